@@ -1,0 +1,120 @@
+// The Ringsmith runtime: opens a compiled bundle and runs it on a GPU or the CPU.
+//
+//   bundle     the checked bytes of a .rsk file. Opening one needs no device and runs no code.
+//   module     a bundle's code and tables, loaded on a device. Immutable: threads may share it.
+//   execution  a workspace and a launch plan for a module. One thread uses it at a time.
+//
+// Each object must outlive those made from it. Every destroy function accepts NULL.
+#ifndef RINGSMITH_H
+#define RINGSMITH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum rs_status {
+  RS_OK = 0,
+  RS_INVALID_ARGUMENT = 1,
+  RS_INVALID_BUNDLE = 2, // damaged, or of a later format
+  RS_UNAVAILABLE = 3,    // no driver or no device
+  RS_INCOMPATIBLE = 4,   // compiled for another chip, or for a later driver
+  RS_OUT_OF_MEMORY = 5,
+  RS_IO_ERROR = 6,
+  RS_DEVICE_ERROR = 7,
+  RS_KERNEL_FAULT = 8, // found by the emulator or by a checked kernel
+} rs_status;
+
+// Describes the calling thread's latest failure. Valid until its next call of this library.
+const char *rs_error_message(void);
+
+typedef struct rs_bundle rs_bundle;
+typedef struct rs_module rs_module;
+typedef struct rs_execution rs_execution;
+
+// A dense row-major array of residues. The last two axes are the limb and the coefficient.
+typedef struct rs_operand {
+  size_t word_bytes; // 4 or 8
+  size_t bytes;
+  size_t rank;
+  const uint64_t *shape;
+  const uint64_t *moduli; // one for each limb
+} rs_operand;
+
+rs_status rs_bundle_open_file(const char *path, rs_bundle **out_bundle);
+// Copies the bytes.
+rs_status rs_bundle_open_memory(const void *data, size_t size, rs_bundle **out_bundle);
+void rs_bundle_destroy(rs_bundle *bundle);
+
+// A JSON object: what was compiled, for which target, into which kernels.
+const char *rs_bundle_description(const rs_bundle *bundle);
+size_t rs_bundle_input_count(const rs_bundle *bundle);
+size_t rs_bundle_output_count(const rs_bundle *bundle);
+// Operands are numbered inputs first, then outputs. Returns NULL beyond the last.
+const rs_operand *rs_bundle_operand(const rs_bundle *bundle, size_t index);
+size_t rs_bundle_workspace_bytes(const rs_bundle *bundle);
+
+// Gives the compute capability of a GPU, 90 for sm_90, or RS_UNAVAILABLE.
+rs_status rs_gpu_architecture(int device, int *out_architecture);
+
+// In both kinds of options, zero means the default. Set `size` to the size of the structure.
+typedef struct rs_module_options {
+  size_t size;
+  int device;    // the GPU's ordinal
+  void *context; // a CUcontext; the default is the device's primary context
+} rs_module_options;
+
+// Loads the code and fills the tables. `options` may be NULL.
+rs_status rs_module_create(const rs_bundle *bundle, const rs_module_options *options,
+                           rs_module **out_module);
+void rs_module_destroy(rs_module *module);
+
+// Memory where the module runs: on the GPU, or on the host for the CPU and the emulator. The copies
+// return when they are complete; they do not wait for launches.
+rs_status rs_module_allocate(const rs_module *module, size_t bytes, void **out_memory);
+void rs_module_free(const rs_module *module, void *memory);
+rs_status rs_module_upload(const rs_module *module, void *memory, const void *host, size_t bytes);
+rs_status rs_module_download(const rs_module *module, void *host, const void *memory, size_t bytes);
+
+// How launches reach a GPU.
+typedef enum rs_replay {
+  RS_REPLAY_AUTO = 0, // directly for a short chain of kernels, otherwise as a graph
+  RS_REPLAY_GRAPH = 1,
+  RS_REPLAY_DIRECT = 2,
+} rs_replay;
+
+typedef struct rs_execution_options {
+  size_t size;
+  void *stream;    // a CUstream; the default is a stream of the execution's own
+  void *workspace; // rs_bundle_workspace_bytes of the module's memory, aligned to 16 bytes
+  int threads;     // for the CPU; the default is 1
+  rs_replay replay;
+} rs_execution_options;
+
+// `options` may be NULL.
+rs_status rs_execution_create(const rs_module *module, const rs_execution_options *options,
+                              rs_execution **out_execution);
+void rs_execution_destroy(rs_execution *execution);
+
+// Starts one call on operands in the module's memory, aligned to 16 bytes. It allocates nothing
+// and, on a GPU, does not wait. Input residues must be reduced; that is not checked. An output that
+// overlaps another operand is refused.
+rs_status rs_execution_launch(rs_execution *execution, void *const *operands, size_t count);
+// Waits for the calls started so far.
+rs_status rs_execution_wait(rs_execution *execution);
+
+// Makes one whole call on host arrays: checks that the inputs are reduced, copies them in,
+// launches, waits and copies the outputs back. The outputs are untouched if it fails.
+rs_status rs_execution_run(rs_execution *execution, void *const *operands, size_t count);
+
+// Launches `calls` times back to back and gives the mean time of a call, by events on a GPU.
+rs_status rs_execution_time(rs_execution *execution, void *const *operands, size_t count,
+                            size_t calls, double *out_microseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
