@@ -1,0 +1,95 @@
+"""The `ringsmith` command. Each subcommand is a module with `configure` and `execute`."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+from typing import NoReturn
+
+from ringsmith._cli import bench, check, compile, demo, inspect, run  # noqa: A004
+from ringsmith._errors import Error
+
+_COMMANDS = {
+    "compile": compile,
+    "run": run,
+    "bench": bench,
+    "inspect": inspect,
+    "check": check,
+    "demo": demo,
+}
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
+
+
+class _UsageError(Exception):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        arguments = _parser().parse_args(argv)
+    except _UsageError as error:
+        return _fail(error, _USAGE_ERROR)
+    return _execute(arguments)
+
+
+def _execute(arguments: argparse.Namespace) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status: int = arguments.execute(arguments)
+        sys.stdout.flush()
+    except Error as error:
+        return _fail(error, arguments.failure)
+    except MemoryError:
+        return _fail("out of memory", arguments.failure)
+    except KeyboardInterrupt:
+        return _fail("interrupted", _INTERRUPTED)
+    except OSError as error:
+        # Files report their own errors, so this is standard output. Python would flush it again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return int(arguments.failure)
+        return _fail(error, arguments.failure)
+    return status
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="ringsmith",
+        description="Compile homomorphic-encryption programs for a GPU or a CPU, and run them.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"ringsmith {_version()}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(
+            name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
+        )
+        command.set_defaults(execute=module.execute, failure=1)
+        module.configure(command)
+    return parser
+
+
+def _version() -> str:
+    try:
+        return metadata.version("ringsmith")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _fail(message: object, status: int) -> int:
+    print("error:", *str(message).splitlines(), file=sys.stderr)
+    return status
+
+
+def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    print(f"warning: {message}", file=sys.stderr)

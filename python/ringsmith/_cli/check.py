@@ -1,0 +1,45 @@
+"""`ringsmith check`."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from ringsmith import _tools
+from ringsmith._errors import Error
+from ringsmith._kernel import load
+
+SUMMARY = "check that GPU code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
+
+_CLEAN, _LEAK, _FAILURE = 0, 1, 2
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="BUNDLE|FILE.ptx")
+    parser.set_defaults(failure=_FAILURE)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    file: str = arguments.file
+    checker = _tools.native("ringsmith-check")
+    command = [str(checker), f"./{file}" if file.startswith("-") else file]
+    if nvdisasm := _disassembler(file):
+        command.append(f"--nvdisasm={nvdisasm}")
+    sys.stdout.flush()
+    try:
+        status = subprocess.run(command, check=False).returncode
+    except OSError as error:
+        raise Error(f"cannot start {checker}: {error.strerror}") from None
+    if status not in (_CLEAN, _LEAK, _FAILURE):
+        raise Error(f"the checker stopped unexpectedly (status {status})")
+    return status
+
+
+def _disassembler(file: str) -> Path | None:
+    """One that reads the bundle's cubin. What is wrong with a file is for the checker to say."""
+    try:
+        # A pipe can be read only once.
+        description = load(file).description if Path(file).is_file() else {}
+    except (Error, OSError):
+        return None
+    return _tools.disassembler(str(description.get("target"))) if description else None

@@ -1,0 +1,69 @@
+"""`ringsmith run`."""
+
+import argparse
+import io
+import os
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith import _files
+from ringsmith._cli.parameters import positive
+from ringsmith._errors import InputError
+from ringsmith._kernel import load
+from ringsmith._runtime import Array
+
+SUMMARY = "run a bundle on .npy files"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bundle", metavar="BUNDLE")
+    parser.add_argument("inputs", metavar="IN", nargs="+", help="a .npy file for each input")
+    parser.add_argument(
+        "-o",
+        "--output",
+        dest="outputs",
+        metavar="OUT",
+        action="append",
+        required=True,
+        help="where to write a result; give it once for each",
+    )
+    parser.add_argument(
+        "--threads", type=positive, default=1, metavar="K", help="CPU threads (default: 1)"
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    kernel = load(arguments.bundle)
+    paths: list[str] = arguments.outputs
+    results = len(kernel._bundle.outputs)
+    if len(paths) != results:
+        raise InputError(
+            f"wrong number of outputs: the kernel gives {results}, not {len(paths)}; "
+            "give -o once for each"
+        )
+    files = [os.path.realpath(path) for path in paths]
+    for i, file in enumerate(files):
+        if file in files[:i] and file != os.devnull:
+            raise InputError(f"two results would be written to {paths[i]}")
+    inputs = [_read(path) for path in arguments.inputs]
+    outputs = kernel._run(inputs, arguments.inputs, arguments.threads)
+    _files.write([(path, _encode(array)) for path, array in zip(paths, outputs, strict=True)])
+    return 0
+
+
+def _read(path: str) -> npt.ArrayLike:
+    data = _files.read_bytes(path)
+    if not data.startswith(np.lib.format.MAGIC_PREFIX):
+        raise InputError(f"{path} is not a .npy file")
+    try:
+        array: npt.ArrayLike = np.load(io.BytesIO(data), allow_pickle=False)
+    except Exception as error:  # noqa: BLE001 - a damaged header raises one of many kinds
+        raise InputError(f"{path} is not a readable .npy file: {error}") from None
+    return array
+
+
+def _encode(array: Array) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()

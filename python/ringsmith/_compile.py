@@ -1,0 +1,48 @@
+"""`ringsmith.compile`: from a function or a file to a kernel."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from ringsmith import _compiler
+from ringsmith._errors import ParameterError
+from ringsmith._files import PathName
+from ringsmith._kernel import Kernel
+from ringsmith._poly import Program, trace
+from ringsmith._ring import Ring
+
+
+def compile(  # noqa: A001
+    program: Program | PathName,
+    types: Sequence[Ring] | None = None,
+    *,
+    target: str = "auto",
+    device: PathName | None = None,
+    schedule: PathName | Mapping[str, object] | None = None,
+    storage: str = "u64",
+    checked: bool = False,
+) -> Kernel:
+    """Compile a function of polynomials, given a type for each argument, or a `.mlir` file.
+
+    target: `auto`, `cpu`, `avx2`, `avx512`, `avx512ifma`, `neon`, `emulator`, or `sm_70` and later.
+    device: the name or file of a device description, for a GPU or the emulator.
+    schedule: choices that override the compiler's, as a JSON file or its contents.
+    storage: `u32` makes operands uint32, for moduli below 2^31.
+    checked: assert the bound of every value at run time, on the CPU or the emulator.
+
+    Compiling for a GPU needs none: the device is first touched when the kernel is called.
+    """
+    options = _compiler.Options(target, device, schedule, storage, checked)
+    return Kernel(_compiler.run(_source(program, types), options))
+
+
+def _source(program: Program | PathName, types: Sequence[Ring] | None) -> _compiler.Source:
+    if isinstance(program, str | os.PathLike):
+        if types is not None:
+            raise ParameterError(f"{program} states its own types, so none may be given")
+        return _compiler.Source.read(program)
+    if not callable(program):
+        raise ParameterError(f"a program is a function or a .mlir file's path, not {program!r}")
+    if not isinstance(types, Sequence) or not all(isinstance(ring, Ring) for ring in types):
+        raise ParameterError(f"types must be a list with a Ring for each argument, not {types!r}")
+    name = getattr(program, "__name__", "program")
+    return _compiler.Source(trace(program, name, types), name)

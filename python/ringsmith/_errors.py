@@ -1,0 +1,33 @@
+"""The exceptions that a user can cause."""
+
+
+class Error(Exception):
+    """The base of every Ringsmith exception."""
+
+
+class ParameterError(Error):
+    """A degree, modulus, root or option that cannot be used."""
+
+
+class CompileError(Error):
+    """A program, target or schedule that the tracer or the compiler refuses."""
+
+
+class InputError(Error):
+    """Operands of the wrong number, type or shape, or with an unreduced residue."""
+
+
+class FileError(Error):
+    """A file that cannot be read or written."""
+
+
+class BundleError(Error):
+    """A bundle that is damaged or of a later format."""
+
+
+class DeviceError(Error):
+    """A device that is missing, out of memory or not the one that a bundle was compiled for."""
+
+
+class KernelError(Error):
+    """A race, a stray access or a broken bound, found by the emulator or a checked kernel."""

@@ -1,0 +1,71 @@
+"""Reads files as people write them, and replaces files without ever leaving half of one."""
+
+import codecs
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ringsmith._errors import FileError
+
+PathName = str | os.PathLike[str]
+
+
+def read_bytes(path: PathName) -> bytes:
+    with _reporting("read", path):
+        return Path(path).read_bytes()
+
+
+def read_text(path: PathName) -> str:
+    """Decode UTF-8, or UTF-16 if it is marked. Drop the byte-order mark and carriage returns."""
+    data = read_bytes(path)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise FileError(f"cannot read {path}: it is not UTF-8 text") from None
+
+
+def write(files: Sequence[tuple[PathName, bytes]]) -> None:
+    """Write each file beside its destination, and rename them only once all are complete."""
+    staged: list[tuple[PathName, Path, Path]] = []
+    streams: list[tuple[PathName, bytes]] = []
+    try:
+        for path, data in files:
+            with _reporting("write", path):
+                # A pipe or a device cannot be replaced. A directory fails here too, in time.
+                if Path(path).exists() and not Path(path).is_file():
+                    streams.append((path, data))
+                    continue
+                destination = Path(os.path.realpath(path))
+                temporary = destination.with_name(f".ringsmith-{secrets.token_hex(8)}")
+                with temporary.open("xb") as file:
+                    staged.append((path, temporary, destination))
+                    if destination.exists():
+                        shutil.copymode(destination, temporary)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+        for path, data in streams:
+            with _reporting("write", path):
+                Path(path).write_bytes(data)
+        for path, temporary, destination in staged:
+            with _reporting("write", path):
+                temporary.replace(destination)
+    finally:
+        for _, temporary, _ in staged:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _reporting(verb: str, path: PathName) -> Iterator[None]:
+    if not isinstance(path, str | os.PathLike):
+        raise FileError(f"a path must be a string or a Path, not {type(path).__name__}")
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot {verb} {path}: {error.strerror or error}") from None
+    except ValueError as error:
+        raise FileError(f"cannot {verb} {path!r}: {error}") from None

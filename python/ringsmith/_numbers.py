@@ -1,0 +1,29 @@
+"""The number theory that checking a ring needs."""
+
+from collections.abc import Iterator
+
+# With these bases the Miller-Rabin test is exact below 3 * 10^23.
+_WITNESSES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+
+
+def is_prime(q: int) -> bool:
+    """Decide exactly, for q below 2^64."""
+    if q < 2 or any(q % p == 0 for p in _WITNESSES):
+        return q in _WITNESSES
+    twos = ((q - 1) & (1 - q)).bit_length() - 1
+    for witness in _WITNESSES:
+        x = pow(witness, (q - 1) >> twos, q)
+        if x != 1 and all(pow(x, 1 << i, q) != q - 1 for i in range(twos)):
+            return False
+    return True
+
+
+def descending_primes(bits: int, order: int) -> Iterator[int]:
+    """Yield the primes of exactly `bits` bits that are 1 modulo `order`, largest first."""
+    largest = ((1 << bits) - 2) // order * order + 1
+    return filter(is_prime, range(largest, 1 << (bits - 1), -order))
+
+
+def is_primitive_root(root: int, order: int, q: int) -> bool:
+    """Say whether `root` has exactly this order modulo the prime q. The order is a power of two."""
+    return pow(root, order // 2, q) == q - 1

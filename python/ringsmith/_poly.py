@@ -1,0 +1,226 @@
+"""The polynomials that a traced function computes with, and the tracer that calls it."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NoReturn, SupportsIndex
+
+from ringsmith import _locations, _mlir
+from ringsmith._errors import CompileError
+from ringsmith._ring import Ring
+
+Program = Callable[..., "Poly | Sequence[Poly]"]
+
+_FORMS = {"coeff": "coefficient", "eval": "evaluation"}
+
+
+class Poly:
+    """A polynomial, or an array of them, inside a function that is being compiled.
+
+    It has a type but no value: each operation on it is recorded, to be run later by the kernel.
+    """
+
+    # Makes `numpy.uint64(3) * a` call __rmul__.
+    __array_ufunc__ = None
+
+    def __init__(self, function: _mlir.Function, value: _mlir.Value) -> None:
+        self._function = function
+        self._value = value
+
+    @property
+    def ring(self) -> Ring:
+        """The type: ring, form and leading axes."""
+        return self._value.ring
+
+    def __add__(self, other: Poly) -> Poly:
+        return _pointwise("add", "add", self, other)
+
+    def __radd__(self, other: int) -> Poly:
+        """Accept the 0 from which `sum` starts."""
+        if isinstance(other, int) and other == 0:
+            return self
+        return _pointwise("add", "add", other, self)
+
+    def __sub__(self, other: Poly) -> Poly:
+        return _pointwise("sub", "subtract", self, other)
+
+    def __neg__(self) -> Poly:
+        return _pointwise("neg", "negate", self)
+
+    def __mul__(self, other: Poly | SupportsIndex) -> Poly:
+        """The product in the ring, in either form, or the multiple by an integer."""
+        if isinstance(other, Poly):
+            return _pointwise("mul", "multiply", self, other)
+        factor = _integer(other, "a factor must be a polynomial or an integer")
+        function, (value,) = _operands("multiply", [self])
+        factors = [factor % q for q in self.ring.moduli]
+        return Poly(function, function.scale(value, factors, _here()))
+
+    def __rmul__(self, other: SupportsIndex) -> Poly:
+        return self * other
+
+    def __len__(self) -> int:
+        if not self.ring.axes:
+            raise CompileError("one polynomial has no parts; ring.array(k) is the type of k")
+        return self.ring.axes[0]
+
+    def __iter__(self) -> Iterator[Poly]:
+        return iter([self[i] for i in range(len(self))])
+
+    def __getitem__(self, key: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]) -> Poly:
+        """Index or slice the leading axes, as NumPy does."""
+        keys = key if isinstance(key, tuple) else (key,)
+        if len(keys) > len(self.ring.axes):
+            raise CompileError(
+                f"too many indices for leading axes {list(self.ring.axes)}; "
+                "limbs and coefficients cannot be indexed"
+            )
+        result = self
+        for axis, item in reversed(list(enumerate(keys))):
+            if not isinstance(item, slice):
+                result = result._take(_integer(item, "an index must be an integer"), axis)
+            elif item != slice(None):
+                indices = range(self.ring.axes[axis])[item]
+                result = stack([result._take(i, axis) for i in indices], axis)
+        return result
+
+    def _take(self, index: int, axis: int) -> Poly:
+        extent = self.ring.axes[axis]
+        if not -extent <= index < extent:
+            raise CompileError(f"index {index} is out of range for an axis of extent {extent}")
+        function, (value,) = _operands("index", [self])
+        return Poly(function, function.take(value, index % extent, axis, _here()))
+
+    def __bool__(self) -> NoReturn:
+        raise CompileError(
+            "a polynomial has no value while its function is compiled, "
+            "so it cannot be compared or decide an `if` or a `while`"
+        )
+
+    def __eq__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return f"<Poly of {self.ring!r}>"
+
+
+def ntt(a: Poly) -> Poly:
+    """Go from coefficient to evaluation form. Output j is a(psi^(2 rev(j) + 1)).
+
+    psi is the ring's root, and rev reverses log2(n) bits. In a cyclic ring it is a(psi^rev(j)).
+    """
+    function, (value,) = _operands("transform", [a])
+    if a.ring.form != "coeff":
+        raise CompileError("ntt takes coefficient form, but its operand is in evaluation form")
+    return Poly(function, function.transform("ntt", value, a.ring.eval, _here()))
+
+
+def intt(a: Poly) -> Poly:
+    """Go from evaluation to coefficient form: the inverse of `ntt`."""
+    function, (value,) = _operands("transform", [a])
+    if a.ring.form != "eval":
+        raise CompileError(
+            "intt takes evaluation form, but its operand is in coefficient form; "
+            "ring.eval is the type of an input in evaluation form"
+        )
+    return Poly(function, function.transform("intt", value, a.ring.coeff, _here()))
+
+
+def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:
+    """Join values of one type along a new leading axis. Only leading axes are counted."""
+    function, values = _operands("stack", list(parts))
+    rank = len(values[0].ring.axes) + 1
+    position = _integer(axis, "an axis must be an integer")
+    if not -rank <= position < rank:
+        raise CompileError(f"axis {position} is out of range; it must lie in [{-rank}, {rank})")
+    return Poly(function, function.stack(values, position % rank, _here()))
+
+
+def trace(program: Program, name: str, inputs: Sequence[Ring], batch: int | None = None) -> str:
+    """Call `program` on symbolic inputs and return what it did as MLIR."""
+    _check_arity(program, name, len(inputs))
+    function = _mlir.Function(name, inputs, batch)
+    try:
+        with _locations.user_code():
+            returned = program(*(Poly(function, value) for value in function.arguments))
+    finally:
+        function.finished = True
+    results: Sequence[Any] = returned if isinstance(returned, tuple | list) else [returned]
+    if not results or not all(isinstance(r, Poly) and r._function is function for r in results):
+        raise CompileError(
+            f"{_definition(program)}{name} must return a polynomial computed from its arguments, "
+            f"or a tuple of them, not {returned!r}"
+        )
+    return function.text([result._value for result in results])
+
+
+def _check_arity(program: Program, name: str, count: int) -> None:
+    if count == 0:
+        raise CompileError(f"{_definition(program)}{name} needs at least one input")
+    try:
+        inspect.signature(program).bind(*range(count))
+    except TypeError as error:
+        raise CompileError(
+            f"{_definition(program)}{name} does not take one argument for each of the {count} "
+            f"types given: {error}"
+        ) from None
+    except ValueError:
+        pass  # Some built-in functions have no signature; calling them will tell.
+
+
+def _definition(program: Program) -> str:
+    code = getattr(program, "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
+
+
+def _here() -> _locations.Location | None:
+    return _locations.caller(trace.__code__)
+
+
+def _integer(value: SupportsIndex, rule: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise CompileError(f"{rule}, not {type(value).__name__}") from None
+
+
+def _pointwise(name: str, verb: str, *operands: object) -> Poly:
+    function, values = _operands(verb, operands)
+    return Poly(function, function.pointwise(name, values, _here()))
+
+
+def _operands(verb: str, operands: Sequence[object]) -> tuple[_mlir.Function, list[_mlir.Value]]:
+    """Check that the operands are polynomials of one type, from the trace that is running."""
+    polys = []
+    for operand in operands:
+        if not isinstance(operand, Poly):
+            raise CompileError(
+                f"cannot {verb} a value of type {type(operand).__name__}: an operand must be a "
+                "polynomial computed from the arguments of the function given to ringsmith.compile"
+            )
+        polys.append(operand)
+    if not polys:
+        raise CompileError(f"cannot {verb} an empty list of polynomials")
+    first = polys[0]
+    for poly in polys:
+        if poly._function.finished or poly._function is not first._function:
+            raise CompileError(f"cannot {verb} a polynomial kept from another compilation")
+        if poly.ring != first.ring:
+            raise CompileError(f"cannot {verb} {_difference(first.ring, poly.ring)}")
+    return first._function, [poly._value for poly in polys]
+
+
+def _difference(a: Ring, b: Ring) -> str:
+    if (a.moduli, a.roots) != (b.moduli, b.roots):
+        return f"polynomials of different rings: {a!r} and {b!r}"
+    if a.form != b.form:
+        return (
+            f"polynomials in {_FORMS[a.form]} form and {_FORMS[b.form]} form; "
+            "convert one with ntt or intt"
+        )
+    return f"arrays of different shapes: {list(a.shape)} and {list(b.shape)}"

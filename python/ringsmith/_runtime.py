@@ -1,0 +1,190 @@
+"""The binding of libringsmith. `ringsmith.h` states the contracts."""
+
+import ctypes
+import functools
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith import _errors, _tools
+
+Array = npt.NDArray[np.unsignedinteger[Any]]
+
+REPLAYS = ("auto", "graph", "direct")  # in the order of rs_replay
+MAX_THREADS = 1024
+
+# By rs_status. The others concern the device.
+_ERRORS = {
+    1: _errors.InputError,
+    2: _errors.BundleError,
+    6: _errors.FileError,
+    8: _errors.KernelError,
+}
+
+
+class _Operand(ctypes.Structure):
+    _fields_ = (
+        ("word_bytes", c_size_t),
+        ("bytes", c_size_t),
+        ("rank", c_size_t),
+        ("shape", POINTER(c_uint64)),
+        ("moduli", POINTER(c_uint64)),
+    )
+
+
+class _ExecutionOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("stream", c_void_p),
+        ("workspace", c_void_p),
+        ("threads", c_int),
+        ("replay", c_int),
+    )
+
+
+_OUT = POINTER(c_void_p)
+_POINTERS = POINTER(c_void_p)
+
+# Each function's result, then its parameters.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "rs_error_message": (c_char_p,),
+    "rs_gpu_architecture": (c_int, c_int, POINTER(c_int)),
+    "rs_bundle_open_memory": (c_int, c_char_p, c_size_t, _OUT),
+    "rs_bundle_destroy": (None, c_void_p),
+    "rs_bundle_description": (c_char_p, c_void_p),
+    "rs_bundle_input_count": (c_size_t, c_void_p),
+    "rs_bundle_output_count": (c_size_t, c_void_p),
+    "rs_bundle_operand": (POINTER(_Operand), c_void_p, c_size_t),
+    "rs_module_create": (c_int, c_void_p, c_void_p, _OUT),
+    "rs_module_destroy": (None, c_void_p),
+    "rs_module_allocate": (c_int, c_void_p, c_size_t, _OUT),
+    "rs_module_free": (None, c_void_p, c_void_p),
+    "rs_module_upload": (c_int, c_void_p, c_void_p, c_void_p, c_size_t),
+    "rs_module_download": (c_int, c_void_p, c_void_p, c_void_p, c_size_t),
+    "rs_execution_create": (c_int, c_void_p, POINTER(_ExecutionOptions), _OUT),
+    "rs_execution_destroy": (None, c_void_p),
+    "rs_execution_run": (c_int, c_void_p, _POINTERS, c_size_t),
+    "rs_execution_time": (c_int, c_void_p, _POINTERS, c_size_t, c_size_t, POINTER(c_double)),
+}
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(str(_tools.native("libringsmith.so")))
+    except OSError as error:
+        raise _errors.Error(f"cannot load the runtime: {error}") from None
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, parameters
+    return library
+
+
+def _check(status: int) -> None:
+    if status != 0:
+        message = _library().rs_error_message().decode(errors="replace")
+        raise _ERRORS.get(status, _errors.DeviceError)(message)
+
+
+def gpu_architecture() -> int | None:
+    """The first GPU's compute capability, 90 for sm_90, if there is a GPU."""
+    architecture = c_int()
+    found = _library().rs_gpu_architecture(0, byref(architecture)) == 0
+    return architecture.value if found else None
+
+
+class _Handle:
+    """Owns an object of the runtime. It keeps its parent alive until it has been destroyed."""
+
+    def __init__(self, destroy: Callable[[c_void_p], None], parent: "_Handle | None") -> None:
+        self.pointer = c_void_p()
+        finalizer = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
+        # At exit a daemon thread may still be in a call.
+        finalizer.atexit = False
+
+
+def _destroy(destroy: Callable[[c_void_p], None], pointer: c_void_p, _parent: object) -> None:
+    destroy(pointer)
+
+
+@dataclass(frozen=True)
+class Operand:
+    shape: tuple[int, ...]
+    word: np.dtype[np.unsignedinteger[Any]]
+    moduli: tuple[int, ...]
+
+
+class Bundle(_Handle):
+    def __init__(self, data: bytes) -> None:
+        library = _library()
+        super().__init__(library.rs_bundle_destroy, None)
+        _check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
+        self.description: bytes = library.rs_bundle_description(self.pointer)
+        inputs = library.rs_bundle_input_count(self.pointer)
+        outputs = library.rs_bundle_output_count(self.pointer)
+        self.inputs = [self._operand(i) for i in range(inputs)]
+        self.outputs = [self._operand(inputs + i) for i in range(outputs)]
+
+    def _operand(self, index: int) -> Operand:
+        operand = _library().rs_bundle_operand(self.pointer, index).contents
+        shape = tuple(operand.shape[: operand.rank])
+        word = np.dtype(f"u{operand.word_bytes}")
+        return Operand(shape, word, tuple(operand.moduli[: shape[-2]]))
+
+
+class Module(_Handle):
+    def __init__(self, bundle: Bundle) -> None:
+        super().__init__(_library().rs_module_destroy, bundle)
+        _check(_library().rs_module_create(bundle.pointer, None, byref(self.pointer)))
+
+    @contextmanager
+    def resident(self, array: Array) -> Iterator[int]:
+        """Copy a dense array to where the module runs, and give its address there."""
+        library = _library()
+        memory = c_void_p()
+        _check(library.rs_module_allocate(self.pointer, array.nbytes, byref(memory)))
+        try:
+            _check(library.rs_module_upload(self.pointer, memory, array.ctypes.data, array.nbytes))
+            yield memory.value or 0
+        finally:
+            library.rs_module_free(self.pointer, memory)
+
+    def download(self, array: Array, address: int) -> None:
+        _check(
+            _library().rs_module_download(self.pointer, array.ctypes.data, address, array.nbytes)
+        )
+
+
+class Execution(_Handle):
+    def __init__(self, module: Module, threads: int, replay: str = "auto") -> None:
+        super().__init__(_library().rs_execution_destroy, module)
+        options = _ExecutionOptions(
+            size=ctypes.sizeof(_ExecutionOptions), threads=threads, replay=REPLAYS.index(replay)
+        )
+        _check(_library().rs_execution_create(module.pointer, byref(options), byref(self.pointer)))
+
+    def run(self, operands: Sequence[Array]) -> None:
+        """Make one call on dense host arrays, inputs first."""
+        pointers = (c_void_p * len(operands))(*(array.ctypes.data for array in operands))
+        _check(_library().rs_execution_run(self.pointer, pointers, len(pointers)))
+
+    def time(self, addresses: Sequence[int], calls: int) -> float:
+        """The mean microseconds of back-to-back calls on resident operands."""
+        pointers = (c_void_p * len(addresses))(*addresses)
+        mean = c_double()
+        _check(
+            _library().rs_execution_time(self.pointer, pointers, len(pointers), calls, byref(mean))
+        )
+        return mean.value
+
+
+def check_threads(threads: object) -> int:
+    if not isinstance(threads, int | np.integer) or not 1 <= threads <= MAX_THREADS:
+        raise _errors.ParameterError(f"threads must be from 1 to {MAX_THREADS}, not {threads!r}")
+    return int(threads)

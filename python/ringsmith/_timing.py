@@ -1,0 +1,55 @@
+"""Times a kernel on operands that stay on its device."""
+
+import statistics
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from ringsmith import _operands, _runtime
+from ringsmith._kernel import Kernel
+from ringsmith._runtime import Array
+
+_BATCHES = 7
+_CALLS = 100
+# A kernel too slow for _CALLS calls in this time gets fewer in a batch.
+_BATCH_MICROSECONDS = 500_000
+
+
+@dataclass(frozen=True)
+class Timing:
+    batches_us: list[float]  # the mean time of a call in each batch
+    calls: int  # in a batch
+    outputs: list[Array]  # as the last timed call left them
+
+    @property
+    def median_us(self) -> float:
+        return statistics.median(self.batches_us)
+
+
+def random_inputs(kernel: Kernel) -> list[Array]:
+    generator = np.random.default_rng(0)
+    return [_operands.random(operand, generator) for operand in kernel._bundle.inputs]
+
+
+def measure(
+    kernel: Kernel, inputs: Sequence[Array], *, threads: int = 1, replay: str = "auto"
+) -> Timing:
+    """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
+    threads = _runtime.check_threads(threads)
+    module = kernel._module()
+    execution = _runtime.Execution(module, threads, replay)
+    outputs = kernel._new_outputs()
+    for output in outputs:
+        output.fill(0)
+    with ExitStack() as memory:
+        addresses = [memory.enter_context(module.resident(a)) for a in (*inputs, *outputs)]
+        execution.time(addresses, 1)  # The first call pays for building a graph and for paging.
+        estimate = max(execution.time(addresses, 1), 1.0)
+        calls = max(1, min(_CALLS, int(_BATCH_MICROSECONDS / estimate)))
+        execution.time(addresses, calls)
+        batches = [execution.time(addresses, calls) for _ in range(_BATCHES)]
+        for output, address in zip(outputs, addresses[len(inputs) :], strict=True):
+            module.download(output, address)
+    return Timing(batches, calls, outputs)
