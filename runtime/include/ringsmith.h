@@ -15,6 +15,9 @@
 extern "C" {
 #endif
 
+// The library exports what this header declares, and nothing else.
+#pragma GCC visibility push(default)
+
 typedef enum rs_status {
   RS_OK = 0,
   RS_INVALID_ARGUMENT = 1,
@@ -112,6 +115,8 @@ rs_status rs_execution_run(rs_execution *execution, void *const *operands, size_
 // Launches `calls` times back to back and gives the mean time of a call, by events on a GPU.
 rs_status rs_execution_time(rs_execution *execution, void *const *operands, size_t count,
                             size_t calls, double *out_microseconds);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,57 @@
+// What the CPU, the emulator and CUDA each provide. module.c and execution.c check the caller's
+// arguments and own the buffers, so a back end only loads code and starts kernels.
+#ifndef RINGSMITH_RUNTIME_BACKEND_H
+#define RINGSMITH_RUNTIME_BACKEND_H
+
+#include "bundle.h"
+
+#include <stdbool.h>
+
+// A back end's own module and execution begin with these two structures.
+struct rs_module {
+  const rs_bundle *bundle;
+  const struct rs_backend *backend;
+  void *tables;
+};
+
+struct rs_execution {
+  const rs_module *module;
+  void *workspace;
+  bool owns_workspace;
+  bool is_bound;   // `operands` have been checked, and the back end has seen `words`
+  void **operands; // of the latest call
+  uint64_t *words; // one for each of the bundle's arguments
+  void **staging;  // for rs_execution_run: a copy of each operand in the module's memory
+};
+
+struct rs_backend {
+  size_t module_bytes;
+  size_t execution_bytes;
+
+  // `load` and `prepare` start from zeroed memory. `unload` and `release` follow even if they fail.
+  rs_status (*load)(rs_module *module, const rs_module_options *options);
+  // Runs the set-up launches in order, to completion.
+  rs_status (*fill_tables)(rs_module *module, const uint64_t *words);
+  void (*unload)(rs_module *module);
+
+  rs_status (*allocate)(const rs_module *module, size_t bytes, void **out_memory);
+  void (*free)(const rs_module *module, void *memory);
+  rs_status (*upload)(const rs_module *module, void *memory, const void *host, size_t bytes);
+  rs_status (*download)(const rs_module *module, void *host, const void *memory, size_t bytes);
+
+  rs_status (*prepare)(rs_execution *execution, const rs_execution_options *options);
+  void (*release)(rs_execution *execution);
+  // Optional. Called when the execution's words have changed.
+  rs_status (*rebind)(rs_execution *execution);
+  rs_status (*launch)(rs_execution *execution);
+  // Optional: without it, a call is complete when `launch` returns.
+  rs_status (*wait)(rs_execution *execution);
+  // Gives the time of all the calls together.
+  rs_status (*time)(rs_execution *execution, size_t calls, double *out_microseconds);
+};
+
+extern const struct rs_backend rs_cpu_backend;
+extern const struct rs_backend rs_emulator_backend;
+extern const struct rs_backend rs_cuda_backend;
+
+#endif

@@ -1,0 +1,124 @@
+// The CPU back end: launches run one after another, and threads share out each launch's blocks.
+#include "array.h"
+#include "host.h"
+#include "plan.h"
+#include "pool.h"
+
+#include <stdatomic.h>
+
+// Threads, each with its own scratch memory.
+struct crew {
+  size_t threads;
+  void **scratch;
+  struct rs_pool *pool;
+};
+
+struct cpu_execution {
+  rs_execution base;
+  struct crew crew;
+};
+
+// A launch in progress.
+struct job {
+  struct rs_kernel_hooks hooks; // first, so that a hook finds its job
+  const struct rs_format_launch *launch;
+  rs_host_kernel kernel;
+  const uint64_t *words;
+  void *const *scratch;
+  _Atomic uint64_t next_block;
+  atomic_bool has_failed;
+};
+
+static rs_status hire(struct crew *crew, const rs_module *module, size_t threads) {
+  crew->scratch = rs_new_array(threads, sizeof *crew->scratch);
+  if (!crew->scratch)
+    return RS_FAIL_HOST_MEMORY();
+  for (; crew->threads < threads; ++crew->threads)
+    RS_TRY(rs_host_allocate_scratch(module, &crew->scratch[crew->threads]));
+  return rs_pool_create(threads, &crew->pool);
+}
+
+static void dismiss(struct crew *crew) {
+  rs_pool_destroy(crew->pool);
+  for (size_t i = 0; i < crew->threads; ++i)
+    free(crew->scratch[i]);
+  free(crew->scratch);
+}
+
+static void on_fail(struct rs_kernel_hooks *hooks) {
+  atomic_store(&((struct job *)hooks)->has_failed, true);
+}
+
+static void run_blocks(void *context, size_t thread) {
+  struct job *job = context;
+  const uint64_t count = rs_plan_block_count(job->launch);
+  for (;;) {
+    const uint64_t index = atomic_fetch_add_explicit(&job->next_block, 1, memory_order_relaxed);
+    if (index >= count)
+      return;
+    const struct rs_block block = rs_plan_block(job->launch, index);
+    job->kernel(job->words, block.x, block.y, block.z, job->scratch[thread], &job->hooks);
+  }
+}
+
+static rs_status run_launches(const struct crew *crew, const rs_module *module,
+                              const uint64_t *words, size_t first, size_t end) {
+  for (size_t i = first; i < end; ++i) {
+    const struct rs_format_launch *launch = &module->bundle->launches[i];
+    struct job job = {
+        .hooks = {.fail = on_fail},
+        .launch = launch,
+        .kernel = ((const struct rs_host_module *)module)->kernels[launch->kernel],
+        .words = words + launch->first_argument,
+        .scratch = crew->scratch,
+    };
+    if (crew->threads == 1 || rs_plan_block_count(launch) == 1)
+      run_blocks(&job, 0);
+    else
+      rs_pool_run(crew->pool, run_blocks, &job);
+    if (atomic_load(&job.has_failed))
+      return RS_FAIL(RS_KERNEL_FAULT, "kernel %s (launch %zu): a value exceeded its bound",
+                     rs_bundle_kernel_name(module->bundle, launch->kernel), i);
+  }
+  return RS_OK;
+}
+
+static rs_status fill_tables(rs_module *module, const uint64_t *words) {
+  struct crew crew = {0};
+  rs_status status = hire(&crew, module, 1);
+  if (status == RS_OK)
+    status = run_launches(&crew, module, words, 0, module->bundle->target->setup_count);
+  dismiss(&crew);
+  return status;
+}
+
+static rs_status prepare(rs_execution *execution, const rs_execution_options *options) {
+  return hire(&((struct cpu_execution *)execution)->crew, execution->module,
+              options->threads ? (size_t)options->threads : 1);
+}
+
+static void release(rs_execution *execution) {
+  dismiss(&((struct cpu_execution *)execution)->crew);
+}
+
+static rs_status launch(rs_execution *execution) {
+  const rs_bundle *bundle = execution->module->bundle;
+  return run_launches(&((struct cpu_execution *)execution)->crew, execution->module,
+                      execution->words, bundle->target->setup_count, bundle->launch_count);
+}
+
+const struct rs_backend rs_cpu_backend = {
+    .module_bytes = sizeof(struct rs_host_module),
+    .execution_bytes = sizeof(struct cpu_execution),
+    .load = rs_host_load,
+    .fill_tables = fill_tables,
+    .unload = rs_host_unload,
+    .allocate = rs_host_allocate,
+    .free = rs_host_free,
+    .upload = rs_host_copy,
+    .download = rs_host_copy,
+    .prepare = prepare,
+    .release = release,
+    .launch = launch,
+    .time = rs_host_time,
+};

@@ -1,0 +1,58 @@
+// What the two halves of the CUDA back end share: cuda_module.c loads code and moves data, and
+// cuda_execution.c replays the plan.
+#ifndef RINGSMITH_RUNTIME_CUDA_BACKEND_H
+#define RINGSMITH_RUNTIME_CUDA_BACKEND_H
+
+#include "backend.h"
+#include "cuda_driver.h"
+
+struct rs_cuda_module {
+  rs_module base;
+  rs_cu_context context;
+  rs_cu_stream stream; // for the set-up launches and for copies
+  rs_cu_module code;
+  rs_cu_function *functions;
+};
+
+struct rs_cuda_execution {
+  rs_execution base;
+  rs_cu_stream stream;
+  bool owns_stream;
+  rs_cu_event start, end;
+  // These are NULL when launches go directly to the stream.
+  rs_cu_graph graph;
+  rs_cu_graph_instance instance;
+  rs_cu_node *nodes;     // by launch
+  uint64_t *bound_words; // as of the last update of the nodes
+  bool is_current;       // that update was completed
+};
+
+// Makes the module's context current, unless it is. rs_cuda_leave then restores the caller's.
+static inline rs_status rs_cuda_enter(const rs_module *module, bool *out_pushed) {
+  const rs_cu_context context = ((const struct rs_cuda_module *)module)->context;
+  rs_cu_context current;
+  RS_CUDA_TRY(rs_cuda.context_current(&current), "read the current context");
+  *out_pushed = current != context;
+  return *out_pushed ? rs_cuda_check(rs_cuda.context_push(context), "enter the context") : RS_OK;
+}
+
+// Returns `status`.
+static inline rs_status rs_cuda_leave(bool pushed, rs_status status) {
+  rs_cu_context context;
+  if (pushed)
+    rs_cuda.context_pop(&context);
+  return status;
+}
+
+// Puts one launch on a stream. With `may_overlap`, a kernel that waits by itself may start early.
+rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,
+                               rs_cu_stream stream, bool may_overlap);
+
+rs_status rs_cuda_prepare(rs_execution *execution, const rs_execution_options *options);
+void rs_cuda_release(rs_execution *execution);
+rs_status rs_cuda_rebind(rs_execution *execution);
+rs_status rs_cuda_launch(rs_execution *execution);
+rs_status rs_cuda_wait(rs_execution *execution);
+rs_status rs_cuda_time(rs_execution *execution, size_t calls, double *out_microseconds);
+
+#endif

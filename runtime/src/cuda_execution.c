@@ -1,0 +1,237 @@
+// Replays a plan on a GPU, launch by launch or as a graph.
+#include "array.h"
+#include "cuda_backend.h"
+
+#include <string.h>
+
+// Launched directly, one call can overlap the next and new operands cost nothing. A graph saves the
+// host's time for each kernel, and runs independent kernels side by side.
+enum { MAX_DIRECT_LAUNCHES = 16 };
+
+static bool depends_on(const rs_bundle *bundle, const struct rs_format_launch *launch, size_t count,
+                       size_t other) {
+  for (size_t i = 0; i < count; ++i)
+    if (bundle->dependencies[launch->first_dependency + i] == other)
+      return true;
+  return false;
+}
+
+static bool is_short_chain(const rs_bundle *bundle) {
+  const size_t first = bundle->target->setup_count;
+  if (bundle->launch_count - first > MAX_DIRECT_LAUNCHES)
+    return false;
+  for (size_t i = first + 1; i < bundle->launch_count; ++i)
+    if (!depends_on(bundle, &bundle->launches[i], bundle->launches[i].dependency_count, i - 1))
+      return false;
+  return true;
+}
+
+rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,
+                               rs_cu_stream stream, bool may_overlap) {
+  const struct rs_format_launch *launch = &module->bundle->launches[index];
+  const struct rs_format_kernel *kernel = &module->bundle->kernels[launch->kernel];
+  const rs_cu_function function =
+      ((const struct rs_cuda_module *)module)->functions[launch->kernel];
+  void *parameter = (void *)(words + launch->first_argument); // the driver only reads it
+  rs_cu_result result;
+  if (may_overlap && (kernel->flags & RS_KERNEL_WAITS) && rs_cuda.launch_with_attributes) {
+    rs_cu_launch_attribute overlap = {
+        .id = RS_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .value = {1}};
+    const rs_cu_launch_config config = {
+        .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+        .block = {kernel->threads, 1, 1},
+        .shared_bytes = kernel->shared_bytes,
+        .stream = stream,
+        .attributes = &overlap,
+        .attribute_count = 1,
+    };
+    result = rs_cuda.launch_with_attributes(&config, function, &parameter, NULL);
+  } else {
+    result = rs_cuda.launch(function, launch->grid[0], launch->grid[1], launch->grid[2],
+                            kernel->threads, 1, 1, kernel->shared_bytes, stream, &parameter, NULL);
+  }
+  if (result == RS_CUDA_SUCCESS)
+    return RS_OK;
+  const rs_status status = rs_cuda_fail(result, "launch");
+  return RS_FAIL(status, "kernel %s: %s", rs_bundle_kernel_name(module->bundle, launch->kernel),
+                 rs_error_message());
+}
+
+// The node points at `out_parameter`. The driver copies the words when it is given the node.
+static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t index,
+                                       void **out_parameter) {
+  const rs_module *module = execution->module;
+  const struct rs_format_launch *launch = &module->bundle->launches[index];
+  const struct rs_format_kernel *kernel = &module->bundle->kernels[launch->kernel];
+  *out_parameter = execution->words + launch->first_argument;
+  return (rs_cu_kernel_node){
+      .function = ((const struct rs_cuda_module *)module)->functions[launch->kernel],
+      .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
+      .block = {kernel->threads, 1, 1},
+      .shared_bytes = kernel->shared_bytes,
+      .parameters = out_parameter,
+  };
+}
+
+// `parents` is room for a node for each launch.
+static rs_status add_node(struct rs_cuda_execution *execution, size_t index, rs_cu_node *parents) {
+  const rs_bundle *bundle = execution->base.module->bundle;
+  const struct rs_format_launch *launch = &bundle->launches[index];
+  size_t parent_count = 0;
+  for (size_t i = 0; i < launch->dependency_count; ++i) {
+    const uint32_t parent = bundle->dependencies[launch->first_dependency + i];
+    if (!depends_on(bundle, launch, i, parent)) // the driver refuses an edge twice
+      parents[parent_count++] = execution->nodes[parent];
+  }
+  const bool overlaps = parent_count == 1 && rs_cuda.graph_add_edges &&
+                        (bundle->kernels[launch->kernel].flags & RS_KERNEL_WAITS);
+  const size_t plain_count = overlaps ? 0 : parent_count;
+
+  void *parameter;
+  const rs_cu_kernel_node description = describe_node(&execution->base, index, &parameter);
+  rs_cu_node *node = &execution->nodes[index];
+  RS_CUDA_TRY(rs_cuda.graph_add_kernel(node, execution->graph, plain_count ? parents : NULL,
+                                       plain_count, &description),
+              "add a kernel to the graph");
+  const rs_cu_edge early = {.from_port = RS_CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                            .type = RS_CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  if (overlaps &&
+      rs_cuda.graph_add_edges(execution->graph, parents, node, &early, 1) != RS_CUDA_SUCCESS)
+    RS_CUDA_TRY(rs_cuda.graph_add_edges(execution->graph, parents, node, NULL, 1),
+                "add an edge to the graph");
+  return RS_OK;
+}
+
+// The nodes start with words that are all zero, and get their real ones when operands are bound.
+static rs_status build_graph(struct rs_cuda_execution *execution) {
+  const rs_bundle *bundle = execution->base.module->bundle;
+  RS_CUDA_TRY(rs_cuda.graph_create(&execution->graph, 0), "make a graph");
+  execution->bound_words = rs_new_array(bundle->argument_count, sizeof *execution->bound_words);
+  execution->nodes = rs_new_array(bundle->launch_count, sizeof(rs_cu_node));
+  rs_cu_node *parents = rs_new_array(bundle->launch_count, sizeof(rs_cu_node));
+  rs_status status =
+      execution->bound_words && execution->nodes && parents ? RS_OK : RS_FAIL_HOST_MEMORY();
+  for (size_t i = bundle->target->setup_count; status == RS_OK && i < bundle->launch_count; ++i)
+    status = add_node(execution, i, parents);
+  free(parents);
+  RS_TRY(status);
+  RS_CUDA_TRY(rs_cuda.graph_instantiate(&execution->instance, execution->graph, 0),
+              "instantiate the graph");
+  return rs_cuda_check(rs_cuda.instance_upload(execution->instance, execution->stream),
+                       "upload the graph");
+}
+
+static rs_status prepare(struct rs_cuda_execution *execution, const rs_execution_options *options) {
+  execution->stream = options->stream;
+  if (!execution->stream) {
+    RS_CUDA_TRY(rs_cuda.stream_create(&execution->stream, RS_CU_STREAM_NON_BLOCKING),
+                "make a stream");
+    execution->owns_stream = true;
+  }
+  RS_CUDA_TRY(rs_cuda.event_create(&execution->start, RS_CU_EVENT_DEFAULT), "make an event");
+  RS_CUDA_TRY(rs_cuda.event_create(&execution->end, RS_CU_EVENT_DEFAULT), "make an event");
+  const bool is_direct = options->replay == RS_REPLAY_AUTO
+                             ? is_short_chain(execution->base.module->bundle)
+                             : options->replay == RS_REPLAY_DIRECT;
+  return is_direct ? RS_OK : build_graph(execution);
+}
+
+rs_status rs_cuda_prepare(rs_execution *base, const rs_execution_options *options) {
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  return rs_cuda_leave(pushed, prepare((struct rs_cuda_execution *)base, options));
+}
+
+void rs_cuda_release(rs_execution *base) {
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  free(execution->nodes);
+  free(execution->bound_words);
+  bool pushed;
+  if (!execution->stream || rs_cuda_enter(base->module, &pushed) != RS_OK)
+    return;
+  rs_cuda.stream_wait(execution->stream); // calls in flight still use the workspace
+  if (execution->instance)
+    rs_cuda.instance_destroy(execution->instance);
+  if (execution->graph)
+    rs_cuda.graph_destroy(execution->graph);
+  if (execution->end)
+    rs_cuda.event_destroy(execution->end);
+  if (execution->start)
+    rs_cuda.event_destroy(execution->start);
+  if (execution->owns_stream)
+    rs_cuda.stream_destroy(execution->stream);
+  rs_cuda_leave(pushed, RS_OK);
+}
+
+static rs_status update_nodes(struct rs_cuda_execution *execution) {
+  const rs_bundle *bundle = execution->base.module->bundle;
+  const uint64_t *words = execution->base.words;
+  const bool was_current = execution->is_current;
+  execution->is_current = false;
+  for (size_t i = bundle->target->setup_count; i < bundle->launch_count; ++i) {
+    const size_t first = bundle->launches[i].first_argument;
+    const size_t bytes = bundle->launches[i].argument_count * sizeof *words;
+    if (was_current && memcmp(execution->bound_words + first, words + first, bytes) == 0)
+      continue;
+    void *parameter;
+    const rs_cu_kernel_node description = describe_node(&execution->base, i, &parameter);
+    RS_CUDA_TRY(rs_cuda.instance_set_kernel(execution->instance, execution->nodes[i], &description),
+                "give the graph its operands");
+  }
+  memcpy(execution->bound_words, words, bundle->argument_count * sizeof *words);
+  execution->is_current = true;
+  return RS_OK;
+}
+
+rs_status rs_cuda_rebind(rs_execution *base) {
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  if (!execution->instance)
+    return RS_OK;
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  return rs_cuda_leave(pushed, update_nodes(execution));
+}
+
+static rs_status start_call(const struct rs_cuda_execution *execution) {
+  if (execution->instance)
+    return rs_cuda_check(rs_cuda.instance_launch(execution->instance, execution->stream),
+                         "launch the graph");
+  const rs_module *module = execution->base.module;
+  for (size_t i = module->bundle->target->setup_count; i < module->bundle->launch_count; ++i)
+    RS_TRY(rs_cuda_start_kernel(module, i, execution->base.words, execution->stream, true));
+  return RS_OK;
+}
+
+rs_status rs_cuda_launch(rs_execution *base) {
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  return rs_cuda_leave(pushed, start_call((struct rs_cuda_execution *)base));
+}
+
+rs_status rs_cuda_wait(rs_execution *base) {
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  const rs_cu_result result = rs_cuda.stream_wait(((struct rs_cuda_execution *)base)->stream);
+  return rs_cuda_leave(pushed, rs_cuda_check(result, "finish the call on the GPU"));
+}
+
+static rs_status time_calls(const struct rs_cuda_execution *execution, size_t calls,
+                            double *out_microseconds) {
+  RS_CUDA_TRY(rs_cuda.event_record(execution->start, execution->stream), "record an event");
+  for (size_t i = 0; i < calls; ++i)
+    RS_TRY(start_call(execution));
+  RS_CUDA_TRY(rs_cuda.event_record(execution->end, execution->stream), "record an event");
+  RS_CUDA_TRY(rs_cuda.event_wait(execution->end), "finish the calls on the GPU");
+  float milliseconds;
+  RS_CUDA_TRY(rs_cuda.event_elapsed(&milliseconds, execution->start, execution->end),
+              "read the time");
+  *out_microseconds = milliseconds * 1e3;
+  return RS_OK;
+}
+
+rs_status rs_cuda_time(rs_execution *base, size_t calls, double *out_microseconds) {
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  return rs_cuda_leave(pushed,
+                       time_calls((struct rs_cuda_execution *)base, calls, out_microseconds));
+}

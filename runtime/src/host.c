@@ -1,0 +1,45 @@
+#include "host.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { CACHE_LINE_BYTES = 64 };
+
+rs_status rs_host_allocate(const rs_module *module, size_t bytes, void **out_memory) {
+  (void)module;
+  if (posix_memalign(out_memory, CACHE_LINE_BYTES, bytes) != 0)
+    return RS_FAIL(RS_OUT_OF_MEMORY, "out of host memory: cannot allocate %zu bytes", bytes);
+  return RS_OK;
+}
+
+void rs_host_free(const rs_module *module, void *memory) {
+  (void)module;
+  free(memory);
+}
+
+rs_status rs_host_copy(const rs_module *module, void *to, const void *from, size_t bytes) {
+  (void)module;
+  memcpy(to, from, bytes);
+  return RS_OK;
+}
+
+rs_status rs_host_allocate_scratch(const rs_module *module, void **out_scratch) {
+  const rs_bundle *bundle = module->bundle;
+  size_t bytes = CACHE_LINE_BYTES;
+  for (size_t i = 0; i < bundle->kernel_count; ++i)
+    if (bundle->kernels[i].scratch_bytes > bytes)
+      bytes = bundle->kernels[i].scratch_bytes;
+  return rs_host_allocate(module, bytes, out_scratch);
+}
+
+rs_status rs_host_time(rs_execution *execution, size_t calls, double *out_microseconds) {
+  struct timespec start, end;
+  clock_gettime(CLOCK_MONOTONIC, &start);
+  for (size_t i = 0; i < calls; ++i)
+    RS_TRY(execution->module->backend->launch(execution));
+  clock_gettime(CLOCK_MONOTONIC, &end);
+  *out_microseconds =
+      (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
+  return RS_OK;
+}

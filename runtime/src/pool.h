@@ -1,0 +1,18 @@
+// Threads that sleep between tasks, and all run each task together.
+#ifndef RINGSMITH_RUNTIME_POOL_H
+#define RINGSMITH_RUNTIME_POOL_H
+
+#include "status.h"
+
+struct rs_pool;
+
+typedef void (*rs_pool_task)(void *context, size_t thread);
+
+// Starts `threads` - 1 workers: the caller of rs_pool_run is thread 0.
+rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool);
+void rs_pool_destroy(struct rs_pool *pool);
+
+// Runs `task` once on every thread, and returns when all have finished.
+void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context);
+
+#endif

@@ -1,0 +1,211 @@
+#include "shadow.h"
+
+#include "array.h"
+#include "plan.h"
+
+enum { WARP_THREADS = 32, MAX_NODES = 1 << (32 - RS_THREAD_BITS) };
+
+_Static_assert(RS_MAX_BLOCK_THREADS == 1 << RS_THREAD_BITS, "a cell can name every thread");
+
+static bool is_ancestor(const struct rs_shadow *shadow, uint32_t launch) {
+  return shadow->ancestors[shadow->launch * shadow->row_words + launch / 64] >> (launch % 64) & 1;
+}
+
+static void find_ancestors(struct rs_shadow *shadow, size_t index) {
+  const rs_bundle *bundle = shadow->bundle;
+  const struct rs_format_launch *launch = &bundle->launches[index];
+  uint64_t *row = &shadow->ancestors[index * shadow->row_words];
+  for (size_t i = 0; i < index && i < bundle->target->setup_count; ++i)
+    row[i / 64] |= UINT64_C(1) << (i % 64);
+  for (size_t i = 0; i < launch->dependency_count; ++i) {
+    const uint32_t parent = bundle->dependencies[launch->first_dependency + i];
+    row[parent / 64] |= UINT64_C(1) << (parent % 64);
+    for (size_t word = 0; word < shadow->row_words; ++word)
+      row[word] |= shadow->ancestors[parent * shadow->row_words + word];
+  }
+}
+
+rs_status rs_shadow_prepare(struct rs_shadow *shadow, const rs_bundle *bundle) {
+  uint64_t most_blocks = 0;
+  for (size_t i = 0; i < bundle->launch_count; ++i)
+    if (rs_plan_block_count(&bundle->launches[i]) > most_blocks)
+      most_blocks = rs_plan_block_count(&bundle->launches[i]);
+
+  shadow->bundle = bundle;
+  shadow->row_words = bundle->launch_count / 64 + 1;
+  shadow->ancestors = rs_new_array(bundle->launch_count, shadow->row_words * sizeof(uint64_t));
+  shadow->launch_ticks = rs_new_array(bundle->launch_count, sizeof *shadow->launch_ticks);
+  shadow->block_ticks = rs_new_array(most_blocks, sizeof *shadow->block_ticks);
+  shadow->node_capacity = 1;
+  shadow->nodes = rs_new_array(shadow->node_capacity, sizeof *shadow->nodes);
+  if (!shadow->ancestors || !shadow->launch_ticks || !shadow->block_ticks || !shadow->nodes)
+    return RS_FAIL_HOST_MEMORY();
+  for (size_t i = 0; i < bundle->launch_count; ++i)
+    find_ancestors(shadow, i);
+  return RS_OK;
+}
+
+void rs_shadow_release(struct rs_shadow *shadow) {
+  free(shadow->nodes);
+  free(shadow->block_ticks);
+  free(shadow->launch_ticks);
+  free(shadow->ancestors);
+}
+
+// Starts an interval at the next multiple of mask + 1.
+static void advance(struct rs_shadow *shadow, uint32_t mask) {
+  const uint32_t last = shadow->interval_tick | mask;
+  if (last == UINT32_MAX)
+    shadow->is_exhausted = true;
+  else
+    shadow->interval_tick = last + 1;
+}
+
+void rs_shadow_begin_call(struct rs_shadow *shadow) {
+  shadow->interval_tick = 0;
+  shadow->node_count = 1;
+  shadow->is_exhausted = false;
+}
+
+void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch) {
+  const rs_bundle *bundle = shadow->bundle;
+  const uint32_t threads = bundle->kernels[bundle->launches[launch].kernel].threads;
+  advance(shadow, RS_MAX_BLOCK_THREADS - 1);
+  shadow->launch = launch;
+  shadow->launch_tick = shadow->launch_ticks[launch] = shadow->interval_tick;
+  shadow->block_count = 0;
+  shadow->first_new_node = shadow->node_count;
+  shadow->thread_mask = 0;
+  while (shadow->thread_mask < threads - 1)
+    shadow->thread_mask = shadow->thread_mask * 2 + 1;
+  uint32_t stranger = 0;
+  while (is_ancestor(shadow, stranger))
+    ++stranger;
+  shadow->horizon = shadow->launch_ticks[stranger];
+}
+
+void rs_shadow_begin_block(struct rs_shadow *shadow) {
+  rs_shadow_barrier(shadow, RS_BARRIER_BLOCK);
+  shadow->block_tick = shadow->block_ticks[shadow->block_count++] = shadow->interval_tick;
+}
+
+void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope) {
+  advance(shadow, shadow->thread_mask);
+  if (scope == RS_BARRIER_BLOCK)
+    shadow->epoch_tick = shadow->interval_tick;
+}
+
+// The index of the last of `count` ascending ticks that is at most `tick`.
+static uint32_t locate(const uint32_t *ticks, size_t count, uint32_t tick) {
+  size_t low = 0;
+  for (size_t high = count; high - low > 1;) {
+    const size_t middle = low + (high - low) / 2;
+    if (ticks[middle] <= tick)
+      low = middle;
+    else
+      high = middle;
+  }
+  return (uint32_t)low;
+}
+
+static uint32_t launch_of(const struct rs_shadow *shadow, uint32_t tick) {
+  return locate(shadow->launch_ticks, shadow->launch + 1, tick);
+}
+
+static bool share_warp(uint32_t a, uint32_t b) { return a / WARP_THREADS == b / WARP_THREADS; }
+
+// Tick 0, which stands for no access, is below every horizon.
+static inline bool is_ordered(const struct rs_shadow *shadow, uint32_t tick, uint32_t thread) {
+  if (tick < shadow->horizon)
+    return true;
+  if (tick >= shadow->interval_tick)
+    return (tick & shadow->thread_mask) == thread;
+  if (tick >= shadow->epoch_tick)
+    return share_warp(tick & shadow->thread_mask, thread);
+  if (tick >= shadow->launch_tick)
+    return tick >= shadow->block_tick;
+  return is_ancestor(shadow, launch_of(shadow, tick));
+}
+
+static enum rs_finding race(const struct rs_shadow *shadow, uint32_t tick, bool is_write,
+                            struct rs_rival *out_rival) {
+  *out_rival = (struct rs_rival){
+      .is_write = is_write,
+      .launch = launch_of(shadow, tick),
+      .block = locate(shadow->block_ticks, shadow->block_count, tick),
+      .thread = tick & shadow->thread_mask,
+  };
+  return RS_FOUND_RACE;
+}
+
+// The list of `launch` and then `next`. A launch meets few different lists, however many cells.
+static uint32_t prepend(struct rs_shadow *shadow, uint32_t launch, uint32_t next) {
+  for (uint32_t i = shadow->first_new_node; i < shadow->node_count; ++i)
+    if (shadow->nodes[i].launch == launch && shadow->nodes[i].next == next)
+      return i;
+  if (shadow->node_count == shadow->node_capacity) {
+    const size_t capacity = (size_t)shadow->node_capacity * 2;
+    struct rs_launch_node *nodes =
+        capacity <= MAX_NODES ? realloc(shadow->nodes, capacity * sizeof *nodes) : NULL;
+    if (!nodes) {
+      shadow->is_exhausted = true;
+      return next;
+    }
+    shadow->nodes = nodes;
+    shadow->node_capacity = (uint32_t)capacity;
+  }
+  shadow->nodes[shadow->node_count] = (struct rs_launch_node){launch, next};
+  return shadow->node_count++;
+}
+
+static void record_read(struct rs_shadow *shadow, struct rs_cell *cell, uint32_t thread) {
+  uint32_t second_reader = thread;
+  if (cell->read >= shadow->epoch_tick) {
+    const uint32_t reader = cell->read & shadow->thread_mask;
+    // After reads by two warps, any write before the next block barrier races with one of them.
+    if (!share_warp(reader, cell->second_reader) || cell->read == shadow->interval_tick + thread)
+      return;
+    if (!is_ordered(shadow, cell->read, thread))
+      second_reader = reader;
+  } else if (!is_ordered(shadow, cell->read, thread)) {
+    // Any later write in this launch races with the read by an earlier block.
+    if (cell->read >= shadow->launch_tick)
+      return;
+    cell->other_launches = prepend(shadow, launch_of(shadow, cell->read), cell->other_launches);
+  }
+  cell->read = shadow->interval_tick + thread;
+  cell->second_reader = second_reader;
+}
+
+enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
+                               uint32_t thread, struct rs_rival *out_rival) {
+  enum rs_finding finding = RS_FOUND_NOTHING;
+  for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
+    if (cell->write == 0)
+      finding = RS_FOUND_UNWRITTEN;
+    else if (!is_ordered(shadow, cell->write, thread))
+      return race(shadow, cell->write, true, out_rival);
+    record_read(shadow, cell, thread);
+  }
+  return finding;
+}
+
+enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
+                                uint32_t thread, struct rs_rival *out_rival) {
+  for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
+    if (!is_ordered(shadow, cell->write, thread))
+      return race(shadow, cell->write, true, out_rival);
+    if (!is_ordered(shadow, cell->read, thread))
+      return race(shadow, cell->read, false, out_rival);
+    if (cell->read >= shadow->epoch_tick) {
+      const uint32_t second_read = (cell->read & ~shadow->thread_mask) | cell->second_reader;
+      if (!is_ordered(shadow, second_read, thread))
+        return race(shadow, second_read, false, out_rival);
+    }
+    for (uint32_t i = cell->other_launches; i != 0; i = shadow->nodes[i].next)
+      if (!is_ancestor(shadow, shadow->nodes[i].launch))
+        return race(shadow, shadow->launch_ticks[shadow->nodes[i].launch], false, out_rival);
+    *cell = (struct rs_cell){.write = shadow->interval_tick + thread};
+  }
+  return RS_FOUND_NOTHING;
+}

@@ -1,0 +1,85 @@
+// Finds races: which of the emulator's accesses a GPU would be free to reorder.
+//
+// The emulator runs launches, their blocks, and the intervals between a block's barriers one after
+// another. Each interval takes the next run of a counter's values, one for each thread, so a 32-bit
+// *tick* says who made an access and when. An earlier access is ordered before the current one if:
+//
+//   it was made since the last barrier         and by the same thread
+//               since the last block barrier   and by the same warp
+//               since the block began          always
+//               since the launch began         never
+//               before that                    and this launch depends on its launch
+#ifndef RINGSMITH_RUNTIME_SHADOW_H
+#define RINGSMITH_RUNTIME_SHADOW_H
+
+#include "bundle.h"
+
+#include <stdbool.h>
+
+enum { RS_CELL_BYTES = 4, RS_THREAD_BITS = 10 };
+
+// The history of 4 bytes of memory, all zeros at first. Of the reads since the last write it keeps
+// a few, chosen so that a write that is ordered after them is ordered after all.
+struct rs_cell {
+  uint32_t write; // a tick, or 0
+  uint32_t read;  // a tick, or 0
+  // A thread whose read, in the same block, is not ordered with `read`; or else that read's thread.
+  uint32_t second_reader : RS_THREAD_BITS;
+  // A list of launches that read the cell and that the launch of `read` may not depend on.
+  uint32_t other_launches : 32 - RS_THREAD_BITS;
+};
+
+// A node of those lists. Cells share them, and node 0 is the empty list.
+struct rs_launch_node {
+  uint32_t launch;
+  uint32_t next;
+};
+
+struct rs_shadow {
+  const rs_bundle *bundle;
+  size_t row_words;
+  uint64_t *ancestors; // row i has a bit for each launch that is complete before launch i begins
+
+  uint32_t launch;
+  uint32_t thread_mask;   // an interval has thread_mask + 1 ticks, and starts at a multiple of that
+  uint32_t *launch_ticks; // the first tick of each launch
+  uint32_t *block_ticks;  // and of each block of this launch
+  size_t block_count;
+  // The first tick of: the earliest launch that is not an ancestor, this launch, this block, the
+  // time since the last block barrier, and the time since the last barrier.
+  uint32_t horizon, launch_tick, block_tick, epoch_tick, interval_tick;
+
+  struct rs_launch_node *nodes;
+  uint32_t node_count, node_capacity;
+  uint32_t first_new_node; // of this launch
+
+  bool is_exhausted; // ticks or nodes ran out, and later findings mean nothing
+};
+
+// The earlier access of a race.
+struct rs_rival {
+  bool is_write;
+  uint32_t launch;
+  uint64_t block; // this and the thread are known only within the current launch
+  uint32_t thread;
+};
+
+enum rs_finding { RS_FOUND_NOTHING, RS_FOUND_UNWRITTEN, RS_FOUND_RACE };
+
+// Starts from zeroed memory. rs_shadow_release follows even if it fails.
+rs_status rs_shadow_prepare(struct rs_shadow *shadow, const rs_bundle *bundle);
+void rs_shadow_release(struct rs_shadow *shadow);
+
+// The caller zeroes the cells when a call begins, and those of shared memory when a block does.
+void rs_shadow_begin_call(struct rs_shadow *shadow);
+void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch);
+void rs_shadow_begin_block(struct rs_shadow *shadow);
+void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope);
+
+// These check and record an access by `thread` to `count` cells.
+enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
+                               uint32_t thread, struct rs_rival *out_rival);
+enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
+                                uint32_t thread, struct rs_rival *out_rival);
+
+#endif
