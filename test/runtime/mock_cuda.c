@@ -1,0 +1,331 @@
+// A stand-in for libcuda.so.1 that runs no kernels and logs what it is asked to do. It is written
+// against NVIDIA's header, which gives its functions the names and types of the real ones.
+#include <cuda.h>
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#if MOCK_VERSION < 12000
+#undef cuGraphAddKernelNode
+#undef cuGraphExecKernelNodeSetParams
+#undef cuEventElapsedTime
+#endif
+
+// The tests set these.
+int mock_device_count = 1;
+int mock_architecture = 90;
+int mock_shared_limit = 227 * 1024;
+int mock_refuses_early_edges;
+int mock_failing_update; // the update of a node that fails, counting from 1
+
+// And read these.
+char mock_log[1 << 16];
+int mock_live_objects;
+int mock_context_depth;
+
+enum { WORDS = 2 }; // that every kernel takes
+
+struct CUctx_st {
+  int device;
+} mock_primary_context, mock_other_context;
+
+struct CUfunc_st {
+  char name[16];
+  unsigned shared_limit;
+};
+
+struct CUmod_st {
+  struct CUfunc_st functions[8];
+  size_t function_count;
+  const char *image;
+};
+
+struct CUgraphNode_st {
+  CUDA_KERNEL_NODE_PARAMS_v1 launch;
+  uint64_t words[WORDS];
+  size_t index;
+};
+
+struct CUgraph_st {
+  struct CUgraphNode_st nodes[32];
+  size_t node_count;
+};
+
+struct CUgraphExec_st {
+  struct CUgraph_st graph;
+};
+
+// Like the real one, an upload is not complete until its stream has been waited for.
+struct CUstream_st {
+  void *to;
+  const void *from;
+  size_t bytes;
+};
+
+static CUcontext contexts[8];
+
+#define NEED_CONTEXT()                                                                             \
+  if (mock_context_depth == 0)                                                                     \
+  return CUDA_ERROR_INVALID_CONTEXT
+
+__attribute__((format(printf, 1, 2))) static CUresult note(const char *format, ...) {
+  const size_t length = strlen(mock_log);
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(mock_log + length, sizeof mock_log - length, format, arguments);
+  va_end(arguments);
+  return CUDA_SUCCESS;
+}
+
+static CUresult make(void *out_handle, size_t bytes) {
+  NEED_CONTEXT();
+  void *object = calloc(1, bytes);
+  if (!object)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  memcpy(out_handle, &object, sizeof object);
+  ++mock_live_objects;
+  return CUDA_SUCCESS;
+}
+
+static CUresult destroy(void *object) {
+  NEED_CONTEXT();
+  free(object);
+  --mock_live_objects;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned flags) { return mock_device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+
+CUresult cuDriverGetVersion(int *version) {
+  *version = MOCK_VERSION;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text) {
+  *text = "mock failure";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count) {
+  *count = mock_device_count;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+    *value = mock_architecture / 10;
+  else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+    *value = mock_architecture % 10;
+  else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+    *value = mock_shared_limit;
+  else
+    return CUDA_ERROR_INVALID_VALUE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  *context = &mock_primary_context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  *context = contexts[mock_context_depth];
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *device) {
+  NEED_CONTEXT();
+  *device = contexts[mock_context_depth]->device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  contexts[++mock_context_depth] = context;
+  return note("push %s\n", context == &mock_primary_context ? "primary" : "other");
+}
+
+CUresult cuCtxPopCurrent(CUcontext *context) {
+  NEED_CONTEXT();
+  *context = contexts[mock_context_depth--];
+  return CUDA_SUCCESS;
+}
+
+// An image is a text. The word "bad" in it fails here, and "lazy" when a kernel is looked up.
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
+  note("load %s\n", (const char *)image);
+  if (strstr(image, "bad")) {
+    if (count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER &&
+        options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+      snprintf(values[0], (size_t)values[1], "line 1; syntax error");
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  const CUresult result = make(module, sizeof **module);
+  if (result == CUDA_SUCCESS)
+    (*module)->image = image;
+  return result;
+}
+
+CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
+  if (strstr(module->image, "lazy"))
+    return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  *function = &module->functions[module->function_count++];
+  snprintf((*function)->name, sizeof(*function)->name, "%s", name);
+  (*function)->shared_limit = 48 * 1024;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > mock_shared_limit)
+    return CUDA_ERROR_INVALID_VALUE;
+  function->shared_limit = (unsigned)value;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {
+  return bytes ? make(memory, bytes) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemFree(CUdeviceptr memory) { return destroy((void *)memory); }
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
+  NEED_CONTEXT();
+  *stream = (struct CUstream_st){(void *)to, from, bytes};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  NEED_CONTEXT();
+  *stream = (struct CUstream_st){to, (const void *)from, bytes};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return make(stream, sizeof **stream); }
+
+CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  NEED_CONTEXT();
+  if (stream->bytes)
+    memcpy(stream->to, stream->from, stream->bytes);
+  stream->bytes = 0;
+  return note("wait %ju\n", (uintmax_t)(uintptr_t)stream);
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) { return make(event, 1); }
+
+CUresult cuEventDestroy(CUevent event) { return destroy(event); }
+
+CUresult cuEventRecord(CUevent event, CUstream stream) { return note("record\n"); }
+
+CUresult cuEventSynchronize(CUevent event) { return CUDA_SUCCESS; }
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  *milliseconds = 2;
+  return CUDA_SUCCESS;
+}
+
+static CUresult run(const char *how, const CUDA_KERNEL_NODE_PARAMS_v1 *launch,
+                    const uint64_t *words, CUstream stream) {
+  NEED_CONTEXT();
+  if (launch->sharedMemBytes > launch->func->shared_limit)
+    return CUDA_ERROR_INVALID_VALUE;
+  return note("run %s %s %u,%u,%u/%u,%u,%u/%u %ju %ju %ju\n", how, launch->func->name,
+              launch->gridDimX, launch->gridDimY, launch->gridDimZ, launch->blockDimX,
+              launch->blockDimY, launch->blockDimZ, launch->sharedMemBytes, (uintmax_t)words[0],
+              (uintmax_t)words[1], (uintmax_t)(uintptr_t)stream);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **parameters, void **extra) {
+  const CUDA_KERNEL_NODE_PARAMS_v1 launch = {function, grid_x,  grid_y, grid_z,     block_x,
+                                             block_y,  block_z, shared, parameters, extra};
+  return run("plain", &launch, parameters[0], stream);
+}
+
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags) { return make(graph, sizeof **graph); }
+
+CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
+
+static void set_node(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch) {
+  memcpy(&node->launch, launch, sizeof node->launch);
+  memcpy(node->words, launch->kernelParams[0], sizeof node->words);
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *parents,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
+  NEED_CONTEXT();
+  *node = &graph->nodes[graph->node_count];
+  (*node)->index = graph->node_count++;
+  set_node(*node, launch);
+  for (size_t i = 0; i < count; ++i)
+    note("edge %zu %zu plain\n", parents[i]->index, (*node)->index);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiate(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
+  const CUresult result = make(instance, sizeof **instance);
+  if (result != CUDA_SUCCESS)
+    return result;
+  (*instance)->graph = *graph;
+  return note("instantiate\n");
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec instance) { return destroy(instance); }
+
+CUresult cuGraphUpload(CUgraphExec instance, CUstream stream) { return CUDA_SUCCESS; }
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS *launch) {
+  NEED_CONTEXT();
+  if (--mock_failing_update == 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  set_node(&instance->graph.nodes[node->index], launch);
+  return note("update %zu\n", node->index);
+}
+
+CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
+  CUresult result = CUDA_SUCCESS;
+  for (size_t i = 0; result == CUDA_SUCCESS && i < instance->graph.node_count; ++i)
+    result = run("node", &instance->graph.nodes[i].launch, instance->graph.nodes[i].words, stream);
+  return result;
+}
+
+#if MOCK_VERSION >= 12030
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **extra) {
+  const CUDA_KERNEL_NODE_PARAMS_v1 launch = {function,          config->gridDimX,
+                                             config->gridDimY,  config->gridDimZ,
+                                             config->blockDimX, config->blockDimY,
+                                             config->blockDimZ, config->sharedMemBytes,
+                                             parameters,        extra};
+  const bool is_early =
+      config->numAttrs == 1 &&
+      config->attrs[0].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+      config->attrs[0].value.programmaticStreamSerializationAllowed == 1;
+  return run(is_early ? "early" : "plain", &launch, parameters[0], config->hStream);
+}
+
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                const CUgraphEdgeData *edge, size_t count) {
+  const CUgraphEdgeData early = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                                 .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  if (count != 1 || (edge && (mock_refuses_early_edges || memcmp(edge, &early, sizeof early) != 0)))
+    return CUDA_ERROR_INVALID_VALUE;
+  return note("edge %zu %zu %s\n", from[0]->index, to[0]->index, edge ? "early" : "plain");
+}
+#endif

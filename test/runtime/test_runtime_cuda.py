@@ -1,0 +1,304 @@
+"""The CUDA back end, against a mock of the driver."""
+
+import ctypes
+import functools
+import importlib.util
+import subprocess
+import sys
+from collections.abc import Callable
+from ctypes import byref, c_int, c_size_t, c_void_p
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import runtime_support as support
+from runtime_support import (
+    NUMBER,
+    OPERAND,
+    TABLES,
+    WORKSPACE,
+    Kernel,
+    Launch,
+    Operand,
+    Plan,
+    Status,
+    call,
+    fails,
+    open_execution,
+    open_module,
+    zeros,
+)
+
+AUTO, GRAPH, DIRECT = range(3)
+WAITS = 1
+CUDA_13, CUDA_11_4 = 13000, 11040
+
+
+def cuda_include_flag() -> str:
+    package = importlib.util.find_spec("nvidia")
+    for folder in (package and package.submodule_search_locations) or []:
+        if (header := Path(folder) / "cu13/include/cuda.h").exists():
+            return f"-isystem{header.parent}"
+    pytest.skip("cuda.h is missing: install nvidia-cuda-runtime")
+
+
+@functools.cache
+def mock_path(version: int) -> Path:
+    flags = [cuda_include_flag(), f"-DMOCK_VERSION={version}", "-Wl,-soname,libcuda.so.1"]
+    return support.compile_library(
+        "mock_cuda.c", support.scratch_folder() / f"{version}.so", *flags
+    )
+
+
+class Driver:
+    """The mock. Once it is loaded, the loader gives it to whoever asks for libcuda.so.1."""
+
+    def __init__(self, path: str) -> None:
+        self.library = ctypes.CDLL(path)
+
+    def __getitem__(self, name: str) -> int:
+        return c_int.in_dll(self.library, f"mock_{name}").value
+
+    def __setitem__(self, name: str, value: int) -> None:
+        c_int.in_dll(self.library, f"mock_{name}").value = value
+
+    def context(self, name: str) -> int:
+        return ctypes.addressof(c_int.in_dll(self.library, f"mock_{name}_context"))
+
+    def take(self, *verbs: str) -> list[str]:
+        """Empty the log, and give the lines that start with one of `verbs`."""
+        log = (ctypes.c_char * 2**16).in_dll(self.library, "mock_log")
+        lines, log.value = log.value.decode().splitlines(), b""
+        return [line for line in lines if line.split()[0] in verbs]
+
+    def take_runs(self) -> list[list[str]]:
+        """Give the manner, kernel, geometry, two arguments and stream of each kernel run."""
+        return [line.split()[1:] for line in self.take("run")]
+
+
+SCENARIOS: dict[str, Callable[[Driver], None]] = {}
+
+
+def with_driver(version: int) -> Callable[[Callable[[Driver], None]], Callable[[], None]]:
+    """Run a test in a process of its own, since a process opens the driver once and for all."""
+
+    def decorate(scenario: Callable[[Driver], None]) -> Callable[[], None]:
+        def test() -> None:
+            arguments = [scenario.__name__, mock_path(version), support.library_path()]
+            subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
+
+        SCENARIOS[scenario.__name__] = scenario
+        return test
+
+    return decorate
+
+
+def gpu_plan(*parents: list[int]) -> Plan:
+    """A set-up launch, then a launch for each list of parents. All but the second one wait."""
+    parents = parents or ([], [1], [2])
+    launches = [Launch(0, [(TABLES, 0, 0), (NUMBER, 0, 0)])]
+    for index, after in enumerate(parents):
+        memory = {0: (OPERAND, 0, 0), len(parents) - 1: (OPERAND, 1, 16)}
+        arguments = [memory.get(index, (WORKSPACE, 0, 0)), (NUMBER, 0, index)]
+        launches.append(Launch(int(index == 1), arguments, (2, 3, 4), after))
+    return Plan(
+        code=b"ptx\0",
+        operands=[Operand((2, 4)), Operand((2, 4), is_output=1)],
+        kernels=[Kernel("waits", 128, 100_000, flags=WAITS), Kernel("simple", 64)],
+        launches=launches,
+        backend=support.CUDA,
+        architecture=90,
+        ptx_version=74,
+        setup_count=1,
+        table_bytes=64,
+    )
+
+
+def refused(plan: Plan, status: Status, pattern: str, **options: int) -> None:
+    with fails(status, pattern), open_module(plan, **options):
+        pass
+
+
+def test_declarations_agree_with_nvidias_header(tmp_path: Path) -> None:
+    output = tmp_path / "declarations.so"
+    assert support.compile_library("cuda_declarations.c", output, cuda_include_flag()).exists()
+
+
+def test_a_missing_driver() -> None:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        refused(gpu_plan(), Status.UNAVAILABLE, r"no NVIDIA driver.*libcuda\.so\.1")
+        with fails(Status.UNAVAILABLE, "no NVIDIA driver"):
+            call("rs_gpu_architecture", 0, byref(c_int()))
+    else:
+        pytest.skip("this machine has a driver")
+
+
+@with_driver(CUDA_13)
+def test_no_device(driver: Driver) -> None:
+    driver["device_count"] = 0
+    refused(gpu_plan(), Status.UNAVAILABLE, "finds no GPU")
+
+
+@with_driver(CUDA_13)
+def test_a_device_that_does_not_fit(driver: Driver) -> None:
+    architecture = c_int()
+    driver["architecture"] = 89
+    call("rs_gpu_architecture", 0, byref(architecture))
+    assert architecture.value == 89
+    refused(gpu_plan(), Status.UNAVAILABLE, "no GPU 1", device=1)
+    refused(gpu_plan(), Status.INCOMPATIBLE, "compiled for sm_90, a later chip.*sm_89")
+    driver["shared_limit"] = 99_999
+    older = replace(gpu_plan(), architecture=80)
+    refused(older, Status.INCOMPATIBLE, "waits.*100000 bytes of shared memory.*99999")
+
+
+@with_driver(CUDA_13)
+def test_the_cubin_is_used_when_it_can_be(driver: Driver) -> None:
+    for architecture, cubin, images in [
+        (90, "cubin", ["cubin"]),
+        (80, "cubin", ["ptx"]),
+        (90, "bad", ["bad", "ptx"]),
+        (90, "lazy", ["lazy", "ptx"]),
+    ]:
+        plan = replace(gpu_plan(), architecture=architecture, cubin=f"{cubin}\0".encode())
+        with open_module(plan):
+            assert driver.take("load") == [f"load {image}" for image in images]
+
+
+@with_driver(CUDA_13)
+def test_failures_carry_the_drivers_reasons(driver: Driver) -> None:
+    pattern = r"mock failure \(CUDA error 218\): line 1; syntax error"
+    refused(replace(gpu_plan(), code=b"bad\0"), Status.DEVICE_ERROR, pattern)
+    refused(replace(gpu_plan(), table_bytes=2**62), Status.OUT_OF_MEMORY, "out of GPU memory")
+    assert driver["live_objects"] == 0
+
+
+@with_driver(12080)
+def test_ptx_later_than_the_driver(driver: Driver) -> None:
+    later = replace(gpu_plan(), ptx_version=88)
+    refused(later, Status.INCOMPATIBLE, r"PTX 8\.8.*CUDA 12\.8.*PTX 8\.7")
+    with open_module(replace(later, ptx_version=87)), open_module(replace(later, cubin=b"cubin\0")):
+        assert driver.take("load") == ["load ptx", "load cubin"]
+
+
+@with_driver(CUDA_13)
+def test_tables_and_copies_are_complete_on_return(driver: Driver) -> None:
+    with open_execution(gpu_plan()) as execution:
+        run, wait = (line.split() for line in driver.take("run", "wait"))
+        assert run[1:3] == ["plain", "waits"]
+        assert wait == ["wait", run[-1]]
+        memory, copy = execution.allocate(5), ctypes.create_string_buffer(5)
+        call("rs_module_upload", execution.module, c_void_p(memory), b"words", c_size_t(5))
+        assert ctypes.string_at(memory, 5) == b"words"
+        call("rs_module_download", execution.module, copy, c_void_p(memory), c_size_t(5))
+        assert copy.raw == b"words"
+
+
+@with_driver(CUDA_13)
+def test_a_short_chain_goes_directly_to_the_callers_stream(driver: Driver) -> None:
+    stream = zeros(3)
+    address = stream.buffer_info()[0]
+    with open_execution(gpu_plan(), stream=address, workspace=4096) as execution:
+        driver.take()
+        execution.launch(1024, 2048)
+        assert driver.take("run", "wait") == [
+            f"run early waits 2,3,4/128,1,1/100000 1024 0 {address}",
+            f"run plain simple 2,3,4/64,1,1/0 4096 1 {address}",
+            f"run early waits 2,3,4/128,1,1/100000 2064 2 {address}",
+        ]
+        assert execution.time(4, 1024, 2048) == 500
+        verbs = [line.split()[0] for line in driver.take("run", "record")]
+        assert verbs == ["record", *["run"] * 12, "record"]
+
+
+@with_driver(CUDA_13)
+def test_the_choice_of_replay(driver: Driver) -> None:
+    def chain(length: int) -> Plan:
+        return gpu_plan([], *([i] for i in range(1, length)))
+
+    fork = gpu_plan([], [1], [1])
+    for plan, replay, is_graph in [
+        (chain(16), AUTO, False),
+        (chain(17), AUTO, True),
+        (fork, AUTO, True),
+        (fork, DIRECT, False),
+        (chain(2), GRAPH, True),
+    ]:
+        with open_execution(plan, replay=replay):
+            assert bool(driver.take("instantiate")) == is_graph
+
+
+@with_driver(CUDA_13)
+def test_a_graph_has_the_plans_edges(driver: Driver) -> None:
+    for refuses, early in [(0, "early"), (1, "plain")]:
+        driver["refuses_early_edges"] = refuses
+        with open_execution(gpu_plan([], [1], [1], [2, 3, 2])):
+            edges = ["0 1 plain", f"0 2 {early}", "1 3 plain", "2 3 plain"]
+            assert driver.take("edge") == [f"edge {edge}" for edge in edges]
+
+
+@with_driver(CUDA_13)
+def test_a_graph_is_rebound_only_where_operands_change(driver: Driver) -> None:
+    with open_execution(gpu_plan(), replay=GRAPH, workspace=4096) as execution:
+        driver.take()
+        for source, result, nodes in [(1024, 2048, "012"), (1024, 2048, ""), (1024, 3072, "2")]:
+            execution.launch(source, result)
+            *updates, first, _, last = driver.take("update", "instantiate", "run")
+            assert updates == [f"update {node}" for node in nodes]
+            assert first.startswith(f"run node waits 2,3,4/128,1,1/100000 {source} 0 ")
+            assert last.startswith(f"run node waits 2,3,4/128,1,1/100000 {result + 16} 2 ")
+
+        driver["failing_update"] = 2
+        with fails(Status.DEVICE_ERROR, "graph"):
+            execution.launch(512, 2048)
+        execution.launch(1024, 3072)
+        assert [run[3] for run in driver.take_runs()] == ["1024", "4096", "3088"]
+
+
+@with_driver(CUDA_13)
+def test_whole_calls_keep_their_buffers(driver: Driver) -> None:
+    with open_execution(gpu_plan()) as execution:
+        driver.take()
+        execution.run(zeros(8), zeros(8))
+        first, objects = driver.take_runs(), driver["live_objects"]
+        execution.run(zeros(8), zeros(8))
+        assert (driver.take_runs(), driver["live_objects"]) == (first, objects)
+
+
+@with_driver(CUDA_13)
+def test_the_callers_context_is_kept(driver: Driver) -> None:
+    other = driver.context("other")
+    driver.library.cuCtxPushCurrent_v2(c_void_p(other))
+    driver.take()
+    with open_module(gpu_plan(), context=other) as module, open_execution(module) as execution:
+        execution.launch(1024, 2048)
+    assert driver.take("push") == []
+    with open_execution(gpu_plan()) as execution:
+        driver.take()
+        execution.launch(1024, 2048)
+        assert driver.take("push") == ["push primary"]
+    assert driver["context_depth"] == 1
+    driver.library.cuCtxPopCurrent_v2(byref(c_void_p()))
+
+
+@with_driver(CUDA_11_4)
+def test_an_old_driver_runs_without_overlap(driver: Driver) -> None:
+    for replay, edges, manner in [(DIRECT, 0, "plain"), (GRAPH, 2, "node")]:
+        with open_execution(gpu_plan(), replay=replay) as execution:
+            assert [edge.split()[-1] for edge in driver.take("edge")] == ["plain"] * edges
+            assert execution.time(1, 1024, 2048) == 2000
+            assert [run[0] for run in driver.take_runs()] == [manner] * 3
+
+
+def run_scenario(name: str, mock: str, library: str) -> None:
+    support.library_path = functools.cache(lambda: Path(library))
+    driver = Driver(mock)
+    SCENARIOS[name](driver)
+    assert driver["live_objects"] == 0
+    assert driver["context_depth"] == 0
+
+
+if __name__ == "__main__":
+    run_scenario(*sys.argv[1:])

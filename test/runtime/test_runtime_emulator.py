@@ -1,0 +1,233 @@
+"""The emulator's checks, on scripted accesses. Each fault has a legal twin."""
+
+import itertools
+import random
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pytest
+import runtime_support as support
+from runtime_support import Kernel, Launch, Operand, Plan, Status, fails, open_execution, zeros
+
+READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, FAIL = range(5)
+INPUT, OUTPUT, WORKSPACE, TABLES, SHARED = range(5)
+THREADS = 96
+BYTES = 64  # of each buffer but the output, which has 16
+
+
+@dataclass(frozen=True)
+class Step:
+    action: int
+    buffer: int = 0
+    offset: int = 0
+    size: int = 8
+    thread: int = 0
+    block: int = 0
+
+    def word(self) -> int:
+        fields = self.action | self.buffer << 4 | self.size << 8 | self.thread << 16
+        return int.from_bytes(struct.pack("<Ii", fields | self.block << 28, self.offset), "little")
+
+
+def read(buffer: int, offset: int = 0, **rest: int) -> Step:
+    return Step(READ, buffer, offset, **rest)
+
+
+def write(buffer: int, offset: int = 0, **rest: int) -> Step:
+    return Step(WRITE, buffer, offset, **rest)
+
+
+WARP, BLOCK = Step(WARP_BARRIER), Step(BLOCK_BARRIER)
+
+
+def script(*steps: Step, after: Sequence[int] = (), is_setup: bool = False) -> Launch:
+    buffers = [(support.OPERAND, 0, 0), (support.OPERAND, 1, 0), (support.WORKSPACE, 0, 0)]
+    if is_setup:
+        buffers = [(support.NUMBER, 0, 0)] * 3
+    numbers = [(support.NUMBER, 0, word) for word in (len(steps), *map(Step.word, steps))]
+    return Launch(0, [*buffers, (support.TABLES, 0, 0), *numbers], (3, 1, 1), after)
+
+
+def emulate(*launches: Launch, fills_output: bool = True) -> list[int]:
+    """Make two calls, so that state left over from the first would show."""
+    filler = [script(write(OUTPUT, size=16))] if fills_output else []
+    plan = Plan(
+        code=support.host_code(),
+        operands=[Operand((1, BYTES // 8)), Operand((1, 2), is_output=1)],
+        kernels=[Kernel("script", THREADS, shared_bytes=BYTES, scratch_bytes=2 * BYTES)],
+        launches=[*launches, *filler],
+        backend=support.EMULATOR,
+        setup_count=sum(launch.arguments[0][0] == support.NUMBER for launch in launches),
+        table_bytes=BYTES,
+        workspace_bytes=BYTES,
+    )
+    output = zeros(2)
+    with open_execution(plan) as execution:
+        for _ in range(2):
+            execution.run(zeros(BYTES // 8), output)
+    return list(output)
+
+
+def passes(*launches: Launch, fills_output: bool = True) -> None:
+    assert emulate(*launches, fills_output=fills_output) == [0x0101010101010101] * 2
+
+
+def faults(pattern: str, *launches: Launch, fills_output: bool = True) -> None:
+    with fails(Status.KERNEL_FAULT, pattern):
+        emulate(*launches, fills_output=fills_output)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "pattern"),
+    [
+        (read(INPUT, 64), read(INPUT, 56), "out of range"),
+        (read(INPUT, 2**30), read(INPUT), "out of range"),
+        (write(WORKSPACE, -8), write(WORKSPACE), "out of range.*offset -8 of the workspace"),
+        (write(SHARED, 64), write(SHARED, 56), "out of range.*shared memory, which has 64 bytes"),
+        (read(INPUT, 4), read(INPUT, 4, size=4), "misaligned.*offset 4 of input 0"),
+        (write(SHARED, 8, size=16), write(SHARED, 16, size=16), "misaligned"),
+        (write(INPUT), read(INPUT), "write to read-only memory.*input 0"),
+        (write(TABLES), write(WORKSPACE), "write to read-only memory.*the tables"),
+        (read(INPUT, thread=96), read(INPUT, thread=95), "no such thread"),
+        (read(INPUT, size=2), read(INPUT, size=4), "no such width"),
+        (Step(FAIL), BLOCK, "kernel script.*a value exceeded its bound"),
+    ],
+)
+def test_a_single_step(wrong: Step, right: Step, pattern: str) -> None:
+    faults(pattern, script(wrong))
+    passes(script(right))
+
+
+def test_the_first_fault_is_reported_in_full() -> None:
+    faults(
+        r"^kernel script \(launch 1\), block \(2, 0, 0\): misaligned access: "
+        "thread 37 reads 16 bytes at offset 24 of input 0$",
+        script(),
+        script(read(INPUT, 24, size=16, thread=37, block=2), write(INPUT, block=2)),
+    )
+
+
+@pytest.mark.parametrize("buffer", [SHARED, WORKSPACE, OUTPUT])
+def test_reading_what_is_partly_unwritten(buffer: int) -> None:
+    rest = write(OUTPUT, size=16)
+    faults("unwritten", script(write(buffer, size=4), read(buffer), rest), fills_output=False)
+    passes(script(write(buffer), read(buffer), rest), fills_output=False)
+
+
+def test_shared_memory_belongs_to_one_block() -> None:
+    faults(r"block \(1, 0, 0\).*unwritten", script(write(SHARED), read(SHARED, block=1)))
+    passes(script(write(SHARED), write(SHARED, block=1), read(SHARED, block=1)))
+
+
+def test_tables_are_written_by_the_set_up_launches_in_order() -> None:
+    first = script(write(TABLES, 16), is_setup=True)
+    second = script(read(TABLES, 16, block=1), write(TABLES, 24), is_setup=True)
+    faults("unwritten.*offset 16 of the tables", first, script(read(TABLES, 16, size=16)))
+    faults("unwritten", second)
+    faults("race", script(write(TABLES), write(TABLES, block=1), is_setup=True))
+    passes(first, second, script(read(TABLES, 16, size=16)))
+
+
+def test_outputs_must_be_wholly_written() -> None:
+    start = [write(OUTPUT), write(OUTPUT, 8, size=4)]
+    faults("output 0 is not wholly written.*offset 12", script(*start), fills_output=False)
+    passes(script(*start, write(OUTPUT, 12, size=4)), fills_output=False)
+
+
+@pytest.mark.parametrize("buffer", [SHARED, WORKSPACE])
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        (WRITE, READ, "read-after-write"),
+        (READ, WRITE, "write-after-read"),
+        (WRITE, WRITE, "write-after-write"),
+    ],
+)
+def test_barriers_order_threads(buffer: int, first: int, second: int, name: str) -> None:
+    def pair(thread: int, *between: Step) -> Launch:
+        earlier, later = Step(first, buffer, thread=33), Step(second, buffer, thread=thread)
+        return script(write(buffer), BLOCK, earlier, *between, later)
+
+    faults(f"{name} race: thread 63 .* thread 33 ", pair(63))
+    faults(f"{name} race: thread 64 .* thread 33 ", pair(64, WARP))
+    passes(pair(33))
+    passes(pair(63, WARP))
+    passes(pair(64, BLOCK))
+
+
+def test_a_read_that_comes_before_its_write_is_called_a_race() -> None:
+    faults("race: thread 1 writes.*thread 0 read", script(read(SHARED), write(SHARED, thread=1)))
+
+
+def test_a_write_races_with_any_of_several_readers() -> None:
+    start = [write(SHARED), BLOCK, read(SHARED, thread=1), read(SHARED, thread=2)]
+    faults("race: thread 2 .* thread 1 read", script(*start, write(SHARED, thread=2)))
+    passes(script(*start, WARP, write(SHARED, thread=2)))
+
+
+def test_blocks_are_never_ordered() -> None:
+    start = [write(WORKSPACE), BLOCK, Step(BLOCK_BARRIER, block=2)]
+    faults(r"race.*thread 0 of block \(0, 0, 0\) wrote", script(*start, read(WORKSPACE, block=2)))
+    passes(script(*start, write(WORKSPACE, 8, block=2)))
+
+
+def test_launches_are_ordered_by_their_dependencies() -> None:
+    writer = script(write(WORKSPACE))
+    faults(r"race.*\(launch 0\) wrote", writer, script(), script(read(WORKSPACE), after=[1]))
+    passes(writer, script(after=[0]), script(read(WORKSPACE), after=[1]))
+
+
+def test_reusing_memory_needs_every_reader_to_be_done() -> None:
+    start = [script(write(WORKSPACE)), *[script(read(WORKSPACE), after=[0])] * 3]
+    for forgotten in (1, 2, 3):
+        others = [launch for launch in (1, 2, 3) if launch != forgotten]
+        pattern = rf"race.*\(launch {forgotten}\) read"
+        faults(pattern, *start, script(write(WORKSPACE), after=others))
+    passes(*start, script(write(WORKSPACE), after=[1, 2, 3]))
+
+
+def has_race(launches: list[list[Step]], ancestors: list[set[int]]) -> bool:
+    """The definition, on every pair of accesses to one word."""
+    events = [(launch, step) for launch, steps in enumerate(launches) for step in steps]
+    for (i, (launch_a, a)), (j, (launch_b, b)) in itertools.combinations(enumerate(events), 2):
+        if sorted((a.action, b.action)) not in ([READ, WRITE], [WRITE, WRITE]):
+            continue
+        between = {step.action for _, step in events[i:j]}
+        if launch_a != launch_b:
+            is_ordered = launch_a in ancestors[launch_b]
+        else:
+            is_ordered = a.block == b.block and (
+                a.thread == b.thread
+                or BLOCK_BARRIER in between
+                or (WARP_BARRIER in between and a.thread // 32 == b.thread // 32)
+            )
+        if not is_ordered:
+            return True
+    return False
+
+
+def test_random_programs_race_exactly_when_the_definition_says() -> None:
+    generator = random.Random(1)
+    outcomes = []
+    for _ in range(1500):
+        launches = [[write(WORKSPACE)]]
+        parents: list[list[int]] = [[]]
+        ancestors: list[set[int]] = [set()]
+        for index in range(1, generator.randint(2, 5)):
+            parents.append([0, *(i for i in range(1, index) if generator.random() < 0.6)])
+            ancestors.append(set(parents[-1]).union(*(ancestors[i] for i in parents[-1])))
+            launches.append(
+                [
+                    Step(action, WORKSPACE, thread=generator.choice([0, 1, 2, 32]), block=block)
+                    for block in range(generator.choice([1, 1, 1, 2]))
+                    for action in generator.choices(range(4), [8, 1, 3, 2], k=7)
+                ]
+            )
+        plan = [script(*steps, after=after) for steps, after in zip(launches, parents, strict=True)]
+        outcomes.append(has_race(launches, ancestors))
+        if outcomes[-1]:
+            faults("race", *plan)
+        else:
+            passes(*plan)
+    assert 300 < sum(outcomes) < 1200
