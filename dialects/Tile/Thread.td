@@ -1,0 +1,108 @@
+// The code of one thread, and the plan in the form that the runtime takes. Part of Tile.td.
+
+def Tile_Bits : AnyTypeOf<[I32, I64]>;
+
+def Tile_DispatchOp : Tile_Op<"dispatch", "A launch of a kernel",
+                              [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let description = [{
+    Argument i is `words[i]`, plus the address of buffer `bases[i]` unless that is kNumber. Buffers
+    are the operands, by number, and kWorkspace and kTables. A `setup` dispatch runs once, when the
+    program is loaded. `after` counts the others only.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$kernel, DenseI64ArrayAttr:$grid, DenseI32ArrayAttr:$bases,
+                       DenseI64ArrayAttr:$words, DenseI32ArrayAttr:$after, StrArrayAttr:$operations,
+                       UnitAttr:$setup);
+  let assemblyFormat = "$kernel `grid` $grid attr-dict";
+  let extraClassDeclaration = [{
+    static constexpr int kNumber = -1;
+    static constexpr int kWorkspace = -2;
+    static constexpr int kTables = -3;
+  }];
+}
+
+def Tile_ThreadIdOp : Tile_Op<"thread_id", "The thread's number in its block", [Pure]> {
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_BlockIdOp : Tile_Op<"block_id", "The block's position along an axis of the grid", [Pure]> {
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>:$axis);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$axis attr-dict";
+}
+
+def Tile_ArgumentOp : Tile_Op<"argument", "The launch's arguments at a byte offset",
+                              [NoMemoryEffect]> {
+  let arguments = (ins I32:$base, I32Attr:$offset);
+  let results = (outs Tile_Bits:$result);
+  let assemblyFormat = "$base `+` $offset attr-dict `:` type($result)";
+}
+
+def Tile_LookupOp : Tile_Op<"lookup", "An entry of a public table in constant memory",
+                            [NoMemoryEffect]> {
+  let arguments = (ins I32:$index, DenseI64ArrayAttr:$table);
+  let results = (outs Tile_Bits:$result);
+  let assemblyFormat = "$index `in` custom<Words>($table) attr-dict `:` type($result)";
+}
+
+def Tile_ReverseOp : Tile_Op<"reverse", "The 32 bits in reverse order", [Pure]> {
+  let arguments = (ins I32:$input);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$input attr-dict";
+}
+
+def Tile_Space : I32EnumAttr<"Space", "a kind of memory", [
+    I32EnumAttrCase<"Global", 0, "global">,
+    I32EnumAttrCase<"Table", 1, "table">,   // global, and not written once the program is loaded
+    I32EnumAttrCase<"Shared", 2, "shared">, // addressed from 0
+    I32EnumAttrCase<"Spill", 3, "spill">    // on the host: what threads keep across barriers
+  ]> {
+  let cppNamespace = "::ringsmith::tile";
+}
+
+def Tile_ReadOp : Tile_Op<"read", "Reads adjacent words in one access", [MemoryEffects<[MemRead]>]> {
+  let arguments = (ins Tile_Space:$space, Tile_Bits:$address, I64Attr:$offset);
+  let results = (outs Variadic<AnyType>:$words);
+  let assemblyFormat = "$space $address `+` $offset attr-dict `:` type($address) `->` type($words)";
+}
+
+def Tile_WriteOp : Tile_Op<"write", "Writes adjacent words in one access",
+                           [MemoryEffects<[MemWrite]>]> {
+  let arguments = (ins Tile_Space:$space, Tile_Bits:$address, I64Attr:$offset,
+                       Variadic<AnyType>:$words);
+  let assemblyFormat = [{
+    $space $address `+` $offset `,` $words attr-dict `:` type($address) `,` type($words)
+  }];
+}
+
+def Tile_Scope : I32EnumAttr<"Scope", "the threads that meet", [
+    I32EnumAttrCase<"Warp", 0, "warp">,
+    I32EnumAttrCase<"Block", 1, "block">
+  ]> {
+  let cppNamespace = "::ringsmith::tile";
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier", "Waits for the other threads, and orders their accesses"> {
+  let arguments = (ins Tile_Scope:$scope);
+  let assemblyFormat = "$scope attr-dict";
+}
+
+def Tile_AwaitOp : Tile_Op<"await", "Waits for the launches before this one"> {
+  let description = "Before it, a thread may read arguments and tables only.";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_MmaOp : Tile_Op<"mma", "A warp's product of byte matrices, 16x32 by 32x8, plus sums"> {
+  let description = [{
+    The operands are spread over the lanes as in PTX's mma.m16n8k32 on u8: four words of the left
+    matrix, two of the right, and four sums.
+  }];
+  let arguments = (ins Variadic<I32>:$words);
+  let results = (outs Variadic<I32>:$sums);
+  let hasVerifier = 1;
+}
+
+def Tile_CheckOp : Tile_Op<"check", "Reports a fault unless the condition holds"> {
+  let arguments = (ins I1:$condition);
+  let assemblyFormat = "$condition attr-dict";
+}

@@ -1,0 +1,188 @@
+#ifndef RINGSMITH_TILE_TD
+#define RINGSMITH_TILE_TD
+
+include "dialects/Tile/TileTypes.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Tile_Op<string mnemonic, string text, list<Trait> traits = []>
+    : Op<Tile_Dialect, mnemonic, traits> {
+  let summary = text;
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+//===----------------------------------------------------------------------===//
+// What an instance supplies to a body
+//===----------------------------------------------------------------------===//
+
+def Tile_AllocOp : Tile_Op<"alloc", "A buffer for values between kernels"> {
+  let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Tile_ViewOp : Tile_Op<"view", "An offset and a stride for each axis", [Pure]> {
+  let description = [{
+    `element` is that of the view's automorphism. Lazy views that write and read the same words
+    share a `channel`, whatever buffer those end up in.
+  }];
+  let arguments = (ins Tile_BufferType:$buffer, I64Attr:$offset, DenseI64ArrayAttr:$strides,
+                       OptionalAttr<I64Attr>:$element, OptionalAttr<I64Attr>:$channel);
+  let results = (outs Tile_ViewType:$result);
+  let assemblyFormat = [{
+    $buffer `at` $offset `by` $strides attr-dict `:` qualified(type($buffer))
+    `->` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ConstantsOp : Tile_Op<"constants", "A residue for each limb", [Pure]> {
+  let arguments = (ins DenseI64ArrayAttr:$values);
+  let results = (outs AnyTypeOf<[Tile_FactorsType, Tile_FinalFactorsType, Tile_TermsType]>:$result);
+  let assemblyFormat = "custom<Words>($values) attr-dict `:` type($result)";
+}
+
+def Tile_MatrixOp : Tile_Op<"matrix", "The constants of a mix", [Pure]> {
+  let arguments = (ins Tile_MatrixAttr:$value);
+  let results = (outs Tile_MatrixType:$result);
+  let assemblyFormat = "qualified($value) `as` qualified(type($result)) attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Operations on arrays and fragments
+//===----------------------------------------------------------------------===//
+
+def Tile_LoadOp : Tile_Op<"load", "Reads a view"> {
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view);
+  let results = (outs Tile_Value:$result);
+}
+
+def Tile_StoreOp : Tile_Op<"store", "Writes a view"> {
+  let description = "Until buffers are planned, each word is written once, before any is read.";
+  let arguments = (ins Arg<Tile_ViewType, "", [MemWrite]>:$view, Tile_Value:$value);
+  let hasVerifier = 1;
+}
+
+def Tile_MixOp : Tile_Op<"mix", "Multiplies the limbs of a view by a matrix"> {
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view, Tile_MatrixType:$matrix);
+  let results = (outs Tile_Value:$result);
+  let hasVerifier = 1;
+}
+
+def Tile_StagesOp : Tile_Op<"stages", "The butterflies of index bits `low` to `high` - 1",
+                            [Pure, AttrSizedOperandSegments]> {
+  let description = [{
+    A forward transform runs from the high bit down, with Cooley-Tukey butterflies, and an inverse
+    from the low bit up, with Gentleman-Sande ones. Several values share their twiddles. The stage
+    that ends an inverse transform also multiplies each value by its factors, which hold 1/N.
+  }];
+  let arguments = (ins Variadic<Tile_Value>:$inputs, Variadic<Tile_FinalFactorsType>:$factors,
+                       I32Attr:$low, I32Attr:$high, UnitAttr:$inverse);
+  let results = (outs Variadic<Tile_Value>:$outputs);
+  let assemblyFormat = [{
+    (`inverse` $inverse^)? $low `to` $high `of` $inputs (`times` $factors^)? attr-dict
+    `:` type($inputs) `->` type($outputs)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_Map : NativeOpTrait<"Map"> {
+  let cppNamespace = "::ringsmith::tile";
+}
+
+class Tile_MapOp<string mnemonic, string text, dag operands, Trait types>
+    : Tile_Op<mnemonic, text, [Pure, Tile_Map, types]> {
+  let arguments = operands;
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = "operands attr-dict `:` type($result)";
+}
+
+defvar Binary = (ins Tile_Value:$lhs, Tile_Value:$rhs);
+defvar LikeInput = AllTypesMatch<["input", "result"]>;
+
+def Tile_AddOp : Tile_MapOp<"add", "The pointwise sum", Binary, SameOperandsAndResultType>;
+def Tile_SubOp : Tile_MapOp<"sub", "The pointwise difference", Binary, SameOperandsAndResultType>;
+def Tile_NegOp : Tile_MapOp<"neg", "The negative", (ins Tile_Value:$input),
+                            SameOperandsAndResultType>;
+def Tile_MulOp : Tile_MapOp<"mul", "The pointwise product", !con(Binary, (ins UnitAttr:$divided)),
+                            SameOperandsAndResultType> {
+  let description = "If `divided`, limbs with Montgomery products keep that method's factor.";
+}
+def Tile_ScaleOp : Tile_MapOp<"scale", "Multiplies each limb by a constant",
+                              (ins Tile_Value:$input, Tile_FactorsType:$constants), LikeInput> {
+  let assemblyFormat = "$input `,` $constants attr-dict `:` type($result)";
+}
+def Tile_OffsetOp : Tile_MapOp<"offset", "Adds a constant to each limb's entries",
+                               (ins Tile_Value:$input, Tile_TermsType:$constants), LikeInput> {
+  let assemblyFormat = "$input `,` $constants attr-dict `:` type($result)";
+}
+
+def Tile_SumOp : Tile_Op<"sum", "The sum of an array along its last leading axis", [Pure]> {
+  let arguments = (ins Tile_ArrayType:$input);
+  let results = (outs Tile_ArrayType:$result);
+  let hasVerifier = 1;
+}
+
+def Tile_LoopOp : Tile_Op<"loop", "Runs along one more axis, and sums the fragments it yields",
+                          [RecursiveMemoryEffects, SingleBlock]> {
+  let arguments = (ins I32:$extent);
+  let results = (outs Variadic<Tile_FragmentType>:$sums);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$extent $region attr-dict `:` type($sums)";
+}
+
+def Tile_YieldOp : Tile_Op<"yield", "The terms of one turn of a loop",
+                           [Pure, Terminator, HasParent<"LoopOp">]> {
+  let arguments = (ins Variadic<Tile_FragmentType>:$terms);
+  let assemblyFormat = "$terms attr-dict `:` type($terms)";
+  let hasVerifier = 1;
+}
+
+def Tile_ExchangeOp : Tile_Op<"exchange", "The same fragment in another layout", [Pure]> {
+  let arguments = (ins Tile_FragmentType:$input);
+  let results = (outs Tile_FragmentType:$result);
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Bodies and launches
+//===----------------------------------------------------------------------===//
+
+def Tile_BodyOp : Tile_Op<"body", "The work of one block",
+                          [Symbol, IsolatedFromAbove, NoTerminator, SingleBlock]> {
+  let description = [{
+    The grid covers `rank` leading axes and the limbs. Bodies of one `shape` can share a launch: it
+    is the number of a pass of the transforms, or kPointwise, or kMix. A body of the shape kMix
+    walks all limbs itself, so that it reads the sources of its mixes once.
+  }];
+  let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, SI32Attr:$shape);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
+  let extraClassDeclaration = [{
+    static constexpr int kPointwise = -1;
+    static constexpr int kMix = -2;
+
+    /// Any of the body's layouts. They all have the same blocks and the same number of threads.
+    LayoutAttr getAnyLayout();
+  }];
+}
+
+def Tile_LaunchOp : Tile_Op<"launch", "Instances that run side by side, as one kernel",
+                            [NoTerminator, SingleBlock]> {
+  let description = "Once buffers are planned, `after` lists the launches that it waits for.";
+  let arguments = (ins OptionalAttr<DenseI32ArrayAttr>:$after);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "(`after` $after^)? $region attr-dict";
+}
+
+def Tile_InstanceOp : Tile_Op<"instance", "A body, over the axes and limbs of an array",
+    [HasParent<"LaunchOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let arguments = (ins FlatSymbolRefAttr:$callee, TypeAttrOf<Tile_ArrayType>:$domain,
+                       Variadic<AnyType>:$bindings);
+  let assemblyFormat = "$callee `(` $bindings `)` `over` $domain attr-dict `:` type($bindings)";
+}
+
+include "dialects/Tile/Thread.td"
+
+#endif

@@ -1,0 +1,112 @@
+// Verifiers of the tile operations.
+#include "dialects/Support/Aliases.h"
+#include "dialects/Tile/Tile.h"
+
+using namespace mlir;
+using namespace ringsmith;
+using namespace ringsmith::tile;
+
+#include "dialects/Tile/TileDialect.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialects/Tile/TileOps.cpp.inc"
+
+void TileDialect::initialize() {
+  registerTypes();
+  addInterfaces<Aliases<BasisAttr, LayoutAttr, MatrixAttr>>();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/Tile/TileOps.cpp.inc"
+      >();
+}
+
+LogicalResult ViewOp::verify() {
+  if (getStrides().size() != getType().getRank())
+    return emitOpError() << "needs one stride for each axis";
+  if (getElement().has_value() != getType().isPermuted())
+    return emitOpError() << "has an element exactly if it is permuted";
+  if (getChannel().has_value() != getType().getLazy())
+    return emitOpError() << "has a channel exactly if it is lazy";
+  if (getOffset() >= uint64_t(getBuffer().getType().getLimbs()))
+    return emitOpError() << "starts outside its buffer";
+  return success();
+}
+
+LogicalResult StoreOp::verify() {
+  if (getView().getType().isPermuted())
+    return emitOpError() << "cannot write through an automorphism";
+  return success();
+}
+
+LogicalResult MixOp::verify() {
+  if (getView().getType().getLazy() || getView().getType().isPermuted())
+    return emitOpError() << "needs reduced residues in their own order";
+  return success();
+}
+
+LogicalResult StagesOp::verify() {
+  if (getLow() >= getHigh())
+    return emitOpError() << "needs at least one bit";
+  if (getInputs().empty() || !llvm::equal(getInputs().getTypes(), getResultTypes()) ||
+      !llvm::all_equal(getResultTypes()))
+    return emitOpError() << "needs values and results of one type";
+  if (!getFactors().empty() && (!getInverse() || getFactors().size() != getInputs().size()))
+    return emitOpError() << "takes factors only when inverse, and then for every value";
+  LayoutAttr layout = isFragment(getResult(0)) ? layoutOf(getResult(0)) : LayoutAttr();
+  for (unsigned bit = getLow(); layout && bit < getHigh(); ++bit)
+    if (!llvm::is_contained(layout.getRegisters(), bit))
+      return emitOpError() << "needs bit " << bit << " in registers";
+  return success();
+}
+
+LogicalResult SumOp::verify() {
+  ArrayType input = getInput().getType();
+  if (input.getRank() == 0 || getType() != ArrayType::get(getContext(), input.getShape().drop_back(),
+                                                          input.getRow(), input.getLimbs()))
+    return emitOpError() << "must drop the last leading axis and keep the rest";
+  return success();
+}
+
+LogicalResult YieldOp::verify() {
+  if (!llvm::equal(getTerms().getTypes(), getParentOp().getResultTypes()))
+    return emitOpError() << "must match the sums of its loop";
+  return success();
+}
+
+LogicalResult ExchangeOp::verify() {
+  LayoutAttr from = layoutOf(getInput());
+  LayoutAttr to = layoutOf(getResult());
+  if (!from || !to || from.getBlocks() != to.getBlocks() ||
+      from.getThreadCount() != to.getThreadCount())
+    return emitOpError() << "needs two layouts with the same blocks and as many threads";
+  return success();
+}
+
+LayoutAttr BodyOp::getAnyLayout() {
+  LayoutAttr layout;
+  walk([&](StoreOp store) { layout = layoutOf(store.getValue()); });
+  return layout;
+}
+
+LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto body = symbols.lookupNearestSymbolFrom<BodyOp>(*this, getCalleeAttr());
+  if (!body)
+    return emitOpError() << "names no body";
+  if (!llvm::equal(getBindings().getTypes(), body.getBody()->getArgumentTypes()) ||
+      body.getRank() != getDomain().getRank())
+    return emitOpError() << "does not match the arguments and rank of its body";
+  return success();
+}
+
+LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  if (!symbols.lookupNearestSymbolFrom(*this, getKernelAttr()))
+    return emitOpError() << "names no kernel";
+  if (getGrid().size() != 3 || getBases().size() != getWords().size())
+    return emitOpError() << "needs a grid of three axes, and a base for each word";
+  return success();
+}
+
+LogicalResult MmaOp::verify() {
+  if (getWords().size() != 10 || getSums().size() != 4)
+    return emitOpError() << "takes ten words and gives four";
+  return success();
+}
