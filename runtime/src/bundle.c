@@ -14,7 +14,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are read in place");
 _Static_assert(sizeof(size_t) == sizeof(uint64_t), "sizes and addresses are 64-bit words");
 
-enum { SECTION_KINDS = RS_SECTION_CUBIN + 1 };
+enum { SECTION_KINDS = RS_SECTION_CONSTANTS + 1 };
 
 static const struct {
   const char *name;
@@ -31,6 +31,7 @@ static const struct {
     [RS_SECTION_DEPENDENCIES] = {"dependencies", sizeof(uint32_t)},
     [RS_SECTION_CODE] = {"code", 1},
     [RS_SECTION_CUBIN] = {"cubin", 1},
+    [RS_SECTION_CONSTANTS] = {"constants", 1},
 };
 
 struct section {
@@ -140,6 +141,8 @@ static rs_status parse(rs_bundle *bundle, size_t size) {
   bundle->code_bytes = sections[RS_SECTION_CODE].count;
   bundle->cubin = sections[RS_SECTION_CUBIN].records;
   bundle->cubin_bytes = sections[RS_SECTION_CUBIN].count;
+  bundle->constants = sections[RS_SECTION_CONSTANTS].records;
+  bundle->constant_bytes = sections[RS_SECTION_CONSTANTS].count;
 
   const struct section *description = &sections[RS_SECTION_DESCRIPTION];
   bundle->description = strndup(description->records, description->count);

@@ -31,6 +31,8 @@ struct rs_bundle {
   size_t code_bytes;
   const char *cubin;
   size_t cubin_bytes; // 0 if there is none
+  const char *constants;
+  size_t constant_bytes; // at most the size of the tables
 };
 
 static inline const char *rs_bundle_kernel_name(const rs_bundle *bundle, size_t kernel) {

@@ -313,6 +313,8 @@ static rs_status run_launches(struct emulator *emulator, const uint64_t *words, 
 static rs_status run_setup(struct emulator *emulator, rs_module *module, const uint64_t *words) {
   RS_TRY(open_emulator(emulator, module));
   RS_TRY(make_writable(&emulator->tables));
+  for (size_t i = 0; i < module->bundle->constant_bytes / RS_CELL_BYTES; ++i)
+    emulator->tables.cells[i].write = RS_TICK_BEFORE_CALL;
   RS_TRY(run_launches(emulator, words, 0, module->bundle->target->setup_count));
 
   const size_t count = cell_count(emulator->tables.bytes);

@@ -35,6 +35,7 @@ enum {
   RS_SECTION_DEPENDENCIES = 9, // uint32_t[], indices of earlier launches
   RS_SECTION_CODE = 10,        // NUL-terminated PTX, or an ELF shared object
   RS_SECTION_CUBIN = 11,       // optional: the PTX, assembled for the target's chip
+  RS_SECTION_CONSTANTS = 12,   // optional: the start of the tables, copied before the set-up
 };
 
 // A reader skips kinds that it does not know.

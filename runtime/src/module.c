@@ -13,6 +13,9 @@ static rs_status initialize(rs_module *module, const rs_module_options *options)
   const rs_bundle *bundle = module->bundle;
   RS_TRY(module->backend->load(module, options));
   RS_TRY(rs_module_allocate(module, bundle->target->table_bytes, &module->tables));
+  if (bundle->constant_bytes != 0)
+    RS_TRY(
+        module->backend->upload(module, module->tables, bundle->constants, bundle->constant_bytes));
   uint64_t *words = rs_new_array(bundle->argument_count, sizeof *words);
   if (!words)
     return RS_FAIL_HOST_MEMORY();

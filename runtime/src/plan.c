@@ -157,6 +157,9 @@ static rs_status check_launch(const rs_bundle *bundle, size_t index) {
 
 rs_status rs_plan_read(rs_bundle *bundle) {
   RS_TRY(check_target(bundle));
+  if (bundle->constant_bytes > bundle->target->table_bytes)
+    return RS_FAIL_MALFORMED("its %zu bytes of constants exceed its tables",
+                             bundle->constant_bytes);
   for (size_t i = 0; i < bundle->operand_count; ++i)
     RS_TRY(read_operand(bundle, i));
   for (size_t i = 0; i < bundle->kernel_count; ++i)

@@ -18,6 +18,9 @@
 
 enum { RS_CELL_BYTES = 4, RS_THREAD_BITS = 10 };
 
+// The tick of a write made before the call. No launch has it, and it is ordered before them all.
+enum { RS_TICK_BEFORE_CALL = 1 };
+
 // The history of 4 bytes of memory, all zeros at first. Of the reads since the last write it keeps
 // a few, chosen so that a write that is ordered after them is ordered after all.
 struct rs_cell {

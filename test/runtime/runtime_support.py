@@ -55,6 +55,7 @@ class Section(IntEnum):
     DEPENDENCIES = 9
     CODE = 10
     CUBIN = 11
+    CONSTANTS = 12
 
 
 @functools.cache
@@ -162,6 +163,7 @@ class Plan:
     table_bytes: int = 0
     workspace_bytes: int = 0
     cubin: bytes = b""
+    constants: bytes = b""
 
     def sections(self) -> dict[int, bytes]:
         parts: dict[int, bytes] = dict.fromkeys(Section, b"")
@@ -174,6 +176,7 @@ class Plan:
         parts[Section.MODULI] = array("Q", self.moduli).tobytes()
         parts[Section.CODE] = self.code
         parts[Section.CUBIN] = self.cubin
+        parts[Section.CONSTANTS] = self.constants
         for operand in self.operands:
             parts[Section.OPERANDS] += struct.pack(
                 "<4I8Q",

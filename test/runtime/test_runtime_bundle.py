@@ -141,6 +141,7 @@ def test_a_damaged_section(kind: Section, damage: Callable[[bytes], bytes], patt
 @pytest.mark.parametrize(
     ("changes", "pattern"),
     [
+        ({"constants": bytes(193)}, "193 bytes of constants exceed its tables"),
         ({"backend": 3}, "back end, 3, is unknown"),
         ({"architecture": 5}, "instruction set, 5, is unknown"),
         ({"setup_count": 4}, "more set-up launches"),

@@ -44,6 +44,21 @@ def test_every_block_of_every_launch_runs(threads: int) -> None:
         assert all(computes(execution, start) for start in range(20))
 
 
+def test_constants_fill_the_tables_without_a_set_up_launch() -> None:
+    plan = affine_plan()
+    plan.launches = [plan.launches[1], replace(plan.launches[2], after=[0])]
+    plan.setup_count = 0
+    plan.constants = array("Q", range(0, 24 * 5, 5)).tobytes()
+    with open_execution(plan) as execution:
+        assert computes(execution, step=5)
+
+
+def test_the_set_up_launches_come_after_the_constants() -> None:
+    plan = replace(affine_plan(), constants=array("Q", [9] * 24).tobytes())
+    with open_execution(plan) as execution:
+        assert computes(execution)
+
+
 def test_threads_run_at_once_each_with_its_own_scratch() -> None:
     launch = Launch(0, [(OPERAND, 0, 0), (OPERAND, 1, 0), (NUMBER, 0, 3)], grid=(3, 1, 1))
     operands = [Operand((1, 1)), Operand((1, 3), is_output=1)]

@@ -142,6 +142,14 @@ def test_no_device(driver: Driver) -> None:
 
 
 @with_driver(CUDA_13)
+def test_constants_arrive_before_the_set_up_launch(driver: Driver) -> None:
+    with open_module(replace(gpu_plan(), constants=b"constants")):
+        wait, run, _ = (line.split() for line in driver.take("wait", "run"))
+        assert (wait[0], run[0]) == ("wait", "run")
+        assert ctypes.string_at(int(run[4]), 9) == b"constants"
+
+
+@with_driver(CUDA_13)
 def test_a_device_that_does_not_fit(driver: Driver) -> None:
     architecture = c_int()
     driver["architecture"] = 89

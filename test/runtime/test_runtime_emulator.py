@@ -49,7 +49,7 @@ def script(*steps: Step, after: Sequence[int] = (), is_setup: bool = False) -> L
     return Launch(0, [*buffers, (support.TABLES, 0, 0), *numbers], (3, 1, 1), after)
 
 
-def emulate(*launches: Launch, fills_output: bool = True) -> list[int]:
+def emulate(*launches: Launch, fills_output: bool = True, constants: bytes = b"") -> list[int]:
     """Make two calls, so that state left over from the first would show."""
     filler = [script(write(OUTPUT, size=16))] if fills_output else []
     plan = Plan(
@@ -61,6 +61,7 @@ def emulate(*launches: Launch, fills_output: bool = True) -> list[int]:
         setup_count=sum(launch.arguments[0][0] == support.NUMBER for launch in launches),
         table_bytes=BYTES,
         workspace_bytes=BYTES,
+        constants=constants,
     )
     output = zeros(2)
     with open_execution(plan) as execution:
@@ -127,6 +128,14 @@ def test_tables_are_written_by_the_set_up_launches_in_order() -> None:
     faults("unwritten", second)
     faults("race", script(write(TABLES), write(TABLES, block=1), is_setup=True))
     passes(first, second, script(read(TABLES, 16, size=16)))
+
+
+@pytest.mark.parametrize("is_setup", [False, True])
+def test_constants_count_as_written(is_setup: bool) -> None:
+    inside = script(read(TABLES, 0, size=16), read(TABLES, 16, size=4, block=1), is_setup=is_setup)
+    assert emulate(inside, constants=bytes(22)) == emulate()
+    with fails(Status.KERNEL_FAULT, "unwritten.*offset 20 of the tables"):
+        emulate(script(read(TABLES, 20, size=4), is_setup=is_setup), constants=bytes(22))
 
 
 def test_outputs_must_be_wholly_written() -> None:
