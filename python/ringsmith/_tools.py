@@ -49,7 +49,11 @@ def _capable(name: str, chip: str) -> Iterator[Path]:
         candidates.append(Path(home, "bin", name))
     for folder in filter(None, sys.path):
         candidates += sorted(Path(folder).glob(f"nvidia/*/bin/{name}"))
-    return (tool for tool in candidates if f"'{chip}'" in _ask(tool, "--help"))
+    return (
+        tool
+        for tool in candidates
+        if os.access(tool, os.X_OK) and f"'{chip}'" in _ask(tool, "--help")
+    )
 
 
 def _release(tool: Path) -> int:
