@@ -1,0 +1,69 @@
+"""The `--targets` option, and the fixtures that several files of tests share."""
+
+import re
+import shlex
+import zlib
+from pathlib import Path
+
+import pytest
+
+import ringsmith as rs
+from harness import EMULATED_DEVICES, Command, Outcome, Target, gpu_target
+from ringsmith._cli import main
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--targets",
+        metavar="T,T,...",
+        help="where the conformance suite runs: gpu, a --target of the compiler, or "
+        "emulator:DEVICE. Plain `emulator` spreads the cases over "
+        f"{', '.join(EMULATED_DEVICES)}. Default: cpu, emulator, and gpu if there is one.",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "target" in metafunc.fixturenames:
+        option = metafunc.config.getoption("--targets")
+        if option:
+            names = re.split(r"\s*,\s*", option.strip())
+        else:
+            names = ["cpu", "emulator", *(["gpu"] if gpu_target() else [])]
+        metafunc.parametrize("target", names, indirect=True)
+
+
+@pytest.fixture
+def target(request: pytest.FixtureRequest, tmp_path: Path) -> Target:
+    name, _, device = request.param.partition(":")
+    if name == "gpu":
+        name = gpu_target() or pytest.fail("--targets names the GPU, but there is none")
+    if name == "emulator" and not device:
+        # The test's name decides, so that a test meets the same device however it is selected.
+        device = EMULATED_DEVICES[zlib.crc32(request.node.name.encode()) % len(EMULATED_DEVICES)]
+    return Target(name, device or None, tmp_path)
+
+
+@pytest.fixture
+def ringsmith(
+    capfd: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+) -> Command:
+    """Runs a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line: str) -> Outcome:
+        capfd.readouterr()
+        status = main(shlex.split(line))
+        return Outcome(status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def ring() -> rs.Ring:
+    return rs.Ring(64, rs.primes(64, [30, 60]))
+
+
+@pytest.fixture(scope="session")
+def mac(ring: rs.Ring) -> rs.Kernel:
+    """a * b + a on the CPU."""
+    return rs.compile(lambda a, b: a * b + a, [ring, ring], target="cpu")
