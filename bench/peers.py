@@ -1,0 +1,26 @@
+"""Times Ringsmith on the cases of cases.csv, beside the fastest other library on an H100."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from bench import runner
+
+CASES = Path(__file__).with_name("cases.csv")
+
+
+def read_cases(path: Path) -> list[runner.Case]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return [
+            runner.Case(row["case"], row["arguments"], None, row["peer"], float(row["peer_us"]))
+            for row in csv.DictReader(file)
+        ]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = runner.parser(__doc__)
+    parser.add_argument("--cases", type=Path, default=CASES, metavar="FILE", help="another table")
+    options = parser.parse_args(argv)
+    rows = runner.run(read_cases(options.cases), options)
+    columns = ("case", "kernels", "median_us", "peer_us", "speedup", "peer")
+    return runner.report(rows, columns, options)
