@@ -1,0 +1,8 @@
+// A pipeline in the poly dialect: a * b + a modulo X^1024 + 1 and two primes.
+#ring = #poly.ring<n = 1024, moduli = [12289, 2147473409]>
+
+func.func @mac(%a: !poly.coeff<#ring>, %b: !poly.coeff<#ring>) -> !poly.coeff<#ring> {
+  %product = poly.mul %a, %b : !poly.coeff<#ring>
+  %sum = poly.add %product, %a : !poly.coeff<#ring>
+  return %sum : !poly.coeff<#ring>
+}
