@@ -1,0 +1,54 @@
+"""The benchmark scripts, on cases small enough for any machine."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import oracle
+from bench import arithmetic, peers
+from bench.runner import Case
+from ringsmith._cli import _parser, programs
+
+
+@pytest.fixture
+def table(tmp_path: Path) -> str:
+    path = tmp_path / "cases.csv"
+    path.write_text(
+        "case,arguments,peer_us,peer\n"
+        "small,bgv.multiply --form coeff --n 64 --bits 30x2 --batch 3 --storage u32,10,Other\n"
+        "broken,poly.ntt --n 64 --moduli 129,10,Other\n"
+    )
+    return f"--cases={path}"
+
+
+def test_every_case_is_a_valid_command_line() -> None:
+    cases: list[Case] = [*peers.read_cases(peers.CASES), *arithmetic.cases(4096, 2)]
+    for case in cases:
+        arguments = _parser().parse_args(["compile", *shlex.split(case.arguments)])
+        assert "func.func" in programs.source(arguments).text
+
+
+def test_a_case_is_checked_and_timed(table: str, capsys: pytest.CaptureFixture[str]) -> None:
+    assert peers.main([table, "small", "--target=cpu", "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["case"], row["error"]) == ("small", None)
+    assert row["speedup"] == pytest.approx(10 / row["median_us"])
+
+
+def test_a_wrong_output_or_a_failed_compile_gets_no_time(
+    table: str, capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    right = oracle.recipe
+    monkeypatch.setattr(oracle, "recipe", lambda *arguments: right(*arguments)[::-1])
+    assert peers.main([table, "--target=cpu", "--json"]) == 1
+    small, broken = json.loads(capsys.readouterr().out)
+    assert small["median_us"] is broken["median_us"] is None
+    assert "wrong" in small["error"]
+    assert "129 is not prime" in broken["error"]
+
+
+def test_reductions_are_compared(capsys: pytest.CaptureFixture[str]) -> None:
+    assert arithmetic.main(["ntt-50-f64", "ntt-50-default", "--n=64", "--target=cpu"]) == 0
+    assert "ntt-50-f64" in capsys.readouterr().out

@@ -1,0 +1,187 @@
+"""`ringsmith compile`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ringsmith as rs
+import seal_oracle
+from harness import Command
+from ringsmith._cli import _parser, programs
+
+PROGRAMS = """\
+from __future__ import annotations
+from typing import Annotated
+import ringsmith as rs
+from neighbour import FACTOR
+
+print("importing")
+ring = rs.Ring(16, [97])
+
+def plain(a, b: rs.Poly, factor=FACTOR):
+    return a * b * factor
+
+def typed(a: ring.eval, b: Annotated[rs.Poly, ring.array(2)]):
+    return rs.intt(a) * b[0]
+
+def partly_typed(a, b: ring.eval):
+    return rs.ntt(a) * b
+
+def mixed(a):
+    return a + rs.ntt(a)
+
+def raising(a):
+    raise ValueError("two\\nlines")
+
+def exiting(a):
+    raise SystemExit(0)
+"""
+SMALL = "--n 16 --moduli 97"
+
+
+@pytest.fixture(autouse=True)
+def _programs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(PROGRAMS)
+    Path("neighbour.py").write_text("FACTOR = 5\n")
+    Path("unparsable.py").write_text("\ndef f(a:\n")
+    Path("bad_ring.py").write_text("import ringsmith as rs\nring = rs.Ring(16, [33])\n")
+    Path("bad_import.py").write_text("import json\njson.loads('')\n")
+
+
+def traced(*arguments: str) -> str:
+    return programs.source(_parser().parse_args(["compile", *arguments])).text
+
+
+@pytest.mark.parametrize("moduli", ["97,193", "0x61, 0XC1", " 97  193 ", "097,1_93"])
+def test_moduli_as_people_write_them(moduli: str) -> None:
+    assert "moduli = [97, 193]>" in traced("poly.ntt", "--n", "16", "--moduli", moduli)
+
+
+def test_special_primes_are_picked_with_the_others_as_seal_does() -> None:
+    *data, first, second = seal_oracle.primes(4096, [60, 50, 50, 50, 60, 50])
+    common = ["ckks.multiply", "--n=4096", "--bits=60, 50 x 3", "--plain-modulus=65537"]
+    assert f"moduli = {data}>" in traced(*common, "--special-bits=60,50")
+    assert f"moduli = {data}>" in traced(*common, f"--special-moduli={first},{second}")
+
+
+def test_bgv_is_in_evaluation_form_unless_told_otherwise() -> None:
+    assert "poly.coeff" not in traced("bgv.multiply", *SMALL.split())
+    assert "%arg0: !poly.coeff<2x#ring>" in traced("bgv.multiply", *SMALL.split(), "--form=coeff")
+
+
+@pytest.mark.parametrize(
+    ("line", "signature"),
+    [
+        (f"plain {SMALL}", "(%arg0: !poly.coeff<#ring>, %arg1: !poly.coeff<#ring>)"),
+        (f"plain {SMALL} --form eval", "(%arg0: !poly.eval<#ring>, %arg1: !poly.eval<#ring>)"),
+        (f"partly_typed {SMALL}", "(%arg0: !poly.coeff<#ring>, %arg1: !poly.eval<#ring>)"),
+        ("typed --batch 3", "(%arg0: !poly.eval<3x#ring>, %arg1: !poly.coeff<3x2x#ring>)"),
+    ],
+)
+def test_the_types_of_a_functions_parameters(line: str, signature: str) -> None:
+    assert signature in traced(*f"mine.py:{line}".split())
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("poly.ntt --n 16 --moduli 33", "modulus 33 is not prime"),
+        ("poly.ntt --n 16 --moduli 97,97", "modulus 97 is repeated"),
+        ("poly.ntt --n 16 --moduli 101", "modulus 101 is not 1 modulo 2N"),
+        (f"poly.ntt {SMALL} --roots 2", "root 2 is not a primitive root"),
+        (f"poly.ntt {SMALL} --special-moduli 97", "repeated as a special modulus"),
+        (f"poly.ntt {SMALL} --special-moduli 33", "modulus 33 is not prime"),
+        ("poly.ntt --n 100 --bits 30", "power of two"),
+        ("poly.ntt --n 0 --bits 30", "power of two"),
+        ("poly.ntt --n 16 --moduli 97,x", "'x' is not an integer"),
+        ("poly.ntt --n 16 --moduli ''", "is not an integer"),
+        ("poly.ntt --n 16 --bits 50x", "'50x' is not a width"),
+        ("poly.ntt --n 16 --bits 50x0", "'50x0' is not a width"),
+        ("poly.ntt --n 16 --bits 50x999999999", "at most 256"),
+        ("poly.ntt --n 16 --bits 64", "2 to 62 bits"),
+        ("poly.ntt --n 65536 --bits 20x9", "too few primes of 20 bits"),
+        (f"poly.ntt {SMALL} --bits 30", "not allowed with"),
+        ("poly.ntt --bits 30", "needs --n"),
+        ("poly.ntt --n 16", "needs --moduli or --bits"),
+        (f"poly.ntt {SMALL} --batch 0", "at least 1"),
+        (f"poly.ntt {SMALL} --schedule absent.json", "absent.json: No such file"),
+        (f"ckks.multiply {SMALL} --form coeff", "does not take --form coeff"),
+        (f"bgv.multiply {SMALL} --cyclic", "does not take --cyclic"),
+        (f"bgv.multipy {SMALL}", "did you mean bgv.multiply?"),
+        (f"fft {SMALL}", "the recipes are poly.ntt"),
+        ("absent.mlir", "absent.mlir: No such file"),
+        ("absent.mlir --n 16", "--n is not used"),
+        ("mine.py", "mine.py:NAME"),
+        ("absent.py:f", "absent.py: No such file"),
+        ("unparsable.py:f", "unparsable.py:2: SyntaxError"),
+        ("bad_ring.py:f", "bad_ring.py:2: modulus 33 is not prime"),
+        ("bad_import.py:f", "bad_import.py:2: JSONDecodeError"),
+        ("neighbour.py:FACTOR", "no function named 'FACTOR'"),
+    ],
+)
+def test_a_refusal_names_the_cause_and_keeps_the_old_bundle(
+    ringsmith: Command, line: str, cause: str
+) -> None:
+    Path("old.rsk").write_bytes(b"old")
+    assert cause in ringsmith(f"compile {line} --target cpu -o old.rsk").refused()
+    assert Path("old.rsk").read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"mixed {SMALL}", "mine.py:19: cannot add polynomials in coefficient form and evaluation"),
+        (f"raising {SMALL}", "mine.py:22: ValueError: two lines"),
+        (f"exiting {SMALL}", "mine.py:25: SystemExit"),
+        (f"typed {SMALL}", "mine.py:typed states its own types, so --n is not used"),
+    ],
+)
+def test_a_mistake_in_a_function(ringsmith: Command, line: str, message: str) -> None:
+    status, out, err = ringsmith(f"compile mine.py:{line} --target cpu -o k.rsk")
+    printed, error = err.splitlines()
+    assert (status, out, printed) == (1, "", "importing")
+    assert error.startswith(f"error: {message}")
+
+
+def test_the_compilers_own_refusal_keeps_the_old_bundle(ringsmith: Command) -> None:
+    Path("old.rsk").write_bytes(b"old")
+    assert "tpu" in ringsmith(f"compile poly.ntt {SMALL} --target tpu -o old.rsk").refused()
+    assert Path("old.rsk").read_bytes() == b"old"
+
+
+def test_an_output_is_required(ringsmith: Command) -> None:
+    assert "-o" in ringsmith(f"compile poly.ntt {SMALL}").refused()
+
+
+@pytest.mark.parametrize(
+    ("stage", "mark"),
+    [("poly", "poly.mul"), ("tile", "tile."), ("llvm", "define "), ("ptx", ".target sm_80")],
+)
+def test_each_stage_is_printed_alone(ringsmith: Command, stage: str, mark: str) -> None:
+    text = ringsmith(f"compile mine.py:plain {SMALL} --target sm_80 --emit {stage}").succeeded()
+    assert mark in text
+    assert "importing" not in text
+
+
+def test_emitted_poly_compiles_again(ringsmith: Command) -> None:
+    ringsmith(f"compile mine.py:plain {SMALL} --target cpu --emit poly -o f.mlir").succeeded()
+    ringsmith("compile f.mlir --target cpu -o f.rsk").succeeded()
+    x, last_power = [[0, 1] + [0] * 14], [[0] * 15 + [1]]
+    assert rs.load("f.rsk")(x, last_power).tolist() == [[97 - 5] + [0] * 15]
+
+
+@pytest.mark.parametrize("chip", ["cpu", "sm_90"])
+def test_the_same_command_gives_the_same_bytes(ringsmith: Command, chip: str) -> None:
+    for name in ("a", "b"):
+        ringsmith(f"compile poly.multiply --n 64 --bits 50 --target {chip} -o {name}").succeeded()
+    assert Path("a").read_bytes() == Path("b").read_bytes()
+
+
+@pytest.mark.parametrize(("line", "status"), [("", 2), ("compile poly.ntt -o k.rsk", 1)])
+def test_the_process_exits_with_one_line(line: str, status: int) -> None:
+    command = [sys.executable, "-m", "ringsmith", *line.split()]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (status, "", 1)

@@ -1,0 +1,41 @@
+"""The examples run, and the manual's code is theirs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+PAGES = ["python.md", "command-line.md"]
+
+
+@pytest.mark.parametrize(
+    "script", sorted([*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.sh")]), ids=lambda path: path.name
+)
+def test_an_example_runs(script: Path, tmp_path: Path) -> None:
+    interpreter = sys.executable if script.suffix == ".py" else "sh"
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        [interpreter, script],
+        cwd=tmp_path,
+        env={**os.environ, "PATH": path},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "correct" in done.stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_manuals_code_is_taken_from_the_examples(page: str) -> None:
+    texts = [path.read_text() for path in EXAMPLES.iterdir() if path.is_file()]
+    manual = (ROOT / "docs" / page).read_text()
+    blocks = re.findall(r"^```(?:python|mlir|sh|json)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    assert blocks
+    for block in blocks:
+        assert any(block in text for text in texts), block

@@ -1,0 +1,74 @@
+"""PTX for every generation of GPU assembles and is constant-time. None of this needs a GPU."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import ringsmith as rs
+from harness import Command
+from operands import GOLDILOCKS
+from ringsmith import _tools
+from ringsmith._recipes import RECIPES
+
+PROGRAMS = [*RECIPES, "bgv.multiply --form coeff"]
+CHIPS = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+# Taken in turn, so that every program and every chip meets each.
+RINGS = ["--n 16384 --bits 60", "--n 256 --bits 50", "--n 1024 --bits 30 --storage u32"]
+
+LEAK = """\
+.version 7.0
+.target sm_70
+.address_size 64
+.visible .entry lookup(.param .u64 table)
+{
+    .reg .u64 %rd<4>;
+    ld.param.u64 %rd1, [table];
+    ld.global.u64 %rd2, [%rd1];
+    ld.global.u64 %rd3, [%rd2];
+    st.global.u64 [%rd1], %rd3;
+    ret;
+}
+"""
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_ptxas_assembles_every_recipe(ringsmith: Command, program: str, chip: str) -> None:
+    ptxas = _tools.assembler(chip)
+    assert ptxas, f"no ptxas for {chip}; the package's `dev` extra has one"
+    ring = RINGS[(PROGRAMS.index(program) + CHIPS.index(chip)) % len(RINGS)]
+    ptx = ringsmith(f"compile {program} {ring} --target {chip} --emit ptx").succeeded()
+    Path("kernel.ptx").write_text(ptx)
+    command = [str(ptxas), f"--gpu-name={chip}", "kernel.ptx", "-o", "kernel.cubin"]
+    assembled = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert assembled.returncode == 0, assembled.stderr
+    ringsmith("check kernel.ptx").succeeded()
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_every_recipe_passes_the_check_with_its_machine_code(
+    ringsmith: Command, program: str
+) -> None:
+    moduli = ",".join(map(str, [*rs.primes(512, [62, 50, 30]), GOLDILOCKS]))
+    ringsmith(f"compile {program} --n 512 --moduli {moduli} --target sm_90 -o k.rsk").succeeded()
+    assert rs.load("k.rsk").description["cubin"]
+    assert "SASS" in ringsmith("check k.rsk").succeeded()
+
+
+def test_a_leak_is_status_1_with_its_instruction(ringsmith: Command) -> None:
+    Path("leak.ptx").write_text(LEAK)
+    outcome = ringsmith("check leak.ptx")
+    assert outcome.status == 1
+    assert "[%rd2]" in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("line", ["", "absent.ptx", "noise.ptx", "cpu.rsk", "noise.ptx --fast"])
+def test_any_other_failure_of_the_check_is_status_2(
+    ringsmith: Command, mac: rs.Kernel, line: str
+) -> None:
+    Path("noise.ptx").write_bytes(bytes(range(256)))
+    mac.save("cpu.rsk")
+    outcome = ringsmith(f"check {line}")
+    outcome.refused()
+    assert outcome.status == 2
