@@ -27,6 +27,9 @@ using Verdict = llvm::Expected<std::optional<Leak>>;
 
 Verdict checkPtx(llvm::StringRef ptx);
 
+/// Checks a listing in the form that `nvdisasm -c` prints.
+Verdict checkSass(llvm::StringRef listing);
+
 /// Checks the SASS that the program `nvdisasm` prints for a cubin.
 Verdict checkCubin(llvm::StringRef cubin, llvm::StringRef nvdisasm);
 

@@ -1,0 +1,31 @@
+// Parses the operands of a PTX instruction.
+#ifndef RINGSMITH_COMPILER_CHECK_PTXOPERANDS_H
+#define RINGSMITH_COMPILER_CHECK_PTXOPERANDS_H
+
+#include "compiler/Check/PtxInstructions.h"
+#include "compiler/Check/PtxLexer.h"
+#include "compiler/Check/PtxScopes.h"
+
+namespace ringsmith::check::ptx {
+
+/// An operand that names a variable appends the operations that compute its address.
+class OperandParser {
+public:
+  OperandParser(Lexer &lexer, Scopes &scopes, Program &program)
+      : lexer(lexer), scopes(scopes), program(program) {}
+
+  Operand parseOperand();
+  Element parseElement();
+  Symbol parseSymbol();
+
+private:
+  Element parseName();
+
+  Lexer &lexer;
+  Scopes &scopes;
+  Program &program;
+};
+
+} // namespace ringsmith::check::ptx
+
+#endif

@@ -1,0 +1,68 @@
+// One instruction of SASS, as nvdisasm prints it.
+#ifndef RINGSMITH_COMPILER_CHECK_SASSSYNTAX_H
+#define RINGSMITH_COMPILER_CHECK_SASSSYNTAX_H
+
+#include "compiler/Check/Program.h"
+
+namespace ringsmith::check::sass {
+
+/// The register files R, UR, P and UP follow each other in this many registers of a program.
+constexpr Register FileSize = 256;
+constexpr Register RegisterCount = 4 * FileSize;
+constexpr Register FirstRegister = 1 + TemporaryCount;
+constexpr Register StackPointer = FirstRegister + 1;
+constexpr Register FirstPredicate = FirstRegister + 2 * FileSize;
+constexpr Register FirstUniformPredicate = FirstRegister + 3 * FileSize;
+
+/// A register inside brackets, with its suffix: `64` in `[R2.64]`.
+struct AddressPart {
+  Register reg;
+  llvm::StringRef suffix;
+};
+
+struct Operand {
+  enum Kind : uint8_t {
+    Word,      ///< `R2`, `-UR4`, `RZ`
+    Predicate, ///< `P0`, `!UPT`
+    Constant,  ///< `c[0x0][R4+0x210]`
+    Address,   ///< `desc[UR4][R2.64+0x10]`
+    Target,    ///< "`(.L_x_0)"
+    Other,     ///< A number, a special register or a convergence barrier.
+  };
+  Kind kind = Other;
+  llvm::StringRef text;
+  Register reg = Literal;
+  /// Whether a sign or bars change the value.
+  bool isModified = false;
+  llvm::StringRef suffix = {};
+  /// An integer, or the offset of an address.
+  std::optional<int64_t> number = {};
+  llvm::SmallVector<AddressPart, 2> parts = {};
+  Register descriptor = Literal;
+
+  /// The register `index` places after this one. Every part of `RZ` is `RZ`.
+  Register word(unsigned index) const { return reg == Literal ? Literal : reg + index; }
+};
+
+struct Instruction {
+  /// Without the comment that may follow it.
+  llvm::StringRef text;
+  /// `@!PT` guards an instruction that never executes.
+  bool isDead = false;
+  Guard guard;
+  llvm::StringRef opcode;
+  llvm::SmallVector<llvm::StringRef, 4> modifiers;
+  llvm::SmallVector<Operand, 6> operands;
+  /// The labels that it names, and those that nvdisasm lists for an indirect branch.
+  llvm::SmallVector<llvm::StringRef, 1> targets;
+
+  /// Whether it has one of these modifiers, which are separated by spaces.
+  bool has(llvm::StringRef names) const;
+};
+
+/// Parses what follows the offset on a line of the listing.
+Instruction parseInstruction(llvm::StringRef line);
+
+} // namespace ringsmith::check::sass
+
+#endif
