@@ -1,0 +1,42 @@
+# Each target installs and builds what it needs. docs/building.md describes them.
+
+BUILD = build
+# The folder that holds bin/clang and lib/cmake/mlir. Empty: find or install LLVM 22.
+LLVM =
+# Compile jobs at a time. Empty: as many as the cores and the memory allow.
+JOBS =
+# The Python version of the machine that `make pack` packs for.
+GPU_PYTHON = 3.12
+
+export RINGSMITH_BUILD = $(BUILD)
+export RINGSMITH_LLVM = $(LLVM)
+export RINGSMITH_JOBS = $(JOBS)
+
+.PHONY: all demo test lint format pack
+.NOTPARALLEL:
+
+all:
+	@scripts/install.sh build
+	@scripts/build.sh
+
+demo: all
+	@.venv/bin/ringsmith demo
+
+test:
+	@scripts/install.sh build test
+	@scripts/build.sh
+	@scripts/test.sh
+
+lint:
+	@scripts/install.sh build lint
+	@scripts/build.sh
+	@scripts/lint.sh
+
+format:
+	@scripts/install.sh build lint
+	@scripts/format.sh
+
+pack:
+	@scripts/install.sh build pack
+	@scripts/build.sh
+	@scripts/pack.sh "$(GPU_PYTHON)"
