@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Formats the Python, C and C++ files in place.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+declare -a sources
+list_sources sources '*.h' '*.c' '*.cpp'
+
+step "ruff's order of imports" .venv/bin/ruff check --quiet --select I --fix
+step "ruff format" .venv/bin/ruff format
+step clang-format "$llvm/bin/clang-format" -i "${sources[@]}"
+finish_steps
