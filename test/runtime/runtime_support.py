@@ -84,7 +84,7 @@ def library_path() -> Path:
             return path
     build = scratch_folder() / "build"
     subprocess.run(["cmake", "-S", ROOT / "runtime", "-B", build], check=True)
-    subprocess.run(["cmake", "--build", build], check=True)
+    subprocess.run(["cmake", "--build", build, "--target", "ringsmith"], check=True)
     return build / "lib/libringsmith.so"
 
 
