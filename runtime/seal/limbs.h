@@ -1,4 +1,4 @@
-// Arrays of residues. They grow as a file's data arrives, so a claim alone allocates nothing.
+// Arrays of residues. They grow as a file's data arrives, whatever size the file claims.
 #ifndef RINGSMITH_SEAL_LIMBS_H
 #define RINGSMITH_SEAL_LIMBS_H
 
