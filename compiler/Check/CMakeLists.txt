@@ -1,5 +1,6 @@
 add_library(RingsmithCheck STATIC
   AArch64.cpp
+  Conditions.cpp
   Cubin.cpp
   Host.cpp
   Memory.cpp
@@ -11,6 +12,8 @@ add_library(RingsmithCheck STATIC
   PtxScopes.cpp
   Sass.cpp
   SassArithmetic.cpp
+  SassPredicates.cpp
+  SassSwaps.cpp
   SassSyntax.cpp
   State.cpp
   Taint.cpp

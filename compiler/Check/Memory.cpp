@@ -12,7 +12,8 @@ static bool reaches(Space space, RegionKind kind) {
   return space != Space::Global && kind != RegionKind::Constant;
 }
 
-Memory::Memory(const Program &program) : nextRegister(program.getRegisterCount()) {
+Memory::Memory(Program &program)
+    : conditions(program.getConditions()), nextRegister(program.getRegisterCount()) {
   for (RegionKind kind : program.getRegions()) {
     regions.push_back({kind});
     if (kind == RegionKind::Private)
@@ -66,7 +67,7 @@ Value Memory::load(const State &state, Space space, Value pointer, uint32_t byte
     return {};
 
   std::optional<Value> result;
-  auto include = [&](Value value) { result = result ? result->join(value) : value; };
+  auto include = [&](Value value) { result = result ? result->join(value, conditions) : value; };
   if (isExact(space, pointer)) {
     for (Slice cell : cellsAt(pointer, bytes))
       include(state.read(cell, guard));
@@ -91,14 +92,14 @@ void Memory::store(State &state, Space space, Value pointer, uint32_t bytes, Val
   value = value.scrambled();
   for (Contents *region : regionsAt(space, pointer)) {
     if (region->kind == RegionKind::Shared) {
-      Value joined = region->shared.join(value);
+      Value joined = region->shared.join(value.unconditional(), conditions);
       stale |= region->observed && joined != region->shared;
       region->shared = joined;
       continue;
     }
     region->observed = true;
     for (Register cell : region->cells)
-      state.write(cell, state.read(cell).join(value));
+      state.write(cell, state.read(cell).join(value, conditions));
   }
 }
 

@@ -14,7 +14,7 @@ namespace ringsmith::check {
 /// is first named. A shared region is one value, the same at every point of the program.
 class Memory {
 public:
-  explicit Memory(const Program &program);
+  explicit Memory(Program &program);
 
   Value load(const State &state, Space space, Value pointer, uint32_t bytes, Guard guard);
   void store(State &state, Space space, Value pointer, uint32_t bytes, Value value, Guard guard);
@@ -41,6 +41,7 @@ private:
   /// The regions that an access may touch.
   llvm::SmallVector<Contents *> regionsAt(Space space, Value pointer);
 
+  Conditions &conditions;
   std::vector<Contents> regions;
   llvm::DenseMap<std::pair<Region, int64_t>, Register> cells;
   Register nextRegister;

@@ -77,6 +77,10 @@ void Program::compare(ArrayRef<Slice> results, ArrayRef<Slice> sources) {
   append(Opcode::Compare, results, sources);
 }
 
+void Program::exchange(ArrayRef<Slice> results, ArrayRef<Slice> sources) {
+  append(Opcode::Exchange, results, sources);
+}
+
 void Program::copy(Slice result, Slice source) { append(Opcode::Copy, result, source); }
 
 void Program::add(Slice result, ArrayRef<Slice> terms, int64_t offset) {

@@ -8,6 +8,7 @@
 #define RINGSMITH_COMPILER_CHECK_PROGRAM_H
 
 #include "compiler/Check/Check.h"
+#include "compiler/Check/Conditions.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -37,14 +38,13 @@ struct Slice {
 };
 using Slices = llvm::SmallVector<Slice, 4>;
 
-/// The predicate under which a GPU instruction executes.
+/// The predicate under which a GPU instruction executes. The register says whether it is secret.
+/// Guards with one condition must agree for as long as execution only goes forward in one function.
 struct Guard {
   Register reg = Literal;
-  bool negated = false;
+  Condition condition = Always;
 
   explicit operator bool() const { return reg != Literal; }
-  Guard inverse() const { return {reg, !negated}; }
-  bool operator==(const Guard &) const = default;
 };
 
 enum class RegionKind : uint8_t {
@@ -68,6 +68,7 @@ enum class Use : uint8_t { Branch, Address, Mask, Lane, Division, Synchronizatio
 enum class Opcode : uint8_t {
   Compute,
   Compare,
+  Exchange,
   Copy,
   Add,
   Select,
@@ -133,6 +134,8 @@ public:
   void compute(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
   /// Like `compute`, for results that cannot be pointers.
   void compare(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
+  /// Like `compute`, with the sources of other threads too.
+  void exchange(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
   void copy(Slice result, Slice source);
   /// A sum, which points into the same region as the pointer among its terms.
   void add(Slice result, llvm::ArrayRef<Slice> terms, int64_t offset = 0);
@@ -158,6 +161,7 @@ public:
   size_t indexOf(Label label) const { return labels[label]; }
   llvm::ArrayRef<size_t> getEntries() const { return entries; }
   llvm::ArrayRef<RegionKind> getRegions() const { return regions; }
+  Conditions &getConditions() { return conditions; }
   Register getRegisterCount() const { return registerCount; }
   const std::optional<Leak> &getRejection() const { return rejection; }
   Leak leakAt(uint32_t origin, llvm::StringRef reason) const;
@@ -169,6 +173,7 @@ private:
                     llvm::ArrayRef<Slice> sources = {});
 
   Positions positions;
+  Conditions conditions;
   std::deque<Operation> operations;
   std::vector<Origin> origins;
   std::vector<size_t> labels;

@@ -50,6 +50,7 @@ private:
   void parseBody();
   void parseLabel(StringRef name);
   void parseInstruction(Token first, Token opcode, Guard guard);
+
   void parseIndexedBranch();
   SmallVector<Symbol> parseActuals();
   void parseCall(const Origin &origin);
@@ -236,13 +237,10 @@ void Parser::parseBody() {
       lexer.take();
       lexer.consume(":") ? parseLabel(first.text) : parseInstruction(first, first, {});
     } else if (lexer.consume("@")) {
-      bool negated = lexer.consume("!");
-      Symbol predicate = operands.parseSymbol();
+      Guard guard = operands.parseGuard();
       Token opcode = lexer.peek();
       lexer.expectName();
-      if (predicate.kind != Symbol::Value || predicate.id == Literal)
-        lexer.fail("a guard must be a register");
-      parseInstruction(first, opcode, {predicate.id, negated});
+      parseInstruction(first, opcode, guard);
     } else if (lexer.consume("{")) {
       scopes.open();
     } else if (lexer.consume("}")) {
@@ -302,6 +300,8 @@ void Parser::parseInstruction(Token first, Token opcode, Guard guard) {
         instruction.operands.push_back(operands.parseOperand());
       while (lexer.consume(","));
     }
+    if (!instruction.operands.empty())
+      operands.noteWritten(instruction.operands.front());
     if (lexer.at(";") && !translate(instruction, program))
       lexer.fail("the operands do not fit `" + text + "`");
   }
@@ -352,6 +352,8 @@ void Parser::parseCall(const Origin &origin) {
   pass(arguments, function.parameters);
   program.call(function.label);
   pass(function.results, results);
+  for (Symbol result : results)
+    operands.noteWritten({{result.id}});
 }
 
 /// Copies arguments or results, each a register or a `.param` variable, across a call.

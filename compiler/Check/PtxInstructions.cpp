@@ -15,9 +15,10 @@ struct Row {
 
 constexpr Row Opcodes[] = {
     {Kind::Arithmetic, 1, "activemask"},
-    {Kind::Arithmetic, 2, "abs neg not cnot popc clz bfind brev movmatrix getctarank"},
+    {Kind::Arithmetic, 2, "abs neg not cnot popc clz bfind brev getctarank"},
     {Kind::Arithmetic, 3, "sub addc subc mul mul24 min max and or xor shl shr szext bmsk copysign"},
-    {Kind::Arithmetic, 4, "madc mad24 fma sad bfe bfi dp4a dp2a lop3 shf prmt slct mma"},
+    {Kind::Arithmetic, 4, "madc mad24 fma sad bfe bfi dp4a dp2a lop3 shf prmt slct"},
+    {Kind::Matrix, 2, "mma movmatrix"},
     {Kind::Move, 2, "mov cvt cvta mapa"},
     {Kind::Add, 3, "add mad"},
     {Kind::Compare, 2, "setp set testp isspacep"},
@@ -222,16 +223,18 @@ bool Translator::run() {
   case Kind::Shuffle:
     // The second result says only whether the source lane was in range.
     program.require(Use::Lane, values(2));
-    program.compute(pointer(0), values(1, 2));
+    program.exchange(pointer(0), values(1, 2));
     program.compare(ArrayRef<Slice>(values(0, 1)).drop_front(), {});
     break;
   case Kind::Vote:
     program.require(Use::Lane, values(2));
-    program.compute(values(0, 1), values(1));
+    [[fallthrough]];
+  case Kind::Matrix:
+    program.exchange(values(0, 1), values(1));
     break;
   case Kind::BarrierVote:
     program.require(Use::Synchronization, values(1, last));
-    program.compare(values(0, 1), values(last));
+    program.exchange(values(0, 1), values(last));
     break;
   case Kind::Control:
     program.require(Use::Synchronization, values(0));

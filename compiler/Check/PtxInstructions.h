@@ -9,6 +9,7 @@ namespace ringsmith::check::ptx {
 enum class Kind : uint8_t {
   Unknown,
   Arithmetic,
+  Matrix,
   Move,
   Add,
   Compare,

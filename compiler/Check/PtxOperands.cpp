@@ -12,6 +12,23 @@ Symbol OperandParser::parseSymbol() {
   return symbol.value_or(Symbol());
 }
 
+Guard OperandParser::parseGuard() {
+  bool isNegated = lexer.consume("!");
+  Symbol symbol = parseSymbol();
+  if (symbol.kind != Symbol::Value || symbol.id == Literal)
+    lexer.fail("a guard must be a register");
+  Conditions &conditions = program.getConditions();
+  auto [known, isNew] = predicates.try_emplace(symbol.id);
+  if (isNew)
+    known->second = conditions.fresh();
+  return {symbol.id, isNegated ? conditions.negation(known->second) : known->second};
+}
+
+void OperandParser::noteWritten(const Operand &operand) {
+  for (const Element &element : operand)
+    predicates.erase(element.value.reg);
+}
+
 Element OperandParser::parseName() {
   Symbol symbol = parseSymbol();
   Element element{{}, 0, symbol.kind == Symbol::Value};

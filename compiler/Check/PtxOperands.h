@@ -17,6 +17,10 @@ public:
   Operand parseOperand();
   Element parseElement();
   Symbol parseSymbol();
+  /// Reads what follows an `@`.
+  Guard parseGuard();
+  /// Notes that later guards on these registers test something new.
+  void noteWritten(const Operand &operand);
 
 private:
   Element parseName();
@@ -24,6 +28,7 @@ private:
   Lexer &lexer;
   Scopes &scopes;
   Program &program;
+  llvm::DenseMap<Register, Condition> predicates;
 };
 
 } // namespace ringsmith::check::ptx

@@ -1,5 +1,7 @@
 // Reads nvdisasm's listing of a cubin, and translates its control flow and memory accesses.
 #include "compiler/Check/SassArithmetic.h"
+#include "compiler/Check/SassPredicates.h"
+#include "compiler/Check/SassSwaps.h"
 #include "compiler/Check/Taint.h"
 #include "compiler/Check/Words.h"
 
@@ -42,19 +44,29 @@ unsigned bytesOf(const Instruction &instruction) {
   return 4;
 }
 
+Program createProgram() {
+  Program program(Program::Positions::Offsets);
+  // The listing has no variables, so all of shared memory is one region.
+  program.newRegion(RegionKind::Shared);
+  // The spare registers take the end of a wide operand in the last file.
+  program.newRegisters(RegisterCount + FileSize);
+  return program;
+}
+
 class Reader {
 public:
-  Reader() : program(Program::Positions::Offsets), stack(program.newRegion(RegionKind::Private)) {
-    // The listing has no variables, so all of shared memory is one region. The spare registers
-    // take the end of a wide operand in the last file.
-    program.newRegion(RegionKind::Shared);
-    program.newRegisters(RegisterCount + FileSize);
-  }
+  Reader()
+      : program(createProgram()), predicates(program.getConditions()), swaps(program),
+        stack(program.newRegion(RegionKind::Private)) {}
   Verdict run(StringRef listing);
 
 private:
   Label label(StringRef name);
+  void findLoops(StringRef listing);
+  /// For a place that execution can reach from further down.
+  void forget();
   void readLabel(StringRef name);
+  void readInstruction(Instruction instruction);
   bool translate(const Instruction &instruction);
   bool translateTransfer(const Instruction &instruction);
   bool translateAccess(const Instruction &instruction, const Access &access);
@@ -63,9 +75,13 @@ private:
   void requirePublic(Use use, ArrayRef<Operand> operands);
 
   Program program;
+  Predicates predicates;
+  Swaps swaps;
   Region stack;
   StringMap<Label> labels;
   StringSet<> kernels;
+  /// The labels that some later instruction names.
+  StringSet<> loopHeads;
   Origin origin = {};
 };
 
@@ -76,18 +92,27 @@ Label Reader::label(StringRef name) {
   return entry->second;
 }
 
+void Reader::findLoops(StringRef listing) {
+  StringSet<> seen;
+  for (StringRef line : split(listing, '\n')) {
+    if (line = line.trim(); line.consume_back(":"))
+      seen.insert(line);
+    else if (line.starts_with("/*") && line.contains(".L"))
+      for (StringRef target : parseInstruction(line.split("*/").second).targets)
+        if (seen.contains(target))
+          loopHeads.insert(target);
+  }
+}
+
 Verdict Reader::run(StringRef listing) {
+  findLoops(listing);
   for (StringRef line : split(listing, '\n')) {
     line = line.trim();
     if (line.consume_front("/*")) {
       auto [offset, rest] = line.split("*/");
       if (offset.getAsInteger(16, origin.position))
         return createStringError("cannot read this line of SASS: /*" + line);
-      Instruction instruction = parseInstruction(rest);
-      origin.text = instruction.text;
-      program.begin(origin, instruction.guard);
-      if (!instruction.isDead && !translate(instruction))
-        program.rejectUnknown();
+      readInstruction(parseInstruction(rest));
     } else if (line.consume_front(".other") && line.contains("STO_CUDA_ENTRY")) {
       kernels.insert(line.split(',').first.trim());
     } else if (line.consume_front(".section")) {
@@ -104,12 +129,51 @@ Verdict Reader::run(StringRef listing) {
   return findLeak(program);
 }
 
+void Reader::forget() {
+  predicates.forget();
+  swaps.abandonAll();
+}
+
 void Reader::readLabel(StringRef name) {
   if (kernels.contains(name))
     program.addEntry();
   if (!name.starts_with("."))
     origin.function = name;
   program.bind(label(name));
+  // Most labels are there only for nvdisasm's annotations.
+  if (predicates.arriveAt(name))
+    swaps.abandonAll();
+  if (!name.starts_with(".L") || loopHeads.contains(name))
+    forget();
+}
+
+void Reader::readInstruction(Instruction instruction) {
+  if (instruction.isDead())
+    return;
+  // `BRA.U !UP0, target` has its guard among its operands.
+  auto &operands = instruction.operands;
+  if (instruction.opcode == "BRA" && instruction.guard.reg == Literal && operands.size() == 2 &&
+      operands[0].kind == Operand::Predicate && operands[0].reg != Literal &&
+      !instruction.has("DIV CONV ANY ALL")) {
+    instruction.guard = operands[0];
+    operands.erase(operands.begin());
+  }
+  origin.text = instruction.text;
+  Condition guard = predicates.conditionOf(instruction.guard);
+  program.begin(origin, {instruction.guard.reg, guard});
+  size_t start = program.size();
+  bool isSwap = swaps.translate(instruction, guard);
+  if (!isSwap && !translate(instruction))
+    program.rejectUnknown();
+
+  SmallVector<Register> written;
+  for (size_t index = start; index < program.size(); ++index)
+    for (Slice result : program[index].results)
+      written.push_back(result.reg);
+  if (!isSwap)
+    for (Register reg : written)
+      swaps.abandon(reg);
+  predicates.record(instruction, written);
 }
 
 void Reader::requirePublic(Use use, ArrayRef<Operand> operands) {
@@ -145,7 +209,7 @@ bool Reader::translate(const Instruction &instruction) {
                     registersOf(operands.back()));
   } else if (opcode == "SHFL" && operands.size() == 5) {
     requirePublic(Use::Lane, operands.drop_front(3));
-    program.copy(operands[1].reg, operands[2].reg);
+    program.exchange(Slice(operands[1].reg), Slice(operands[2].reg));
     program.compare(Slice(operands[0].reg), {});
   } else if (opcode == "MATCH" && !operands.empty()) {
     program.require(Use::Division, registersOf(operands.back(), instruction.has("U64") ? 2 : 1));
@@ -183,8 +247,11 @@ bool Reader::translateTransfer(const Instruction &instruction) {
     if (instruction.operands.size() != 1)
       program.reject("the check cannot tell which function this calls");
     program.call(label(targets[0]));
+    forget();
   } else {
     // A call to a local label is how ptxas leaves a long loop. It does not return.
+    for (StringRef target : targets)
+      predicates.leaveFor(target);
     for (StringRef target : targets.drop_back())
       program.branch(label(target));
     if (isConditional || instruction.has("DIV CONV"))

@@ -35,8 +35,6 @@ constexpr Row Opcodes[] = {
     {Results::First, "FCHK"},
 };
 
-/// A predicate register file holds P0 to P6.
-constexpr unsigned PredicateCount = 7;
 /// The truth tables of `a & b` and `a | b` in LOP3, where a = 0xf0 and b = 0xcc.
 constexpr int64_t AndTable = 0xc0, OrTable = 0xfc;
 
@@ -209,6 +207,9 @@ void Translator::translateGeneral(size_t resultCount) {
   // Integer division starts from MUFU.RCP, and floating-point division branches on FCHK.
   if (isOneOf(opcode, "MUFU FCHK"))
     program.require(Use::Division, sources);
+
+  if (isOneOf(opcode, "IMMA MOVM REDUX CREDUX VOTE VOTEU"))
+    return program.exchange(results, sources);
 
   // ptxas may pair a word that it needs with a dead one, so the low half ignores the high halves.
   bool movesHalves = isOneOf(opcode, "MOV SEL");

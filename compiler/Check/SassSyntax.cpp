@@ -69,8 +69,7 @@ Instruction parseInstruction(StringRef line) {
     Operand predicate = parseScalar(word);
     if (predicate.kind != Operand::Predicate)
       return instruction;
-    instruction.guard = {predicate.reg, predicate.isModified};
-    instruction.isDead = predicate.reg == Literal && predicate.isModified;
+    instruction.guard = predicate;
     std::tie(word, rest) = getToken(rest);
   }
   instruction.opcode = word.split('.').first;

@@ -13,6 +13,8 @@ constexpr Register FirstRegister = 1 + TemporaryCount;
 constexpr Register StackPointer = FirstRegister + 1;
 constexpr Register FirstPredicate = FirstRegister + 2 * FileSize;
 constexpr Register FirstUniformPredicate = FirstRegister + 3 * FileSize;
+/// Of a file of predicates, only P0 to P6 exist.
+constexpr unsigned PredicateCount = 7;
 
 /// A register inside brackets, with its suffix: `64` in `[R2.64]`.
 struct AddressPart {
@@ -47,15 +49,15 @@ struct Operand {
 struct Instruction {
   /// Without the comment that may follow it.
   llvm::StringRef text;
-  /// `@!PT` guards an instruction that never executes.
-  bool isDead = false;
-  Guard guard;
+  Operand guard = {Operand::Predicate, "PT"};
   llvm::StringRef opcode;
   llvm::SmallVector<llvm::StringRef, 4> modifiers;
   llvm::SmallVector<Operand, 6> operands;
   /// The labels that it names, and those that nvdisasm lists for an indirect branch.
   llvm::SmallVector<llvm::StringRef, 1> targets;
 
+  /// `@!PT` guards an instruction that never executes.
+  bool isDead() const { return guard.reg == Literal && guard.isModified; }
   /// Whether it has one of these modifiers, which are separated by spaces.
   bool has(llvm::StringRef names) const;
 };

@@ -1,24 +1,42 @@
 #include "compiler/Check/State.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace ringsmith::check {
 
+Value Value::withSecrets(uint32_t bits, Condition condition) const {
+  if (bits == 0 || condition == Never)
+    return {0, Never, region, offset};
+  return {bits, condition, region, offset};
+}
+
 Value Value::scrambled() const {
-  return {isSecret() ? AllBits : 0, region == NoRegion ? NoRegion : AnyRegion};
+  return {isSecret() ? AllBits : 0, secretIf, region == NoRegion ? NoRegion : AnyRegion};
 }
 
 Value Value::advanced(int64_t bytes) const {
-  int64_t sum = AnyOffset;
-  if (offset != AnyOffset && __builtin_add_overflow(offset, bytes, &sum))
-    sum = AnyOffset;
-  return {isSecret() ? AllBits : 0, region, sum};
+  bool isKnown = offset != AnyOffset && llvm::isInt<32>(bytes) && llvm::isInt<32>(offset + bytes);
+  return {isSecret() ? AllBits : 0, secretIf, region,
+          isKnown ? int32_t(offset + bytes) : AnyOffset};
 }
 
-Value Value::join(Value other) const {
+Value Value::taintedBy(Value other, Conditions &conditions) const {
+  return withSecrets(secretBits | other.secretBits,
+                     conditions.weakened(conditions.either(secretIf, other.secretIf)));
+}
+
+Value Value::join(Value other, Conditions &conditions) const {
+  Value joined = taintedBy(other, conditions);
   if (region != other.region)
-    return {secretBits | other.secretBits, AnyRegion};
-  return {secretBits | other.secretBits, region, offset == other.offset ? offset : AnyOffset};
+    joined.region = AnyRegion;
+  if (region != other.region || offset != other.offset)
+    joined.offset = AnyOffset;
+  return joined;
+}
+
+static Value extract(Value value, uint32_t bits) {
+  return bits == AllBits ? value
+                         : value.withSecrets(value.secretBits & bits, value.secretIf).scrambled();
 }
 
 Value State::get(Register reg) const {
@@ -38,93 +56,74 @@ void State::set(Register reg, Value value) {
   else if (page.use_count() > 1)
     page = std::make_shared<Page>(*page);
   (*page)[reg % PageSize] = value;
-}
-
-bool State::isPublicIf(Register reg, Guard guard) const {
-  return !get(reg).isSecret() || llvm::is_contained(exemptions, Exemption{reg, guard});
+  hasConditionalValues |= value.isSecret() && value.secretIf != Always;
 }
 
 Value State::read(Slice slice, Guard guard) const {
-  Value value = get(slice.reg);
-  value.secretBits &= guard && isPublicIf(slice.reg, guard) ? 0 : slice.bits;
-  return slice.bits == AllBits ? value : value.scrambled();
+  Value value = extract(get(slice.reg), slice.bits);
+  if (value.isSecret() && value.secretIf != Always &&
+      conditions->both(conditions->both(path, guard.condition), value.secretIf) == Never)
+    return value.withSecrets(0, Never);
+  return value;
+}
+
+Value State::readElsewhere(Slice slice) const {
+  return extract(get(slice.reg), slice.bits).unconditional();
 }
 
 void State::write(Slice slice, Value value, Guard guard) {
-  Register reg = slice.reg;
-  if (reg == Literal)
+  if (slice.reg == Literal)
     return;
   // Only operations under the same guard read a temporary, so its old value cannot matter.
-  if (reg <= TemporaryCount)
-    return set(reg, value);
+  if (slice.reg <= TemporaryCount)
+    return set(slice.reg, value);
 
-  bool hasSecretGuard = get(guard.reg).isSecret();
-  if (hasSecretGuard)
-    value.secretBits = AllBits;
+  Value old = get(slice.reg);
+  if (guard) {
+    Value replaced = extract(old, slice.bits);
+    Condition secretIf = conditions->choose(guard.condition, value.secretIf, replaced.secretIf);
+    value = value.join(replaced, *conditions);
+    value = value.withSecrets(value.secretBits, conditions->weakened(secretIf))
+                .taintedBy(read(guard.reg).scrambled(), *conditions);
+  }
   if (slice.bits != AllBits) {
+    Value kept = old.withSecrets(old.secretBits & ~slice.bits, old.secretIf);
     value = value.scrambled();
-    value.secretBits = (value.secretBits & slice.bits) | (get(reg).secretBits & ~slice.bits);
+    value = value.withSecrets(value.secretBits & slice.bits, value.secretIf)
+                .taintedBy(kept, *conditions);
   }
-
-  if (guard && !hasSecretGuard) {
-    writeGuarded(reg, value, guard);
-  } else {
-    set(reg, guard ? value.join(get(reg)) : value);
-    llvm::erase_if(exemptions, [&](Exemption exemption) { return exemption.reg == reg; });
-  }
-  llvm::erase_if(exemptions, [&](Exemption exemption) { return exemption.guard.reg == reg; });
+  set(slice.reg, value);
 }
 
-void State::writeGuarded(Register reg, Value value, Guard guard) {
-  bool publicIfWritten = !value.isSecret();
-  bool publicIfKept = isPublicIf(reg, guard.inverse());
-  Value merged = value.join(get(reg));
-  if (publicIfWritten && publicIfKept)
-    merged.secretBits = 0;
-  set(reg, merged);
-
-  // A public value leaves the register's exemptions under other guards true.
-  if (!publicIfWritten || publicIfKept)
-    llvm::erase_if(exemptions, [&](Exemption exemption) { return exemption.reg == reg; });
-  Guard exempt = publicIfWritten ? guard : guard.inverse();
-  if (publicIfWritten == publicIfKept || isPublicIf(reg, exempt))
-    return;
-  if (exemptions.size() >= MaxExemptions)
-    exemptions.erase(exemptions.begin());
-  exemptions.push_back({reg, exempt});
+void State::assume(Condition condition) {
+  path = conditions->both(path, condition);
+  if (conditions->isDeep(path))
+    path = condition;
 }
 
-void State::assume(Guard guard) {
-  for (Exemption exemption : exemptions) {
-    Value value = get(exemption.reg);
-    if (exemption.guard == guard)
-      set(exemption.reg, {0, value.region, value.offset});
-  }
-  llvm::erase_if(exemptions, [&](Exemption exemption) { return !get(exemption.reg).isSecret(); });
+void State::forgetConditions() {
+  for (Register reg = 0; hasConditionalValues && reg < pages.size() * PageSize; ++reg)
+    set(reg, read(reg).unconditional());
+  hasConditionalValues = false;
+  path = Always;
 }
 
 bool State::join(const State &other) {
-  // An exemption survives if it is true on both sides.
-  size_t exemptionCount = exemptions.size();
-  llvm::erase_if(exemptions, [&](Exemption own) { return !other.isPublicIf(own.reg, own.guard); });
-  bool changed = exemptions.size() != exemptionCount;
-  for (Exemption exemption : other.exemptions)
-    if (!get(exemption.reg).isSecret())
-      exemptions.push_back(exemption);
-
+  bool changed = false;
   pages.resize(std::max(pages.size(), other.pages.size()));
-  for (size_t index = 0; index < pages.size(); ++index) {
+  for (size_t index = (TemporaryCount + 1) / PageSize; index < pages.size(); ++index) {
     if (pages[index].get() == (index < other.pages.size() ? other.pages[index].get() : nullptr))
       continue;
     for (Register reg = index * PageSize; reg < (index + 1) * PageSize; ++reg) {
-      Value own = get(reg), joined = own.join(other.get(reg));
-      if (reg > TemporaryCount && joined != own) {
-        set(reg, joined);
-        changed = true;
-      }
+      if (get(reg) == other.get(reg))
+        continue;
+      Value own = read(reg), joined = own.join(other.read(reg), *conditions);
+      changed |= joined != own;
+      set(reg, joined);
     }
   }
-  return changed;
+  Condition joined = conditions->weakened(conditions->either(path, other.path));
+  return std::exchange(path, joined) != joined || changed;
 }
 
 } // namespace ringsmith::check

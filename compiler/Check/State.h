@@ -9,64 +9,70 @@
 
 namespace ringsmith::check {
 
-/// Which bits of a value may be secret, and where it points.
+/// Which bits of a value may be secret and when, and where it points.
 struct Value {
   /// A number, or a pointer to memory outside every region.
   static constexpr Region NoRegion = ~0u;
   /// Derived from a pointer in a way that was not followed: it may point anywhere.
   static constexpr Region AnyRegion = ~1u;
-  static constexpr int64_t AnyOffset = INT64_MIN;
+  static constexpr int32_t AnyOffset = INT32_MIN;
 
+  /// These two are zero and `Never` together.
   uint32_t secretBits = 0;
+  Condition secretIf = Never;
   Region region = NoRegion;
-  int64_t offset = AnyOffset;
+  int32_t offset = AnyOffset;
 
-  static Value secret() { return {AllBits}; }
+  static Value secret() { return {AllBits, Always}; }
   bool isSecret() const { return secretBits != 0; }
   bool hasKnownRegion() const { return region < AnyRegion; }
 
+  /// Only these bits, and only under this condition, are secret.
+  Value withSecrets(uint32_t bits, Condition condition) const;
+  /// The value where this thread's conditions mean nothing, such as in another thread.
+  Value unconditional() const { return withSecrets(secretBits, Always); }
   /// Something computed from this value, with its bits in other places.
   Value scrambled() const;
   Value advanced(int64_t bytes) const;
+  /// This value, which also has the secrets of the other.
+  Value taintedBy(Value other, Conditions &conditions) const;
   /// A value that is this one or the other.
-  Value join(Value other) const;
+  Value join(Value other, Conditions &conditions) const;
   bool operator==(const Value &) const = default;
 };
 
 class State {
 public:
+  explicit State(Conditions &conditions) : conditions(&conditions) {}
+
   /// Reads a slice for an instruction that executes only if the guard holds.
   Value read(Slice slice, Guard guard = {}) const;
+  /// Reads a slice of another thread, which need not have come the same way.
+  Value readElsewhere(Slice slice) const;
   /// Writes a slice if the guard holds.
   void write(Slice slice, Value value, Guard guard = {});
-  /// Narrows the state to the executions in which the guard holds.
-  void assume(Guard guard);
+
+  /// Narrows the state to the executions in which the condition holds.
+  void assume(Condition condition);
+  /// Drops all conditions, before code that decides them anew runs again.
+  void forgetConditions();
   /// Widens the state to cover another. Returns whether that changed it.
   bool join(const State &other);
 
 private:
-  /// "This secret register is public whenever the guard holds." Predicated code needs these, as
-  /// `@P0 MOV R4, address` and `@P0 STG [R4]` reuse a register that otherwise keeps a secret.
-  struct Exemption {
-    Register reg;
-    Guard guard;
-    bool operator==(const Exemption &) const = default;
-  };
-  /// Forgetting the oldest exemption is sound, and bounds the cost of a write.
-  static constexpr size_t MaxExemptions = 128;
-
   /// PTX has a register for nearly every instruction, and few of them change between two labels.
   /// States therefore share pages until they write to them. A missing page is all public.
-  static constexpr size_t PageSize = 256;
+  static constexpr size_t PageSize = 128;
   using Page = std::array<Value, PageSize>;
 
   Value get(Register reg) const;
   void set(Register reg, Value value);
-  bool isPublicIf(Register reg, Guard guard) const;
-  void writeGuarded(Register reg, Value value, Guard guard);
 
+  Conditions *conditions;
   std::vector<std::shared_ptr<Page>> pages;
-  std::vector<Exemption> exemptions;
+  /// True of every execution that gets here.
+  Condition path = Always;
+  bool hasConditionalValues = false;
 };
 
 } // namespace ringsmith::check

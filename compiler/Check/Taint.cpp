@@ -39,7 +39,8 @@ Use useOfGuard(const Operation &operation) {
 
 class Analysis {
 public:
-  explicit Analysis(const Program &program) : program(program), memory(program) {}
+  explicit Analysis(Program &program)
+      : program(program), conditions(program.getConditions()), memory(program) {}
   std::optional<Leak> run(size_t entry);
 
 private:
@@ -65,12 +66,13 @@ private:
   void visit(Point start);
   /// Returns whether execution may go on to the next operation.
   bool step(Point point, State &state);
-  void transfer(Point point, const State &state);
+  void transfer(Point point, State state);
   void call(Point point, const State &state);
   Value evaluate(const Operation &operation, const State &state);
   void report(const Operation &operation, StringRef reason);
 
   const Program &program;
+  Conditions &conditions;
   Memory memory;
   std::vector<Context> contexts = {{}};
   DenseMap<std::pair<size_t, size_t>, size_t> calleeContexts;
@@ -82,7 +84,7 @@ private:
 std::optional<Leak> Analysis::run(size_t entry) {
   do {
     states.clear();
-    flow({0, entry}, State());
+    flow({0, entry}, State(conditions));
     while (!pending.empty() && !leak)
       visit(pending.extract(pending.begin()).value());
   } while (!leak && memory.takeStale());
@@ -96,7 +98,7 @@ void Analysis::flow(Point target, const State &state) {
 }
 
 void Analysis::visit(Point start) {
-  State state = states[start];
+  State state = states.at(start);
   for (Point point = start; point.index < program.size() && !leak; ++point.index) {
     if (program[point.index].opcode == Opcode::Bind && point.index != start.index)
       return flow(point, state);
@@ -139,12 +141,10 @@ bool Analysis::step(Point point, State &state) {
   case Opcode::Call:
   case Opcode::Return:
   case Opcode::Stop: {
-    State taken = state;
-    taken.assume(guard);
-    transfer(point, taken);
+    transfer(point, state);
     if (operation.opcode == Opcode::Branch)
       return true;
-    state.assume(guard.inverse());
+    state.assume(conditions.negation(guard.condition));
     return bool(guard);
   }
   default: {
@@ -156,14 +156,18 @@ bool Analysis::step(Point point, State &state) {
   }
 }
 
-void Analysis::transfer(Point point, const State &state) {
+void Analysis::transfer(Point point, State state) {
   const Operation &operation = program[point.index];
-  if (operation.opcode == Opcode::Call)
-    return call(point, state);
-  if (operation.opcode == Opcode::Jump || operation.opcode == Opcode::Branch)
-    return flow({point.context, program.indexOf(operation.argument)}, state);
   if (operation.opcode == Opcode::Stop)
     return;
+  state.assume(operation.guard.condition);
+  bool isJump = operation.opcode == Opcode::Jump || operation.opcode == Opcode::Branch;
+  if (!isJump || program.indexOf(operation.argument) <= point.index)
+    state.forgetConditions();
+  if (isJump)
+    return flow({point.context, program.indexOf(operation.argument)}, state);
+  if (operation.opcode == Opcode::Call)
+    return call(point, state);
   if (point.context == 0)
     return report(operation, "the check cannot tell where this returns to");
   flow({contexts[point.context].caller, contexts[point.context].call + 1}, state);
@@ -188,16 +192,13 @@ Value Analysis::evaluate(const Operation &operation, const State &state) {
   case Opcode::Copy:
     return source(0);
   case Opcode::Address:
-    return {0, operation.argument, 0};
+    return {0, Never, operation.argument, 0};
   case Opcode::Align:
     // The distance moved is unknown, but a compiler never reaches one slot from both the old and
     // the new pointer. Any distance beyond the size of a stack therefore models it.
-    return source(0).advanced(-(int64_t(1) << 40));
-  case Opcode::Select: {
-    Value chosen = source(1).join(source(2));
-    chosen.secretBits |= source(0).scrambled().secretBits;
-    return chosen;
-  }
+    return source(0).advanced(-(1 << 28));
+  case Opcode::Select:
+    return source(1).join(source(2), conditions).taintedBy(source(0).scrambled(), conditions);
   default:
     break;
   }
@@ -206,8 +207,10 @@ Value Analysis::evaluate(const Operation &operation, const State &state) {
     return source(0).advanced(operation.offset);
   Value sum;
   for (size_t index = 0; index < operation.sources.size(); ++index) {
-    Value term = source(index);
-    sum.secretBits |= term.secretBits;
+    Value term = operation.opcode == Opcode::Exchange
+                     ? state.readElsewhere(operation.sources[index])
+                     : source(index);
+    sum = sum.taintedBy(term, conditions);
     if (term.region != Value::NoRegion && operation.opcode != Opcode::Compare)
       sum.region = sum.region == Value::NoRegion ? term.region : Value::AnyRegion;
   }
@@ -221,7 +224,7 @@ void Analysis::report(const Operation &operation, StringRef reason) {
 
 } // namespace
 
-Verdict findLeak(const Program &program) {
+Verdict findLeak(Program &program) {
   if (program.getEntries().empty())
     return createStringError("there is no kernel to check");
   if (program.getRejection())

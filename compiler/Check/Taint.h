@@ -8,7 +8,7 @@ namespace ringsmith::check {
 
 /// Follows secrets from each entry of the program, and returns the first use that could show in its
 /// timing. Every label that is jumped to must be bound. A program without an entry is an error.
-Verdict findLeak(const Program &program);
+Verdict findLeak(Program &program);
 
 } // namespace ringsmith::check
 

@@ -220,8 +220,9 @@ bool X86Translator::translateSpecial(const Instruction &instruction) {
   } else if (mnemonic == "pop" && operand.bits == AllBits) {
     program.add(stackPointer, Slice(stackPointer), WordBytes);
     program.load(operand, Space::Host, stackPointer, -WordBytes, WordBytes);
-  } else if (mnemonic == "xchg" && inst.size() == 4) {
-    Slice other = read(inst.getOperand(1).getReg()), saved = program.temporary();
+  } else if (mnemonic == "xchg") {
+    Slice other = registerEffects(instruction, std::nullopt).results.back();
+    Slice saved = program.temporary();
     program.copy(saved, operand);
     program.copy(operand, other);
     program.copy(other, saved);

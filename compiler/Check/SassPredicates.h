@@ -1,0 +1,49 @@
+// Works out which condition each predicate register holds. ptxas copies, combines, recomputes and
+// spills predicates freely, so one condition guards instructions under many names.
+#ifndef RINGSMITH_COMPILER_CHECK_SASSPREDICATES_H
+#define RINGSMITH_COMPILER_CHECK_SASSPREDICATES_H
+
+#include "compiler/Check/SassSyntax.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace ringsmith::check::sass {
+
+/// Value numbering, in one pass down the listing.
+class Predicates {
+public:
+  explicit Predicates(Conditions &conditions) : conditions(conditions) { forget(); }
+
+  Condition conditionOf(const Operand &predicate);
+  /// Notes what an instruction did to the registers that it wrote.
+  void record(const Instruction &instruction, llvm::ArrayRef<Register> written);
+
+  /// Notes a branch to a label further down.
+  void leaveFor(llvm::StringRef label);
+  /// Keeps what all the ways down to a label agree on. Returns whether a branch leads there.
+  bool arriveAt(llvm::StringRef label);
+  /// For the head of a loop or a function, and after a call.
+  void forget();
+
+private:
+  /// A predicate's condition. For a word, a condition that only identifies its value.
+  using Numbers = std::vector<Condition>;
+  /// Numbers are handed out when they are first needed.
+  static constexpr Condition Unnumbered = ~0u;
+
+  Condition numberOf(Register reg);
+  std::optional<Condition> evaluate(const Instruction &instruction);
+  Condition evaluateComparison(const Instruction &instruction);
+  Condition evaluateTable(llvm::ArrayRef<Operand> inputs, uint64_t table);
+  /// The same condition whenever this test is made of the same values.
+  Condition outcomeOf(llvm::StringRef test, llvm::ArrayRef<Operand> inputs);
+
+  Conditions &conditions;
+  Numbers numbers;
+  llvm::StringMap<Numbers> arrivals;
+  llvm::StringMap<Condition> outcomes;
+};
+
+} // namespace ringsmith::check::sass
+
+#endif
