@@ -1,0 +1,101 @@
+"""The compiler's own code is constant-time, by ringsmith-check and by Valgrind's Memcheck."""
+
+import json
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from check_support import HERE, ROOT, assembly_bundle, gpu_tools, run_checker
+from runtime_support import library_path
+
+from ringsmith._cli import main
+
+RECIPES = ["poly.ntt", "poly.intt", "poly.multiply", "ckks.multiply", "bgv.multiply --form coeff"]
+
+# The moduli, and the word that a schedule forces on them.
+ARITHMETICS = {
+    "mixed": ("--bits 30,50,60,62", None),
+    "u32": ("--bits 20,30", "u32"),
+    "f64": ("--bits 30,48", "f64"),
+    "u64": ("--bits 30,50,62,63", "u64"),
+    "goldilocks": (f"--moduli {2**64 - 2**32 + 1}", None),
+}
+
+MEMCHECK_FOUND_ERRORS = 99
+
+
+def compile_recipe(recipe: str, arithmetic: str, chip: str, folder: Path) -> Path:
+    moduli, word = ARITHMETICS[arithmetic]
+    output, schedule = folder / "recipe.rsk", folder / "schedule.json"
+    arguments = f"compile {recipe} --n 1024 {moduli} --target {chip}".split()
+    if word:
+        schedule.write_text(json.dumps({"version": 1, "arithmetic": [{"word": word}]}))
+        arguments += ["--schedule", str(schedule)]
+    assert main([*arguments, "-o", str(output)]) == 0
+    return output
+
+
+@pytest.mark.parametrize("chip", ["avx2", "avx512", "avx512ifma", "neon"])
+@pytest.mark.parametrize("arithmetic", ARITHMETICS)
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_host_code_passes(recipe: str, arithmetic: str, chip: str, tmp_path: Path) -> None:
+    run_checker(compile_recipe(recipe, arithmetic, chip, tmp_path)).passed()
+
+
+@pytest.mark.parametrize("chip", ["sm_75", "sm_90", "sm_120"])
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_gpu_code_passes(recipe: str, chip: str, tmp_path: Path) -> None:
+    option = f"--nvdisasm={gpu_tools(chip)[1]}"
+    verdict = run_checker(compile_recipe(recipe, "mixed", chip, tmp_path), option)
+    assert "the PTX or the SASS" in verdict.passed()
+
+
+@pytest.fixture(scope="module")
+def harness(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    if platform.machine() != "x86_64" or not shutil.which("valgrind"):
+        pytest.skip("needs Valgrind on x86-64")
+    program, library = tmp_path_factory.mktemp("valgrind") / "harness", library_path()
+    options = ["-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/runtime/include"]
+    linking = [library, f"-Wl,-rpath,{library.parent}"]
+    subprocess.run(
+        ["cc", *options, HERE / "valgrind_harness.c", *linking, "-o", program], check=True
+    )
+    return program
+
+
+def memcheck(harness: Path, bundle: Path) -> subprocess.CompletedProcess[str]:
+    command = ["valgrind", "--quiet", f"--error-exitcode={MEMCHECK_FOUND_ERRORS}", harness, bundle]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("arithmetic", ARITHMETICS)
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_memcheck_is_silent(harness: Path, recipe: str, arithmetic: str, tmp_path: Path) -> None:
+    # Valgrind does not run AVX-512.
+    done = memcheck(harness, compile_recipe(recipe, arithmetic, "avx2", tmp_path))
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ("cmp rax, 5; jb done; inc qword ptr [rdx]", "Conditional jump"),
+        ("and eax, 7; mov rax, [rcx + 8*rax]; mov [rdx + 8], rax", "Use of uninitialised value"),
+    ],
+    ids=["branch", "address"],
+)
+def test_memcheck_finds_a_planted_leak(
+    harness: Path, body: str, complaint: str, tmp_path: Path
+) -> None:
+    def run(source: str) -> subprocess.CompletedProcess[str]:
+        start = "mov rcx, [rdi]; mov rdx, [rdi + 8]; mov rax, [rcx]; mov [rdx], rax"
+        path = tmp_path / "planted.rsk"
+        path.write_bytes(bytes(assembly_bundle("x86_64", f"{start}; mov rax, [{source}]; {body}")))
+        return memcheck(harness, path)
+
+    leaky, twin = run("rcx"), run("rdi")
+    assert leaky.returncode == MEMCHECK_FOUND_ERRORS
+    assert complaint in leaky.stderr
+    assert twin.returncode == 0, twin.stderr
