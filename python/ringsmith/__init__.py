@@ -1,6 +1,7 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
 from ringsmith._compile import compile  # noqa: A004
+from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
 from ringsmith._errors import (
     BundleError,
     CompileError,
@@ -12,7 +13,8 @@ from ringsmith._errors import (
     ParameterError,
 )
 from ringsmith._kernel import Kernel, load
-from ringsmith._poly import Poly, intt, ntt, stack
+from ringsmith._limbs import join_limbs, scale_limbs, take_limbs
+from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import Ring, primes
 
 __all__ = [
@@ -27,10 +29,17 @@ __all__ = [
     "ParameterError",
     "Poly",
     "Ring",
+    "automorphism",
+    "centred_convert_basis",
     "compile",
+    "exact_convert_basis",
+    "fast_convert_basis",
     "intt",
+    "join_limbs",
     "load",
     "ntt",
     "primes",
+    "scale_limbs",
     "stack",
+    "take_limbs",
 ]

@@ -1,12 +1,13 @@
-"""`ringsmith.compile`: from a function or a file to a kernel."""
+"""`ringsmith.compile`: from a function, a file or a recipe to a kernel."""
 
 import os
 from collections.abc import Mapping, Sequence
 
-from ringsmith import _compiler
+from ringsmith import _compiler, _recipes
 from ringsmith._errors import ParameterError
 from ringsmith._files import PathName
 from ringsmith._kernel import Kernel
+from ringsmith._parameters import Parameters
 from ringsmith._poly import Program, trace
 from ringsmith._ring import Ring
 
@@ -20,19 +21,30 @@ def compile(  # noqa: A001
     schedule: PathName | Mapping[str, object] | None = None,
     storage: str = "u64",
     checked: bool = False,
+    **parameters: object,
 ) -> Kernel:
-    """Compile a function of polynomials, given a type for each argument, or a `.mlir` file.
+    """Compile a function of polynomials with a type for each argument, a `.mlir` file or a recipe.
 
     target: `auto`, `cpu`, `avx2`, `avx512`, `avx512ifma`, `neon`, `emulator`, or `sm_70` and later.
     device: the name or file of a device description, for a GPU or the emulator.
     schedule: choices that override the compiler's, as a JSON file or its contents.
     storage: `u32` makes operands uint32, for moduli below 2^31.
     checked: assert the bound of every value at run time, on the CPU or the emulator.
+    parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
+        `plain_modulus`, `seal_parameters`, `limbs` and so on.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
     options = _compiler.Options(target, device, schedule, storage, checked)
-    return Kernel(_compiler.run(_source(program, types), options))
+    if isinstance(program, str) and (program in _recipes.RECIPES or parameters):
+        if types is not None:
+            raise ParameterError(f"{program} takes parameters, not a list of types")
+        source = _recipes.source(program, Parameters.from_keywords(parameters), options)
+    elif parameters:
+        raise ParameterError(f"only a recipe takes {', '.join(parameters)}")
+    else:
+        source = _source(program, types)
+    return Kernel(_compiler.run(source, options))
 
 
 def _source(program: Program | PathName, types: Sequence[Ring] | None) -> _compiler.Source:

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,10 +21,11 @@ _OLDEST_GPU = 70
 
 @dataclass(frozen=True)
 class Source:
-    """A module of MLIR, and the name that messages give it."""
+    """A module of MLIR, the name that messages give it, and what its bundle is to remember."""
 
     text: str
     name: str
+    metadata: Mapping[str, object] | None = None
 
     @staticmethod
     def read(path: PathName) -> "Source":
@@ -68,17 +70,31 @@ def run(source: Source, options: Options, emit: str = "bundle", start: str | Non
     arguments = [f"--{name}={value}" for name, value in flags.items() if value is not None]
     if options.checked:
         arguments.append("--checked")
-    if options.schedule is None:
-        return _execute(source, arguments, {})
+    files = {}
+    if options.schedule is not None:
+        files["schedule"] = _schedule(options.schedule)
+    if source.metadata is not None:
+        files["metadata"] = "<metadata>", json.dumps(dict(source.metadata))
+    with _copies(files) as paths:
+        arguments += [f"--{flag}={path}" for flag, path in paths.items()]
+        return _execute(source, arguments, {paths[flag]: files[flag][0] for flag in files})
 
-    name, text = _schedule(options.schedule)
+
+@contextmanager
+def _copies(files: Mapping[str, tuple[str, str]]) -> Iterator[dict[str, str]]:
+    """Put the text for each flag in a temporary file, and give the paths."""
+    if not files:
+        yield {}
+        return
     try:
         with tempfile.TemporaryDirectory(prefix="ringsmith-") as folder:
-            copy = Path(folder, "schedule.json")
-            copy.write_bytes(text.encode())
-            return _execute(source, [*arguments, f"--schedule={copy}"], {str(copy): name})
+            paths = {flag: Path(folder, f"{flag}.json") for flag in files}
+            for flag, (_, text) in files.items():
+                paths[flag].write_bytes(text.encode())
+            yield {flag: str(path) for flag, path in paths.items()}
     except OSError as error:
-        raise CompileError(f"cannot hand the schedule to the compiler: {error}") from None
+        what = " and the ".join(files)
+        raise CompileError(f"cannot hand the {what} to the compiler: {error}") from None
 
 
 def _schedule(schedule: PathName | Mapping[str, object]) -> tuple[str, str]:

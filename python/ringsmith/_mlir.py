@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from ringsmith._errors import CompileError
@@ -14,54 +14,60 @@ from ringsmith._ring import Ring
 class Value:
     name: str
     ring: Ring
+    batched: bool
 
 
 class Function:
     """A function under construction.
 
-    With a batch, every type gains a first axis of that extent. Callers never see it, so a program
-    written for one operand runs unchanged on many.
+    With a batch, every input but the `shared` ones gains a first axis of that extent, and so does
+    whatever depends on one. Callers never see it, so a program written for one operand runs
+    unchanged on many. `locate` gives the user's line that is running.
     """
 
-    def __init__(self, name: str, inputs: Sequence[Ring], batch: int | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        inputs: Sequence[Ring],
+        batch: int | None,
+        shared: Collection[int],
+        locate: Callable[[], Location | None],
+    ) -> None:
         if len({(ring.n, ring.cyclic) for ring in inputs}) > 1:
             raise CompileError("the rings of one program must agree in N and in being cyclic")
         self.finished = False
-        self.arguments = [Value(f"%arg{i}", ring) for i, ring in enumerate(inputs)]
+        self.arguments = [
+            Value(f"%arg{i}", ring, batch is not None and i not in shared)
+            for i, ring in enumerate(inputs)
+        ]
         self._name = re.sub(r"[^A-Za-z0-9_.]+", "_", name).strip("_.") or "program"
         self._batch = () if batch is None else (batch,)
+        self._locate = locate
         self._aliases: dict[tuple[object, ...], str] = {}
         self._definitions: list[str] = []
         self._body: list[str] = []
-        self._signature = ", ".join(f"{a.name}: {self._type(a.ring)}" for a in self.arguments)
+        self._signature = ", ".join(f"{a.name}: {self._type(a)}" for a in self.arguments)
 
-    def pointwise(self, name: str, operands: Sequence[Value], at: Location | None) -> Value:
-        ring = operands[0].ring
-        return self._append(f"poly.{name} {_names(operands)} : {self._type(ring)}", ring, at)
-
-    def scale(self, operand: Value, factors: Sequence[int], at: Location | None) -> Value:
-        ring = operand.ring
-        text = f"poly.scale {operand.name} by {list(factors)} : {self._type(ring)}"
-        return self._append(text, ring, at)
-
-    def transform(self, name: str, operand: Value, result: Ring, at: Location | None) -> Value:
-        return self._convert(f"poly.{name} {operand.name}", operand.ring, result, at)
-
-    def take(self, operand: Value, index: int, axis: int, at: Location | None) -> Value:
-        ring = operand.ring
-        result = ring._with(axes=ring.axes[:axis] + ring.axes[axis + 1 :])
-        text = f"poly.take {operand.name}[{index}] axis {axis + len(self._batch)}"
-        return self._convert(text, ring, result, at)
-
-    def stack(self, operands: Sequence[Value], axis: int, at: Location | None) -> Value:
-        ring = operands[0].ring
-        result = ring._with(axes=ring.axes[axis:]).array(*ring.axes[:axis], len(operands))
-        text = f"poly.stack {_names(operands)} axis {axis + len(self._batch)}"
-        return self._convert(text, ring, result, at)
+    def operation(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        details: str = "",
+        *,
+        axis: int | None = None,
+        result: Ring | None = None,
+    ) -> Value:
+        """Append `poly.name`. Without a `result`, it has the one type of its operands."""
+        batched = any(operand.batched for operand in operands)
+        if batched:
+            operands = [self._over_batch(operand) for operand in operands]
+        if axis is not None:
+            details += f" axis {axis + batched}"
+        return self._append(name, operands, details, result, batched=batched)
 
     def text(self, results: Sequence[Value]) -> str:
         """The whole module, for a function that returns these values."""
-        types = ", ".join(self._type(result.ring) for result in results)
+        types = ", ".join(map(self._type, results))
         lines = [
             *self._definitions,
             f'func.func @"{self._name}"({self._signature}) -> ({types}) {{',
@@ -71,21 +77,38 @@ class Function:
         ]
         return "\n".join(lines)
 
-    def _convert(self, text: str, source: Ring, result: Ring, at: Location | None) -> Value:
-        return self._append(f"{text} : {self._type(source)} -> {self._type(result)}", result, at)
+    def _over_batch(self, value: Value) -> Value:
+        if value.batched:
+            return value
+        return self._append("broadcast", [value], " axis 0", value.ring, batched=True)
 
-    def _append(self, text: str, ring: Ring, at: Location | None) -> Value:
-        result = Value(f"%{len(self._body)}", ring)
+    def _append(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        details: str,
+        ring: Ring | None,
+        *,
+        batched: bool,
+    ) -> Value:
+        result = Value(f"%{len(self._body)}", ring or operands[0].ring, batched)
+        # Only the operands of a join differ in type.
+        types = ", ".join(map(self._type, operands if name == "join_limbs" else operands[:1]))
+        if ring:
+            types += f" -> {self._type(result)}"
+        at = self._locate()
         location = f" loc({_string(at.file)}:{at.line}:{at.column})" if at else ""
-        self._body.append(f"  {result.name} = {text}{location}")
+        text = f"poly.{name} {_names(operands)}{details} : {types}{location}"
+        self._body.append(f"  {result.name} = {text}")
         return result
 
-    def _type(self, ring: Ring) -> str:
+    def _type(self, value: Value) -> str:
+        ring = value.ring.array(*self._batch) if value.batched else value.ring
         key = (ring.moduli, ring.roots)
         if key not in self._aliases:
             self._aliases[key] = f"#ring{len(self._aliases) or ''}"
             self._definitions.append(f"{self._aliases[key]} = {_attribute(ring)}")
-        axes = "".join(f"{extent}x" for extent in ring.array(*self._batch).axes)
+        axes = "".join(f"{extent}x" for extent in ring.axes)
         return f"!poly.{ring.form}<{axes}{self._aliases[key]}>"
 
 

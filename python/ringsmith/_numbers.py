@@ -1,11 +1,14 @@
-"""The number theory that checking a ring needs."""
+"""The number theory that choosing and checking a ring needs."""
 
+import functools
+import itertools
 from collections.abc import Iterator
 
 # With these bases the Miller-Rabin test is exact below 3 * 10^23.
 _WITNESSES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 
 
+@functools.lru_cache(maxsize=4096)
 def is_prime(q: int) -> bool:
     """Decide exactly, for q below 2^64."""
     if q < 2 or any(q % p == 0 for p in _WITNESSES):
@@ -22,6 +25,11 @@ def descending_primes(bits: int, order: int) -> Iterator[int]:
     """Yield the primes of exactly `bits` bits that are 1 modulo `order`, largest first."""
     largest = ((1 << bits) - 2) // order * order + 1
     return filter(is_prime, range(largest, 1 << (bits - 1), -order))
+
+
+def prime_above(bound: int, order: int) -> int:
+    """The least prime over `bound` that is 1 modulo `order`."""
+    return next(filter(is_prime, itertools.count(bound + -bound % order + 1, order)))
 
 
 def is_primitive_root(root: int, order: int, q: int) -> bool:

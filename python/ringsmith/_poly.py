@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import inspect
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NoReturn, SupportsIndex
 
 from ringsmith import _locations, _mlir
 from ringsmith._errors import CompileError
-from ringsmith._ring import Ring
+from ringsmith._ring import FORMS, Ring
 
 Program = Callable[..., "Poly | Sequence[Poly]"]
-
-_FORMS = {"coeff": "coefficient", "eval": "evaluation"}
 
 
 class Poly:
@@ -53,10 +51,8 @@ class Poly:
         """The product in the ring, in either form, or the multiple by an integer."""
         if isinstance(other, Poly):
             return _pointwise("mul", "multiply", self, other)
-        factor = _integer(other, "a factor must be a polynomial or an integer")
-        function, (value,) = _operands("multiply", [self])
-        factors = [factor % q for q in self.ring.moduli]
-        return Poly(function, function.scale(value, factors, _here()))
+        factor = integer(other, "a factor must be a polynomial or an integer")
+        return record("scale", [self], f" by {[factor % q for q in self.ring.moduli]}")
 
     def __rmul__(self, other: SupportsIndex) -> Poly:
         return self * other
@@ -79,19 +75,41 @@ class Poly:
             )
         result = self
         for axis, item in reversed(list(enumerate(keys))):
-            if not isinstance(item, slice):
-                result = result._take(_integer(item, "an index must be an integer"), axis)
-            elif item != slice(None):
-                indices = range(self.ring.axes[axis])[item]
-                result = stack([result._take(i, axis) for i in indices], axis)
+            if isinstance(item, slice):
+                result = result._slice(range(self.ring.axes[axis])[item], axis)
+            else:
+                result = result._take(integer(item, "an index must be an integer"), axis)
         return result
+
+    def sum(self, axis: int = 0) -> Poly:
+        """Add up along a leading axis. Unlike Python's `sum`, this is not unrolled."""
+        position = _axis(axis, len(self.ring.axes))
+        return record("sum", [self], axis=position, result=self.ring._without_axis(position))
 
     def _take(self, index: int, axis: int) -> Poly:
         extent = self.ring.axes[axis]
         if not -extent <= index < extent:
             raise CompileError(f"index {index} is out of range for an axis of extent {extent}")
-        function, (value,) = _operands("index", [self])
-        return Poly(function, function.take(value, index % extent, axis, _here()))
+        result = self.ring._without_axis(axis)
+        return record("take", [self], f"[{index % extent}]", axis=axis, result=result)
+
+    def _slice(self, indices: range, axis: int) -> Poly:
+        if indices == range(self.ring.axes[axis]):
+            return self
+        if not indices or indices.step != 1:
+            return stack([self._take(i, axis) for i in indices], axis)
+        result = self.ring._without_axis(axis)._with_axis(axis, len(indices))
+        return record("slice", [self], f" from {indices.start}", axis=axis, result=result)
+
+    def _broadcast(self, axes: tuple[int, ...]) -> Poly:
+        """Repeat along new first axes to get `axes`. If that cannot be done, change nothing."""
+        lacking = len(axes) - len(self.ring.axes)
+        if axes[lacking:] != self.ring.axes:
+            return self
+        result = self
+        for extent in reversed(axes[:lacking]):
+            result = record("broadcast", [result], axis=0, result=result.ring.array(extent))
+        return result
 
     def __bool__(self) -> NoReturn:
         raise CompileError(
@@ -114,37 +132,55 @@ def ntt(a: Poly) -> Poly:
 
     psi is the ring's root, and rev reverses log2(n) bits. In a cyclic ring it is a(psi^rev(j)).
     """
-    function, (value,) = _operands("transform", [a])
+    polynomials("transform", [a])
     if a.ring.form != "coeff":
         raise CompileError("ntt takes coefficient form, but its operand is in evaluation form")
-    return Poly(function, function.transform("ntt", value, a.ring.eval, _here()))
+    return record("ntt", [a], result=a.ring.eval)
 
 
 def intt(a: Poly) -> Poly:
     """Go from evaluation to coefficient form: the inverse of `ntt`."""
-    function, (value,) = _operands("transform", [a])
+    polynomials("transform", [a])
     if a.ring.form != "eval":
         raise CompileError(
             "intt takes evaluation form, but its operand is in coefficient form; "
             "ring.eval is the type of an input in evaluation form"
         )
-    return Poly(function, function.transform("intt", value, a.ring.coeff, _here()))
+    return record("intt", [a], result=a.ring.coeff)
+
+
+def automorphism(a: Poly, g: SupportsIndex) -> Poly:
+    """a(X^g) for an odd g, in either form."""
+    polynomials("map", [a])
+    element = integer(g, "a Galois element must be an integer")
+    if element % 2 == 0:
+        raise CompileError(f"a Galois element must be odd, not {element}")
+    return record("automorphism", [a], f" by {element % a.ring._order}")
 
 
 def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:
     """Join values of one type along a new leading axis. Only leading axes are counted."""
-    function, values = _operands("stack", list(parts))
-    rank = len(values[0].ring.axes) + 1
-    position = _integer(axis, "an axis must be an integer")
-    if not -rank <= position < rank:
-        raise CompileError(f"axis {position} is out of range; it must lie in [{-rank}, {rank})")
-    return Poly(function, function.stack(values, position % rank, _here()))
+    polys = polynomials("stack", list(parts))
+    ring = polys[0].ring
+    for poly in polys:
+        require_type("stack", ring, poly.ring)
+    position = _axis(axis, len(ring.axes) + 1)
+    return record("stack", polys, axis=position, result=ring._with_axis(position, len(polys)))
 
 
-def trace(program: Program, name: str, inputs: Sequence[Ring], batch: int | None = None) -> str:
-    """Call `program` on symbolic inputs and return what it did as MLIR."""
+def trace(
+    program: Program,
+    name: str,
+    inputs: Sequence[Ring],
+    batch: int | None = None,
+    shared: Collection[int] = (),
+) -> str:
+    """Call `program` on symbolic inputs and return what it did as MLIR.
+
+    The inputs whose positions are `shared` serve the whole batch, so they lack its axis.
+    """
     _check_arity(program, name, len(inputs))
-    function = _mlir.Function(name, inputs, batch)
+    function = _mlir.Function(name, inputs, batch, shared, _here)
     try:
         with _locations.user_code():
             returned = program(*(Poly(function, value) for value in function.arguments))
@@ -182,20 +218,46 @@ def _here() -> _locations.Location | None:
     return _locations.caller(trace.__code__)
 
 
-def _integer(value: SupportsIndex, rule: str) -> int:
+def integer(value: SupportsIndex, rule: str) -> int:
     try:
         return operator.index(value)
     except TypeError:
         raise CompileError(f"{rule}, not {type(value).__name__}") from None
 
 
+def _axis(axis: int, rank: int) -> int:
+    position = integer(axis, "an axis must be an integer")
+    if rank == 0:
+        raise CompileError("one polynomial has no leading axis")
+    if not -rank <= position < rank:
+        raise CompileError(f"axis {position} is out of range; it must lie in [{-rank}, {rank})")
+    return position % rank
+
+
 def _pointwise(name: str, verb: str, *operands: object) -> Poly:
-    function, values = _operands(verb, operands)
-    return Poly(function, function.pointwise(name, values, _here()))
+    polys = polynomials(verb, operands)
+    axes = max((poly.ring.axes for poly in polys), key=len)
+    polys = [poly._broadcast(axes) for poly in polys]
+    require_type(verb, polys[0].ring, polys[-1].ring)
+    return record(name, polys)
 
 
-def _operands(verb: str, operands: Sequence[object]) -> tuple[_mlir.Function, list[_mlir.Value]]:
-    """Check that the operands are polynomials of one type, from the trace that is running."""
+def record(
+    name: str,
+    operands: Sequence[Poly],
+    details: str = "",
+    *,
+    axis: int | None = None,
+    result: Ring | None = None,
+) -> Poly:
+    """Add an operation to the trace. Its caller has checked the types."""
+    function = polynomials("use", operands)[0]._function
+    values = [operand._value for operand in operands]
+    return Poly(function, function.operation(name, values, details, axis=axis, result=result))
+
+
+def polynomials(verb: str, operands: Sequence[object]) -> list[Poly]:
+    """Check that the operands are polynomials from the trace that is running."""
     polys = []
     for operand in operands:
         if not isinstance(operand, Poly):
@@ -206,21 +268,20 @@ def _operands(verb: str, operands: Sequence[object]) -> tuple[_mlir.Function, li
         polys.append(operand)
     if not polys:
         raise CompileError(f"cannot {verb} an empty list of polynomials")
-    first = polys[0]
-    for poly in polys:
-        if poly._function.finished or poly._function is not first._function:
-            raise CompileError(f"cannot {verb} a polynomial kept from another compilation")
-        if poly.ring != first.ring:
-            raise CompileError(f"cannot {verb} {_difference(first.ring, poly.ring)}")
-    return first._function, [poly._value for poly in polys]
+    if any(p._function.finished or p._function is not polys[0]._function for p in polys):
+        raise CompileError(f"cannot {verb} a polynomial kept from another compilation")
+    return polys
 
 
-def _difference(a: Ring, b: Ring) -> str:
+def require_type(verb: str, a: Ring, b: Ring) -> None:
     if (a.moduli, a.roots) != (b.moduli, b.roots):
-        return f"polynomials of different rings: {a!r} and {b!r}"
+        raise CompileError(f"cannot {verb} polynomials of different rings: {a!r} and {b!r}")
     if a.form != b.form:
-        return (
-            f"polynomials in {_FORMS[a.form]} form and {_FORMS[b.form]} form; "
+        raise CompileError(
+            f"cannot {verb} polynomials in {FORMS[a.form]} form and {FORMS[b.form]} form; "
             "convert one with ntt or intt"
         )
-    return f"arrays of different shapes: {list(a.shape)} and {list(b.shape)}"
+    if a.axes != b.axes:
+        raise CompileError(
+            f"cannot {verb} arrays of different shapes: {list(a.shape)} and {list(b.shape)}"
+        )

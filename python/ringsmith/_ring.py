@@ -16,11 +16,13 @@ from ringsmith._numbers import descending_primes, is_prime, is_primitive_root
 MIN_DEGREE = 1 << 4
 MAX_DEGREE = 1 << 17
 MAX_LIMBS = 256
+MAX_INNER_LIMBS = 1024  # of a value that is neither an input nor a result
 MAX_BITS = 62
 MAX_AXES = 6
 GOLDILOCKS = 2**64 - 2**32 + 1
 
 Form = Literal["coeff", "eval"]
+FORMS = {"coeff": "coefficient", "eval": "evaluation"}
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -50,16 +52,15 @@ class Ring:
         degree = _degree(n)
         vars(self).update(
             n=degree,
-            moduli=_integers(moduli, "moduli"),
-            roots=None if roots is None else _integers(roots, "roots"),
+            moduli=integers(moduli, "moduli"),
+            roots=None if roots is None else integers(roots, "roots"),
             cyclic=bool(cyclic),
             form="coeff",
             axes=(),
         )
-        order = degree if cyclic else 2 * degree
-        _check_moduli(self.moduli, order, "N" if cyclic else "2N")
+        _check_moduli(self, MAX_LIMBS)
         if self.roots is not None:
-            _check_roots(self.roots, self.moduli, order)
+            _check_roots(self.roots, self.moduli, self._order)
 
     @property
     def coeff(self) -> Ring:
@@ -78,12 +79,36 @@ class Ring:
 
     def array(self, *extents: SupportsIndex) -> Ring:
         """An array of this type: the new axes go in front of any that it has."""
-        axes = _integers(extents, "the extents of an array") + self.axes
+        axes = integers(extents, "the extents of an array") + self.axes
         if any(extent < 1 for extent in axes):
             raise ParameterError(f"an axis must have an extent of at least 1, not {min(axes)}")
         if len(axes) > MAX_AXES:
             raise ParameterError(f"an array has at most {MAX_AXES} leading axes, not {len(axes)}")
         return self._with(axes=axes)
+
+    @property
+    def _order(self) -> int:
+        """The order of the roots."""
+        return self.n if self.cyclic else 2 * self.n
+
+    def _in_form(self, form: Form) -> Ring:
+        return self._with(form=form)
+
+    def _limbs(self, start: int, stop: int) -> Ring:
+        roots = self.roots and self.roots[start:stop]
+        return self._with(moduli=self.moduli[start:stop], roots=roots)
+
+    def _over(self, moduli: Iterable[SupportsIndex], roots: tuple[int, ...] | None = None) -> Ring:
+        """This type with other moduli, of which there may be more than an operand can have."""
+        ring = self._with(moduli=integers(moduli, "moduli"), roots=roots)
+        _check_moduli(ring, MAX_INNER_LIMBS)
+        return ring
+
+    def _with_axis(self, axis: int, extent: int) -> Ring:
+        return self._with(axes=self.axes[axis:]).array(*self.axes[:axis], extent)
+
+    def _without_axis(self, axis: int) -> Ring:
+        return self._with(axes=self.axes[:axis] + self.axes[axis + 1 :])
 
     def _with(self, **changes: object) -> Ring:
         """Copy without testing the moduli again."""
@@ -104,7 +129,7 @@ def primes(n: SupportsIndex, bits: Iterable[SupportsIndex]) -> list[int]:
 
     A width that is asked for k times gets its k largest such primes, in ascending order.
     """
-    return pick_primes(_degree(n), _integers(bits, "bits"))
+    return pick_primes(_degree(n), integers(bits, "bits"))
 
 
 def pick_primes(n: int, bits: Collection[int], taken: Collection[int] = ()) -> list[int]:
@@ -124,7 +149,7 @@ def pick_primes(n: int, bits: Collection[int], taken: Collection[int] = ()) -> l
     return [found[width].pop() for width in bits]
 
 
-def _integers(values: Iterable[SupportsIndex], what: str) -> tuple[int, ...]:
+def integers(values: Iterable[SupportsIndex], what: str) -> tuple[int, ...]:
     try:
         return tuple(operator.index(value) for value in values)
     except TypeError:
@@ -143,9 +168,10 @@ def _degree(n: SupportsIndex) -> int:
     return degree
 
 
-def _check_moduli(moduli: tuple[int, ...], order: int, order_name: str) -> None:
-    if not 1 <= len(moduli) <= MAX_LIMBS:
-        raise ParameterError(f"a ring has 1 to {MAX_LIMBS} moduli, not {len(moduli)}")
+def _check_moduli(ring: Ring, limit: int) -> None:
+    moduli, order, order_name = ring.moduli, ring._order, "N" if ring.cyclic else "2N"
+    if not 1 <= len(moduli) <= limit:
+        raise ParameterError(f"a ring has 1 to {limit} moduli, not {len(moduli)}")
     for i, q in enumerate(moduli):
         if q >> MAX_BITS > 0 and q != GOLDILOCKS:
             raise ParameterError(

@@ -73,7 +73,7 @@ def test_operations_carry_the_users_line_under_any_file_name() -> None:
 MISTAKES: list[tuple[Callable[[Any, Any, Any], Any], str]] = [
     (lambda a, _, __: a + rs.ntt(a), "coefficient form and evaluation form"),
     (lambda a, _, other: a * other, "different rings"),
-    (lambda a, pair, _: a - pair, "different shapes: [2, 16] and [2, 2, 16]"),
+    (lambda _, pair, __: pair[1:] - pair, "different shapes: [1, 2, 16] and [2, 2, 16]"),
     (lambda a, _, __: rs.stack([a, rs.ntt(a)]), "cannot stack polynomials in"),
     (lambda a, _, __: rs.ntt(rs.ntt(a)), "ntt takes coefficient form"),
     (lambda a, _, __: rs.intt(a), "intt takes evaluation form"),

@@ -3,10 +3,9 @@
 import argparse
 import sys
 
-from ringsmith import _compiler, _files
+from ringsmith import _compiler, _files, _recipes
 from ringsmith._cli import parameters, programs
 from ringsmith._errors import ParameterError
-from ringsmith._recipes import RECIPES
 
 SUMMARY = "compile a program into a bundle"
 
@@ -15,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "what",
         metavar="WHAT",
-        help=f"a .mlir file, FILE.py:NAME, or a recipe: {', '.join(RECIPES)}",
+        help=f"a .mlir file, FILE.py:NAME, or a recipe: {_recipes.SUMMARY}",
     )
     parser.add_argument("-o", "--output", metavar="OUT.rsk", help="where to write the bundle")
     parser.add_argument(

@@ -4,13 +4,10 @@ import argparse
 import time
 from collections.abc import Sequence
 
-from ringsmith import _compiler, _timing
+from ringsmith import _compile, _compiler, _timing
 from ringsmith._errors import KernelError
-from ringsmith._kernel import Kernel
-from ringsmith._poly import trace
-from ringsmith._ring import Ring, primes
+from ringsmith._ring import primes
 from ringsmith._runtime import Array
-from ringsmith._schemes import bgv
 
 SUMMARY = "compile a BGV multiplication, run it, check it and time it"
 
@@ -26,15 +23,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(_arguments: argparse.Namespace) -> int:
-    ciphertext = Ring(_N, primes(_N, [_BITS] * _LIMBS)).array(2)
+    moduli = primes(_N, [_BITS] * _LIMBS)
     target = _compiler.resolve_target("auto")
     place = "the CPU (no GPU found)" if target == "cpu" else f"the GPU ({target})"
     print(f"BGV multiplication in coefficient form: N = {_N}, {_LIMBS} primes of {_BITS} bits")
     print(f"Compiling for {place}...", flush=True)
     start = time.perf_counter()
-    name = "bgv.multiply"
-    source = _compiler.Source(trace(bgv.multiply, name, [ciphertext, ciphertext]), name)
-    kernel = Kernel(_compiler.run(source, _compiler.Options(target)))
+    kernel = _compile.compile("bgv.multiply", n=_N, moduli=moduli, form="coeff", target=target)
     seconds = time.perf_counter() - start
     print(f"Compiled in {seconds:.1f} s; launches in a call: {kernel.description['kernels']}")
 
@@ -42,7 +37,7 @@ def execute(_arguments: argparse.Namespace) -> int:
     timing = _timing.measure(kernel, [a, b])
     (product,) = timing.outputs
     print("Checking against Python's integers...", flush=True)
-    for limb, q in enumerate(ciphertext.moduli):
+    for limb, q in enumerate(moduli):
         if product[:, limb].tolist() != _tensor(a[:, limb], b[:, limb], q):
             raise KernelError(f"the product is wrong modulo {q}; this is a bug in Ringsmith")
     print(f"Correct: all {product.size} residues match.")

@@ -3,14 +3,17 @@
 import argparse
 import re
 
-from ringsmith._errors import ParameterError
-from ringsmith._ring import MAX_LIMBS, Ring, pick_primes
-
-_RING_OPTIONS = ("n", "moduli", "bits", "special_moduli", "special_bits", "roots", "cyclic", "form")
+from ringsmith._parameters import NAMES, Parameters
+from ringsmith._ring import MAX_LIMBS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("parameters")
+    group.add_argument(
+        "--seal-parameters",
+        metavar="FILE",
+        help="take the degree and all the moduli from SEAL's EncryptionParameters",
+    )
     group.add_argument("--n", type=integer, help="the degree: a power of two from 16 to 131072")
     data = group.add_mutually_exclusive_group()
     data.add_argument("--moduli", type=_integers, metavar="Q0,Q1,...", help="the primes")
@@ -22,13 +25,25 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--special-moduli",
         type=_integers,
         metavar="P0,P1,...",
-        help="primes for key switching, which --bits then passes over",
+        help="primes for key switching: one for SEAL's, more for hybrid",
     )
     special.add_argument(
         "--special-bits", type=_widths, metavar="60x2", help="widths that follow those of --bits"
     )
     group.add_argument(
-        "--plain-modulus", type=positive, metavar="T", help="accepted; no recipe depends on it"
+        "--plain-modulus", type=positive, metavar="T", help="the plain modulus of BFV and BGV"
+    )
+    group.add_argument(
+        "--limbs", type=positive, metavar="L", help="compile for the level of the first L primes"
+    )
+    group.add_argument(
+        "--steps", type=integer, metavar="K", help="slots to rotate by: left, or right if negative"
+    )
+    group.add_argument(
+        "--parts", type=positive, metavar="P", help="polynomials in a ciphertext (default: 2)"
+    )
+    group.add_argument(
+        "--to-moduli", type=_integers, metavar="P0,P1,...", help="the basis to convert to"
     )
     group.add_argument(
         "--roots",
@@ -41,35 +56,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--form", choices=("eval", "coeff"), help="the form of the inputs")
     group.add_argument(
-        "--batch", type=positive, metavar="B", help="put an axis of this extent on every operand"
+        "--batch", type=positive, metavar="B", help="a first axis on every operand but keys"
     )
 
 
-def ring(arguments: argparse.Namespace) -> Ring:
-    """The ring that the options describe, in coefficient form."""
-    if arguments.n is None:
-        raise ParameterError(f"{arguments.what} needs --n, the degree")
-    special = arguments.special_moduli or []
-    moduli = arguments.moduli
-    if arguments.bits:
-        widths = arguments.bits + (arguments.special_bits or [])
-        moduli = pick_primes(arguments.n, widths, special)[: len(arguments.bits)]
-    if moduli is None:
-        raise ParameterError(f"{arguments.what} needs --moduli or --bits")
-    result = Ring(arguments.n, moduli, roots=arguments.roots, cyclic=bool(arguments.cyclic))
-    if special:
-        Ring(result.n, special, cyclic=result.cyclic)
-        if repeated := set(special) & set(moduli):
-            raise ParameterError(f"modulus {min(repeated)} is repeated as a special modulus")
-    return result
-
-
-def refuse_ring(arguments: argparse.Namespace) -> None:
-    """For a program that has all its types: an option that would be ignored is a mistake."""
-    for name in _RING_OPTIONS:
-        if getattr(arguments, name) is not None:
-            option = "--" + name.replace("_", "-")
-            raise ParameterError(f"{arguments.what} states its own types, so {option} is not used")
+def given(arguments: argparse.Namespace) -> Parameters:
+    return Parameters(**{name: getattr(arguments, name) for name in NAMES}, as_flags=True)
 
 
 def integer(text: str) -> int:

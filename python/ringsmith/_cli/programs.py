@@ -2,74 +2,65 @@
 
 import argparse
 import contextlib
-import difflib
 import inspect
 import sys
 import types
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ringsmith import _files
+from ringsmith import _files, _recipes
 from ringsmith._cli import parameters
-from ringsmith._compiler import Source
+from ringsmith._compiler import Options, Source
 from ringsmith._errors import CompileError, ParameterError
 from ringsmith._locations import user_code
+from ringsmith._parameters import NAMES, Parameters
 from ringsmith._poly import Program, trace
-from ringsmith._recipes import RECIPES
-from ringsmith._ring import Form, Ring
+from ringsmith._ring import Ring
 
 _MODULE = "__ringsmith_program__"
 
 
 def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
-    if what in RECIPES:
-        return _recipe(what, arguments)
+    given = parameters.given(arguments)
+    if what in _recipes.RECIPES:
+        options = Options(arguments.target, arguments.device, storage=arguments.storage)
+        return _recipes.source(what, given, options)
     if what.endswith(".mlir"):
-        parameters.refuse_ring(arguments)
-        if arguments.batch is not None:
-            raise ParameterError(f"{what} states its own types, so --batch is not used")
+        _refuse_types(what, given, NAMES)
         return Source.read(what)
     file, _, name = what.rpartition(":")
     if file.endswith(".py"):
-        return _function(file, name, arguments)
+        return _function(file, name, given)
     if what.endswith(".py"):
         raise ParameterError(f"name the function to compile, as in {what}:NAME")
-    close = difflib.get_close_matches(what, RECIPES, n=1, cutoff=0.93)
-    hint = f"did you mean {close[0]}?" if close else f"the recipes are {', '.join(RECIPES)}"
+    hint = _recipes.hint(what)
     raise ParameterError(f"{what} is not a recipe, a .mlir file or FILE.py:NAME; {hint}")
 
 
-def _in_form(ring: Ring, form: Form) -> Ring:
-    return ring.eval if form == "eval" else ring
+def _refuse_types(what: str, given: Parameters, names: Iterable[str]) -> None:
+    """An option that would be ignored is a mistake."""
+    if option := given.first_of(names):
+        raise ParameterError(f"{what} states its own types, so {option} is not used")
 
 
-def _recipe(name: str, arguments: argparse.Namespace) -> Source:
-    recipe = RECIPES[name]
-    form = arguments.form or recipe.forms[0]
-    if form not in recipe.forms:
-        raise ParameterError(f"{name} does not take --form {form}")
-    if arguments.cyclic and not recipe.allows_cyclic:
-        raise ParameterError(f"{name} works modulo X^N + 1, so it does not take --cyclic")
-    ring = _in_form(parameters.ring(arguments), form)
-    inputs = [ring.array(*axes) for axes in recipe.inputs]
-    return Source(trace(recipe.program, name, inputs, arguments.batch), name)
-
-
-def _function(file: str, name: str, arguments: argparse.Namespace) -> Source:
+def _function(file: str, name: str, given: Parameters) -> Source:
+    what = f"{file}:{name}"
+    if option := given.first_of(("steps", "parts", "to_moduli")):
+        raise ParameterError(f"only a recipe takes {option}")
     with _module(file) as module:
         program = getattr(module, name, None)
         if not callable(program):
             raise CompileError(f"{file} has no function named {name!r}")
         annotated = _annotated_types(program)
         if all(annotated):
-            parameters.refuse_ring(arguments)
+            _refuse_types(what, given, (option for option in NAMES if option != "batch"))
             inputs = [ring for ring in annotated if ring]
         else:
-            default = _in_form(parameters.ring(arguments), arguments.form)
+            default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
-        return Source(trace(program, name, inputs, arguments.batch), file)
+        return Source(trace(program, name, inputs, given.batch), file)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,8 @@
-"""HE schemes, one module each, as ordinary functions of polynomials.
+"""HE schemes, one module each, as ordinary functions of polynomials. The compiler knows none."""
 
-They use only what a user's own function can, and the compiler knows none of them.
-"""
+from ringsmith._schemes.bfv import BFV
+from ringsmith._schemes.bgv import BGV
+from ringsmith._schemes.ckks import CKKS
+from ringsmith._schemes.rlwe import Scheme
+
+SCHEMES: dict[str, type[Scheme]] = {scheme.name: scheme for scheme in (BFV, BGV, CKKS)}

@@ -1,11 +1,15 @@
 """BGV. Ciphertexts are in evaluation form from SEAL 4.1, and in coefficient form before."""
 
-from ringsmith._poly import Poly, intt, ntt
-from ringsmith._schemes.rlwe import tensor
+from ringsmith._conversions import convert_to_multiple
+from ringsmith._poly import Poly
+from ringsmith._ring import Ring
+from ringsmith._schemes.rlwe import Scheme
 
 
-def multiply(a: Poly, b: Poly) -> Poly:
-    """The product, not relinearized, in the form of the operands."""
-    if a.ring.form == "eval":
-        return tensor(a, b)
-    return intt(tensor(ntt(a), ntt(b)))
+class BGV(Scheme):
+    name = "bgv"
+    forms = ("eval", "coeff")
+
+    def _excess(self, x: Poly, basis: Ring) -> Poly:
+        """A multiple of t, which leaves the message alone."""
+        return convert_to_multiple(x, basis, self.t)

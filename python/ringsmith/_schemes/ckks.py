@@ -1,9 +1,25 @@
-"""CKKS. Ciphertexts are in evaluation form."""
+"""CKKS. Ciphertexts and plaintexts are in evaluation form."""
 
+from ringsmith._limbs import take_limbs
 from ringsmith._poly import Poly
-from ringsmith._schemes.rlwe import tensor
+from ringsmith._ring import Ring
+from ringsmith._schemes.rlwe import Scheme
 
 
-def multiply(a: Poly, b: Poly) -> Poly:
-    """The product, neither relinearized nor rescaled."""
-    return tensor(a, b)
+class CKKS(Scheme):
+    name = "ckks"
+    forms = ("eval",)
+
+    def plaintext_type(self, level: Ring) -> Ring:
+        return level.eval
+
+    def rescale(self, a: Poly) -> Poly:
+        """Divide by the last modulus, rounding to nearest."""
+        return self._divide(a, 1, "eval")
+
+    def mod_switch(self, a: Poly) -> Poly:
+        """Drop the last limb, which keeps the scale."""
+        return take_limbs(a, 0, -1)
+
+    def _lift(self, m: Poly, _level: Ring, /) -> Poly:
+        return m

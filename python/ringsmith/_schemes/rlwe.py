@@ -1,10 +1,172 @@
 """What the schemes share. A ciphertext (c0, c1, ...) stands for c0 + c1 s + ..., for a secret s."""
 
-from ringsmith._poly import Poly, stack
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ringsmith._conversions import centred_convert_basis, raise_digits
+from ringsmith._errors import ParameterError
+from ringsmith._limbs import divide_exactly, join_limbs, take_limbs
+from ringsmith._numbers import prime_above
+from ringsmith._poly import Poly, automorphism, intt, ntt, stack
+from ringsmith._ring import MAX_LIMBS, Form, Ring
+
+_MAX_PLAIN_BITS = 60
+
+
+class NoPlainModulusError(ParameterError):
+    """The result depends on a plain modulus, and none was given."""
+
+
+def in_form(a: Poly, form: Form) -> Poly:
+    if a.ring.form == form:
+        return a
+    return ntt(a) if form == "eval" else intt(a)
 
 
 def tensor(a: Poly, b: Poly) -> Poly:
-    """(a0 + a1 s)(b0 + b1 s), as a polynomial in s."""
-    a0, a1 = a
-    b0, b1 = b
-    return stack([a0 * b0, a0 * b1 + a1 * b0, a1 * b1])
+    """(a0 + a1 s)(b0 + b1 s), as a polynomial in s. A square costs less."""
+    a0, a1 = in_form(a, "eval")
+    if b is a:
+        return in_form(stack([a0 * a0, 2 * (a0 * a1), a1 * a1]), a.ring.form)
+    b0, b1 = in_form(b, "eval")
+    return in_form(stack([a0 * b0, a0 * b1 + a1 * b0, a1 * b1]), a.ring.form)
+
+
+def rotation_element(n: int, steps: int) -> int:
+    """The Galois element that moves each of SEAL's N/2 slots in a row `steps` places left."""
+    if abs(steps) >= n // 2:
+        raise ParameterError(f"a rotation is by fewer than N/2 = {n // 2} steps, not {steps}")
+    return pow(3, steps, 2 * n)
+
+
+def conjugation_element(n: int) -> int:
+    return 2 * n - 1
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A chain of data primes, and the operations on ciphertexts that have its first few.
+
+    One special prime gives SEAL's key switching, and more give the hybrid kind.
+    """
+
+    name: ClassVar[str]
+    forms: ClassVar[tuple[Form, ...]]  # that a ciphertext may have; the first is SEAL's
+
+    ring: Ring
+    special_moduli: tuple[int, ...] = ()
+    plain_modulus: int | None = None
+    auxiliary_bits: int = 60  # the width of primes that never show in a result
+
+    def __post_init__(self) -> None:
+        t = self.plain_modulus
+        if t is None:
+            return
+        if t < 2 or t >> _MAX_PLAIN_BITS:
+            raise ParameterError(f"a plain modulus is from 2 to 2^{_MAX_PLAIN_BITS} - 1, not {t}")
+        for q in self.moduli:
+            if t % q == 0:
+                raise ParameterError(f"the plain modulus {t} is not coprime to modulus {q}")
+
+    @property
+    def moduli(self) -> tuple[int, ...]:
+        """The data primes, then the special ones."""
+        return self.ring.moduli + self.special_moduli
+
+    @property
+    def t(self) -> int:
+        if self.plain_modulus is None:
+            raise NoPlainModulusError("this operation needs a plain modulus")
+        return self.plain_modulus
+
+    @property
+    def key_type(self) -> Ring:
+        """[ceil(L/K), 2, L + K, N] for L data primes and K special ones, whatever the level."""
+        if len(self.moduli) > MAX_LIMBS:
+            raise ParameterError(
+                f"a key has at most {MAX_LIMBS} limbs with the special ones, not {len(self.moduli)}"
+            )
+        digits = -(-len(self.ring.moduli) // len(self.special_moduli))
+        return self.ring._over(self.moduli).eval.array(digits, 2)
+
+    def plaintext_type(self, level: Ring) -> Ring:
+        """One limb, under a prime that holds every signed coefficient below t in size."""
+        wide_enough = (q for q in level.moduli if q > 2 * self.t)
+        carrier = next(wide_enough, None) or prime_above(2 * self.t, 2 * level.n)
+        return self.ring._over([carrier])
+
+    def add(self, a: Poly, b: Poly) -> Poly:
+        return a + b
+
+    def subtract(self, a: Poly, b: Poly) -> Poly:
+        return a - b
+
+    def negate(self, a: Poly) -> Poly:
+        return -a
+
+    def multiply(self, a: Poly, b: Poly) -> Poly:
+        """The product in three parts."""
+        return tensor(a, b)
+
+    def square(self, a: Poly) -> Poly:
+        return self.multiply(a, a)
+
+    def add_plain(self, a: Poly, m: Poly) -> Poly:
+        c0, *rest = a
+        return stack([c0 + self._message(m, a.ring), *rest])
+
+    def subtract_plain(self, a: Poly, m: Poly) -> Poly:
+        c0, *rest = a
+        return stack([c0 - self._message(m, a.ring), *rest])
+
+    def multiply_plain(self, a: Poly, m: Poly) -> Poly:
+        return in_form(in_form(a, "eval") * self._lift(m, a.ring.eval), a.ring.form)
+
+    def relinearize(self, a: Poly, key: Poly) -> Poly:
+        """From three parts to two, by a key from s^2 to s."""
+        c0, c1, c2 = a
+        return stack([c0, c1]) + self._switch_key(c2, key)
+
+    def multiply_relinearize(self, a: Poly, b: Poly, key: Poly) -> Poly:
+        return self.relinearize(self.multiply(a, b), key)
+
+    def apply_galois(self, a: Poly, key: Poly, g: int) -> Poly:
+        """Map X to X^g, then come back by a key from s(X^g) to s."""
+        if g == 1:
+            return a
+        c0, c1 = automorphism(a, g)
+        k0, k1 = self._switch_key(c1, key)
+        return stack([c0 + k0, k1])
+
+    def mod_switch(self, a: Poly) -> Poly:
+        """Go down one level."""
+        return self._divide(a, 1, a.ring.form)
+
+    def _lift(self, m: Poly, level: Ring, /) -> Poly:
+        """A plaintext's signed coefficients, in the moduli and form of a ciphertext."""
+        return in_form(centred_convert_basis(m, level), level.form)
+
+    def _message(self, m: Poly, level: Ring) -> Poly:
+        """What an encryption of m adds to c0."""
+        return self._lift(m, level)
+
+    def _switch_key(self, c: Poly, key: Poly) -> Poly:
+        """(k0, k1) with k0 + k1 s close to c s', for a key from s' to s."""
+        limbs, size = len(c.ring.moduli), len(self.special_moduli)
+        digits = ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
+        if limbs < len(self.ring.moduli):
+            key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
+        products = stack([(digits * key[:, part]).sum() for part in (0, 1)])
+        return self._divide(products, size, c.ring.form)
+
+    def _divide(self, x: Poly, count: int, form: Form) -> Poly:
+        """(x - d) / P, where P is the product of the last `count` moduli and d = x modulo P."""
+        x = in_form(x, form)
+        kept, last = take_limbs(x, 0, -count), take_limbs(x, -count)
+        d = in_form(self._excess(in_form(last, "coeff"), kept.ring), form)
+        return divide_exactly(kept - d, math.prod(last.ring.moduli))
+
+    def _excess(self, x: Poly, basis: Ring) -> Poly:
+        """The representative of x that a division subtracts. A centred one rounds to nearest."""
+        return centred_convert_basis(x, basis)

@@ -1,0 +1,62 @@
+"""BFV, multiplied as by Bajard, Eynard, Hasan and Zucca. Ciphertexts are in coefficient form."""
+
+import math
+
+from ringsmith._conversions import (
+    convert_to_multiple,
+    exact_convert_basis,
+    fast_convert_basis,
+    remainder,
+)
+from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
+from ringsmith._numbers import descending_primes
+from ringsmith._poly import Poly
+from ringsmith._ring import Ring
+from ringsmith._schemes.rlwe import Scheme, tensor
+
+# SEAL's small Montgomery modulus. Unlike the auxiliary primes, it shows in the result.
+_M_TILDE = 2**32
+_PLENTIFUL_BITS = 60
+
+
+class BFV(Scheme):
+    name = "bfv"
+    forms = ("coeff",)
+
+    def multiply(self, a: Poly, b: Poly) -> Poly:
+        """floor(t a b / Q), less an overflow below L, with the product taken over the integers."""
+        level, base = a.ring.moduli, self.auxiliary_base(a.ring)
+        x = _extend(a, base)
+        d = self.t * tensor(x, x if b is a else _extend(b, base))
+        d_level, d_base = take_limbs(d, 0, len(level)), take_limbs(d, len(level))
+        w = divide_exactly(d_base - fast_convert_basis(d_level, base), math.prod(level))
+        return exact_convert_basis(w, level)
+
+    def auxiliary_base(self, level: Ring) -> list[int]:
+        """Primes whose product is at least 2 t N Q, of the cheap width if there are enough.
+
+        The scaled product is at most about t N Q / 2 in size, which is a quarter of theirs, and
+        the exact conversion back holds up to nearly half.
+        """
+        needed = 2 * self.t * level.n * math.prod(level.moduli)
+        for bits in (self.auxiliary_bits, _PLENTIFUL_BITS):
+            base, product = [], 1
+            for p in descending_primes(bits, 2 * level.n):
+                if p not in self.moduli and self.t % p != 0:
+                    base.append(p)
+                    product *= p
+                if product >= needed and len(base) >= 2:
+                    return base
+        raise AssertionError("60-bit primes cannot run out")
+
+    def _message(self, m: Poly, level: Ring) -> Poly:
+        """Q m / t to the nearest: (Q m + h - [Q m + h]_t) / t, in which Q m vanishes modulo Q."""
+        h = (self.t + 1) // 2
+        excess = remainder(m, level, math.prod(level.moduli), h, self.t)
+        return divide_exactly(offset(-excess, h), self.t)
+
+
+def _extend(x: Poly, base: list[int]) -> Poly:
+    """x with more limbs, as an integer of size at most about Q/2."""
+    multiple = convert_to_multiple(x * _M_TILDE, base, _M_TILDE, centred=True)
+    return join_limbs([x, divide_exactly(multiple, _M_TILDE)])
