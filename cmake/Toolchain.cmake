@@ -15,6 +15,8 @@ include_directories(SYSTEM ${PROJECT_BINARY_DIR} ${LLVM_INCLUDE_DIRS} ${MLIR_INC
 # The time goes into LLVM's own libraries, so -O1 costs little and builds much faster.
 add_compile_options(-O1 -Wall -Wextra -Wno-unused-parameter -fno-exceptions -fno-rtti
                     -ffunction-sections -fdata-sections)
+# libstdc++ 12 deprecates a function that its own stable_sort calls.
+add_compile_options(-Wno-deprecated-declarations)
 
 # ringsmith_tool(NAME SOURCES... ) is an executable that holds all it needs of LLVM, so that it runs
 # on a machine without it. Distributions make their archives depend on the shared libraries, so
@@ -29,5 +31,6 @@ function(ringsmith_tool name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${RINGSMITH_LLVM_ARCHIVES} ZLIB::ZLIB ${RINGSMITH_ZSTD}
                         Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(${name} PRIVATE -fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
+  target_link_options(${name} PRIVATE -fuse-ld=lld -static-libstdc++ LINKER:--gc-sections
+                      LINKER:--as-needed)
 endfunction()

@@ -48,15 +48,15 @@ unsigned Arithmetic::maxModulusBits(Reduction reduction) const {
   switch (reduction) {
   case Reduction::Goldilocks:
     return width;
-  case Reduction::Fma:       // the sum of two products must stay below 2^(W - 1)
-  case Reduction::Shoup3:    // its result reaches 4q
+  case Reduction::Fma:    // the sum of two products must stay below 2^(W - 1)
+  case Reduction::Shoup3: // its result reaches 4q
     return width - 3;
   case Reduction::BarrettDQ: // mu has m + 4 bits
     return width - 4;
-  case Reduction::Barrett:   // its result reaches 3q
-  case Reduction::Barrett1:  // mu has m + 2 bits
+  case Reduction::Barrett:  // its result reaches 3q
+  case Reduction::Barrett1: // mu has m + 2 bits
     return width - 2;
-  default:                   // the result reaches 2q; in u64, corrections also need the sign bit
+  default: // the result reaches 2q; in u64, corrections also need the sign bit
     return std::min(width - 1, kMaxModulusBits);
   }
 }
@@ -89,9 +89,9 @@ Bound Arithmetic::limit() const {
   if (isGoldilocks())
     return 1;
   // A product by a constant of at most q/2 needs a quotient below 2^(W - 2), which is as far as
-  // adding and subtracting 1.5 * 2^(W - 1) rounds to an integer.
+  // adding and subtracting 1.5 * 2^(W - 1) rounds to an integer. One grain covers its own error.
   if (isFloat())
-    return std::floor(headroom() / 2 * kGrain) / kGrain;
+    return (std::floor(headroom() / 2 * kGrain) - 1) / kGrain;
   // A fold reads only foldBits bits above those of q.
   return std::min(headroom(), std::ldexp(1, int(foldBits()) - 1) + 2);
 }
@@ -188,8 +188,9 @@ MaybeBound Arithmetic::combine(unsigned terms, unsigned bits) const {
 MaybeBound Arithmetic::correct(Bound x, unsigned multiple) const {
   if (isGoldilocks())
     return std::nullopt;
+  // The quotient is off by 1/2, and by the rounding of 1/q.
   if (isFloat())
-    return multiple == 0 ? MaybeBound(0.5 + roundUp(1.01 * x / headroom())) : std::nullopt;
+    return multiple == 0 ? MaybeBound(0.5 + roundUp(std::ldexp(x, 1 - int(width)))) : std::nullopt;
   // The estimate is low by less than 1, and by 2^-foldBits for each q in x and twice more.
   if (multiple == 0)
     return 1 + roundUp(std::ldexp(x + 2, -int(foldBits())));

@@ -159,6 +159,13 @@ def Poly_TakeOp : Poly_Op<"take"> {
   let hasVerifier = 1;
 }
 
+def Poly_SliceOp : Poly_Op<"slice"> {
+  let summary = "As many consecutive indices of a leading axis as the result has";
+  let arguments = (ins Poly_PolyType:$input, I64Attr:$first, I64Attr:$axis);
+  let assemblyFormat = "$input `from` $first `axis` $axis " # inputToResult;
+  let hasVerifier = 1;
+}
+
 def Poly_StackOp : Poly_Op<"stack", [SameTypeOperands]> {
   let summary = "The operands, along a new leading axis";
   let arguments = (ins Variadic<Poly_PolyType>:$inputs, I64Attr:$axis);

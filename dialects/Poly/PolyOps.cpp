@@ -136,6 +136,18 @@ LogicalResult TakeOp::verify() {
   return success();
 }
 
+LogicalResult SliceOp::verify() {
+  PolyType whole = getInput().getType();
+  uint64_t axis = getAxis();
+  PolyType rest = axis < getType().getRank() ? getType().withoutAxis(axis) : PolyType();
+  if (failed(verifyAxis(*this, whole, rest, axis)))
+    return failure();
+  uint64_t extent = whole.getShape()[axis];
+  if (getFirst() >= extent || getFirst() + getType().getShape()[axis] > extent)
+    return emitOpError() << "reaches beyond an axis of " << extent;
+  return success();
+}
+
 LogicalResult StackOp::verify() {
   if (failed(verifyAxis(*this, getType(), typeOf(getInputs().front()), getAxis())))
     return failure();
@@ -233,6 +245,6 @@ LogicalResult RemainderOp::verify() {
 LogicalResult RaiseDigitsOp::verify() {
   if (getSize() < 1 || getSize() > RingAttr::kMaxJoinedLimbs)
     return emitOpError() << "needs digits of 1 to " << RingAttr::kMaxJoinedLimbs << " limbs";
-  return verifyConversion(*this,
-                          int64_t(llvm::divideCeil(getInput().getType().getLimbCount(), getSize())));
+  return verifyConversion(
+      *this, int64_t(llvm::divideCeil(getInput().getType().getLimbCount(), getSize())));
 }

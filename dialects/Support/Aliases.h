@@ -11,8 +11,8 @@ struct Aliases : mlir::OpAsmDialectInterface {
   using OpAsmDialectInterface::OpAsmDialectInterface;
 
   AliasResult getAlias(mlir::Attribute attribute, llvm::raw_ostream &name) const override {
-    bool named = ((mlir::isa<Attributes>(attribute) && (name << Attributes::getMnemonic(), true)) ||
-                  ...);
+    bool named =
+        ((mlir::isa<Attributes>(attribute) && (name << Attributes::getMnemonic(), true)) || ...);
     return named ? AliasResult::FinalAlias : AliasResult::NoAlias;
   }
 };

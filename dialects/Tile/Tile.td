@@ -154,9 +154,11 @@ def Tile_BodyOp : Tile_Op<"body", "The work of one block",
   let description = [{
     The grid covers `rank` leading axes and the limbs. Bodies of one `shape` can share a launch: it
     is the number of a pass of the transforms, or kPointwise, or kMix. A body of the shape kMix
-    walks all limbs itself, so that it reads the sources of its mixes once.
+    walks all limbs itself, so that it reads the sources of its mixes once. `registerCap` limits
+    a thread's registers on a GPU.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, SI32Attr:$shape);
+  let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, SI32Attr:$shape,
+                       OptionalAttr<I32Attr>:$registerCap);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
   let extraClassDeclaration = [{

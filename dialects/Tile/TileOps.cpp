@@ -60,8 +60,9 @@ LogicalResult StagesOp::verify() {
 
 LogicalResult SumOp::verify() {
   ArrayType input = getInput().getType();
-  if (input.getRank() == 0 || getType() != ArrayType::get(getContext(), input.getShape().drop_back(),
-                                                          input.getRow(), input.getLimbs()))
+  if (input.getRank() == 0 ||
+      getType() != ArrayType::get(getContext(), input.getShape().drop_back(), input.getRow(),
+                                  input.getLimbs()))
     return emitOpError() << "must drop the last leading axis and keep the rest";
   return success();
 }

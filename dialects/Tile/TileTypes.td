@@ -137,7 +137,7 @@ def Tile_MatrixType : Tile_Type<"Matrix", "matrix"> {
   let summary = "what code needs to know of a matrix";
   let description = [{
     Each sum has `sources` terms of up to `bits` bits. With `digits`, the last axis of the result
-    numbers groups of that many sources. A `copy` has one source, the entry 1 and no bias.
+    numbers groups of that many sources. A `copy` has one source, with the entry 1.
   }];
   let parameters = (ins "unsigned":$sources, "unsigned":$bits, Flag<>:$digits, Flag<>:$scaled,
                         Flag<>:$corrected, Flag<>:$biased, Flag<>:$copy);

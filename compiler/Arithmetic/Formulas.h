@@ -1,0 +1,210 @@
+// The instructions of each modular operation, written once over a swappable machine. One machine
+// emits IR, one adds up costs, and the tests' machine computes, in words narrow enough to try every
+// input. dialects/ModArith/Arithmetic.h has the ranges of operands and results.
+//
+// A machine for unsigned words has the types Word, Half and Wide, of W, W/2 and 2W bits, and
+//
+//   constant(n) parameter(p) multiple(k)     k q; all three are public
+//   add sub mul bitAnd bitOr min             modulo 2^W
+//   shiftLeft shiftRight                     by a Word below W
+//   less(x, y) isNegative(x) select(c, x, y) a selection must not branch
+//   multiplyWide addWide low high            between Word and Wide
+//   lowHalf highHalf multiplyHalves          between Half and Word
+//   multiplyHalvesHigh                       the top half of that product, as a Word
+//
+// A machine for floating point has the type Real, and
+//
+//   real(x) modulus() reciprocal() add sub mul neg fma
+#ifndef RINGSMITH_COMPILER_ARITHMETIC_FORMULAS_H
+#define RINGSMITH_COMPILER_ARITHMETIC_FORMULAS_H
+
+#include "compiler/Arithmetic/Parameters.h"
+
+#include <cmath>
+
+namespace ringsmith {
+
+template <typename Machine>
+class UnsignedFormulas {
+  using Word = typename Machine::Word;
+  using Wide = typename Machine::Wide;
+  using Reduction = modarith::Reduction;
+
+public:
+  UnsignedFormulas(Machine &machine, const modarith::Arithmetic &rules)
+      : m(machine), rules(rules) {}
+
+  Word add(Word x, Word y) {
+    return rules.isGoldilocks() ? subtractReduced(x, m.sub(q(), y)) : m.add(x, y);
+  }
+
+  Word subtract(Word x, Word y, modarith::Bound yBound) {
+    if (rules.isGoldilocks())
+      return subtractReduced(x, y);
+    return m.sub(m.add(x, m.multiple(uint64_t(std::ceil(yBound)))), y);
+  }
+
+  Word multiplyByConstant(Word x, Word w, Word quotient) {
+    if (!rules.hasQuotients())
+      return reduce(rules.constants, m.multiplyWide(x, w));
+    Word estimate = rules.constants == Reduction::Shoup ? multiplyHigh(x, quotient)
+                                                        : multiplyHighRoughly(x, quotient);
+    return subtractMultiple(m.mul(x, w), estimate);
+  }
+
+  /// Reduces a sum of products of variables.
+  Word finishDot(Wide z, bool divided) {
+    Word result = reduce(rules.products, z);
+    if (rules.products != Reduction::Montgomery || divided)
+      return result;
+    return montgomery(m.multiplyWide(result, m.parameter(Parameter::RadixSquared)));
+  }
+
+  Word reduce(Reduction reduction, Wide z) {
+    switch (reduction) {
+    case Reduction::Barrett:
+      return barrett(z, reduction, Parameter::Barrett);
+    case Reduction::BarrettDQ:
+      return barrett(z, reduction, Parameter::BarrettDQ);
+    case Reduction::Barrett1:
+      return barrett(z, reduction, Parameter::Barrett1);
+    case Reduction::Barrett128:
+      return barrettWide(z);
+    case Reduction::Goldilocks:
+      return goldilocks(m.low(z), m.high(z));
+    default:
+      return montgomery(z);
+    }
+  }
+
+  Word correct(Word x, unsigned multiple) {
+    if (multiple == 0)
+      return fold(x);
+    // If x is the smaller, the difference wraps round to something larger.
+    Word difference = m.sub(x, m.multiple(multiple));
+    return rules.width == 64 ? m.select(m.isNegative(difference), x, difference)
+                             : m.min(x, difference);
+  }
+
+  /// x 2^amount modulo 2^W - 2^(W/2) + 1, where 2^(3W/2) = -1 and the amount is below 3W.
+  Word shift(Word x, unsigned amount) {
+    unsigned half = rules.width / 2;
+    if (amount >= 3 * half)
+      return subtractReduced(m.constant(0), shift(x, amount - 3 * half));
+    if (amount >= rules.width)
+      return shift(shift(x, half), amount - half);
+    if (amount == 0)
+      return x;
+    return goldilocks(m.shiftLeft(x, m.constant(amount)),
+                      m.shiftRight(x, m.constant(rules.width - amount)));
+  }
+
+  /// z / 2^W modulo q in [0, q), for z below 2^W q. It needs no headroom, so any odd q will do.
+  Word montgomeryReduced(Wide z) { return subtractReduced(m.high(z), montgomeryMultiple(z)); }
+
+private:
+  Word q() { return m.parameter(Parameter::Modulus); }
+  Word multiplyHigh(Word x, Word y) { return m.high(m.multiplyWide(x, y)); }
+
+  /// Leaves out the product of the low halves, and the carries of the low word.
+  Word multiplyHighRoughly(Word x, Word y) {
+    Word top = m.multiplyHalves(m.highHalf(x), m.highHalf(y));
+    top = m.add(top, m.multiplyHalvesHigh(m.highHalf(x), m.lowHalf(y)));
+    return m.add(top, m.multiplyHalvesHigh(m.lowHalf(x), m.highHalf(y)));
+  }
+
+  /// x - k q, written as a sum because multipliers add for free.
+  Word subtractMultiple(Word x, Word k) {
+    return m.add(x, m.mul(k, m.parameter(Parameter::NegatedModulus)));
+  }
+
+  /// x - y in [0, q), for operands in [0, q].
+  Word subtractReduced(Word x, Word y) {
+    return m.add(m.sub(x, y), m.select(m.less(x, y), q(), m.constant(0)));
+  }
+
+  /// The high word of the multiple of q whose low word is that of z.
+  Word montgomeryMultiple(Wide z) {
+    return multiplyHigh(m.mul(m.low(z), m.parameter(Parameter::Inverse)), q());
+  }
+
+  Word montgomery(Wide z) { return m.sub(m.add(m.high(z), q()), montgomeryMultiple(z)); }
+
+  Word barrett(Wide z, Reduction reduction, Parameter reciprocal) {
+    unsigned kept = barrettFormOf(reduction).value_or(modarith::BarrettForm{}).kept;
+    Word drop = m.sub(m.parameter(Parameter::Bits), m.constant(kept));
+    // The high word moves in two steps, since `drop` may be zero.
+    Word fromHigh =
+        m.shiftLeft(m.add(m.high(z), m.high(z)), m.sub(m.constant(rules.width - 1), drop));
+    Word top = m.bitOr(fromHigh, m.shiftRight(m.low(z), drop));
+    Word estimate = multiplyHigh(top, m.parameter(reciprocal));
+    if (kept > 1)
+      estimate = m.shiftRight(estimate, m.constant(kept - 1));
+    return subtractMultiple(m.low(z), estimate);
+  }
+
+  /// The third word of the product of z and the two-word reciprocal is the quotient, modulo 2^W.
+  Word barrettWide(Wide z) {
+    Word low = m.parameter(Parameter::ReciprocalLow);
+    Word high = m.parameter(Parameter::ReciprocalHigh);
+    Wide middle = m.addWide(m.multiplyWide(m.low(z), high), m.multiplyWide(m.high(z), low));
+    middle = m.addWide(middle, m.multiplyWide(multiplyHigh(m.low(z), low), m.constant(1)));
+    return subtractMultiple(m.low(z), m.add(m.mul(m.high(z), high), m.high(middle)));
+  }
+
+  /// With h = W/2: 2^W = 2^h - 1 and 2^3h = -1. The result is in [0, q).
+  Word goldilocks(Word low, Word high) {
+    Word half = m.constant(rules.width / 2);
+    Word middle = m.bitAnd(high, m.constant((uint64_t(1) << rules.width / 2) - 1));
+    Word reducedLow = m.min(low, m.sub(low, q()));
+    return add(subtractReduced(reducedLow, m.shiftRight(high, half)),
+               m.sub(m.shiftLeft(middle, half), middle));
+  }
+
+  Word fold(Word x) {
+    Word estimate;
+    if (rules.near) {
+      // The mask changes nothing, but tells the back end that half a product will do.
+      estimate = m.bitAnd(m.shiftRight(x, m.parameter(Parameter::Bits)),
+                          m.constant((uint64_t(1) << rules.width / 2) - 1));
+    } else {
+      estimate = m.multiplyHalvesHigh(m.lowHalf(m.shiftRight(x, m.parameter(Parameter::FoldShift))),
+                                      m.lowHalf(m.parameter(Parameter::FoldReciprocal)));
+    }
+    return subtractMultiple(x, estimate);
+  }
+
+  Machine &m;
+  modarith::Arithmetic rules;
+};
+
+template <typename Machine>
+class FloatFormulas {
+  using Real = typename Machine::Real;
+
+public:
+  FloatFormulas(Machine &machine, const modarith::Arithmetic &rules) : m(machine), rules(rules) {}
+
+  /// The rounded product and its error are both exact, and so is the rounded product less k q.
+  Real multiply(Real x, Real y) {
+    Real rounded = m.mul(x, y);
+    Real error = m.fma(x, y, m.neg(rounded));
+    return m.add(fold(rounded), error);
+  }
+
+  /// x - k q, for the integer k nearest to x/q.
+  Real fold(Real x) {
+    // Next to this number, floating point has a step of 1.
+    Real shifter = m.real(std::ldexp(1.5, int(rules.width) - 1));
+    Real k = m.sub(m.fma(x, m.reciprocal(), shifter), shifter);
+    return m.fma(m.neg(k), m.modulus(), x);
+  }
+
+private:
+  Machine &m;
+  modarith::Arithmetic rules;
+};
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,138 @@
+#include "compiler/Backend/Bundle.h"
+#include "compiler/Support/Program.h"
+#include "dialects/Poly/Poly.h"
+
+#include "llvm/Support/CRC.h"
+
+using namespace mlir;
+using ringsmith::tile::DispatchOp;
+
+namespace ringsmith {
+
+static_assert(std::endian::native == std::endian::little, "records are written as they lie");
+
+template <typename Record>
+static StringRef bytesOf(const Record &record) {
+  return {reinterpret_cast<const char *>(&record), sizeof record};
+}
+
+/// Returns the record's index in its section.
+template <typename Record>
+uint32_t BundleWriter::append(unsigned kind, const Record &record) {
+  sections[kind] += bytesOf(record);
+  return sections[kind].size() / sizeof record - 1;
+}
+
+uint64_t workspaceBytesOf(ModuleOp module, const Settings &settings) {
+  auto workspace = cast<tile::BufferType>(mainOf(module).getArgumentTypes().back());
+  return workspace.getLimbs() * basisOf(module).getN() * settings.storageBytes;
+}
+
+BundleWriter::BundleWriter(ModuleOp module, const Settings &settings) {
+  for (uint64_t q : basisOf(module).getModuli())
+    append(RS_SECTION_MODULI, q);
+  for (int64_t word : module->getAttrOfType<DenseI64ArrayAttr>(kConstants).asArrayRef())
+    append(RS_SECTION_CONSTANTS, word);
+  addOperands(module, settings);
+  uint32_t setupCount = addLaunches(module, addKernels(module, settings));
+  append(RS_SECTION_TARGET,
+         rs_format_target{.backend = settings.target.backend,
+                          .architecture = settings.target.architecture,
+                          .ptx_version = settings.target.ptxVersion,
+                          .setup_count = setupCount,
+                          .table_bytes = uint64_t(integerOf(module, kTableBytes)),
+                          .workspace_bytes = workspaceBytesOf(module, settings)});
+}
+
+void BundleWriter::addOperands(ModuleOp module, const Settings &settings) {
+  func::FuncOp main = mainOf(module);
+  for (unsigned index = 0; index + 1 < main.getNumArguments(); ++index) {
+    auto type =
+        cast<poly::PolyType>(main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue());
+    rs_format_operand operand = {
+        .is_output = main.getArgAttr(index, kIsOutput) ? 1U : 0U,
+        .word_bytes = settings.storageBytes,
+        .rank = type.getRank() + 2,
+        .first_modulus = uint32_t(main.getArgAttrOfType<IntegerAttr>(index, kOperandRow).getInt()),
+        .shape = {}};
+    llvm::copy(type.getShape(), operand.shape);
+    operand.shape[type.getRank()] = type.getLimbCount();
+    operand.shape[type.getRank() + 1] = type.getRing().getN();
+    append(RS_SECTION_OPERANDS, operand);
+  }
+}
+
+llvm::StringMap<uint32_t> BundleWriter::addKernels(ModuleOp module, const Settings &settings) {
+  llvm::StringMap<uint32_t> indices;
+  for (auto kernel : module.getOps<func::FuncOp>()) {
+    if (!isKernel(kernel))
+      continue;
+    bool waits = kernel->hasAttr(kAwaits) && settings.target.overlapsLaunches();
+    indices[kernel.getName()] =
+        append(RS_SECTION_KERNELS,
+               rs_format_kernel{.name = uint32_t(sections[RS_SECTION_STRINGS].size()),
+                                .flags = (waits ? RS_KERNEL_WAITS : 0U) |
+                                         (settings.checked ? RS_KERNEL_CHECKED : 0U),
+                                .threads = uint32_t(integerOf(kernel, kThreads)),
+                                .shared_bytes = uint32_t(integerOf(kernel, kSharedBytes)),
+                                .scratch_bytes = uint64_t(integerOf(kernel, kScratchBytes))});
+    sections[RS_SECTION_STRINGS] += kernel.getName().str() + '\0';
+  }
+  return indices;
+}
+
+static rs_format_argument argumentFor(int32_t base, uint64_t word) {
+  switch (base) {
+  case DispatchOp::kNumber:
+    return {RS_ARGUMENT_NUMBER, 0, word};
+  case DispatchOp::kWorkspace:
+    return {RS_ARGUMENT_WORKSPACE, 0, word};
+  case DispatchOp::kTables:
+    return {RS_ARGUMENT_TABLES, 0, word};
+  default:
+    return {RS_ARGUMENT_OPERAND, uint32_t(base), word};
+  }
+}
+
+/// Returns the number of set-up launches, which come first.
+uint32_t BundleWriter::addLaunches(ModuleOp module, const llvm::StringMap<uint32_t> &kernels) {
+  uint32_t setupCount = 0;
+  rs_format_launch launch = {};
+  for (auto dispatch : mainOf(module).getOps<DispatchOp>()) {
+    setupCount += dispatch.getSetup() ? 1 : 0;
+    launch.kernel = kernels.lookup(dispatch.getKernel());
+    llvm::copy(dispatch.getGrid(), launch.grid);
+    launch.first_argument += std::exchange(launch.argument_count, dispatch.getWords().size());
+    launch.first_dependency += std::exchange(launch.dependency_count, dispatch.getAfter().size());
+    append(RS_SECTION_LAUNCHES, launch);
+    for (auto [base, word] : llvm::zip(dispatch.getBases(), dispatch.getWords()))
+      append(RS_SECTION_ARGUMENTS, argumentFor(base, word));
+    for (int32_t earlier : dispatch.getAfter())
+      append(RS_SECTION_DEPENDENCIES, uint32_t(setupCount + earlier));
+  }
+  return setupCount;
+}
+
+std::string BundleWriter::finish() const {
+  std::string directory;
+  std::string contents;
+  size_t start = sizeof(rs_format_header) + sections.size() * sizeof(rs_format_section);
+  for (const auto &[kind, bytes] : sections) {
+    contents.resize(llvm::alignTo(contents.size(), 8));
+    directory += bytesOf(rs_format_section{kind, start + contents.size(), bytes.size()});
+    contents += bytes;
+  }
+
+  rs_format_header header = {.magic = {},
+                             .version = RS_FORMAT_VERSION,
+                             .checksum = 0,
+                             .size = start + contents.size(),
+                             .section_count = sections.size()};
+  std::copy_n(RS_FORMAT_MAGIC, sizeof header.magic, header.magic);
+  std::string file = bytesOf(header).str() + directory + contents;
+  header.checksum =
+      llvm::crc32(llvm::arrayRefFromStringRef(file).drop_front(offsetof(rs_format_header, size)));
+  return file.replace(0, sizeof header, bytesOf(header));
+}
+
+} // namespace ringsmith

@@ -1,0 +1,99 @@
+// NVPTX intrinsics are called by name, which spares the build the NVVM dialect.
+#include "compiler/Backend/Primitives.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+enum AddressSpace : uint8_t { Global = 1, Shared = 3, Constant = 4 };
+
+class CudaPrimitives : public Primitives {
+public:
+  CudaPrimitives(ModuleOp module, const Settings &settings) : settings(settings) {
+    auto b = OpBuilder::atBlockBegin(module.getBody());
+    shared = LLVM::GlobalOp::create(b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0),
+                                    /*isConstant=*/false, LLVM::Linkage::External, "shared_memory",
+                                    Attribute(), /*alignment=*/16, Shared);
+  }
+
+  LLVM::LLVMFuncOp declare(IntegerBuilder &b, func::FuncOp kernel) override {
+    auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                            {b.getType<LLVM::LLVMPointerType>()});
+    auto function = LLVM::LLVMFuncOp::create(b, kernel.getName(), type);
+    function.setCConv(LLVM::CConv::PTX_Kernel);
+    auto arguments = LLVM::LLVMArrayType::get(b.getI64Type(), integerOf(kernel, kArgumentCount));
+    function.setArgAttr(0, LLVM::LLVMDialect::getByValAttrName(), TypeAttr::get(arguments));
+    function.setArgAttr(0, LLVM::LLVMDialect::getAlignAttrName(), b.getI64IntegerAttr(8));
+
+    SmallVector<Attribute> limits;
+    for (auto [ours, theirs] :
+         {std::pair(kThreads, "nvvm.reqntid"), {kRegisterCap, "nvvm.maxnreg"}})
+      if (int64_t limit = integerOf(kernel, ours))
+        limits.push_back(b.getStrArrayAttr({theirs, std::to_string(limit)}));
+    function.setPassthroughAttr(b.getArrayAttr(limits));
+    return function;
+  }
+
+  unsigned constantAddressSpace() const override { return Constant; }
+
+  Value pointer(IntegerBuilder &b, ValueRange, Space space, Value address, int64_t offset, unsigned,
+                bool) override {
+    Value base =
+        space == Space::Shared
+            ? advance(b, LLVM::AddressOfOp::create(b, shared), address)
+            : LLVM::IntToPtrOp::create(b, b.getType<LLVM::LLVMPointerType>(Global), address);
+    return advance(b, base, b.number(offset, address.getType().getIntOrFloatBitWidth()));
+  }
+
+  SmallVector<Value> lower(IntegerBuilder &b, ValueRange, Operation *op) override {
+    if (isa<ThreadIdOp>(op))
+      return {call(b, "read.ptx.sreg.tid.x", {}, b.getI32Type())};
+    if (auto block = dyn_cast<BlockIdOp>(op))
+      return {call(b, "read.ptx.sreg.ctaid." + Twine("xyz"[block.getAxis()]), {}, b.getI32Type())};
+    if (auto mma = dyn_cast<MmaOp>(op))
+      return lowerMma(b, mma);
+
+    if (auto barrier = dyn_cast<BarrierOp>(op)) {
+      if (barrier.getScope() == Scope::Warp)
+        call(b, "bar.warp.sync", b.number(UINT32_MAX));
+      else
+        call(b, "barrier.cta.sync.aligned.all", b.number(0));
+    } else if (isa<AwaitOp>(op) && settings.target.overlapsLaunches()) {
+      // The next kernel may start once every block of this one has, and waits in its turn.
+      call(b, "griddepcontrol.wait", {});
+      call(b, "griddepcontrol.launch.dependents", {});
+    }
+    return {};
+  }
+
+private:
+  static Value call(IntegerBuilder &b, const Twine &name, ValueRange operands, Type result = {}) {
+    StringAttr intrinsic = b.getStringAttr("llvm.nvvm." + name);
+    if (result)
+      return LLVM::CallIntrinsicOp::create(b, result, intrinsic, operands).getResult(0);
+    LLVM::CallIntrinsicOp::create(b, intrinsic, operands);
+    return {};
+  }
+
+  static SmallVector<Value> lowerMma(IntegerBuilder &b, MmaOp mma) {
+    auto type =
+        LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(mma.getResultTypes()));
+    Value sums = call(b, "mma.m16n8k32.row.col.u8", mma.getWords(), type);
+    return llvm::map_to_vector(
+        llvm::seq<int64_t>(mma.getNumResults()),
+        [&](int64_t index) -> Value { return LLVM::ExtractValueOp::create(b, sums, index); });
+  }
+
+  const Settings &settings;
+  LLVM::GlobalOp shared;
+};
+
+} // namespace
+
+std::unique_ptr<Primitives> Primitives::forCuda(ModuleOp module, const Settings &settings) {
+  return std::make_unique<CudaPrimitives>(module, settings);
+}
+
+} // namespace ringsmith

@@ -1,0 +1,85 @@
+// A host kernel is an rs_host_kernel. On the emulator it reports to its hooks.
+#include "compiler/Backend/Primitives.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+enum KernelParameter : uint8_t { Arguments, X, Y, Z, Scratch, Hooks };
+
+class HostPrimitives : public Primitives {
+public:
+  explicit HostPrimitives(const Settings &settings) : emulates(settings.target.isEmulator()) {}
+
+  LLVM::LLVMFuncOp declare(IntegerBuilder &b, func::FuncOp kernel) override {
+    Type pointer = b.getType<LLVM::LLVMPointerType>();
+    Type index = b.getI32Type();
+    auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                            {pointer, index, index, index, pointer, pointer});
+    auto function = LLVM::LLVMFuncOp::create(b, kernel.getName(), type);
+    function.setNoUnwind(true);
+    // The constant-time check cannot follow an indirect jump.
+    function.setPassthroughAttr(b.getArrayAttr({b.getStrArrayAttr({"no-jump-tables", "true"})}));
+    return function;
+  }
+
+  Value pointer(IntegerBuilder &b, ValueRange parameters, Space space, Value address,
+                int64_t offset, unsigned bytes, bool writes) override {
+    Type type = b.getType<LLVM::LLVMPointerType>();
+    bool inScratch = space == Space::Shared || space == Space::Spill;
+    Value base = inScratch ? advance(b, parameters[Scratch], b.resize(address, 64))
+                           : LLVM::IntToPtrOp::create(b, type, address);
+    Value pointer = advance(b, base, b.number(offset, 64));
+    if (!emulates || space == Space::Spill)
+      return pointer;
+    unsigned kind = (writes ? RS_ACCESS_WRITE : 0) | (inScratch ? RS_ACCESS_SHARED : 0);
+    return callHook(b, parameters, offsetof(rs_kernel_hooks, access), type,
+                    {pointer, b.number(bytes), b.number(kind), currentThread(b)});
+  }
+
+  SmallVector<Value> lower(IntegerBuilder &b, ValueRange parameters, Operation *op) override {
+    Type nothing = b.getType<LLVM::LLVMVoidType>();
+    if (auto block = dyn_cast<BlockIdOp>(op))
+      return {parameters[X + block.getAxis()]};
+    if (auto barrier = dyn_cast<BarrierOp>(op); barrier && emulates)
+      callHook(b, parameters, offsetof(rs_kernel_hooks, barrier), nothing,
+               b.number(barrier.getScope() == Scope::Warp ? RS_BARRIER_WARP : RS_BARRIER_BLOCK));
+    if (auto check = dyn_cast<CheckOp>(op))
+      b.when(b.equal(check.getCondition(), 0),
+             [&] { callHook(b, parameters, offsetof(rs_kernel_hooks, fail), nothing, {}); });
+    return {};
+  }
+
+private:
+  static Value currentThread(IntegerBuilder &b) {
+    Operation *op = b.getInsertionBlock()->getParentOp();
+    while (!op->hasAttr(kThreadLoop))
+      op = op->getParentOp();
+    return cast<scf::ForOp>(op).getInductionVar();
+  }
+
+  static Value callHook(IntegerBuilder &b, ValueRange parameters, int32_t offset, Type result,
+                        ValueRange arguments) {
+    Value hooks = parameters[Hooks];
+    SmallVector<Value> operands = {
+        LLVM::LoadOp::create(b, hooks.getType(), advance(b, hooks, offset)), hooks};
+    llvm::append_range(operands, arguments);
+    auto types = llvm::to_vector(ValueRange(operands).drop_front().getTypes());
+    return LLVM::CallOp::create(b, LLVM::LLVMFunctionType::get(result, types), operands)
+        .getResult();
+  }
+
+  bool emulates;
+};
+
+} // namespace
+
+std::unique_ptr<Primitives> Primitives::forHost(const Settings &settings) {
+  return std::make_unique<HostPrimitives>(settings);
+}
+
+} // namespace ringsmith

@@ -1,0 +1,38 @@
+// What a thread's primitive operations are in the LLVM dialect, on a GPU and on the host.
+#ifndef RINGSMITH_COMPILER_BACKEND_PRIMITIVES_H
+#define RINGSMITH_COMPILER_BACKEND_PRIMITIVES_H
+
+#include "compiler/Settings/Settings.h"
+#include "compiler/Support/Integers.h"
+#include "compiler/Support/Program.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace ringsmith {
+
+class Primitives {
+public:
+  virtual ~Primitives() = default;
+
+  static std::unique_ptr<Primitives> forCuda(mlir::ModuleOp module, const Settings &settings);
+  static std::unique_ptr<Primitives> forHost(const Settings &settings);
+
+  /// Declares a kernel's function. Its first parameter points to the arguments.
+  virtual mlir::LLVM::LLVMFuncOp declare(IntegerBuilder &b, mlir::func::FuncOp kernel) = 0;
+  virtual unsigned constantAddressSpace() const { return 0; }
+  /// The pointer through which to make an access. `parameters` are those of the kernel's function.
+  virtual mlir::Value pointer(IntegerBuilder &b, mlir::ValueRange parameters, tile::Space space,
+                              mlir::Value address, int64_t offset, unsigned bytes, bool writes) = 0;
+  /// The results of any other tile operation, except those that are the same everywhere.
+  virtual llvm::SmallVector<mlir::Value> lower(IntegerBuilder &b, mlir::ValueRange parameters,
+                                               mlir::Operation *op) = 0;
+
+  static mlir::Value advance(IntegerBuilder &b, mlir::Value pointer, mlir::LLVM::GEPArg bytes) {
+    return mlir::LLVM::GEPOp::create(b, pointer.getType(), b.getI8Type(), pointer,
+                                     llvm::ArrayRef(bytes));
+  }
+};
+
+} // namespace ringsmith
+
+#endif

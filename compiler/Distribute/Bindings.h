@@ -1,0 +1,56 @@
+// Writes the records of instances, and the constants that they point to. Record.h has the formats.
+#ifndef RINGSMITH_COMPILER_DISTRIBUTE_BINDINGS_H
+#define RINGSMITH_COMPILER_DISTRIBUTE_BINDINGS_H
+
+#include "compiler/Distribute/Variants.h"
+
+#include <map>
+
+namespace ringsmith {
+
+/// The arguments of a tile.dispatch.
+struct Arguments {
+  llvm::SmallVector<int32_t> bases;
+  llvm::SmallVector<int64_t> words;
+
+  void add(int64_t word, int32_t base = tile::DispatchOp::kNumber) {
+    bases.push_back(base);
+    words.push_back(word);
+  }
+
+  void padTo(size_t size) {
+    bases.resize(size, tile::DispatchOp::kNumber);
+    words.resize(size, 0);
+  }
+};
+
+class RecordWriter {
+public:
+  RecordWriter(mlir::ModuleOp module, const Variants &variants, unsigned storageBytes)
+      : basis(basisOf(module)), variants(variants), storageBytes(storageBytes) {}
+
+  /// The extent of the grid's x axis that an instance needs.
+  int64_t blocksOf(tile::InstanceOp instance) const;
+  void write(tile::InstanceOp instance, unsigned bodyNumber, Arguments &arguments);
+
+  /// The start of the tables.
+  llvm::ArrayRef<uint64_t> getConstants() const { return constants; }
+
+private:
+  void writeView(tile::ViewOp view, Arguments &arguments) const;
+  Words encodeConstants(tile::ConstantsOp op, tile::InstanceOp instance) const;
+  void writeMatrix(tile::MatrixOp op, tile::InstanceOp instance, Arguments &arguments);
+  Words encodeWordEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
+  Words encodeByteEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
+  void point(Words words, Arguments &arguments);
+
+  tile::BasisAttr basis;
+  const Variants &variants;
+  unsigned storageBytes;
+  Words constants;
+  std::map<Words, size_t> positions;
+};
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,184 @@
+#include "compiler/Distribute/Body.h"
+#include "compiler/Distribute/Butterflies.h"
+#include "compiler/Distribute/Exchanges.h"
+#include "compiler/Distribute/GlobalMemory.h"
+#include "compiler/Distribute/Mix.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+class BodyEmitter {
+public:
+  BodyEmitter(Thread &thread, Twiddles &twiddles)
+      : thread(thread), b(thread.b), body(thread.variant.body), twiddles(twiddles),
+        exchanges(thread) {}
+
+  int64_t run() {
+    locate();
+    AwaitOp::create(b);
+    if (Variants::walksLimbs(body))
+      walkLimbs();
+    else
+      emitAtLimb(thread.limb);
+    return exchanges.getSharedBytes();
+  }
+
+private:
+  /// Splits the block's x into its tile and its index on each axis.
+  void locate() {
+    unsigned tileBits = body.getAnyLayout().getBlocks().size();
+    Value x = BlockIdOp::create(b, 0);
+    thread.tile = b.bitAnd(x, (1U << tileBits) - 1);
+    Value rest = b.shiftRight(x, tileBits);
+    thread.axes.resize(body.getRank());
+    for (unsigned axis = body.getRank(); axis-- > 1;) {
+      Value extent = thread.recordWord(FirstExtentWord + axis - 1);
+      Value outer = arith::DivUIOp::create(b, rest, extent);
+      thread.axes[axis] = b.sub(rest, b.mul(outer, extent));
+      rest = outer;
+    }
+    if (body.getRank() > 0)
+      thread.axes.front() = rest;
+  }
+
+  void emitAtLimb(Value limb) {
+    thread.limb = limb;
+    thread.row = b.add(thread.recordWord(RowWord), limb);
+    thread.residues = Residues(b, thread.variant.arithmetic, thread.row);
+    emitBlock(*body.getBody());
+  }
+
+  void walkLimbs() {
+    for (auto mix : body.getOps<MixOp>())
+      mixes.try_emplace(mix, thread, mix);
+    bool inQuads = usesTensorCores(body.getAnyLayout());
+    Value count = thread.recordWord(LimbsWord);
+    b.loop(count, inQuads ? kQuad : 1, {}, [&](Value limb, ValueRange) {
+      if (inQuads) {
+        // Lanes beyond the last limb are needed by the tensor cores, but must not store.
+        limb = b.add(limb, b.bitAnd(thread.id, kQuad - 1));
+        active = b.less(limb, count);
+        limb = b.min(limb, b.sub(count, 1));
+      }
+      emitAtLimb(limb);
+      return SmallVector<Value>();
+    });
+  }
+
+  void emitBlock(Block &block) {
+    SmallVector<Operation *> maps;
+    for (Operation &op : block) {
+      if (op.hasTrait<Map>()) {
+        maps.push_back(&op);
+        continue;
+      }
+      if (!isa<LoadOp>(op))
+        emitMaps(std::exchange(maps, {}));
+      b.setLoc(op.getLoc());
+      llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, ExchangeOp, LoopOp>(
+          [&](auto each) { emit(each); });
+    }
+  }
+
+  void emit(LoadOp load) { fragments[load] = emitLoad(thread, load); }
+
+  void emit(StoreOp store) {
+    auto write = [&] { emitStore(thread, store, fragments[store.getValue()]); };
+    active ? b.when(active, write) : write();
+  }
+
+  void emit(MixOp mix) {
+    fragments[mix] = mixes.try_emplace(mix, thread, mix).first->second.emitTarget();
+  }
+
+  void emit(ExchangeOp exchange) {
+    Registers words = exchanges.emit(exchange, fragments[exchange.getInput()]);
+    fragments[exchange] = words;
+  }
+
+  void emit(StagesOp stages) {
+    auto values = llvm::map_to_vector(stages.getInputs(), [&](Value x) { return fragments[x]; });
+    emitStages(thread, twiddles, stages, values);
+    for (auto [result, words] : llvm::zip(stages.getResults(), values))
+      fragments[result] = words;
+  }
+
+  /// The sums go round the loop through a channel, which keeps their bound from growing.
+  void emit(LoopOp loop) {
+    const Residues &residues = thread.residues;
+    FlatSymbolRefAttr channel = thread.channels.fresh();
+    unsigned registers = body.getAnyLayout().getRegisterCount();
+    SmallVector<Value> zeros(size_t(loop.getNumResults()) * registers,
+                             b.number(0, residues.bitsType().getIntOrFloatBitWidth()));
+    ValueRange totals = b.loop(
+        thread.bindingWord(loop.getExtent(), 0), 1, zeros, [&](Value index, ValueRange sums) {
+          thread.axes.push_back(index);
+          exchanges.enterLoop();
+          emitBlock(*loop.getBody());
+          thread.axes.pop_back();
+          SmallVector<Value> next;
+          for (Value term : loop.getBody()->getTerminator()->getOperands())
+            for (Value word : fragments[term])
+              next.push_back(residues.pack(
+                  residues.make<modarith::AddOp>(residues.unpack(sums[next.size()], channel), word),
+                  channel));
+          return next;
+        });
+    for (auto [index, total] : llvm::enumerate(totals))
+      fragments[loop.getResult(index / registers)].push_back(residues.unpack(total, channel));
+  }
+
+  /// Takes a run of maps register by register, so that no fragment in the middle is ever whole.
+  void emitMaps(ArrayRef<Operation *> maps) {
+    DenseMap<Operation *, Registers> constants;
+    for (Operation *op : maps)
+      if (isa<ScaleOp, OffsetOp>(op))
+        constants[op] = readConstant(thread, op->getOperand(1));
+    for (unsigned r = 0; r < body.getAnyLayout().getRegisterCount(); ++r) {
+      for (Operation *op : maps) {
+        b.setLoc(op->getLoc());
+        Value word = emitMap(op, r, constants[op]);
+        fragments[op->getResult(0)].push_back(word);
+      }
+    }
+  }
+
+  Value emitMap(Operation *op, unsigned r, const Registers &constant) {
+    const Residues &residues = thread.residues;
+    auto operand = [&](unsigned index) { return fragments[op->getOperand(index)][r]; };
+    Value x = operand(0);
+    return llvm::TypeSwitch<Operation *, Value>(op)
+        .Case([&](AddOp) { return residues.make<modarith::AddOp>(x, operand(1)); })
+        .Case([&](SubOp) { return residues.make<modarith::SubOp>(x, operand(1)); })
+        .Case([&](NegOp) { return residues.make<modarith::NegOp>(x); })
+        .Case([&](ScaleOp) { return residues.times(x, constant); })
+        .Case([&](OffsetOp) {
+          return residues.make<modarith::AddOp>(x, residues.fromInteger(constant.front()));
+        })
+        .Case([&](MulOp product) {
+          Value y = operand(1);
+          return residues.make<modarith::DotOp>(ValueRange(x), ValueRange(y), product.getDivided());
+        });
+  }
+
+  Thread &thread;
+  IntegerBuilder &b;
+  BodyOp body;
+  Twiddles &twiddles;
+  Exchanges exchanges;
+  std::map<Operation *, MixEmitter> mixes;
+  DenseMap<Value, Registers> fragments;
+  /// Whether the thread's limb exists, if that is in doubt.
+  Value active;
+};
+
+} // namespace
+
+int64_t emitBody(Thread &thread, Twiddles &twiddles) { return BodyEmitter(thread, twiddles).run(); }
+
+} // namespace ringsmith

@@ -1,0 +1,281 @@
+// Turns bodies into the code of one thread, and launches into dispatches.
+//
+// A kernel holds the variants that its launch needs, and each block finds its own among them from
+// its job. Launches that need the same variants share a kernel. Words are still without bounds
+// afterwards: what crosses an exchange, a loop or a buffer names a channel for the analysis.
+#include "compiler/Distribute/Bindings.h"
+#include "compiler/Distribute/Body.h"
+#include "compiler/Distribute/Kernel.h"
+#include "compiler/Passes/Passes.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <set>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+/// What was fused into a body, for people.
+std::string describe(BodyOp body) {
+  SetVector<std::string, SmallVector<std::string>, std::set<std::string>> names;
+  body.walk([&](Operation *op) {
+    if (auto stages = dyn_cast<StagesOp>(op))
+      names.insert(stages.getInverse() ? "intt" : "ntt");
+    else if (auto load = dyn_cast<LoadOp>(op); load && load.getView().getType().isPermuted())
+      names.insert("automorphism");
+    else if (isa<MixOp>(op))
+      names.insert(usesTensorCores(body.getAnyLayout()) ? "mix on tensor cores" : "mix");
+    else if (isa<LoopOp>(op))
+      names.insert("sum");
+    else if (op->hasTrait<Map>())
+      names.insert(op->getName().stripDialect().str());
+  });
+  return names.empty() ? "copy" : llvm::join(names, ", ");
+}
+
+/// Instances whose arguments fit one dispatch.
+struct Batch {
+  SmallVector<InstanceOp> instances;
+  SetVector<BodyOp> bodies;
+  size_t jobs = 0;
+  size_t recordWords = 0;
+
+  size_t firstRecordWord() const { return FirstJobWord + llvm::divideCeil(jobs, kJobsPerWord); }
+  size_t wordCount() const { return firstRecordWord() + instances.size() * recordWords; }
+  bool fits() const {
+    return instances.size() <= kMaxInstances && wordCount() <= RS_FORMAT_MAX_ARGUMENTS;
+  }
+};
+
+class Distributor {
+public:
+  Distributor(ModuleOp module, const Settings &settings)
+      : module(module), main(mainOf(module)), settings(settings), variants(module),
+        channels(module), twiddles(module), records(module, variants, settings.storageBytes),
+        plan(main.front().getTerminator()) {
+    classes.insert_range(arithmeticOfRows(module));
+  }
+
+  LogicalResult run() {
+    SmallVector<int32_t> lastDispatches;
+    for (auto launch : main.getOps<LaunchOp>()) {
+      auto after = llvm::map_to_vector(launch.getAfter().value_or(ArrayRef<int32_t>()),
+                                       [&](int32_t earlier) { return lastDispatches[earlier]; });
+      for (const Batch &batch : batchesOf(launch)) {
+        if (failed(dispatch(batch, after)))
+          return failure();
+        after = {int32_t(dispatches.size()) - 1};
+      }
+      lastDispatches.push_back(after.front());
+    }
+    finish();
+    return success();
+  }
+
+private:
+  struct Kernel {
+    SmallVector<Variant> variants;
+    size_t recordWords;
+    func::FuncOp function;
+  };
+
+  unsigned jobsOf(InstanceOp instance) const {
+    return Variants::walksLimbs(variants.bodyOf(instance)) ? 1 : instance.getDomain().getLimbs();
+  }
+
+  Batch with(Batch batch, InstanceOp instance) const {
+    BodyOp body = variants.bodyOf(instance);
+    batch.instances.push_back(instance);
+    batch.bodies.insert(body);
+    batch.jobs += jobsOf(instance);
+    batch.recordWords =
+        std::max<size_t>(batch.recordWords, firstWordOf(body, instance.getBindings().size()));
+    return batch;
+  }
+
+  SmallVector<Batch> batchesOf(LaunchOp launch) const {
+    SmallVector<Batch> batches;
+    for (auto instance : launch.getOps<InstanceOp>()) {
+      if (batches.empty() || !with(batches.back(), instance).fits())
+        batches.emplace_back();
+      batches.back() = with(batches.back(), instance);
+    }
+    return batches;
+  }
+
+  static unsigned numberOf(BodyOp body, const Batch &batch) {
+    return llvm::find(batch.bodies, body) - batch.bodies.begin();
+  }
+
+  /// Jobs under one modulus run side by side, since they share twiddles. Every other launch runs
+  /// backwards, and so starts on the limbs that the one before left in the cache.
+  SmallVector<uint16_t> orderJobs(const Batch &batch) const {
+    SmallVector<std::pair<unsigned, uint16_t>> jobs;
+    for (auto [number, each] : llvm::enumerate(batch.instances)) {
+      InstanceOp instance = each;
+      for (unsigned limb = 0; limb < jobsOf(instance); ++limb)
+        jobs.emplace_back(instance.getDomain().getRow() + limb, number << kJobLimbBits | limb);
+    }
+    llvm::sort(jobs);
+    if (dispatches.size() % 2 == 1)
+      std::ranges::reverse(jobs);
+    return llvm::to_vector(llvm::make_second_range(jobs));
+  }
+
+  LogicalResult dispatch(const Batch &batch, ArrayRef<int32_t> after) {
+    Arguments arguments;
+    arguments.add(0, DispatchOp::kTables);
+    arguments.add(int64_t(batch.firstRecordWord() * kWordBytes));
+    arguments.padTo(batch.firstRecordWord());
+    for (auto [index, job] : llvm::enumerate(orderJobs(batch)))
+      arguments.words[FirstJobWord + index / kJobsPerWord] |=
+          int64_t(uint64_t(job) << index % kJobsPerWord * 16);
+
+    int64_t blocks = 0;
+    for (auto [number, instance] : llvm::enumerate(batch.instances)) {
+      records.write(instance, numberOf(variants.bodyOf(instance), batch), arguments);
+      arguments.padTo(batch.firstRecordWord() + (number + 1) * batch.recordWords);
+      blocks = std::max(blocks, records.blocksOf(instance));
+    }
+    if (!batch.fits() || blocks > INT32_MAX)
+      return emitError(main.getLoc()) << "an array has too many axes or limbs for one launch";
+
+    func::FuncOp kernel = kernelFor(batch);
+    int64_t sharedBytes = integerOf(kernel, kSharedBytes);
+    if (sharedBytes > settings.device.sharedBytes)
+      return settingsError(module)
+             << "the schedule's \"passes\", \"register_bits\" and \"threads\" need " << sharedBytes
+             << " bytes of shared memory, but the device " << settings.device.name << " has "
+             << settings.device.sharedBytes;
+    setInteger(kernel, kArgumentCount,
+               std::max(integerOf(kernel, kArgumentCount), int64_t(batch.wordCount())));
+
+    auto operations = llvm::map_to_vector(
+        batch.bodies, [&](BodyOp body) -> Attribute { return plan.getStringAttr(describe(body)); });
+    dispatches.emplace_back(
+        DispatchOp::create(plan, main.getLoc(), kernel.getName(), {blocks, int64_t(batch.jobs), 1},
+                           arguments.bases, arguments.words, after, plan.getArrayAttr(operations)),
+        kernel);
+    return success();
+  }
+
+  func::FuncOp kernelFor(const Batch &batch) {
+    SmallVector<Variant> needed;
+    for (InstanceOp instance : batch.instances) {
+      BodyOp body = variants.bodyOf(instance);
+      bool transforms =
+          body.walk([](StagesOp) { return WalkResult::interrupt(); }).wasInterrupted();
+      ArrayType domain = instance.getDomain();
+      for (unsigned row : llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs())) {
+        Variant variant{body, variants.arithmeticOf(body, row)};
+        if (!llvm::is_contained(needed, variant))
+          needed.push_back(variant);
+        if (transforms)
+          twiddles.needRow(row, variant.arithmetic);
+      }
+    }
+    for (const Kernel &kernel : kernels)
+      if (kernel.variants == needed && kernel.recordWords == batch.recordWords)
+        return kernel.function;
+    kernels.push_back({needed, batch.recordWords, emitKernel(batch, needed)});
+    return kernels.back().function;
+  }
+
+  unsigned classOf(modarith::ArithmeticAttr arithmetic) const {
+    return llvm::find(classes, arithmetic) - classes.begin();
+  }
+
+  func::FuncOp emitKernel(const Batch &batch, ArrayRef<Variant> needed) {
+    BodyOp first = batch.bodies.front();
+    IntegerBuilder b(main.getLoc(), main);
+    func::FuncOp kernel = startKernel(b, "kernel_" + std::to_string(kernels.size()),
+                                      first.getAnyLayout().getThreadCount());
+    kernel->setAttr(kAwaits, b.getUnitAttr());
+    auto argument = [&](Value base, unsigned word) -> Value {
+      return ArgumentOp::create(b, b.getI32Type(), base, word * kWordBytes);
+    };
+    // Two jobs share 32 bits.
+    Value y = BlockIdOp::create(b, 1);
+    Value pair = argument(b.mul(b.shiftRight(y, 1), 4), FirstJobWord);
+    Value job = b.shiftRight(pair, b.mul(b.bitAnd(y, 1), 16));
+    Value limb = b.bitAnd(job, (1U << kJobLimbBits) - 1);
+    Value instance = b.bitAnd(b.shiftRight(job, kJobLimbBits), kMaxInstances - 1);
+    Value record =
+        b.add(b.mul(instance, batch.recordWords * kWordBytes), argument(b.number(0), RecordsWord));
+
+    // The key of a variant is its body's number and its class. Surplus blocks match none.
+    bool oneClass = Variants::walksLimbs(first) || needed.size() == batch.bodies.size();
+    Value key = b.mul(argument(record, BodyWord), classes.size());
+    if (!oneClass) {
+      auto rowClasses = llvm::map_to_vector(arithmeticOfRows(module),
+                                            [&](auto each) -> uint64_t { return classOf(each); });
+      key = b.add(key, b.lookUp(b.add(argument(record, RowWord), limb), rowClasses));
+    }
+    key = b.select(b.less(BlockIdOp::create(b, 0), argument(record, BlocksWord)), key, UINT32_MAX);
+
+    for (Variant variant : needed) {
+      size_t own = numberOf(variant.body, batch) * classes.size() +
+                   (oneClass ? 0 : classOf(variant.arithmetic));
+      b.when(b.equal(key, own), [&] {
+        Thread thread{b, settings, variants, channels, basisOf(module), variant, record};
+        thread.id = ThreadIdOp::create(b);
+        thread.limb = limb;
+        raise(kernel, kSharedBytes, emitBody(thread, twiddles));
+        raise(kernel, kRegisterCap, variant.body.getRegisterCap().value_or(0));
+      });
+    }
+    return kernel;
+  }
+
+  static void raise(Operation *op, StringRef name, int64_t atLeast) {
+    setInteger(op, name, std::max(integerOf(op, name), atLeast));
+  }
+
+  void finish() {
+    // A kernel takes its arguments by value, so all its launches pass as many.
+    for (auto [dispatch, kernel] : dispatches) {
+      Arguments arguments{llvm::to_vector(dispatch.getBases()),
+                          llvm::to_vector(dispatch.getWords())};
+      arguments.padTo(integerOf(kernel, kArgumentCount));
+      dispatch.setBases(arguments.bases);
+      dispatch.setWords(arguments.words);
+    }
+    auto constantBytes = int64_t(records.getConstants().size() * kWordBytes);
+    plan.setInsertionPoint(dispatches.front().first);
+    int64_t twiddleBytes = twiddles.finish(constantBytes, plan);
+    module->setAttr(kConstants, plan.getDenseI64ArrayAttr(asSigned(records.getConstants())));
+    module->setAttr(modarith::kModuliAttribute,
+                    plan.getDenseI64ArrayAttr(asSigned(basisOf(module).getModuli())));
+    setInteger(module, kTwiddleBytes, twiddleBytes);
+    setInteger(module, kTableBytes, constantBytes + twiddleBytes);
+
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(main.front())))
+      if (!isa<DispatchOp, func::ReturnOp>(op))
+        op.erase();
+    for (auto body : llvm::make_early_inc_range(module.getOps<BodyOp>()))
+      body.erase();
+  }
+
+  ModuleOp module;
+  func::FuncOp main;
+  const Settings &settings;
+  Variants variants;
+  Channels channels;
+  Twiddles twiddles;
+  RecordWriter records;
+  OpBuilder plan;
+  SetVector<modarith::ArithmeticAttr> classes;
+  SmallVector<Kernel> kernels;
+  SmallVector<std::pair<DispatchOp, func::FuncOp>> dispatches;
+};
+
+} // namespace
+
+LogicalResult distribute(ModuleOp module, const Settings &settings) {
+  return Distributor(module, settings).run();
+}
+
+} // namespace ringsmith

@@ -1,0 +1,18 @@
+// Moves a thread's registers between a view and global memory.
+#ifndef RINGSMITH_COMPILER_DISTRIBUTE_GLOBALMEMORY_H
+#define RINGSMITH_COMPILER_DISTRIBUTE_GLOBALMEMORY_H
+
+#include "compiler/Distribute/Thread.h"
+
+namespace ringsmith {
+
+/// The integers that one limb of a view holds at the thread's indices.
+Registers readIntegers(const Thread &thread, mlir::Value view, mlir::Value limb,
+                       tile::LayoutAttr layout);
+
+Registers emitLoad(const Thread &thread, tile::LoadOp load);
+void emitStore(const Thread &thread, tile::StoreOp store, const Registers &words);
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,152 @@
+#include "compiler/Distribute/Twiddles.h"
+#include "compiler/Arithmetic/Emitter.h"
+#include "compiler/Distribute/Bindings.h"
+#include "compiler/Distribute/Kernel.h"
+#include "dialects/Support/NumberTheory.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+using modarith::Arithmetic;
+using modarith::Reduction;
+
+constexpr unsigned kFillThreads = 64;
+constexpr int64_t kLineBytes = 128;
+
+/// The arguments of the fill kernel. An exponent for each bit of a position follows.
+enum FillWord : uint8_t { SegmentWord, SizeWord, BaseExponentWord, FirstExponentWord };
+
+uint64_t twiddleExponent(BasisAttr basis, unsigned stage, int64_t bit, bool inverse) {
+  // The twiddle is root^rev(2^k + i) for the k bits i above the stage's, or root^rev(i) with one
+  // bit fewer to reverse if the ring is cyclic.
+  uint64_t exponent = basis.getOrder() >> (bit - stage + 1);
+  if (bit == stage)
+    exponent = basis.getCyclic() ? 0 : uint64_t(1) << stage;
+  return inverse ? negMod(exponent, basis.getOrder()) : exponent;
+}
+
+Value Twiddles::emitTableAddress(const Thread &thread) {
+  IntegerBuilder &b = thread.b;
+  Value tables = ArgumentOp::create(b, b.getI64Type(), b.number(0), TablesWord * kWordBytes);
+  // The offsets are known once all kernels have asked for their segments.
+  offsetLookups.push_back(LookupOp::create(b, b.getI64Type(), thread.row, ArrayRef<int64_t>()));
+  return b.add(tables, offsetLookups.back().getResult());
+}
+
+int64_t Twiddles::offsetOf(const Segment &segment, modarith::ArithmeticAttr arithmetic) {
+  Class &tables = classes[arithmetic];
+  for (auto &[known, offset] : tables.segments)
+    if (known == segment)
+      return offset;
+  int64_t bytes = segment.size() * twiddleBytes(arithmetic.getRules());
+  auto offset = int64_t(llvm::alignTo(tables.bytes, std::min(bytes, kLineBytes)));
+  tables.segments.emplace_back(segment, offset);
+  tables.bytes = offset + bytes;
+  return offset;
+}
+
+int64_t Twiddles::finish(int64_t start, OpBuilder &plan) {
+  Words rowOffsets(basis.getModuli().size(), 0);
+  int64_t end = start;
+  for (auto &[arithmetic, tables] : classes)
+    for (unsigned row : tables.rows)
+      rowOffsets[row] = std::exchange(end, end + llvm::alignTo(tables.bytes, kLineBytes));
+  for (LookupOp lookup : offsetLookups)
+    lookup.setTable(asSigned(rowOffsets));
+
+  for (auto [number, entry] : llvm::enumerate(classes)) {
+    auto &[arithmetic, tables] = entry;
+    if (tables.segments.empty())
+      continue;
+    func::FuncOp kernel =
+        emitFillKernel(arithmetic.getRules(), tables.rows.getArrayRef(), rowOffsets, number);
+    for (auto &[segment, offset] : tables.segments) {
+      Arguments arguments;
+      arguments.add(offset, DispatchOp::kTables);
+      arguments.add(segment.size());
+      arguments.add(int64_t(twiddleExponent(basis, segment.bit, segment.bit, segment.inverse)));
+      for (int64_t bit : segment.order)
+        arguments.add(int64_t(twiddleExponent(basis, segment.bit, bit, segment.inverse)));
+      arguments.padTo(integerOf(kernel, kArgumentCount));
+      SmallVector<int64_t> grid = {llvm::divideCeilSigned(segment.size(), int64_t(kFillThreads)),
+                                   int64_t(tables.rows.size()), 1};
+      DispatchOp::create(plan, module.getLoc(), kernel.getName(), grid, arguments.bases,
+                         arguments.words, /*after=*/ArrayRef<int32_t>(), plan.getStrArrayAttr({}),
+                         /*setup=*/true);
+    }
+  }
+  return end - start;
+}
+
+/// The words of a twiddle, as encodeConstant gives them, from its Montgomery form w 2^64.
+static Registers encodeTwiddle(IntegerBuilder &b, WordEmitter &m, Value scaled,
+                               const Arithmetic &rules) {
+  auto timesPowerOfTwo = [&](unsigned exponent) -> Value {
+    if (exponent == 64)
+      return scaled;
+    return UnsignedFormulas(m, Arithmetic())
+        .montgomeryReduced(m.multiplyWide(scaled, m.constant(uint64_t(1) << exponent)));
+  };
+  Value w = timesPowerOfTwo(rules.constants == Reduction::Montgomery ? rules.width : 0);
+  if (rules.isFloat()) {
+    Value q = m.parameter(Parameter::Modulus);
+    Value centred = b.select(b.less(b.shiftRight(q, 1), w), b.sub(w, q), w);
+    return {b.asBits(arith::SIToFPOp::create(b, b.getF64Type(), centred))};
+  }
+  Registers words = {b.resize(w, rules.width)};
+  // w 2^64 = quotient q + scaled, so the quotient is -scaled / q modulo 2^64.
+  if (rules.hasQuotients()) {
+    Value quotient = b.mul(b.sub(m.constant(0), scaled), m.parameter(Parameter::Inverse));
+    words.push_back(b.resize(b.shiftRight(quotient, 64 - rules.width), rules.width));
+  }
+  return words;
+}
+
+func::FuncOp Twiddles::emitFillKernel(const Arithmetic &rules, ArrayRef<unsigned> rows,
+                                      ArrayRef<uint64_t> rowOffsets, size_t number) {
+  IntegerBuilder b(module.getLoc(), mainOf(module));
+  func::FuncOp kernel = startKernel(b, "fill_" + std::to_string(number), kFillThreads);
+  setInteger(kernel, kArgumentCount, FirstExponentWord + basis.getLogN() - 1);
+  auto argument = [&](unsigned word, unsigned width) -> Value {
+    return ArgumentOp::create(b, b.getIntegerType(width), b.number(0), word * kWordBytes);
+  };
+  Value position = b.add(b.mul(BlockIdOp::create(b, 0), kFillThreads), ThreadIdOp::create(b));
+  Value row = b.lookUp(BlockIdOp::create(b, 1), Words(rows.begin(), rows.end()));
+  Value inside = b.less(position, argument(SizeWord, 32));
+  ModulusRow modulus(inside.getDefiningOp(), row, basis.getModuli());
+  auto montgomeryForms = [&](bool ofRoots) {
+    Words forms;
+    for (auto [q, root] : llvm::zip(basis.getModuli(), basis.getRoots()))
+      forms.push_back(encodeConstant(ofRoots ? root : 1, q, Reduction::Montgomery, 64).value);
+    return b.lookUp(row, forms, 64);
+  };
+
+  b.when(inside, [&] {
+    Value exponent = argument(BaseExponentWord, 32);
+    for (unsigned bit = 0; bit + 1 < basis.getLogN(); ++bit)
+      exponent = b.add(exponent, b.mul(b.bitAnd(b.shiftRight(position, bit), 1),
+                                       argument(FirstExponentWord + bit, 32)));
+
+    // Square and multiply. Higher bits of the exponent are multiples of the root's order.
+    WordEmitter m(b, modulus, 64);
+    auto multiply = [&](Value x, Value y) {
+      return UnsignedFormulas(m, Arithmetic()).montgomeryReduced(m.multiplyWide(x, y));
+    };
+    Value bits = b.number(llvm::Log2_64(basis.getOrder()));
+    Value power = b.loop(bits, 1, {montgomeryForms(false), montgomeryForms(true)},
+                         [&](Value bit, ValueRange state) -> SmallVector<Value> {
+                           Value isClear = b.equal(b.bitAnd(b.shiftRight(exponent, bit), 1), 0);
+                           return {b.select(isClear, state[0], multiply(state[0], state[1])),
+                                   multiply(state[1], state[1])};
+                         })[0];
+
+    Value address = b.add(argument(SegmentWord, 64), b.lookUp(row, rowOffsets, 64));
+    address = b.add(address, b.resize(b.mul(position, twiddleBytes(rules)), 64));
+    WriteOp::create(b, Space::Global, address, 0, encodeTwiddle(b, m, power, rules));
+  });
+  return kernel;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,71 @@
+// The tables of twiddles: where each lies, and the kernel that fills them when a program is loaded.
+//
+// The stage of index bit b has a twiddle for each value of the bits above b. Those form a segment,
+// ordered for the layout that reads it, so that a warp's loads are adjacent. In a negacyclic ring
+// an inverse stage reads the forward segment backwards, which gives its twiddles' negatives.
+#ifndef RINGSMITH_COMPILER_DISTRIBUTE_TWIDDLES_H
+#define RINGSMITH_COMPILER_DISTRIBUTE_TWIDDLES_H
+
+#include "compiler/Distribute/Thread.h"
+
+namespace ringsmith {
+
+struct Segment {
+  unsigned bit = 0;
+  /// The index bits above `bit`, from the lowest bit of a position to the highest.
+  llvm::SmallVector<int64_t> order;
+  bool inverse = false;
+
+  bool operator==(const Segment &) const = default;
+  int64_t size() const { return int64_t(1) << order.size(); }
+};
+
+inline unsigned twiddleWords(const modarith::Arithmetic &rules) {
+  return rules.hasQuotients() ? 2 : 1;
+}
+
+inline unsigned twiddleBytes(const modarith::Arithmetic &rules) {
+  return twiddleWords(rules) * rules.wordBytes();
+}
+
+/// The exponent of the root in a stage's twiddle is the sum of these over the bits that are set in
+/// the index. The stage's own bit always counts as set.
+uint64_t twiddleExponent(tile::BasisAttr basis, unsigned stage, int64_t bit, bool inverse);
+
+class Twiddles {
+public:
+  explicit Twiddles(mlir::ModuleOp module) : module(module), basis(basisOf(module)) {}
+
+  void needRow(unsigned row, modarith::ArithmeticAttr arithmetic) {
+    classes[arithmetic].rows.insert(row);
+  }
+
+  /// The address of the table of the thread's limb.
+  mlir::Value emitTableAddress(const Thread &thread);
+  /// The byte offset of a segment in each table of this arithmetic.
+  int64_t offsetOf(const Segment &segment, modarith::ArithmeticAttr arithmetic);
+
+  /// Lays out the tables from byte `start` on, and emits their kernels and, at `plan`, those
+  /// kernels' dispatches. Returns the tables' size.
+  int64_t finish(int64_t start, mlir::OpBuilder &plan);
+
+private:
+  struct Class {
+    llvm::SetVector<unsigned> rows;
+    llvm::SmallVector<std::pair<Segment, int64_t>> segments;
+    int64_t bytes = 0;
+  };
+
+  mlir::func::FuncOp emitFillKernel(const modarith::Arithmetic &rules,
+                                    llvm::ArrayRef<unsigned> rows,
+                                    llvm::ArrayRef<uint64_t> rowOffsets, size_t number);
+
+  mlir::ModuleOp module;
+  tile::BasisAttr basis;
+  llvm::MapVector<modarith::ArithmeticAttr, Class> classes;
+  llvm::SmallVector<tile::LookupOp> offsetLookups;
+};
+
+} // namespace ringsmith
+
+#endif

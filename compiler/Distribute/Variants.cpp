@@ -1,0 +1,71 @@
+#include "compiler/Distribute/Variants.h"
+#include "compiler/Distribute/Record.h"
+#include "dialects/Support/NumberTheory.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+using modarith::Arithmetic;
+using modarith::ArithmeticAttr;
+using modarith::Reduction;
+
+constexpr uint64_t kWidestModulus = (uint64_t(1) << kMaxModulusBits) - 1;
+
+Variants::Variants(ModuleOp module) : basis(basisOf(module)), rows(arithmeticOfRows(module)) {
+  for (auto body : module.getOps<BodyOp>())
+    bodies[body.getSymNameAttr()] = body;
+
+  DenseMap<BodyOp, SetVector<unsigned>> usedRows;
+  module.walk([&](InstanceOp instance) {
+    BodyOp body = bodyOf(instance);
+    ArrayType domain = instance.getDomain();
+    usedRows[body].insert_range(llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs()));
+    for (auto [argument, binding] :
+         llvm::zip(body.getBody()->getArguments(), instance.getBindings())) {
+      auto view = binding.getDefiningOp<ViewOp>();
+      if (std::optional<uint64_t> channel = view ? view.getChannel() : std::nullopt)
+        channels.unionSets(firstChannels.try_emplace(argument, *channel).first->second,
+                           int64_t(*channel));
+    }
+  });
+
+  for (auto &[body, used] : usedRows) {
+    if (walksLimbs(body))
+      chooseCommon(body, used.getArrayRef());
+    unsigned &bits = combineBits[body] = kMaxModulusBits;
+    for (unsigned row : used) {
+      ArithmeticAttr arithmetic = arithmeticOf(body, row);
+      bits = std::min(bits, arithmetic.getRules().maxCombineBits());
+      uint64_t &least = minModuli.try_emplace(arithmetic, UINT64_MAX).first->second;
+      least = std::min(least, basis.getModuli()[row]);
+    }
+  }
+}
+
+/// One thread passes through all limbs, so it needs one arithmetic that holds them all.
+void Variants::chooseCommon(BodyOp body, ArrayRef<unsigned> usedRows) {
+  Arithmetic rules;
+  rules.width = usesTensorCores(body.getAnyLayout()) ? 64 : 32;
+  for (unsigned row : usedRows) {
+    rules.maxModulus = std::max(rules.maxModulus, basis.getModuli()[row]);
+    if (rows[row].getRules().width != 32)
+      rules.width = 64;
+  }
+  rules.near = llvm::all_of(
+      usedRows, [&](unsigned row) { return rules.isNearPowerOfTwo(basis.getModuli()[row]); });
+  common[body] = ArithmeticAttr::get(body.getContext(), rules);
+}
+
+ArithmeticAttr Variants::forSources() const {
+  return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus});
+}
+
+ArithmeticAttr Variants::forCorrections() const {
+  return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus,
+                                                  .constants = Reduction::Barrett128,
+                                                  .products = Reduction::Barrett128});
+}
+
+} // namespace ringsmith

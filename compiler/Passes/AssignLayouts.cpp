@@ -1,0 +1,138 @@
+// Gives every fragment a layout. Butterflies are split into phases that a thread can run in its
+// registers, and an exchange goes wherever a value is needed in another layout than it has.
+#include "compiler/Passes/Passes.h"
+#include "compiler/Passes/Tiling.h"
+#include "compiler/Support/Program.h"
+
+#include "mlir/IR/Iterators.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+class LayoutAssigner {
+public:
+  LayoutAssigner(BodyOp body, const Tiling &tiling, const Settings &settings)
+      : body(body), tiling(tiling), settings(settings) {}
+
+  void run() {
+    body.walk([&](StagesOp stages) { splitIntoPhases(stages); });
+    body.walk([&](Operation *op) { followOperands(op); });
+    body.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) { followUsers(op); });
+    body.walk([&](Operation *op) { insertExchanges(op); });
+  }
+
+private:
+  static void setLayout(Value value, LayoutAttr layout) {
+    value.setType(FragmentType::get(value.getContext(), layout));
+  }
+
+  /// Whether a warp's accesses to global memory cover runs of at least 8 adjacent words.
+  bool isCoalesced(LayoutAttr layout) const {
+    if (layout == tiling.memory || !settings.device.isGpu())
+      return true;
+    int64_t vectorBits = 4 - llvm::Log2_32(settings.storageBytes);
+    return llvm::all_of(llvm::seq<int64_t>(3), [&](int64_t bit) {
+      return llvm::is_contained(layout.getLanes(), bit) ||
+             (bit < vectorBits && llvm::is_contained(layout.getRegisters(), bit)) ||
+             llvm::is_contained(layout.getBlocks(), bit);
+    });
+  }
+
+  LayoutAttr forMemory(LayoutAttr wanted) const {
+    return wanted && isCoalesced(wanted) ? wanted : tiling.memory;
+  }
+
+  void splitIntoPhases(StagesOp stages) {
+    SmallVector<Phase> phases = tiling.phases;
+    if (stages.getInverse())
+      std::ranges::reverse(phases);
+    OpBuilder b(stages);
+    ValueRange values = stages.getInputs();
+    for (const Phase &phase : phases) {
+      SmallVector<Type> types(values.size(), b.getType<FragmentType>(phase.layout));
+      ValueRange factors = phase.high == stages.getHigh() ? stages.getFactors() : ValueRange();
+      values = StagesOp::create(b, stages.getLoc(), types, values, factors, phase.low, phase.high,
+                                stages.getInverse())
+                   .getResults();
+    }
+    stages.replaceAllUsesWith(values);
+    stages.erase();
+  }
+
+  /// A map stays in the layout of a transformed operand, unless it also has one from memory: then
+  /// one exchange serves all such maps, and their stores too.
+  void followOperands(Operation *op) {
+    if (auto loop = dyn_cast<LoopOp>(op)) {
+      for (auto [sum, term] :
+           llvm::zip(loop.getSums(), loop.getBody()->getTerminator()->getOperands()))
+        setLayout(sum, layoutOf(term) ? layoutOf(term) : tiling.memory);
+      return;
+    }
+    if (!op->hasTrait<Map>())
+      return;
+    LayoutAttr chosen;
+    bool readsMemory = false;
+    for (Value operand : llvm::make_filter_range(op->getOperands(), isFragment)) {
+      readsMemory |= !layoutOf(operand);
+      if (layoutOf(operand) && (!chosen || !isCoalesced(chosen)))
+        chosen = layoutOf(operand);
+    }
+    if (chosen)
+      setLayout(op->getResult(0), readsMemory ? forMemory(chosen) : chosen);
+  }
+
+  /// The layout in which an operation takes an operand.
+  LayoutAttr wantedBy(OpOperand &use) const {
+    Operation *op = use.getOwner();
+    if (isa<StoreOp>(op))
+      return forMemory(layoutOf(use.get()));
+    if (auto yield = dyn_cast<YieldOp>(op))
+      return layoutOf(yield.getParentOp().getResult(use.getOperandNumber()));
+    return layoutOf(op->getResult(0));
+  }
+
+  /// What comes straight from memory is read in the layout that a user wants, if that is efficient.
+  void followUsers(Operation *op) {
+    for (Value result : op->getResults())
+      if (!layoutOf(result))
+        setLayout(result, forMemory(wantedBy(*result.use_begin())));
+  }
+
+  void insertExchanges(Operation *op) {
+    for (OpOperand &use : op->getOpOperands()) {
+      if (!isFragment(use.get()) || layoutOf(use.get()) == wantedBy(use))
+        continue;
+      Value &exchanged = exchanges[{use.get(), wantedBy(use)}];
+      if (!exchanged) {
+        OpBuilder b(op);
+        exchanged =
+            ExchangeOp::create(b, op->getLoc(), b.getType<FragmentType>(wantedBy(use)), use.get());
+      }
+      use.set(exchanged);
+    }
+  }
+
+  BodyOp body;
+  const Tiling &tiling;
+  const Settings &settings;
+  DenseMap<std::pair<Value, LayoutAttr>, Value> exchanges;
+};
+
+} // namespace
+
+LogicalResult assignLayouts(ModuleOp module, const Settings &settings) {
+  FailureOr<DenseMap<BodyOp, Tiling>> tilings = chooseTilings(module, settings);
+  if (failed(tilings))
+    return failure();
+  for (auto body : module.getOps<BodyOp>()) {
+    const Tiling &tiling = (*tilings)[body];
+    LayoutAssigner(body, tiling, settings).run();
+    body.setRegisterCap(tiling.registerCap);
+  }
+  return success();
+}
+
+} // namespace ringsmith

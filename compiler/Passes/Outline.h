@@ -1,0 +1,30 @@
+// Turns a connected group of array operations into a body, and an instance of it.
+#ifndef RINGSMITH_COMPILER_PASSES_OUTLINE_H
+#define RINGSMITH_COMPILER_PASSES_OUTLINE_H
+
+#include "dialects/Tile/Tile.h"
+
+namespace ringsmith {
+
+/// The type of the array that an operation computes or stores.
+inline tile::ArrayType domainOf(mlir::Operation *op) {
+  return tile::arrayOf(mlir::isa<tile::StoreOp>(op) ? op->getOperand(1) : op->getResult(0));
+}
+
+class Outliner {
+public:
+  /// Bodies go before `main`.
+  explicit Outliner(mlir::Operation *main) : main(main) {}
+
+  /// The group must be closed: all arrays come from its own loads and mixes, and go to its own
+  /// stores. Groups that do the same share one body.
+  void outline(llvm::ArrayRef<mlir::Operation *> group, int shape, tile::LaunchOp launch);
+
+private:
+  mlir::Operation *main;
+  llvm::SmallVector<tile::BodyOp> bodies;
+};
+
+} // namespace ringsmith
+
+#endif

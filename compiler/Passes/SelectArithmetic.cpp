@@ -1,0 +1,213 @@
+// Chooses a word and reductions for each class of moduli, by the device's costs or as the schedule
+// says. Moduli are classed by width, so code does not grow with the number of limbs.
+//
+// It runs on whole arrays, before fusion, because Montgomery's factor in a product is best made up
+// by the 1/N at the end of the next inverse transform, which will lie in another kernel.
+#include "compiler/Arithmetic/Cost.h"
+#include "compiler/Passes/Passes.h"
+#include "compiler/Support/Program.h"
+#include "dialects/Support/NumberTheory.h"
+
+#include <bit>
+#include <map>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+using modarith::Arithmetic;
+using modarith::Reduction;
+
+/// The widths at which a word, a reduction or the pattern of corrections changes.
+constexpr std::array<unsigned, 10> kClassBits = {28, 30, 31, 48, 50, 55, 60, 61, 62, 64};
+
+/// Collects the products of which `value` is a linear combination, if nothing else sees them.
+bool collectProducts(Value value, SmallVectorImpl<MulOp> &products) {
+  Operation *op = value.getDefiningOp();
+  if (!llvm::all_equal(value.getUsers()))
+    return false;
+  if (auto product = dyn_cast<MulOp>(op)) {
+    products.push_back(product);
+    return true;
+  }
+  auto stages = dyn_cast<StagesOp>(op);
+  if (!isa<AddOp, SubOp, NegOp, ScaleOp, SumOp>(op) &&
+      !(stages && stages.getInverse() && stages.getFactors().empty()))
+    return false;
+  // An operand that stands twice is visited once, or a chain of doublings would take for ever.
+  SetVector<Value> operands(op->operand_begin(), op->operand_end());
+  return llvm::all_of(operands,
+                      [&](Value x) { return !isArray(x) || collectProducts(x, products); });
+}
+
+/// Lets every product that it can keep Montgomery's factor. Returns the constants that owe it.
+SmallVector<OpOperand *> divideProducts(func::FuncOp main) {
+  SmallVector<OpOperand *> debtors;
+  main.walk([&](StagesOp stages) {
+    SmallVector<MulOp> products;
+    if (stages.getFactors().empty() || !collectProducts(stages.getInputs().front(), products))
+      return;
+    for (MulOp product : products)
+      product.setDivided(true);
+    debtors.push_back(&stages.getFactorsMutable()[0]);
+  });
+  return debtors;
+}
+
+void makeUpForDivision(OpOperand &factors, BasisAttr basis, ArrayRef<Arithmetic> rows) {
+  Operation *owner = factors.getOwner();
+  Words values(residuesOf(factors.get()));
+  for (auto [limb, value] : llvm::enumerate(values)) {
+    size_t row = arrayOf(owner->getResult(0)).getRow() + limb;
+    if (rows[row].products == Reduction::Montgomery)
+      value = (UInt128(value) << rows[row].width) % basis.getModuli()[row];
+  }
+  OpBuilder b(owner);
+  factors.set(ConstantsOp::create(b, owner->getLoc(), factors.get().getType(), asSigned(values)));
+}
+
+Workload workloadOf(func::FuncOp main) {
+  // A little of each, so that a program without one still gets a sensible choice for it.
+  Workload workload{.butterflies = 0.01, .exactProducts = 0.01};
+  main.walk([&](Operation *op) {
+    if (!isa<StagesOp, MulOp, ScaleOp, MixOp>(op))
+      return;
+    auto size = double(arrayOf(op->getResult(0)).getSize());
+    if (auto stages = dyn_cast<StagesOp>(op))
+      workload.butterflies += size * (stages.getHigh() - stages.getLow()) / 2;
+    else if (auto product = dyn_cast<MulOp>(op))
+      (product.getDivided() ? workload.dividedProducts : workload.exactProducts) += size;
+    else
+      workload.butterflies += size;
+  });
+  return workload;
+}
+
+/// Every arithmetic that the choice and the target allow, whether or not it holds the moduli.
+SmallVector<Arithmetic> candidates(const ArithmeticChoice &choice, const Settings &settings) {
+  SmallVector<Arithmetic> all;
+  // Of equally fast words the first wins, and it should be the one that operands are stored in.
+  unsigned stored = 8 * settings.storageBytes;
+  for (unsigned width : {stored, 96 - stored})
+    for (auto constants = 0U; constants <= unsigned(Reduction::Barrett128); ++constants)
+      for (auto products = unsigned(Reduction::Montgomery);
+           products <= unsigned(Reduction::Barrett128); ++products)
+        if (width == 64 || Reduction(constants) != Reduction::Shoup3)
+          all.push_back({width, 0, false, Reduction(constants), Reduction(products)});
+  all.push_back({64, 0, false, Reduction::Goldilocks, Reduction::Goldilocks});
+  if (settings.target.hasFma())
+    all.push_back({53, 0, false, Reduction::Fma, Reduction::Fma});
+  llvm::erase_if(all, [&](const Arithmetic &rules) {
+    return choice.width.value_or(rules.width) != rules.width ||
+           choice.constants.value_or(rules.constants) != rules.constants ||
+           choice.products.value_or(rules.products) != rules.products;
+  });
+  return all;
+}
+
+std::string describe(const ArithmeticChoice &choice) {
+  SmallVector<std::string> parts;
+  if (choice.width)
+    parts.push_back(*choice.width == 53 ? "word f64" : "word u" + std::to_string(*choice.width));
+  if (choice.constants)
+    parts.push_back("constants " + std::string(nameOf(*choice.constants)));
+  if (choice.products)
+    parts.push_back("products " + std::string(nameOf(*choice.products)));
+  return llvm::join(parts, ", ");
+}
+
+class Selector {
+public:
+  Selector(ModuleOp module, const Settings &settings)
+      : module(module), settings(settings), basis(basisOf(module)),
+        workload(workloadOf(mainOf(module))) {}
+
+  FailureOr<SmallVector<Arithmetic>> run() {
+    ArrayRef<uint64_t> moduli = basis.getModuli();
+    ArrayRef<ArithmeticChoice> choices = settings.schedule.arithmetic;
+    for (const ArithmeticChoice &choice : choices)
+      for (unsigned limb : choice.limbs)
+        if (limb >= moduli.size())
+          return settingsError(module) << "the schedule's \"arithmetic\" names limb " << limb
+                                       << ", but the program has " << moduli.size() << " moduli";
+
+    SmallVector<Arithmetic> rows(moduli.size());
+    std::map<std::pair<const ArithmeticChoice *, unsigned>, SmallVector<unsigned>> classes;
+    for (auto [row, q] : llvm::enumerate(moduli)) {
+      if (basis.getRoots()[row] == 0) {
+        rows[row] = {64, q, false, Reduction::Barrett128, Reduction::Barrett128};
+        continue;
+      }
+      unsigned bits = *llvm::lower_bound(kClassBits, unsigned(std::bit_width(q)));
+      classes[{choiceFor(row), bits}].push_back(row);
+    }
+    for (auto &[key, members] : classes) {
+      FailureOr<Arithmetic> rules = cheapest(key.first ? *key.first : ArithmeticChoice(), members);
+      if (failed(rules))
+        return failure();
+      for (unsigned row : members)
+        rows[row] = *rules;
+    }
+    return rows;
+  }
+
+private:
+  /// The last entry that covers a row counts.
+  const ArithmeticChoice *choiceFor(unsigned row) const {
+    for (const ArithmeticChoice &choice : llvm::reverse(settings.schedule.arithmetic))
+      if (choice.limbs.empty() || llvm::is_contained(choice.limbs, row))
+        return &choice;
+    return nullptr;
+  }
+
+  FailureOr<Arithmetic> cheapest(const ArithmeticChoice &choice, ArrayRef<unsigned> members) {
+    auto moduli =
+        llvm::map_to_vector(members, [&](unsigned row) { return basis.getModuli()[row]; });
+    uint64_t largest = *llvm::max_element(moduli);
+    SmallVector<Arithmetic> allowed = candidates(choice, settings);
+    if (allowed.empty())
+      return settingsError(module) << "the schedule's arithmetic (" << describe(choice)
+                                   << ") does not exist on the target " << settings.target.name;
+    for (Arithmetic &rules : allowed) {
+      rules.maxModulus = largest;
+      rules.near = !rules.isFloat() &&
+                   llvm::all_of(moduli, [&](uint64_t q) { return rules.isNearPowerOfTwo(q); });
+    }
+    llvm::erase_if(allowed, [](const Arithmetic &rules) { return !rules.isValid(); });
+    if (allowed.empty())
+      return settingsError(module)
+             << "the schedule's arithmetic (" << describe(choice) << ") cannot hold the modulus "
+             << largest << " of " << std::bit_width(largest) << " bits";
+    auto costs = llvm::map_to_vector(allowed, [&](const Arithmetic &rules) {
+      return costOf(rules, workload, settings.device.costs);
+    });
+    return allowed[llvm::min_element(costs) - costs.begin()];
+  }
+
+  ModuleOp module;
+  const Settings &settings;
+  BasisAttr basis;
+  Workload workload;
+};
+
+} // namespace
+
+LogicalResult selectArithmetic(ModuleOp module, const Settings &settings) {
+  SmallVector<OpOperand *> debtors = divideProducts(mainOf(module));
+  FailureOr<SmallVector<Arithmetic>> rows = Selector(module, settings).run();
+  if (failed(rows))
+    return failure();
+  for (OpOperand *factors : debtors)
+    makeUpForDivision(*factors, basisOf(module), *rows);
+
+  Builder b(module);
+  module->setAttr(kArithmetic,
+                  b.getArrayAttr(llvm::map_to_vector(*rows, [&](Arithmetic rules) -> Attribute {
+                    return b.getAttr<modarith::ArithmeticAttr>(rules);
+                  })));
+  return success();
+}
+
+} // namespace ringsmith

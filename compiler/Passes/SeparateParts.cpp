@@ -1,0 +1,323 @@
+// Cuts values along the axes and at the limbs where the program treats them differently, so that
+// every operation does one thing to a whole array. Afterwards a take reads an argument (or a digit)
+// and a stack or join builds a result (or the source of a conversion): both are only addressing.
+//
+// It runs first because every later pass is then blind to how a user grouped polynomials. Fusion
+// finds the parts that are treated alike again, and gives them one body of code.
+#include "compiler/Passes/Passes.h"
+#include "compiler/Support/Program.h"
+#include "dialects/Poly/Poly.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using namespace ringsmith::poly;
+
+namespace ringsmith {
+namespace {
+
+/// How a value is cut.
+struct Cuts {
+  /// A bit for each axis whose indices are taken one by one.
+  unsigned axes = 0;
+  /// The limbs that start a part, besides the first.
+  std::set<unsigned> limbs;
+};
+
+unsigned withBit(unsigned mask, unsigned position, bool bit) {
+  unsigned low = mask & ((1U << position) - 1);
+  return (mask - low) << 1 | unsigned(bit) << position | low;
+}
+
+unsigned withoutBit(unsigned mask, unsigned position) {
+  return mask >> (position + 1) << position | (mask & ((1U << position) - 1));
+}
+
+/// Finds the fewest cuts on which all operations agree.
+class CutAnalysis {
+public:
+  explicit CutAnalysis(Block &block) {
+    do {
+      changed = false;
+      for (Operation &op : block.without_terminator())
+        visit(&op);
+      for (Operation &op : llvm::reverse(block.without_terminator()))
+        visit(&op);
+    } while (changed);
+  }
+
+  Cuts of(Value value) const { return cuts.lookup(value); }
+
+private:
+  void visit(Operation *op) {
+    Value result = op->getResult(0);
+    Value input = op->getOperand(0);
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([&](TakeOp take) { linkAcrossAxis(input, result, take.getAxis(), true); })
+        .Case([&](SumOp sum) { linkAcrossAxis(input, result, sum.getAxis(), false); })
+        .Case([&](BroadcastOp wide) { linkAcrossAxis(result, input, wide.getAxis(), false); })
+        .Case([&](StackOp stack) {
+          for (Value part : stack.getInputs())
+            linkAcrossAxis(result, part, stack.getAxis(), true);
+        })
+        .Case([&](TakeLimbsOp take) { link(input, result, take.getFirst()); })
+        .Case([&](JoinLimbsOp join) {
+          unsigned first = 0;
+          for (Value part : join.getInputs()) {
+            link(result, part, first);
+            first += typeOf(part).getLimbCount();
+          }
+        })
+        .Default([&](Operation *) {
+          for (Value operand : op->getOperands())
+            op->hasTrait<Conversion>() ? linkAxes(operand, result) : link(operand, result, 0);
+        });
+  }
+
+  void link(Value whole, Value part, unsigned first) {
+    linkAxes(whole, part);
+    linkLimbs(whole, part, first);
+  }
+
+  void linkAxes(Value a, Value b) {
+    cutAxes(a, cuts[b].axes);
+    cutAxes(b, cuts[a].axes);
+  }
+
+  void linkAcrossAxis(Value wide, Value narrow, unsigned axis, bool taken) {
+    cutAxes(wide, withBit(cuts[narrow].axes, axis, taken));
+    cutAxes(narrow, withoutBit(cuts[wide].axes, axis));
+    linkLimbs(wide, narrow, 0);
+  }
+
+  void linkLimbs(Value whole, Value part, unsigned first) {
+    cutLimb(whole, first);
+    cutLimb(whole, first + typeOf(part).getLimbCount());
+    for (unsigned limb : of(part).limbs)
+      cutLimb(whole, first + limb);
+    for (unsigned limb : of(whole).limbs)
+      cutLimb(part, int64_t(limb) - first);
+  }
+
+  // Arguments lie in memory, where each user can address the part that it likes.
+  void cutAxes(Value value, unsigned axes) {
+    axes &= (1U << typeOf(value).getRank()) - 1;
+    if (isa<BlockArgument>(value) || (axes & ~cuts[value].axes) == 0)
+      return;
+    cuts[value].axes |= axes;
+    changed = true;
+  }
+
+  void cutLimb(Value value, int64_t limb) {
+    if (!isa<BlockArgument>(value) && limb > 0 && limb < typeOf(value).getLimbCount())
+      changed |= cuts[value].limbs.insert(limb).second;
+  }
+
+  DenseMap<Value, Cuts> cuts;
+  bool changed = false;
+};
+
+/// A part of a value: some consecutive limbs, at one index or all of each axis.
+struct Part {
+  static constexpr int64_t kAll = -1;
+
+  std::vector<int64_t> index;
+  unsigned first = 0;
+  unsigned count = 0;
+
+  auto operator<=>(const Part &) const = default;
+
+  Part withAxis(unsigned axis, int64_t at) const {
+    Part part = *this;
+    part.index.insert(part.index.begin() + axis, at);
+    return part;
+  }
+
+  Part withoutAxis(unsigned axis) const {
+    Part part = *this;
+    part.index.erase(part.index.begin() + axis);
+    return part;
+  }
+
+  /// Where an axis lies once the indexed ones before it are gone.
+  unsigned positionOf(unsigned axis) const {
+    return llvm::count(ArrayRef(index).take_front(axis), kAll);
+  }
+
+  PolyType typeIn(PolyType whole) const {
+    SmallVector<int64_t> shape;
+    for (auto [at, extent] : llvm::zip(index, whole.getShape()))
+      if (at == kAll)
+        shape.push_back(extent);
+    return whole.with(shape).with(whole.getRing().slice(first, count));
+  }
+};
+
+/// Builds the parts that the results need, and no others.
+class Separator {
+public:
+  explicit Separator(Block &block) : cuts(block), b(block.getTerminator()) {}
+
+  /// The value again, stacked and joined from its parts.
+  Value assemble(Value value, std::vector<int64_t> index = {}) {
+    PolyType type = typeOf(value);
+    unsigned axis = index.size();
+    if (axis == type.getRank())
+      return joinLimbs(value, index);
+    index.push_back(Part::kAll);
+    if (!(cuts.of(value).axes >> axis & 1))
+      return assemble(value, index);
+
+    SmallVector<Value> parts;
+    for (index[axis] = 0; index[axis] < type.getShape()[axis]; ++index[axis])
+      parts.push_back(assemble(value, index));
+    unsigned position = Part{index}.positionOf(axis);
+    return StackOp::create(b, value.getLoc(),
+                           typeOf(parts.front()).withAxis(position, int64_t(parts.size())), parts,
+                           position);
+  }
+
+private:
+  Value joinLimbs(Value value, const std::vector<int64_t> &index) {
+    std::set<unsigned> ends = cuts.of(value).limbs;
+    ends.insert(typeOf(value).getLimbCount());
+    SmallVector<Value> parts;
+    unsigned first = 0;
+    for (unsigned end : ends) {
+      parts.push_back(partOf(value, {index, first, end - first}));
+      first = end;
+    }
+    if (parts.size() == 1)
+      return parts.front();
+    return JoinLimbsOp::create(b, value.getLoc(), Part{index, 0, first}.typeIn(typeOf(value)),
+                               parts);
+  }
+
+  Value partOf(Value value, const Part &part) {
+    Value &known = built[{value.getAsOpaquePointer(), part}];
+    if (!known)
+      known = isa<BlockArgument>(value) ? address(value, part) : build(value.getDefiningOp(), part);
+    return known;
+  }
+
+  Value address(Value value, const Part &part) {
+    for (size_t axis = part.index.size(); axis-- > 0;)
+      if (part.index[axis] != Part::kAll)
+        value = TakeOp::create(b, value.getLoc(), typeOf(value).withoutAxis(axis), value,
+                               part.index[axis], axis);
+    PolyType type = typeOf(value);
+    if (part.count == type.getLimbCount())
+      return value;
+    return TakeLimbsOp::create(b, value.getLoc(),
+                               type.with(type.getRing().slice(part.first, part.count)), value,
+                               part.first);
+  }
+
+  Value build(Operation *op, const Part &part) {
+    Value input = op->getOperand(0);
+    PolyType type = part.typeIn(typeOf(op->getResult(0)));
+    if (op->hasTrait<Conversion>())
+      return convert(op, part);
+    return llvm::TypeSwitch<Operation *, Value>(op)
+        .Case([&](TakeOp take) {
+          return partOf(input, part.withAxis(take.getAxis(), int64_t(take.getIndex())));
+        })
+        .Case([&](SliceOp slice) -> Value {
+          Part source = part;
+          unsigned axis = slice.getAxis();
+          if (part.index[axis] == Part::kAll)
+            return SliceOp::create(b, op->getLoc(), type, partOf(input, part), slice.getFirst(),
+                                   part.positionOf(axis));
+          source.index[axis] += int64_t(slice.getFirst());
+          return partOf(input, source);
+        })
+        .Case([&](StackOp stack) {
+          unsigned axis = stack.getAxis();
+          return partOf(stack.getInputs()[part.index[axis]], part.withoutAxis(axis));
+        })
+        .Case([&](TakeLimbsOp take) {
+          return partOf(input, {part.index, part.first + unsigned(take.getFirst()), part.count});
+        })
+        .Case([&](JoinLimbsOp join) {
+          unsigned first = part.first;
+          auto source = join.getInputs().begin();
+          for (; first >= typeOf(*source).getLimbCount(); ++source)
+            first -= typeOf(*source).getLimbCount();
+          return partOf(*source, {part.index, first, part.count});
+        })
+        .Case([&](BroadcastOp broadcast) -> Value {
+          unsigned axis = broadcast.getAxis();
+          Value narrow = partOf(input, part.withoutAxis(axis));
+          if (part.index[axis] != Part::kAll)
+            return narrow;
+          return BroadcastOp::create(b, op->getLoc(), type, narrow, part.positionOf(axis));
+        })
+        .Case([&](SumOp sum) { return buildSum(sum, part, type); })
+        .Default([&](Operation *) {
+          auto operands = llvm::map_to_vector(op->getOperands(),
+                                              [&](Value operand) { return partOf(operand, part); });
+          Value result = clone(op, operands, type);
+          if (auto constants = op->getAttrOfType<DenseI64ArrayAttr>("constants"))
+            result.getDefiningOp()->setAttr(
+                "constants",
+                b.getDenseI64ArrayAttr(constants.asArrayRef().slice(part.first, part.count)));
+          return result;
+        });
+  }
+
+  Value buildSum(SumOp sum, const Part &part, PolyType type) {
+    unsigned axis = sum.getAxis();
+    if (!(cuts.of(sum.getInput()).axes >> axis & 1))
+      return SumOp::create(b, sum.getLoc(), type,
+                           partOf(sum.getInput(), part.withAxis(axis, Part::kAll)),
+                           part.positionOf(axis));
+    Value total;
+    for (int64_t at = 0; at < sum.getInput().getType().getShape()[axis]; ++at) {
+      Value term = partOf(sum.getInput(), part.withAxis(axis, at));
+      total = total ? AddOp::create(b, sum.getLoc(), total, term) : term;
+    }
+    return total;
+  }
+
+  /// A conversion reads all limbs of its source. A digit's axis is its own, so it stays whole.
+  Value convert(Operation *op, const Part &part) {
+    Value input = op->getOperand(0);
+    unsigned rank = typeOf(input).getRank();
+    bool takesDigit = part.index.size() > rank && part.index.back() != Part::kAll;
+    PolyType type = part.typeIn(typeOf(op->getResult(0)));
+    if (takesDigit) {
+      Value digits = partOf(op->getResult(0), part.withoutAxis(rank).withAxis(rank, Part::kAll));
+      return TakeOp::create(b, op->getLoc(), type, digits, part.index.back(), type.getRank());
+    }
+    return clone(op, joinLimbs(input, ArrayRef(part.index).take_front(rank)), type);
+  }
+
+  Value clone(Operation *op, ValueRange operands, Type type) {
+    Operation *copy = b.clone(*op);
+    copy->setOperands(operands);
+    copy->getResult(0).setType(type);
+    return copy->getResult(0);
+  }
+
+  CutAnalysis cuts;
+  OpBuilder b;
+  std::map<std::pair<void *, Part>, Value> built;
+};
+
+} // namespace
+
+LogicalResult separateParts(ModuleOp module, const Settings &) {
+  Block &block = mainOf(module).front();
+  auto old = llvm::to_vector(llvm::make_pointer_range(block.without_terminator()));
+  Separator separator(block);
+  for (OpOperand &result : block.getTerminator()->getOpOperands())
+    result.set(separator.assemble(result.get()));
+  for (Operation *op : llvm::reverse(old))
+    op->erase();
+  return success();
+}
+
+} // namespace ringsmith

@@ -1,0 +1,226 @@
+// Makes a kernel run a whole block on one host thread: the code between two barriers becomes a loop
+// over the threads. What a thread needs across a barrier is computed again if it follows from the
+// thread's number, and is otherwise kept in scratch memory, after the shared memory.
+//
+// The CPU and the emulator both go through this, so the emulator runs the GPU's own addresses and
+// barriers. Control flow around a barrier is the same in all threads, as on a GPU it must be.
+#include "compiler/Passes/Passes.h"
+#include "compiler/Support/Integers.h"
+#include "compiler/Support/Program.h"
+#include "compiler/Support/Rewrite.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+bool hasBarrier(Operation *op) {
+  return op->walk([](BarrierOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+/// Scratch memory in which each thread has one value.
+struct Slot {
+  Type type;
+  int64_t offset = 0;
+
+  static int64_t bytesOf(Type type) { return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8); }
+
+  Value read(IntegerBuilder &b, Value thread) const {
+    return ReadOp::create(b, type, Space::Spill, b.mul(thread, bytesOf(type)), offset).getResult(0);
+  }
+
+  void write(IntegerBuilder &b, Value thread, Value value) const {
+    WriteOp::create(b, Space::Spill, b.mul(thread, bytesOf(type)), offset, value);
+  }
+};
+
+class Serializer {
+public:
+  explicit Serializer(func::FuncOp kernel)
+      : kernel(kernel), threads(integerOf(kernel, kThreads)),
+        scratchBytes(integerOf(kernel, kSharedBytes)) {}
+
+  void run() {
+    kernel.walk([&](MmaOp mma) { expand(mma); });
+    kernel.walk([&](scf::ForOp loop) {
+      if (loop.getNumResults() > 0 && hasBarrier(loop))
+        carryInSlots(loop);
+    });
+    split(kernel.front());
+    for (scf::ForOp segment : segments)
+      importInto(segment);
+    for (scf::ForOp segment : segments)
+      segment.walk([&](ThreadIdOp id) { id.replaceAllUsesWith(segment.getInductionVar()); });
+    setInteger(kernel, kScratchBytes, scratchBytes);
+  }
+
+private:
+  Slot allocate(Type type) {
+    Slot slot{type, int64_t(llvm::alignTo(scratchBytes, 64))};
+    scratchBytes = slot.offset + threads * Slot::bytesOf(type);
+    return slot;
+  }
+
+  /// The portable twin of mma.m16n8k32. Lane 4g + t has bytes 4t to 4t + 3 and 16 on from those of
+  /// left rows g and g + 8 and of right column g. It gets columns 2t and 2t + 1 of those rows.
+  void expand(MmaOp mma) {
+    IntegerBuilder b(mma.getLoc(), mma);
+    Value id = ThreadIdOp::create(b);
+    SmallVector<Slot> slots;
+    for (Value word : mma.getWords().take_front(6))
+      slots.emplace_back(allocate(word.getType())).write(b, id, word);
+    BarrierOp::create(b, Scope::Warp);
+
+    Value rowLanes = b.bitAnd(id, ~3U);
+    Value columnLanes = b.add(b.bitAnd(id, ~31U), b.mul(b.bitAnd(id, 3), 8));
+    auto byte = [&](Value word, unsigned index) {
+      return b.bitAnd(b.shiftRight(word, 8 * index), 255);
+    };
+    mma.replaceAllUsesWith(
+        b.loop(b.number(4), 1, mma.getWords().take_back(4), [&](Value t, ValueRange carried) {
+          SmallVector<Value> sums(carried);
+          for (auto [index, sum] : llvm::enumerate(sums)) {
+            for (size_t half : {0, 1}) {
+              Value left = slots[2 * half + index / 2].read(b, b.add(rowLanes, t));
+              Value right = slots[4 + half].read(b, b.add(b.add(columnLanes, t), index % 2 * 4));
+              for (unsigned k = 0; k < 4; ++k)
+                sum = b.add(sum, b.mul(byte(left, k), byte(right, k)));
+            }
+          }
+          return sums;
+        }));
+    mma.erase();
+  }
+
+  void carryInSlots(scf::ForOp loop) {
+    IntegerBuilder b(loop.getLoc(), loop);
+    Value id = ThreadIdOp::create(b);
+    Operation *yield = loop.getBody()->getTerminator();
+    for (auto [initial, carried, next, result] :
+         llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(), yield->getOpOperands(),
+                   loop.getResults())) {
+      Slot slot = allocate(result.getType());
+      b.setInsertionPoint(loop);
+      slot.write(b, id, initial);
+      b.setInsertionPoint(yield);
+      slot.write(b, id, next.get());
+      b.setInsertionPointToStart(loop.getBody());
+      carried.replaceAllUsesWith(slot.read(b, id));
+      b.setInsertionPointAfter(loop);
+      result.replaceAllUsesWith(slot.read(b, id));
+    }
+    b.setInsertionPoint(loop);
+    auto plain = scf::ForOp::create(b, loop.getLowerBound(), loop.getUpperBound(), loop.getStep());
+    yield->erase();
+    loop.getInductionVar().replaceAllUsesWith(plain.getInductionVar());
+    plain.getBody()->getOperations().splice(plain.getBody()->begin(),
+                                            loop.getBody()->getOperations());
+    loop.erase();
+  }
+
+  static bool isArithmetic(Operation *op) {
+    return op->getNumRegions() == 0 && isMemoryEffectFree(op);
+  }
+
+  /// Moves what differs between threads into loops, and leaves the rest between them.
+  void split(Block &block) {
+    scf::ForOp segment;
+    for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
+      if (hasBarrier(&op)) {
+        segment = {};
+        for (Region &region : op.getRegions())
+          for (Block &inner : region)
+            split(inner);
+        continue;
+      }
+      bool varies = isa<ThreadIdOp>(op) || !isArithmetic(&op) ||
+                    llvm::any_of(op.getOperands(), [&](Value x) { return homes.contains(x); });
+      if (!varies) {
+        if (segment)
+          op.moveBefore(segment);
+        continue;
+      }
+      if (!segment) {
+        IntegerBuilder b(op.getLoc(), &op);
+        Value start = b.number(0);
+        Value end = b.number(threads);
+        segment = segments.emplace_back(scf::ForOp::create(b, start, end, b.number(1)));
+        segment->setAttr(kThreadLoop, b.getUnitAttr());
+      }
+      op.moveBefore(segment.getBody()->getTerminator());
+      bool repeatable = isArithmetic(&op) && llvm::none_of(op.getOperands(), [&](Value x) {
+                          return homes.contains(x) && !recomputable.contains(x);
+                        });
+      for (Value result : op.getResults()) {
+        homes[result] = segment;
+        if (repeatable)
+          recomputable.insert(result);
+      }
+    }
+  }
+
+  void importInto(scf::ForOp segment) {
+    IRMapping imported;
+    for (Operation &top : llvm::make_early_inc_range(*segment.getBody())) {
+      IntegerBuilder b(top.getLoc(), &top);
+      top.walk([&](Operation *op) {
+        for (OpOperand &operand : op->getOpOperands())
+          operand.set(import(operand.get(), segment, b, imported));
+      });
+    }
+  }
+
+  Value import(Value value, scf::ForOp segment, IntegerBuilder &b, IRMapping &imported) {
+    scf::ForOp home = homes.lookup(value);
+    if (!home || home == segment || imported.contains(value))
+      return imported.lookupOrDefault(value);
+    Operation *source = value.getDefiningOp();
+    if (recomputable.contains(value)) {
+      for (Value operand : source->getOperands())
+        import(operand, segment, b, imported);
+      // A later segment may recompute a user of this copy, and then the copy too.
+      Value copy = b.clone(*source, imported)->getResult(0);
+      homes[copy] = segment;
+      recomputable.insert(copy);
+      return copy;
+    }
+    auto [slot, isNew] = slots.try_emplace(value);
+    if (isNew) {
+      IntegerBuilder there(source->getLoc(), source->getNextNode());
+      slot->second = allocate(value.getType());
+      slot->second.write(there, home.getInductionVar(), value);
+    }
+    imported.map(value, slot->second.read(b, segment.getInductionVar()));
+    return imported.lookup(value);
+  }
+
+  func::FuncOp kernel;
+  int64_t threads;
+  int64_t scratchBytes;
+  SmallVector<scf::ForOp> segments;
+  /// The segment of each value that differs between threads.
+  DenseMap<Value, scf::ForOp> homes;
+  DenseSet<Value> recomputable;
+  DenseMap<Value, Slot> slots;
+};
+
+} // namespace
+
+LogicalResult serializeThreads(ModuleOp module, const Settings &settings) {
+  if (settings.target.isCuda())
+    return success();
+  for (auto kernel : module.getOps<func::FuncOp>()) {
+    if (!isKernel(kernel))
+      continue;
+    kernel.walk([](AwaitOp await) { await.erase(); });
+    Serializer(kernel).run();
+  }
+  simplify(module);
+  return success();
+}
+
+} // namespace ringsmith

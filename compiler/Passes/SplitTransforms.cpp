@@ -1,0 +1,360 @@
+// Lowers poly to tile arrays. Each transform becomes its passes, each conversion a mix, and the
+// function takes buffers. Takes, stacks, broadcasts and automorphisms become views of those.
+//
+// It expects separated parts, and leaves every choice about kernels to fusion, except the one that
+// all kernels share: which index bits belong to which pass.
+#include "compiler/Passes/Basis.h"
+#include "compiler/Passes/Conversions.h"
+#include "compiler/Passes/Passes.h"
+#include "compiler/Support/Program.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+namespace {
+
+using poly::PolyType;
+using poly::typeOf;
+
+/// A limb goes through one kernel if it fits a block and there are blocks enough to fill the
+/// device.
+SmallVector<int32_t> choosePasses(int32_t logN, int64_t largestArray, const Device &device) {
+  int32_t onePass = 13;
+  if (device.isGpu())
+    onePass = largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9;
+  if (logN <= onePass)
+    return {logN};
+  // Rows of 256 are two phases of a half-warp, which needs no barrier across the block.
+  int32_t rows = device.isGpu() ? std::clamp(logN - 4, 6, 8) : 10;
+  return {logN - rows, rows};
+}
+
+/// Where polynomials lie, before it is known whether they will be read or written.
+struct Place {
+  Value buffer;
+  int64_t offset = 0;
+  SmallVector<int64_t> strides;
+  uint64_t element = 1;
+
+  Place at(unsigned axis, int64_t index) const {
+    Place place = from(index * strides[axis]);
+    place.strides.erase(place.strides.begin() + axis);
+    return place;
+  }
+
+  Place from(int64_t limb) const { return {buffer, offset + limb, strides, element}; }
+};
+
+class Splitter {
+public:
+  Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes)
+      : b(builder), basis(basis), passes(passes) {}
+
+  static Place wholeOf(Value buffer, PolyType type) {
+    return {buffer, 0, tile::denseStrides(type.getShape(), type.getLimbCount())};
+  }
+
+  tile::BufferType bufferFor(PolyType type) {
+    return b.getType<tile::BufferType>(arrayFor(type).getSize());
+  }
+
+  void bind(Value argument, Value buffer) { places[argument] = wholeOf(buffer, typeOf(argument)); }
+
+  /// Stores [value factors + offsets]_q. Empty lists leave the value as it is.
+  void store(Value value, const Place &place, ArrayRef<uint64_t> factors = {},
+             ArrayRef<uint64_t> offsets = {}) {
+    if (auto stack = value.getDefiningOp<poly::StackOp>()) {
+      for (auto [index, part] : llvm::enumerate(stack.getInputs()))
+        store(part, place.at(stack.getAxis(), int64_t(index)), factors, offsets);
+      return;
+    }
+    if (auto join = value.getDefiningOp<poly::JoinLimbsOp>()) {
+      size_t first = 0;
+      for (Value part : join.getInputs()) {
+        size_t count = typeOf(part).getLimbCount();
+        auto slice = [&](ArrayRef<uint64_t> all) {
+          return all.empty() ? all : all.slice(first, count);
+        };
+        store(part, place.from(int64_t(first)), slice(factors), slice(offsets));
+        first += count;
+      }
+      return;
+    }
+    Value array = arrayOf(value);
+    if (!isAll(factors, 1))
+      array = scale(array, factors);
+    if (!isAll(offsets, 0))
+      array = offset(array, offsets);
+    tile::StoreOp::create(b, value.getLoc(), view(place, typeOf(value)), array);
+  }
+
+private:
+  static bool isAll(ArrayRef<uint64_t> words, uint64_t word) {
+    return llvm::all_of(words, [&](uint64_t each) { return each == word; });
+  }
+
+  static bool isAddressing(Value value) {
+    return isa<BlockArgument>(value) ||
+           isa<poly::TakeOp, poly::SliceOp, poly::TakeLimbsOp, poly::BroadcastOp,
+               poly::AutomorphismOp, poly::StackOp, poly::JoinLimbsOp>(value.getDefiningOp());
+  }
+
+  tile::ArrayType arrayFor(PolyType type) {
+    return b.getType<tile::ArrayType>(type.getShape(), basis.rowOf(type.getRing()),
+                                      type.getLimbCount());
+  }
+
+  Value view(const Place &place, PolyType type) {
+    bool permuted = place.element != 1;
+    bool evaluations = type.getForm() == poly::Form::Eval;
+    auto viewType = b.getType<tile::ViewType>(place.strides.size(), /*lazy=*/false,
+                                              permuted && !evaluations, permuted && evaluations);
+    IntegerAttr element = permuted ? b.getI64IntegerAttr(int64_t(place.element)) : IntegerAttr();
+    return tile::ViewOp::create(b, place.buffer.getLoc(), viewType, place.buffer, place.offset,
+                                place.strides, element, /*channel=*/IntegerAttr());
+  }
+
+  template <typename Kind>
+  Value constants(Location location, ArrayRef<uint64_t> values) {
+    return tile::ConstantsOp::create(b, location, b.getType<Kind>(), asSigned(values));
+  }
+
+  Value scale(Value array, ArrayRef<uint64_t> factors) {
+    return tile::ScaleOp::create(b, array.getLoc(), array,
+                                 constants<tile::FactorsType>(array.getLoc(), factors));
+  }
+
+  Value offset(Value array, ArrayRef<uint64_t> terms) {
+    return tile::OffsetOp::create(b, array.getLoc(), array,
+                                  constants<tile::TermsType>(array.getLoc(), terms));
+  }
+
+  Place copyOf(Value value, ArrayRef<uint64_t> factors = {}, ArrayRef<uint64_t> offsets = {}) {
+    auto key = std::tuple(value.getAsOpaquePointer(), Words(factors), Words(offsets));
+    if (auto known = copies.find(key); known != copies.end())
+      return known->second;
+    Place place =
+        wholeOf(tile::AllocOp::create(b, value.getLoc(), bufferFor(typeOf(value))), typeOf(value));
+    store(value, place, factors, offsets);
+    return copies[key] = place;
+  }
+
+  /// Where the value lies. One that is computed is first stored.
+  Place placeOf(Value value) {
+    if (auto known = places.find(value); known != places.end())
+      return known->second;
+    Operation *op = value.getDefiningOp();
+    Value input = op->getOperand(0);
+    return llvm::TypeSwitch<Operation *, Place>(op)
+        .Case([&](poly::TakeOp take) {
+          return placeOf(input).at(take.getAxis(), int64_t(take.getIndex()));
+        })
+        .Case([&](poly::SliceOp slice) {
+          Place place = placeOf(input);
+          return place.from(int64_t(slice.getFirst()) * place.strides[slice.getAxis()]);
+        })
+        .Case([&](poly::TakeLimbsOp take) { return placeOf(input).from(int64_t(take.getFirst())); })
+        .Case([&](poly::BroadcastOp broadcast) {
+          Place place = placeOf(input);
+          place.strides.insert(place.strides.begin() + broadcast.getAxis(), 0);
+          return place;
+        })
+        .Case([&](poly::AutomorphismOp map) {
+          Place place = placeOf(input);
+          place.element = place.element * map.getElement() % typeOf(value).getRing().getOrder();
+          return place;
+        })
+        .Default([&](Operation *) { return copyOf(value); });
+  }
+
+  Value arrayOf(Value value) {
+    if (Value known = arrays.lookup(value))
+      return known;
+    Value array =
+        isAddressing(value) ? load(placeOf(value), typeOf(value)) : compute(value.getDefiningOp());
+    return arrays[value] = array;
+  }
+
+  Value load(const Place &place, PolyType type) {
+    return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type), view(place, type));
+  }
+
+  template <typename Op>
+  Value map(Operation *op) {
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return arrayOf(x); });
+    return Op::create(b, op->getLoc(), operands.front().getType(), operands);
+  }
+
+  Value compute(Operation *op) {
+    Value input = op->getOperand(0);
+    return llvm::TypeSwitch<Operation *, Value>(op)
+        .Case([&](poly::AddOp) { return map<tile::AddOp>(op); })
+        .Case([&](poly::SubOp) { return map<tile::SubOp>(op); })
+        .Case([&](poly::MulOp) { return map<tile::MulOp>(op); })
+        .Case([&](poly::NegOp) { return map<tile::NegOp>(op); })
+        .Case([&](poly::ScaleOp by) { return scale(arrayOf(input), asWords(by.getConstants())); })
+        .Case([&](poly::OffsetOp by) { return offset(arrayOf(input), asWords(by.getConstants())); })
+        .Case([&](poly::NttOp) { return forward(arrayOf(input), op->getLoc()); })
+        .Case([&](poly::InttOp transform) { return inverse(transform); })
+        .Case([&](poly::SumOp total) { return sum(total); })
+        .Default([&](Operation *) { return mix(op); });
+  }
+
+  Value stages(Value array, ValueRange factors, int32_t low, int32_t high, bool inverse,
+               Location location) {
+    return tile::StagesOp::create(b, location, array.getType(), array, factors, low, high, inverse)
+        .getResult(0);
+  }
+
+  Value forward(Value array, Location location) {
+    int32_t high = llvm::sum_of(passes);
+    for (int32_t bits : passes) {
+      array = stages(array, {}, high - bits, high, /*inverse=*/false, location);
+      high -= bits;
+    }
+    return array;
+  }
+
+  Value inverse(poly::InttOp op) {
+    poly::RingAttr ring = op.getType().getRing();
+    Words factors = llvm::map_to_vector<6>(ring.getModuli(),
+                                           [&](uint64_t q) { return inverseMod(ring.getN(), q); });
+    Value input = op.getInput();
+    if (auto scale = input.getDefiningOp<poly::ScaleOp>(); scale && input.hasOneUse()) {
+      multiplyInto(factors, scale);
+      input = scale.getInput();
+    }
+    Value array = arrayOf(input);
+    int32_t low = 0;
+    for (int32_t bits : llvm::reverse(passes)) {
+      SmallVector<Value> last;
+      if (low + bits == llvm::sum_of(passes))
+        last.push_back(constants<tile::FinalFactorsType>(op.getLoc(), factors));
+      array = stages(array, last, low, low + bits, /*inverse=*/true, op.getLoc());
+      low += bits;
+    }
+    return array;
+  }
+
+  static void multiplyInto(Words &factors, poly::ScaleOp scale) {
+    for (auto [factor, constant, q] :
+         llvm::zip(factors, scale.getConstants(), scale.getType().getRing().getModuli()))
+      factor = mulMod(factor, constant, q);
+  }
+
+  /// tile.sum runs along the last axis. Any other is first moved there, by a view.
+  Value sum(poly::SumOp op) {
+    PolyType type = op.getInput().getType();
+    unsigned axis = op.getAxis();
+    Value terms;
+    if (axis + 1 == type.getRank()) {
+      terms = arrayOf(op.getInput());
+    } else {
+      Place place = placeOf(op.getInput());
+      std::rotate(&place.strides[axis], &place.strides[axis] + 1, place.strides.end());
+      terms = load(place, op.getType().withAxis(type.getRank() - 1, type.getShape()[axis]));
+    }
+    return tile::SumOp::create(b, op.getLoc(), arrayFor(op.getType()), terms);
+  }
+
+  Value mix(Operation *op) {
+    ConversionMatrix matrix = ConversionMatrix::of(op);
+    Value source = op->getOperand(0);
+    PolyType type = typeOf(source);
+    ArrayRef<uint64_t> moduli = type.getRing().getModuli();
+    if (auto scale = source.getDefiningOp<poly::ScaleOp>();
+        scale && isAddressing(scale.getInput())) {
+      multiplyInto(matrix.factors, scale);
+      source = scale.getInput();
+    }
+
+    // Whoever computes the sources also scales them. The mix does so only for those that lie ready,
+    // and has no arithmetic for the one modulus beyond 62 bits.
+    bool scaled = !isAll(matrix.factors, 1) || !isAll(matrix.offsets, 0);
+    bool ready = isAddressing(source) && !source.getDefiningOp<poly::JoinLimbsOp>() &&
+                 placeOf(source).element == 1 && !llvm::is_contained(moduli, kGoldilocks);
+    Place place = ready ? placeOf(source) : copyOf(source, matrix.factors, matrix.offsets);
+    if (!ready || !scaled) {
+      matrix.factors.clear();
+      matrix.offsets.clear();
+    }
+
+    bool corrected = matrix.correctionModulus != 0;
+    auto value = b.getAttr<tile::MatrixAttr>(
+        basis.rowOf(type.getRing()), moduli.size(), matrix.factors, matrix.offsets,
+        corrected ? basis.rowOfAuxiliary(matrix.correctionModulus) : 0, matrix.weights,
+        matrix.entries, matrix.biases);
+    auto matrixType = b.getType<tile::MatrixType>(
+        matrix.sourcesPerSum,
+        std::bit_width(std::max(*llvm::max_element(moduli), matrix.correctionModulus)),
+        /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(), corrected,
+        /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected);
+    Value sources = view(place, type);
+    return tile::MixOp::create(b, op->getLoc(), arrayFor(typeOf(op->getResult(0))), sources,
+                               tile::MatrixOp::create(b, op->getLoc(), matrixType, value));
+  }
+
+  OpBuilder &b;
+  BasisBuilder &basis;
+  ArrayRef<int32_t> passes;
+  DenseMap<Value, Value> arrays;
+  DenseMap<Value, Place> places;
+  std::map<std::tuple<void *, Words, Words>, Place> copies;
+};
+
+} // namespace
+
+LogicalResult splitTransforms(ModuleOp module, const Settings &settings) {
+  func::FuncOp source = mainOf(module);
+  auto operandTypes =
+      llvm::to_vector(llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
+  SmallVector<poly::RingAttr> rings;
+  int64_t largestArray = 0;
+  for (Type type : operandTypes) {
+    auto operand = cast<PolyType>(type);
+    rings.push_back(operand.getRing());
+    largestArray =
+        std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
+  }
+  for (Operation &op : source.front().without_terminator())
+    rings.push_back(typeOf(op.getResult(0)).getRing());
+
+  auto logN = int32_t(llvm::Log2_64(rings.front().getN()));
+  SmallVector<int32_t> passes(settings.schedule.passes.begin(), settings.schedule.passes.end());
+  if (passes.empty())
+    passes = choosePasses(logN, largestArray, settings.device);
+  if (llvm::sum_of(passes) != logN)
+    return settingsError(module) << "the schedule's \"passes\" add up to " << llvm::sum_of(passes)
+                                 << " bits, but log N is " << logN;
+
+  OpBuilder b(source);
+  BasisBuilder basis(rings);
+  Splitter splitter(b, basis, passes);
+  auto buffers = llvm::map_to_vector(
+      operandTypes, [&](Type type) -> Type { return splitter.bufferFor(cast<PolyType>(type)); });
+  auto main =
+      func::FuncOp::create(b, source.getLoc(), source.getName(), b.getFunctionType(buffers, {}));
+  b.setInsertionPointToStart(main.addEntryBlock());
+  for (auto [index, type] : llvm::enumerate(operandTypes)) {
+    auto operand = cast<PolyType>(type);
+    Value buffer = main.getArgument(index);
+    main.setArgAttr(index, kOperandType, TypeAttr::get(type));
+    main.setArgAttr(index, kOperandRow, b.getI64IntegerAttr(basis.rowOf(operand.getRing())));
+    if (index < source.getNumArguments()) {
+      splitter.bind(source.getArgument(index), buffer);
+    } else {
+      main.setArgAttr(index, kIsOutput, b.getUnitAttr());
+      splitter.store(source.front().getTerminator()->getOperand(index - source.getNumArguments()),
+                     Splitter::wholeOf(buffer, operand));
+    }
+  }
+  func::ReturnOp::create(b, source.getLoc());
+  source.erase();
+  module->setAttr(kBasis, basis.finish());
+  module->setAttr(kPasses, b.getDenseI32ArrayAttr(passes));
+  return success();
+}
+
+} // namespace ringsmith

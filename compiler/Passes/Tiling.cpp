@@ -1,0 +1,197 @@
+#include "compiler/Passes/Tiling.h"
+#include "compiler/Support/Program.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+constexpr int kMaxRegisterBits = 5;
+constexpr int kMaxThreadBits = 10;
+constexpr int kUsualThreadBits = 7;
+
+/// What a body asks of its tile.
+struct Needs {
+  /// The index bits of its butterflies.
+  int low = 0, high = 0;
+  /// How many fragments are alive during those.
+  unsigned fragments = 1;
+  /// The terms of its widest mix.
+  unsigned terms = 0;
+  /// The coefficients of its largest launch.
+  int64_t work = 0;
+
+  int span() const { return high - low; }
+};
+
+llvm::MapVector<BodyOp, Needs> needsOf(ModuleOp module) {
+  llvm::MapVector<BodyOp, Needs> all;
+  for (auto body : module.getOps<BodyOp>()) {
+    Needs &needs = all[body];
+    body.walk([&](StagesOp stages) {
+      auto loop = stages->getParentOfType<LoopOp>();
+      needs.low = int(stages.getLow());
+      needs.high = int(stages.getHigh());
+      needs.fragments =
+          std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
+    });
+    body.walk([&](MixOp mix) {
+      MatrixType matrix = mix.getMatrix().getType();
+      needs.terms = std::max(needs.terms, matrix.getSources() + matrix.getCorrected());
+    });
+  }
+  SymbolTable symbols(module);
+  module.walk([&](LaunchOp launch) {
+    int64_t work = 0;
+    for (auto instance : launch.getOps<InstanceOp>())
+      work += instance.getDomain().getSize() << basisOf(module).getLogN();
+    for (auto instance : launch.getOps<InstanceOp>()) {
+      Needs &needs = all[symbols.lookup<BodyOp>(instance.getCallee())];
+      needs.work = std::max(needs.work, work);
+    }
+  });
+  return all;
+}
+
+class Tiler {
+public:
+  Tiler(ModuleOp module, const Settings &settings)
+      : context(module.getContext()), settings(settings), device(settings.device),
+        logN(int(basisOf(module).getLogN())) {}
+
+  int registerBits(int shape, const Needs &needs) const {
+    int bits = 0;
+    if (needs.span() == 0) {
+      // Threads of a pointwise body move 16 bytes at a time. Those of a mix hold all its sources.
+      bits = shape == BodyOp::kMix ? int(needs.terms <= 16)
+                                   : int(4 - llvm::Log2_32(settings.storageBytes));
+    } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape)) {
+      bits = int(*given);
+    } else {
+      // A GPU thread has room for 32 words besides twiddles and temporaries, a CPU for 8.
+      int room = device.isGpu() ? 5 : 3;
+      bits = std::clamp(room - int(llvm::Log2_32_Ceil(needs.fragments)), 2, 4);
+      while (device.isGpu() && bits > 2 &&
+             needs.work >> bits < 256 * int64_t(device.multiprocessors))
+        --bits;
+    }
+    if (device.isGpu())
+      bits = std::max(bits, std::min(needs.span() - kMaxThreadBits, kMaxRegisterBits));
+    return std::min(bits, logN);
+  }
+
+  int threadBits(int shape, const Needs &needs) const {
+    int registers = registerBits(shape, needs);
+    int bits = kUsualThreadBits;
+    if (std::optional<unsigned> given = settings.schedule.threads.at(shape); given && shape >= 0) {
+      bits = int(llvm::Log2_32(*given));
+    } else if (needs.span() > 0) {
+      // Columns are 128 bytes wide if the block stays small enough, and never under 32.
+      bool columns = needs.low > 0;
+      int least =
+          std::max<int>(LayoutAttr::kLaneBits, needs.span() + (columns ? 2 : 0) - registers);
+      if (columns)
+        bits = std::clamp(needs.span() + 4 - registers, bits, 8);
+      while (bits > least && needs.work >> (registers + bits) < 2 * int64_t(device.multiprocessors))
+        --bits;
+      bits = std::min(std::max(bits, least), kMaxThreadBits);
+    }
+    return std::min(std::max(bits, needs.span() - registers), logN - registers);
+  }
+
+  Tiling tile(int shape, const Needs &needs, int threads) const {
+    int registers = std::min(registerBits(shape, needs), logN - threads);
+    Tiling tiling;
+    tiling.registerCap = std::min(
+        settings.schedule.registerCap.at(shape).value_or(usualRegisterCap(shape, needs, registers)),
+        (1U << 16) >> threads);
+    if (shape == BodyOp::kMix && usesTensorCores(needs)) {
+      // A quad's lanes take four limbs, and its registers the four rows of two matrices.
+      constexpr int64_t kLimb = LayoutAttr::kLimbBit;
+      tiling.memory = LayoutAttr::get(context, {0, 4}, {kLimb, kLimb, 1, 2, 3, 5, 6},
+                                      llvm::to_vector(llvm::seq<int64_t>(7, logN)));
+      return tiling;
+    }
+
+    // The tile has the bits of the butterflies, and then the lowest others.
+    auto bits = llvm::to_vector(llvm::seq<int64_t>(needs.low, needs.high));
+    for (int64_t bit = 0; int(bits.size()) < registers + threads; ++bit)
+      if (!llvm::is_contained(bits, bit))
+        bits.push_back(bit);
+    if (needs.span() <= registers) {
+      tiling.memory = layout(ArrayRef(bits).take_front(registers), bits);
+      if (needs.span() > 0)
+        tiling.phases.push_back({unsigned(needs.low), unsigned(needs.high), tiling.memory});
+      return tiling;
+    }
+
+    // The short phase comes first, so that its spare register bits are ones that share twiddles.
+    for (int high = needs.high; high > needs.low;) {
+      int low = high - ((high - needs.low - 1) % registers + 1);
+      auto window = llvm::to_vector(llvm::seq<int64_t>(high - registers, high));
+      tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
+      high = low;
+    }
+    tiling.memory = tiling.phases.front().layout;
+    return tiling;
+  }
+
+private:
+  bool usesTensorCores(const Needs &needs) const {
+    MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
+    return device.hasByteTensorCores() && logN > kUsualThreadBits &&
+           settings.schedule.mix.value_or(usual) == MixLowering::Bytes;
+  }
+
+  /// Twice the registers that the data takes, but no fewer than leave half of the warps resident.
+  static unsigned usualRegisterCap(int shape, const Needs &needs, int registers) {
+    if (shape == BodyOp::kMix)
+      return needs.terms > 36 ? 255 : 128;
+    return needs.fragments << registers > 16 || needs.span() == 0 ? 128 : 80;
+  }
+
+  LayoutAttr layout(ArrayRef<int64_t> registerBits, ArrayRef<int64_t> tileBits) const {
+    SmallVector<int64_t> registers;
+    SmallVector<int64_t> threads;
+    SmallVector<int64_t> blocks;
+    for (int64_t bit = 0; bit < logN; ++bit) {
+      if (llvm::is_contained(registerBits, bit))
+        registers.push_back(bit);
+      else
+        (llvm::is_contained(tileBits, bit) ? threads : blocks).push_back(bit);
+    }
+    return LayoutAttr::get(context, registers, threads, blocks);
+  }
+
+  MLIRContext *context;
+  const Settings &settings;
+  const Device &device;
+  int logN;
+};
+
+} // namespace
+
+FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ModuleOp module, const Settings &settings) {
+  Tiler tiler(module, settings);
+  llvm::MapVector<BodyOp, Needs> all = needsOf(module);
+
+  // A body with butterflies decides for those without.
+  std::map<int, std::pair<bool, int>> threads;
+  for (auto &[body, needs] : all) {
+    std::pair<bool, int> &shared = threads[body.getShape()];
+    shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
+    if (settings.device.isGpu() && shared.second > kMaxThreadBits)
+      return settingsError(module) << "the schedule's \"passes\" has one of " << needs.span()
+                                   << " bits, which is more than a block can hold";
+  }
+
+  DenseMap<BodyOp, Tiling> tilings;
+  for (auto &[body, needs] : all)
+    tilings[body] = tiler.tile(body.getShape(), needs, threads[body.getShape()].second);
+  return tilings;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,32 @@
+// Chooses how many coefficients a thread and a block hold, and derives a body's layouts from that.
+#ifndef RINGSMITH_COMPILER_PASSES_TILING_H
+#define RINGSMITH_COMPILER_PASSES_TILING_H
+
+#include "compiler/Settings/Settings.h"
+#include "dialects/Tile/Tile.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace ringsmith {
+
+/// The stages that a thread runs between two exchanges.
+struct Phase {
+  unsigned low, high;
+  tile::LayoutAttr layout;
+};
+
+struct Tiling {
+  /// From the high bits down. Empty for a body without butterflies.
+  llvm::SmallVector<Phase> phases;
+  /// The layout in which to read and write global memory.
+  tile::LayoutAttr memory;
+  unsigned registerCap = 0;
+};
+
+/// Bodies of one shape get the same number of threads, so that they can share a launch.
+mlir::FailureOr<llvm::DenseMap<tile::BodyOp, Tiling>> chooseTilings(mlir::ModuleOp module,
+                                                                    const Settings &settings);
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,38 @@
+// What the heuristics know of the machine that will run the code.
+#ifndef RINGSMITH_COMPILER_SETTINGS_DEVICE_H
+#define RINGSMITH_COMPILER_SETTINGS_DEVICE_H
+
+#include "llvm/Support/Error.h"
+
+namespace ringsmith {
+
+/// The time of an instruction on native words, relative to the low half of a product.
+struct Costs {
+  unsigned nativeBits;
+  double add;
+  double multiplyWide;
+  double fma64;
+};
+
+struct Device {
+  std::string name;
+  /// The compute capability, 90 for sm_90. Zero for a CPU.
+  unsigned architecture = 0;
+  unsigned multiprocessors = 1;
+  /// The most shared memory that one block can have.
+  unsigned sharedBytes = 0;
+  Costs costs = {};
+
+  static Device cpu();
+  /// A typical GPU of this compute capability.
+  static Device typical(unsigned architecture);
+  /// A built-in description, or that in a file.
+  static llvm::Expected<Device> named(llvm::StringRef nameOrPath);
+
+  bool isGpu() const { return architecture != 0; }
+  bool hasByteTensorCores() const { return architecture >= 80; }
+};
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,26 @@
+// Everything besides the program that decides what is compiled.
+#ifndef RINGSMITH_COMPILER_SETTINGS_SETTINGS_H
+#define RINGSMITH_COMPILER_SETTINGS_SETTINGS_H
+
+#include "compiler/Settings/Device.h"
+#include "compiler/Settings/Schedule.h"
+#include "compiler/Settings/Target.h"
+
+namespace ringsmith {
+
+struct Settings {
+  Target target;
+  Device device;
+  Schedule schedule;
+  /// The size of a residue in the operands and the workspace.
+  unsigned storageBytes = 8;
+  /// Whether the code asserts every bound as it runs.
+  bool checked = false;
+
+  /// From --target, --device, --schedule, --storage and --checked, once LLVM has parsed them.
+  static llvm::Expected<Settings> fromCommandLine();
+};
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,199 @@
+// Compiles a poly program, and writes a bundle or an intermediate form to standard output.
+#include "compiler/Backend/Bundle.h"
+#include "compiler/Backend/MachineCode.h"
+#include "compiler/Backend/Tools.h"
+#include "compiler/Check/Check.h"
+#include "compiler/Passes/Pipeline.h"
+#include "compiler/Settings/Json.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/thread.h"
+
+using namespace llvm;
+using namespace ringsmith;
+
+namespace {
+
+enum class Output : uint8_t { Bundle, Poly, Tile, Threads, LLVM, Ptx };
+
+cl::opt<std::string> inputPath(cl::Positional, cl::desc("<program>"), cl::init("-"));
+cl::opt<std::string> sourceName("source-name", cl::desc("What messages call the program"));
+cl::opt<std::string> metadataPath("metadata", cl::desc("A JSON file for the bundle to carry"));
+cl::opt<std::string> ptxas("ptxas", cl::desc("With --nvdisasm: check and carry a cubin too"));
+cl::opt<std::string> nvdisasm("nvdisasm", cl::desc("The disassembler for that check"));
+cl::opt<Output> output("emit", cl::init(Output::Bundle), cl::desc("What to write"),
+                       cl::values(clEnumValN(Output::Bundle, "bundle", "a bundle"),
+                                  clEnumValN(Output::Poly, "poly", "the checked program"),
+                                  clEnumValN(Output::Tile, "tile", "bodies and launches"),
+                                  clEnumValN(Output::Threads, "threads", "the code of a thread"),
+                                  clEnumValN(Output::LLVM, "llvm", "LLVM IR"),
+                                  clEnumValN(Output::Ptx, "ptx", "PTX")));
+cl::opt<Stage> start("from", cl::init(Stage::Source), cl::desc("The state of the input"),
+                     cl::values(clEnumValN(Stage::Threads, "threads", "the code of a thread")));
+
+class Compiler {
+public:
+  explicit Compiler(Settings settings)
+      : settings(std::move(settings)), context(mlir::MLIRContext::Threading::DISABLED),
+        handler(&context, [&](mlir::Diagnostic &diagnostic) { remember(diagnostic); }) {
+    mlir::DialectRegistry registry;
+    registerDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.printOpOnDiagnostic(false);
+  }
+
+  Expected<std::string> compile(StringRef text) {
+    if (output == Output::Ptx && !settings.target.isCuda())
+      return createStringError("PTX needs a GPU target such as sm_90, not " + settings.target.name);
+    module = mlir::parseSourceString<mlir::ModuleOp>(text, &context,
+                                                     sourceName.empty() ? inputPath : sourceName);
+    if (!module)
+      return createStringError(firstError);
+
+    constexpr std::array<Stage, 6> kStageOfOutput = {Stage::Kernels, Stage::Poly, Stage::Tile,
+                                                     Stage::Threads, Stage::LLVM, Stage::LLVM};
+    if (Error error = lowerTo(kStageOfOutput[unsigned(output.getValue())]))
+      return error;
+    if (output == Output::Bundle)
+      return emitBundle();
+    if (output == Output::LLVM)
+      return emitLLVM(*module, settings);
+    if (output == Output::Ptx)
+      return emitCheckedCode();
+    std::string printed;
+    raw_string_ostream stream(printed);
+    module->print(stream);
+    return printed;
+  }
+
+private:
+  void remember(mlir::Diagnostic &diagnostic) {
+    if (!firstError.empty() || diagnostic.getSeverity() != mlir::DiagnosticSeverity::Error)
+      return;
+    if (auto place = diagnostic.getLocation()->findInstanceOf<mlir::FileLineColLoc>())
+      firstError = formatv("{0}:{1}:{2}: ", place.getFilename().getValue(), place.getLine(),
+                           place.getColumn());
+    firstError += diagnostic.str();
+  }
+
+  Error lowerTo(Stage goal) {
+    // The part before Stage::Threads is verified pass by pass, and the rest is not.
+    for (Stage next : {std::min(goal, Stage::Threads), goal}) {
+      if (failed(lower(*module, settings, stage, next)))
+        return createStringError(firstError);
+      stage = std::max(stage, next);
+    }
+    return Error::success();
+  }
+
+  static Error requireConstantTime(check::Verdict verdict) {
+    if (!verdict)
+      return verdict.takeError();
+    if (const std::optional<check::Leak> &leak = *verdict)
+      return createStringError("the code is not constant-time: " + leak->message());
+    return Error::success();
+  }
+
+  static void warn(Error error, StringRef consequence) {
+    if (error)
+      errs() << "warning: " << toString(std::move(error)) << consequence << '\n';
+  }
+
+  Expected<std::string> emitCheckedCode() {
+    Expected<std::string> code = emitCode(*module, settings);
+    if (code && settings.target.isCuda())
+      if (Error error = requireConstantTime(check::checkPtx(*code)))
+        return error;
+    if (code && settings.target.backend == RS_BACKEND_CPU && !settings.checked)
+      warn(requireConstantTime(check::checkSharedObject(*code)), "");
+    return code;
+  }
+
+  /// The checked cubin. It is empty if the tools are missing or too old for the target.
+  Expected<std::string> emitCubin(StringRef ptx) const {
+    if (!settings.target.isCuda() || ptxas.empty() || nvdisasm.empty())
+      return "";
+    Expected<std::string> cubin = assemblePtx(ptx, settings.target.name, ptxas);
+    check::Verdict verdict = cubin ? check::checkCubin(*cubin, nvdisasm) : cubin.takeError();
+    if (!verdict) {
+      warn(verdict.takeError(), "; the bundle holds only PTX");
+      return "";
+    }
+    if (Error error = requireConstantTime(std::move(verdict)))
+      return error;
+    return cubin;
+  }
+
+  static Expected<json::Value> readMetadata() {
+    Expected<std::string> text = readText(metadataPath);
+    return text ? json::parse(*text) : text.takeError();
+  }
+
+  Expected<std::string> emitBundle() {
+    BundleWriter bundle(*module, settings);
+    json::Object description = describeProgram(*module, settings);
+    if (!metadataPath.empty())
+      if (Error error = readMetadata().moveInto(description["metadata"]))
+        return error;
+
+    std::string code;
+    std::string cubin;
+    if (Error error = lowerTo(Stage::LLVM))
+      return error;
+    if (Error error = emitCheckedCode().moveInto(code))
+      return error;
+    if (Error error = emitCubin(code).moveInto(cubin))
+      return error;
+    bundle.setSection(RS_SECTION_CODE, settings.target.isCuda() ? code + '\0' : code);
+    if (!cubin.empty())
+      bundle.setSection(RS_SECTION_CUBIN, cubin);
+    description["cubin"] = !cubin.empty();
+    bundle.setSection(RS_SECTION_DESCRIPTION,
+                      formatv("{0}", json::Value(std::move(description))).str());
+    return bundle.finish();
+  }
+
+  Settings settings;
+  mlir::MLIRContext context;
+  mlir::ScopedDiagnosticHandler handler;
+  std::string firstError;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  Stage stage = start;
+};
+
+Expected<std::string> run() {
+  Expected<Settings> settings = Settings::fromCommandLine();
+  if (!settings)
+    return settings.takeError();
+  Expected<std::string> text = readText(inputPath);
+  if (!text)
+    return text.takeError();
+  return Compiler(std::move(*settings)).compile(*text);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+  cl::ParseCommandLineOptions(argc, argv, "The Ringsmith compiler\n");
+
+  // Passes follow chains of values by recursion, and a program's chains can be long.
+  constexpr unsigned kStackBytes = 1U << 30;
+  int status = 0;
+  llvm::thread(std::optional(kStackBytes), [&] {
+    Expected<std::string> result = run();
+    if (result) {
+      outs() << *result;
+    } else {
+      errs() << "error: " << toString(result.takeError()) << '\n';
+      status = 1;
+    }
+  }).join();
+  return status;
+}
