@@ -8,25 +8,25 @@ using namespace llvm;
 namespace ringsmith::check::host {
 namespace {
 
-constexpr StringLiteral ScalarOpcodes =
+constexpr StringLiteral kScalarOpcodes =
     "mov movk movn movz mvn add adds adc adcs sub subs sbc sbcs neg negs ngc ngcs cmp cmn tst ccmp "
     "ccmn and ands bic bics orr orn eor eon lsl lsr asr ror extr bfi bfc bfxil ubfx ubfiz sbfx "
     "sbfiz sxt* uxt* rbit rev* clz cls mul mneg madd msub umul* smul* umadd* smadd* umsub* smsub* "
     "umneg* smneg* csel cset csetm csinc csinv csneg cinc cinv cneg";
 
-constexpr StringLiteral VectorOpcodes =
+constexpr StringLiteral kVectorOpcodes =
     "movi mvni dup ins umov smov ext zip* uzp* trn* tbl tbx xtn* shl shll* shrn* ushl* sshl* ushr "
     "sshr usra ssra sli sri addp addv addhn* subhn* uadd* sadd* uada* usub* ssub* uqsub uhadd mla "
     "mls umla* umls* smla* smls* sqdmulh sqrdmulh udot sdot abs umin* umax* smin* smax* cmeq cmhi "
     "cmhs cmge cmgt cmle cmlt cmtst bsl bit bif cnt fmov fadd* fsub fmul fnmul fmadd fmsub fnmadd "
     "fnmsub fmla fmls fneg fabs fmin* fmax* frint* fcvt* ucvtf scvtf fcm* fccmp* fcsel";
 
-constexpr StringLiteral VariableTimeOpcodes = "udiv sdiv fdiv fsqrt";
-constexpr StringLiteral Loads = "ldr ldrb ldrh ldrs* ldur* ldp ldpsw ldnp ld1* ld2* ld3* ld4*";
-constexpr StringLiteral Stores = "str strb strh stur* stp stnp st1 st2 st3 st4";
+constexpr StringLiteral kVariableTimeOpcodes = "udiv sdiv fdiv fsqrt";
+constexpr StringLiteral kLoads = "ldr ldrb ldrh ldrs* ldur* ldp ldpsw ldnp ld1* ld2* ld3* ld4*";
+constexpr StringLiteral kStores = "str strb strh stur* stp stnp st1 st2 st3 st4";
 
 /// x0 to x30, the stack pointer, v0 to v31 and the flags.
-constexpr unsigned StackPointer = 31, FirstVector = 32, Flags = 64, RegisterCount = 65;
+constexpr unsigned kStackPointer = 31, kFirstVector = 32, kFlags = 64, kRegisterCount = 65;
 
 /// The bytes that an access moves for one register, such as `w3` or `v0.2d`.
 unsigned bytesOf(StringRef name, StringRef mnemonic) {
@@ -48,14 +48,14 @@ unsigned bytesOf(StringRef name, StringRef mnemonic) {
 class AArch64Translator final : public Translator {
 public:
   AArch64Translator(Program &program, const MCRegisterInfo &registerInfo)
-      : Translator(program, registerInfo), first(program.newRegisters(RegisterCount)) {}
+      : Translator(program, registerInfo), first(program.newRegisters(kRegisterCount)) {}
 
   void enter() override;
   bool translate(const Instruction &instruction) override;
   Slices conditionOf(const Instruction &instruction) override { return sourcesOf(instruction); }
 
 private:
-  /// The register that a word of assembly names, `Literal` for `xzr`, or none.
+  /// The register that a word of assembly names, `kLiteral` for `xzr`, or none.
   std::optional<Register> parseRegister(StringRef name) const;
   void append(Slices &slices, MCRegister reg) const;
   Slices sourcesOf(const Instruction &instruction) const;
@@ -71,16 +71,16 @@ std::optional<Register> AArch64Translator::parseRegister(StringRef name) const {
   std::string lower = name.split('.').first.lower();
   name = lower;
   if (isOneOf(name, "xzr wzr fpcr"))
-    return Literal;
+    return kLiteral;
   if (isOneOf(name, "sp wsp nzcv"))
-    return first + (name == "nzcv" ? Flags : StackPointer);
+    return first + (name == "nzcv" ? kFlags : kStackPointer);
   if (isOneOf(name, "fp lr"))
     return first + (name == "fp" ? 29 : 30);
   unsigned index;
   if (name.substr(1).getAsInteger(10, index) || index > 31 ||
       !StringRef("wxbhsdqv").contains(name[0]))
     return std::nullopt;
-  return first + index + (name[0] == 'w' || name[0] == 'x' ? 0 : FirstVector);
+  return first + index + (name[0] == 'w' || name[0] == 'x' ? 0 : kFirstVector);
 }
 
 /// A list of vectors is one register to LLVM, with a name such as `Q0_Q1`.
@@ -89,7 +89,7 @@ void AArch64Translator::append(Slices &slices, MCRegister reg) const {
     std::optional<Register> parsed = parseRegister(name);
     if (!parsed)
       program.rejectUnknown();
-    slices.push_back(parsed.value_or(Literal));
+    slices.push_back(parsed.value_or(kLiteral));
   }
 }
 
@@ -113,7 +113,7 @@ Slices AArch64Translator::resultsOf(const Instruction &instruction) const {
 
 void AArch64Translator::enter() {
   program.address(first, constants);
-  program.address(first + StackPointer, stack);
+  program.address(first + kStackPointer, stack);
 }
 
 /// The forms are `[base, #offset]`, the same with `!`, `[base, index, ...]` and `[base], step`.
@@ -219,11 +219,11 @@ bool AArch64Translator::translate(const Instruction &instruction) {
   StringRef mnemonic = instruction.mnemonic;
   if (isOneOf(mnemonic, "nop bti"))
     return true;
-  if (isOneOf(mnemonic, Loads) || isOneOf(mnemonic, Stores) || isOneOf(mnemonic, "prfm prfum"))
+  if (isOneOf(mnemonic, kLoads) || isOneOf(mnemonic, kStores) || isOneOf(mnemonic, "prfm prfum"))
     return translateAccess(instruction);
-  bool isVariableTime = isOneOf(mnemonic, VariableTimeOpcodes);
-  if (!isVariableTime && !isOneOf(mnemonic, "adr adrp") && !isOneOf(mnemonic, ScalarOpcodes) &&
-      !isOneOf(mnemonic, VectorOpcodes))
+  bool isVariableTime = isOneOf(mnemonic, kVariableTimeOpcodes);
+  if (!isVariableTime && !isOneOf(mnemonic, "adr adrp") && !isOneOf(mnemonic, kScalarOpcodes) &&
+      !isOneOf(mnemonic, kVectorOpcodes))
     return false;
 
   Slices sources = sourcesOf(instruction), flags;

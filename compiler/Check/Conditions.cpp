@@ -15,11 +15,11 @@ Condition Conditions::make(uint32_t variable, Condition then, Condition otherwis
 }
 
 Condition Conditions::choose(Condition test, Condition then, Condition otherwise) {
-  if (test == Always || then == otherwise)
+  if (test == kAlways || then == otherwise)
     return then;
-  if (test == Never)
+  if (test == kNever)
     return otherwise;
-  if (then == Always && otherwise == Never)
+  if (then == kAlways && otherwise == kNever)
     return test;
   if (auto known = chosen.find({test, then, otherwise}); known != chosen.end())
     return known->second;

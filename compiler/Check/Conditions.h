@@ -18,29 +18,29 @@ namespace ringsmith::check {
 
 /// Equal formulas have equal numbers.
 using Condition = uint32_t;
-constexpr Condition Never = 0, Always = 1;
+constexpr Condition kNever = 0, kAlways = 1;
 
 class Conditions {
 public:
   /// An outcome that is unrelated to all others.
-  Condition fresh() { return make(++lastVariable, Always, Never); }
+  Condition fresh() { return make(++lastVariable, kAlways, kNever); }
 
   Condition choose(Condition test, Condition then, Condition otherwise);
-  Condition both(Condition a, Condition b) { return choose(a, b, Never); }
-  Condition either(Condition a, Condition b) { return choose(a, Always, b); }
-  Condition negation(Condition a) { return choose(a, Never, Always); }
+  Condition both(Condition a, Condition b) { return choose(a, b, kNever); }
+  Condition either(Condition a, Condition b) { return choose(a, kAlways, b); }
+  Condition negation(Condition a) { return choose(a, kNever, kAlways); }
 
   /// Diagrams can grow exponentially, so callers replace a deep one with something weaker.
-  bool isDeep(Condition condition) const { return nodes[condition].depth > MaxDepth; }
-  Condition weakened(Condition condition) const { return isDeep(condition) ? Always : condition; }
+  bool isDeep(Condition condition) const { return nodes[condition].depth > kMaxDepth; }
+  Condition weakened(Condition condition) const { return isDeep(condition) ? kAlways : condition; }
 
 private:
-  static constexpr uint32_t MaxDepth = 8;
+  static constexpr uint32_t kMaxDepth = 8;
 
   /// Later variables are nearer the root. The two leaves have the variable 0.
   struct Node {
     uint32_t variable = 0;
-    Condition then = Never, otherwise = Never;
+    Condition then = kNever, otherwise = kNever;
     uint32_t depth = 0;
   };
   using Triple = std::tuple<uint32_t, uint32_t, uint32_t>;

@@ -27,28 +27,28 @@ bool Memory::isConstant(Value pointer) const {
 
 bool Memory::isExact(Space space, Value pointer) const {
   return reaches(space, RegionKind::Private) && pointer.hasKnownRegion() &&
-         regions[pointer.region].kind == RegionKind::Private && pointer.offset != Value::AnyOffset;
+         regions[pointer.region].kind == RegionKind::Private && pointer.offset != Value::kAnyOffset;
 }
 
 Slices Memory::cellsAt(Value pointer, uint32_t bytes) {
   Contents &region = regions[pointer.region];
-  int64_t index = divideFloorSigned(pointer.offset, CellBytes);
+  int64_t index = divideFloorSigned(pointer.offset, kCellBytes);
   Slices slices;
-  for (int64_t first = mod(pointer.offset, CellBytes), end = first + bytes; end > 0;
-       first = 0, end -= CellBytes) {
+  for (int64_t first = mod(pointer.offset, kCellBytes), end = first + bytes; end > 0;
+       first = 0, end -= kCellBytes) {
     auto [cell, isNew] = cells.try_emplace({pointer.region, index++}, nextRegister);
     if (isNew) {
       region.cells.push_back(nextRegister++);
       stale |= region.observed;
     }
-    slices.push_back({cell->second, maskTrailingOnes<uint32_t>(8 * std::min(end, CellBytes)) &
+    slices.push_back({cell->second, maskTrailingOnes<uint32_t>(8 * std::min(end, kCellBytes)) &
                                         maskTrailingZeros<uint32_t>(8 * first)});
   }
   return slices;
 }
 
 SmallVector<Memory::Contents *> Memory::regionsAt(Space space, Value pointer) {
-  if (space == Space::Global || (space == Space::Host && pointer.region == Value::NoRegion))
+  if (space == Space::Global || (space == Space::Host && pointer.region == Value::kNoRegion))
     return {};
   if (pointer.hasKnownRegion() && reaches(space, regions[pointer.region].kind))
     return {&regions[pointer.region]};
@@ -71,7 +71,7 @@ Value Memory::load(const State &state, Space space, Value pointer, uint32_t byte
   if (isExact(space, pointer)) {
     for (Slice cell : cellsAt(pointer, bytes))
       include(state.read(cell, guard));
-    return bytes == CellBytes ? *result : result->advanced(0);
+    return bytes == kCellBytes ? *result : result->advanced(0);
   }
   for (Contents *region : regionsAt(space, pointer)) {
     region->observed = true;
@@ -86,7 +86,7 @@ void Memory::store(State &state, Space space, Value pointer, uint32_t bytes, Val
                    Guard guard) {
   if (isExact(space, pointer)) {
     for (Slice cell : cellsAt(pointer, bytes))
-      state.write(cell, bytes == CellBytes ? value : value.advanced(0), guard);
+      state.write(cell, bytes == kCellBytes ? value : value.advanced(0), guard);
     return;
   }
   value = value.scrambled();

@@ -24,7 +24,7 @@ public:
   bool takeStale() { return std::exchange(stale, false); }
 
 private:
-  static constexpr int64_t CellBytes = 4;
+  static constexpr int64_t kCellBytes = 4;
 
   struct Contents {
     RegionKind kind;

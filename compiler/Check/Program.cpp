@@ -21,12 +21,12 @@ Region Program::newRegion(RegionKind kind) {
 }
 
 Label Program::newLabel() {
-  labels.push_back(Unbound);
+  labels.push_back(kUnbound);
   return labels.size() - 1;
 }
 
 Register Program::temporary() {
-  if (lastTemporary == TemporaryCount)
+  if (lastTemporary == kTemporaryCount)
     reject("the instruction has more operands than the check can follow");
   else
     ++lastTemporary;
@@ -42,7 +42,7 @@ void Program::bind(Label label) {
 void Program::begin(Origin origin, Guard newGuard) {
   origins.push_back(origin);
   guard = newGuard;
-  lastTemporary = Literal;
+  lastTemporary = kLiteral;
 }
 
 void Program::reject(StringRef reason) {

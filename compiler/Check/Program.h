@@ -25,14 +25,14 @@ using Label = uint32_t;
 using Region = uint32_t;
 
 /// Reads as a public number and ignores writes. It stands for every literal.
-constexpr Register Literal = 0;
-/// The registers after `Literal` carry values between the operations of one instruction.
-constexpr Register TemporaryCount = 255;
-constexpr uint32_t AllBits = ~0u;
+constexpr Register kLiteral = 0;
+/// The registers after `kLiteral` carry values between the operations of one instruction.
+constexpr Register kTemporaryCount = 255;
+constexpr uint32_t kAllBits = ~0u;
 
 /// Some bits of a register, such as `al`, a flag, or one of several packed predicates.
 struct Slice {
-  Slice(Register reg = Literal, uint32_t bits = AllBits) : reg(reg), bits(bits) {}
+  Slice(Register reg = kLiteral, uint32_t bits = kAllBits) : reg(reg), bits(bits) {}
   Register reg;
   uint32_t bits;
 };
@@ -41,10 +41,10 @@ using Slices = llvm::SmallVector<Slice, 4>;
 /// The predicate under which a GPU instruction executes. The register says whether it is secret.
 /// Guards with one condition must agree for as long as execution only goes forward in one function.
 struct Guard {
-  Register reg = Literal;
-  Condition condition = Always;
+  Register reg = kLiteral;
+  Condition condition = kAlways;
 
-  explicit operator bool() const { return reg != Literal; }
+  explicit operator bool() const { return reg != kLiteral; }
 };
 
 enum class RegionKind : uint8_t {
@@ -120,7 +120,7 @@ public:
   void bind(Label label);
   /// Makes `label` a second name for the bound label `target`.
   void alias(Label label, Label target) { labels[label] = labels[target]; }
-  bool isBound(Label label) const { return labels[label] != Unbound; }
+  bool isBound(Label label) const { return labels[label] != kUnbound; }
   /// Starts a kernel here, with every register public.
   void addEntry() { entries.push_back(operations.size()); }
 
@@ -167,7 +167,7 @@ public:
   Leak leakAt(uint32_t origin, llvm::StringRef reason) const;
 
 private:
-  static constexpr size_t Unbound = SIZE_MAX;
+  static constexpr size_t kUnbound = SIZE_MAX;
 
   Operation &append(Opcode opcode, llvm::ArrayRef<Slice> results = {},
                     llvm::ArrayRef<Slice> sources = {});
@@ -180,8 +180,8 @@ private:
   std::vector<size_t> entries;
   std::vector<RegionKind> regions;
   std::optional<Leak> rejection;
-  Register registerCount = 1 + TemporaryCount;
-  Register lastTemporary = Literal;
+  Register registerCount = 1 + kTemporaryCount;
+  Register lastTemporary = kLiteral;
   Guard guard;
 };
 

@@ -39,7 +39,7 @@ public:
 private:
   using Formals = SmallVector<std::pair<StringRef, Symbol>>;
   /// A larger argument would be copied word by word for too long.
-  static constexpr uint64_t MaxArgumentBytes = 1 << 15;
+  static constexpr uint64_t kMaxArgumentBytes = 1 << 15;
 
   bool skipAnnotation();
   Declaration parseDeclaration();
@@ -358,14 +358,14 @@ void Parser::parseCall(const Origin &origin) {
 
 /// Copies arguments or results, each a register or a `.param` variable, across a call.
 void Parser::pass(ArrayRef<Symbol> from, ArrayRef<Symbol> to) {
-  constexpr uint64_t WordBytes = 4;
+  constexpr uint64_t kWordBytes = 4;
   Register pointer = program.temporary(), word = program.temporary();
   for (auto [source, target] : zip(from, to)) {
     uint64_t bytes = std::max({source.bytes, target.bytes, uint64_t(1)});
-    if (bytes > MaxArgumentBytes)
+    if (bytes > kMaxArgumentBytes)
       return program.reject("an argument is larger than the check can follow");
     bool isArray = source.kind == Symbol::Variable && target.kind == Symbol::Variable;
-    uint64_t step = isArray ? WordBytes : bytes;
+    uint64_t step = isArray ? kWordBytes : bytes;
     for (uint64_t offset = 0; offset < bytes; offset += step) {
       if (source.kind == Symbol::Variable) {
         program.address(pointer, source.id);

@@ -13,7 +13,7 @@ struct Row {
   StringLiteral names;
 };
 
-constexpr Row Opcodes[] = {
+constexpr Row kOpcodes[] = {
     {Kind::Arithmetic, 1, "activemask"},
     {Kind::Arithmetic, 2, "abs neg not cnot popc clz bfind brev getctarank"},
     {Kind::Arithmetic, 3, "sub addc subc mul mul24 min max and or xor shl shr szext bmsk copysign"},
@@ -40,7 +40,7 @@ constexpr Row Opcodes[] = {
 };
 
 /// A modifier can make another instruction of an opcode, as in `st.async`, so these are closed too.
-constexpr StringLiteral Modifiers =
+constexpr StringLiteral kModifiers =
     "pred lo hi wide cc sat satfinite relu ftz approx full rn rna rz rm rp rni rzi rmi rpi NaN abs "
     "xorsign pack shiftamt l r wrap clamp f4e b4e rc8 ecl ecr rc16 "
     "eq ne lt le gt ge ls hs equ neu ltu leu gtu geu num nan and or xor "
@@ -62,7 +62,7 @@ bool decodeOpcode(StringRef &text, Mnemonic &mnemonic) {
     return true;
   }
   auto [opcode, modifiers] = text.split('.');
-  const Row *row = findRow(Opcodes, opcode);
+  const Row *row = findRow(kOpcodes, opcode);
   if (!row)
     return false;
   mnemonic = {row->kind, row->minOperands};
@@ -142,7 +142,7 @@ void Translator::translateArithmetic() {
   for (const Operand &operand : operands.drop_front())
     offset += operand.front().offset;
   if (operands.size() <= 3 && sources.size() < operands.size())
-    erase_if(sources, [](Slice source) { return source.reg == Literal; });
+    erase_if(sources, [](Slice source) { return source.reg == kLiteral; });
   program.add(results[0], sources, offset);
 }
 
@@ -269,7 +269,7 @@ Mnemonic decode(StringRef text) {
   for (StringRef modifier : split(text, '.')) {
     if (unsigned bytes = bytesOfType(modifier))
       mnemonic.elementBytes = bytes;
-    else if (modifier.empty() || isOneOf(modifier, Modifiers))
+    else if (modifier.empty() || isOneOf(modifier, kModifiers))
       decodeModifier(modifier, mnemonic);
     else
       return {};

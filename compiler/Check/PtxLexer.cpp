@@ -117,7 +117,7 @@ void Lexer::skipPast(StringRef text) {
 }
 
 StringRef Lexer::statementFrom(const Token &first) const {
-  StringRef source(first.text.data(), rest.end() - first.text.begin());
+  StringRef source(first.text.begin(), rest.end() - first.text.begin());
   return source.take_front(source.find(';'));
 }
 

@@ -15,7 +15,7 @@ Symbol OperandParser::parseSymbol() {
 Guard OperandParser::parseGuard() {
   bool isNegated = lexer.consume("!");
   Symbol symbol = parseSymbol();
-  if (symbol.kind != Symbol::Value || symbol.id == Literal)
+  if (symbol.kind != Symbol::Value || symbol.id == kLiteral)
     lexer.fail("a guard must be a register");
   Conditions &conditions = program.getConditions();
   auto [known, isNew] = predicates.try_emplace(symbol.id);
@@ -92,7 +92,7 @@ Element OperandParser::parseElement() {
 
   element.offset = offset;
   if (!isExact || names.size() > 1) {
-    names.push_back(Literal);
+    names.push_back(kLiteral);
     element = {program.temporary()};
     program.add(element.value, names);
   }

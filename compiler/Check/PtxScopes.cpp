@@ -8,30 +8,30 @@ using namespace llvm;
 namespace ringsmith::check::ptx {
 
 static bool isSpecialRegister(StringRef name) {
-  static constexpr StringLiteral Families[] = {"%cluster", "%envreg",    "%globaltimer",
-                                               "%pm",      "%lanemask_", "%reserved_smem_offset"};
-  static constexpr StringLiteral Names[] = {"%tid",
-                                            "%ntid",
-                                            "%ctaid",
-                                            "%nctaid",
-                                            "%laneid",
-                                            "%warpid",
-                                            "%nwarpid",
-                                            "%smid",
-                                            "%nsmid",
-                                            "%gridid",
-                                            "%nclusterid",
-                                            "%is_explicit_cluster",
-                                            "%clock",
-                                            "%clock_hi",
-                                            "%clock64",
-                                            "%total_smem_size",
-                                            "%aggr_smem_size",
-                                            "%dynamic_smem_size",
-                                            "%current_graph_exec",
-                                            "WARP_SZ"};
-  return is_contained(Names, name) ||
-         any_of(Families, [&](StringRef family) { return name.starts_with(family); });
+  static constexpr StringLiteral kFamilies[] = {"%cluster", "%envreg",    "%globaltimer",
+                                                "%pm",      "%lanemask_", "%reserved_smem_offset"};
+  static constexpr StringLiteral kNames[] = {"%tid",
+                                             "%ntid",
+                                             "%ctaid",
+                                             "%nctaid",
+                                             "%laneid",
+                                             "%warpid",
+                                             "%nwarpid",
+                                             "%smid",
+                                             "%nsmid",
+                                             "%gridid",
+                                             "%nclusterid",
+                                             "%is_explicit_cluster",
+                                             "%clock",
+                                             "%clock_hi",
+                                             "%clock64",
+                                             "%total_smem_size",
+                                             "%aggr_smem_size",
+                                             "%dynamic_smem_size",
+                                             "%current_graph_exec",
+                                             "WARP_SZ"};
+  return is_contained(kNames, name) ||
+         any_of(kFamilies, [&](StringRef family) { return name.starts_with(family); });
 }
 
 /// The prefix of a range may itself end in digits, so every split of the name is tried.
@@ -54,7 +54,7 @@ std::optional<Symbol> Scopes::find(StringRef name) {
       return scope.symbols[name] = {Symbol::Value, program.newRegisters()};
   }
   if (name == "_")
-    return Symbol{Symbol::Value, Literal};
+    return Symbol{Symbol::Value, kLiteral};
   return isSpecialRegister(name) ? std::optional(Symbol()) : std::nullopt;
 }
 

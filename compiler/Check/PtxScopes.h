@@ -19,7 +19,7 @@ struct Symbol {
   };
   Kind kind = Number;
   /// A register or a region.
-  uint32_t id = Literal;
+  uint32_t id = kLiteral;
   uint64_t bytes = 0;
 };
 

@@ -20,7 +20,7 @@ struct Access {
   StringLiteral names;
 };
 
-constexpr Access Accesses[] = {
+constexpr Access kAccesses[] = {
     {false, Space::Global, "LDG"},      {true, Space::Global, "STG"},
     {false, Space::Generic, "LD"},      {true, Space::Generic, "ST"},
     {false, Space::Shared, "LDS LDSM"}, {true, Space::Shared, "STS STSM"},
@@ -28,7 +28,7 @@ constexpr Access Accesses[] = {
 };
 
 /// These change no register, and go on to the next instruction even if they name a label.
-constexpr StringLiteral ControlOpcodes =
+constexpr StringLiteral kControlOpcodes =
     "NOP BAR WARPSYNC ENDCOLLECTIVE BSSY BSYNC BREAK YIELD DEPBAR LDGDEPBAR MEMBAR FENCE ERRBAR "
     "CGAERRBAR CCTL ACQBULK PREEXIT UCGABAR_ARV UCGABAR_WAIT NANOSLEEP BPT";
 
@@ -49,7 +49,7 @@ Program createProgram() {
   // The listing has no variables, so all of shared memory is one region.
   program.newRegion(RegionKind::Shared);
   // The spare registers take the end of a wide operand in the last file.
-  program.newRegisters(RegisterCount + FileSize);
+  program.newRegisters(kRegisterCount + kFileSize);
   return program;
 }
 
@@ -152,8 +152,8 @@ void Reader::readInstruction(Instruction instruction) {
     return;
   // `BRA.U !UP0, target` has its guard among its operands.
   auto &operands = instruction.operands;
-  if (instruction.opcode == "BRA" && instruction.guard.reg == Literal && operands.size() == 2 &&
-      operands[0].kind == Operand::Predicate && operands[0].reg != Literal &&
+  if (instruction.opcode == "BRA" && instruction.guard.reg == kLiteral && operands.size() == 2 &&
+      operands[0].kind == Operand::Predicate && operands[0].reg != kLiteral &&
       !instruction.has("DIV CONV ANY ALL")) {
     instruction.guard = operands[0];
     operands.erase(operands.begin());
@@ -189,21 +189,21 @@ bool Reader::translate(const Instruction &instruction) {
 
   // Every kernel starts by reading its stack pointer from the constant bank.
   if (origin.position == 0 && isOneOf(opcode, "MOV IMAD LDC") && !operands.empty() &&
-      operands[0].reg == StackPointer && operands.back().kind == Operand::Constant &&
+      operands[0].reg == kStackPointer && operands.back().kind == Operand::Constant &&
       operands.back().parts.empty()) {
-    program.address(StackPointer, stack);
+    program.address(kStackPointer, stack);
     return true;
   }
   if (translateArithmetic(instruction, program) || translateTransfer(instruction))
     return true;
-  if (const Access *access = findRow(Accesses, opcode))
+  if (const Access *access = findRow(kAccesses, opcode))
     return translateAccess(instruction, *access);
   if (opcode == "LDGSTS")
     return translateAsyncCopy(instruction);
 
   if (isOneOf(opcode, "LDC ULDC LDCU") && operands.size() >= 2) {
     // Without an index this is a move, which ptxas also uses to select.
-    if (!operands[1].parts.empty() || operands[1].descriptor != Literal)
+    if (!operands[1].parts.empty() || operands[1].descriptor != kLiteral)
       requirePublic(Use::Address, operands.drop_front());
     program.compute(registersOf(operands[0], divideCeil(bytesOf(instruction), 4)),
                     registersOf(operands.back()));
@@ -218,7 +218,7 @@ bool Reader::translate(const Instruction &instruction) {
   } else if (opcode == "BMOV" && operands.size() == 2) {
     requirePublic(Use::Synchronization, operands[1]);
     program.compute(registersOf(operands[0]), {});
-  } else if (isOneOf(opcode, ControlOpcodes)) {
+  } else if (isOneOf(opcode, kControlOpcodes)) {
     requirePublic(Use::Synchronization, operands);
   } else {
     return false;
@@ -269,7 +269,7 @@ Slice Reader::pointerOf(const Operand &address, bool isWide) {
     if (isWide && part.suffix.empty())
       terms.push_back(part.reg + 1);
     else if (part.suffix.starts_with("X"))
-      terms.push_back(Literal);
+      terms.push_back(kLiteral);
   }
   Slice pointer = program.temporary();
   program.add(pointer, terms, *address.number);

@@ -24,7 +24,7 @@ struct Row {
   StringLiteral names;
 };
 
-constexpr Row Opcodes[] = {
+constexpr Row kOpcodes[] = {
     {Results::Word, "MOV MOV32I SEL IADD IADD3 IADD32I VIADD IMAD IMUL LEA LOP LOP3 LOP32I SHF SHL "
                     "SHR PRMT SGXT BMSK BREV FLO POPC IABS IMNMX VIMNMX VIMNMX3 VIADDMNMX VABSDIFF "
                     "IDP IMMA MOVM R2UR S2R S2UR CS2R CS2UR LEPC REDUX CREDUX "
@@ -36,7 +36,7 @@ constexpr Row Opcodes[] = {
 };
 
 /// The truth tables of `a & b` and `a | b` in LOP3, where a = 0xf0 and b = 0xcc.
-constexpr int64_t AndTable = 0xc0, OrTable = 0xfc;
+constexpr int64_t kAndTable = 0xc0, kOrTable = 0xfc;
 
 class Translator {
 public:
@@ -86,9 +86,9 @@ unsigned Translator::conversionWidth(unsigned position) const {
 
 /// The operands of `IMMA.16832` are D and C of 16 x 8 words, A of 16 x 32 bytes and B of 32 x 8.
 unsigned Translator::matrixWidth(unsigned position) const {
-  constexpr unsigned WarpBytes = 32 * 4;
+  constexpr unsigned kWarpBytes = 32 * 4;
   unsigned m = instruction.has("8816") ? 8 : 16, n = 8, k = instruction.has("16832") ? 32 : 16;
-  return (position == 1 ? m * k : position == 2 ? k * n : 4 * m * n) / WarpBytes;
+  return (position == 1 ? m * k : position == 2 ? k * n : 4 * m * n) / kWarpBytes;
 }
 
 unsigned Translator::width(unsigned position) const {
@@ -118,11 +118,11 @@ bool Translator::translatePredicatePacking() {
                    : instruction.modifiers.empty() ? ""
                                                    : instruction.modifiers[0];
   unsigned shift = isOneOf(byte, "B1 B2 B3") ? 8 * (byte[1] - '0') : 0;
-  Register first = opcode.starts_with("U") ? FirstUniformPredicate : FirstPredicate;
+  Register first = opcode.starts_with("U") ? kFirstUniformPredicate : kFirstPredicate;
 
   if (packs)
     program.copy(operands[0].reg, operands[2].reg);
-  for (unsigned index = 0; index < PredicateCount; ++index) {
+  for (unsigned index = 0; index < kPredicateCount; ++index) {
     if (!(mask >> index & 1))
       continue;
     Slice bit(operands[packs ? 0 : 1].reg, 1u << (shift + index));
@@ -134,13 +134,13 @@ bool Translator::translatePredicatePacking() {
 /// Sets, clears or tests bits of such a word.
 bool Translator::translateBitOperation(size_t resultCount) {
   ArrayRef<Operand> sources = operands.drop_front(resultCount);
-  if (opcode != "LOP3" || sources.size() != 5 || !sources[1].number || sources[4].reg != Literal ||
+  if (opcode != "LOP3" || sources.size() != 5 || !sources[1].number || sources[4].reg != kLiteral ||
       sources[0].kind != Operand::Word)
     return false;
   uint32_t bits = *sources[1].number;
   Register source = sources[0].reg, result = operands[resultCount - 1].reg;
-  bool isAnd = sources[3].number == AndTable;
-  if (resultCount == 1 && result == source && (isAnd || sources[3].number == OrTable)) {
+  bool isAnd = sources[3].number == kAndTable;
+  if (resultCount == 1 && result == source && (isAnd || sources[3].number == kOrTable)) {
     program.compare(Slice(result, isAnd ? ~bits : bits), {});
     return true;
   }
@@ -173,7 +173,7 @@ bool Translator::translateMove(size_t resultCount) {
       offset = *source.number;
     else if (source.kind != Operand::Word || source.isModified)
       return false;
-    else if (source.reg != Literal)
+    else if (source.reg != kLiteral)
       terms.push_back(source.reg);
   }
   if (terms.size() == 1 && offset == 0)
@@ -226,7 +226,7 @@ bool Translator::run() {
   if (isOneOf(opcode, "P2R R2P UP2UR UR2UP"))
     return translatePredicatePacking();
   opcode.consume_front("U");
-  const Row *row = findRow(Opcodes, opcode);
+  const Row *row = findRow(kOpcodes, opcode);
   if (!row)
     return false;
   if (opcode == "IMMA" && (!instruction.has("8816 16816 16832") || instruction.has("U4 S4 SP")))
@@ -254,7 +254,7 @@ Slices registersOf(const Operand &operand, unsigned width) {
     if (part.suffix == "64")
       registers.push_back(part.reg + 1);
   }
-  if (operand.descriptor != Literal)
+  if (operand.descriptor != kLiteral)
     registers.append({operand.descriptor, operand.descriptor + 1});
   return registers;
 }

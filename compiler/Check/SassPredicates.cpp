@@ -6,28 +6,30 @@ using namespace llvm;
 
 namespace ringsmith::check::sass {
 
-void Predicates::forget() { numbers.assign(FirstRegister + RegisterCount + FileSize, Unnumbered); }
+void Predicates::forget() {
+  numbers.assign(kFirstRegister + kRegisterCount + kFileSize, kUnnumbered);
+}
 
 Condition Predicates::numberOf(Register reg) {
-  if (numbers[reg] == Unnumbered)
+  if (numbers[reg] == kUnnumbered)
     numbers[reg] = conditions.fresh();
   return numbers[reg];
 }
 
 Condition Predicates::conditionOf(const Operand &predicate) {
-  Condition condition = predicate.reg == Literal ? Always : numberOf(predicate.reg);
+  Condition condition = predicate.reg == kLiteral ? kAlways : numberOf(predicate.reg);
   return predicate.isModified ? conditions.negation(condition) : condition;
 }
 
 void Predicates::leaveFor(StringRef label) {
-  for (Register index = 0; index < PredicateCount; ++index) {
-    numberOf(FirstPredicate + index);
-    numberOf(FirstUniformPredicate + index);
+  for (Register index = 0; index < kPredicateCount; ++index) {
+    numberOf(kFirstPredicate + index);
+    numberOf(kFirstUniformPredicate + index);
   }
   auto [entry, isNew] = arrivals.try_emplace(label, numbers);
   for (auto [known, own] : zip(entry->second, numbers))
     if (known != own)
-      known = Unnumbered;
+      known = kUnnumbered;
 }
 
 bool Predicates::arriveAt(StringRef label) {
@@ -42,11 +44,11 @@ bool Predicates::arriveAt(StringRef label) {
 Condition Predicates::outcomeOf(StringRef test, ArrayRef<Operand> inputs) {
   std::string key = test.str();
   for (const Operand &input : inputs) {
-    if (!input.parts.empty() || input.descriptor != Literal || input.text.starts_with("SR"))
+    if (!input.parts.empty() || input.descriptor != kLiteral || input.text.starts_with("SR"))
       return conditions.fresh();
     if (input.kind == Operand::Predicate) {
       key += " p" + utostr(conditionOf(input));
-    } else if (input.reg == Literal) {
+    } else if (input.reg == kLiteral) {
       key += " " + input.text.str();
     } else {
       key += " " + input.text.take_until(isAlpha).str() + "r" + utostr(numberOf(input.reg));
@@ -89,7 +91,7 @@ Condition Predicates::evaluateComparison(const Instruction &instruction) {
 /// Bit 4a + 2b + c of a table is its result for the inputs a, b and c.
 Condition Predicates::evaluateTable(ArrayRef<Operand> inputs, uint64_t table) {
   if (inputs.empty())
-    return table & 1 ? Always : Never;
+    return table & 1 ? kAlways : kNever;
   ArrayRef<Operand> rest = inputs.drop_front();
   return conditions.choose(conditionOf(inputs[0]), evaluateTable(rest, table >> (1 << rest.size())),
                            evaluateTable(rest, table));
@@ -113,12 +115,12 @@ std::optional<Condition> Predicates::evaluate(const Instruction &instruction) {
 
 void Predicates::record(const Instruction &instruction, ArrayRef<Register> written) {
   std::optional<Condition> result = evaluate(instruction);
-  Register reg = result ? instruction.operands[0].reg : Literal;
-  if (result && instruction.guard.reg != Literal)
+  Register reg = result ? instruction.operands[0].reg : kLiteral;
+  if (result && instruction.guard.reg != kLiteral)
     result = conditions.choose(conditionOf(instruction.guard), *result, numberOf(reg));
   for (Register changed : written)
     if (changed < numbers.size())
-      numbers[changed] = Unnumbered;
+      numbers[changed] = kUnnumbered;
   if (result && !conditions.isDeep(*result))
     numbers[reg] = *result;
 }

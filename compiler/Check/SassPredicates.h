@@ -29,7 +29,7 @@ private:
   /// A predicate's condition. For a word, a condition that only identifies its value.
   using Numbers = std::vector<Condition>;
   /// Numbers are handed out when they are first needed.
-  static constexpr Condition Unnumbered = ~0u;
+  static constexpr Condition kUnnumbered = ~0u;
 
   Condition numberOf(Register reg);
   std::optional<Condition> evaluate(const Instruction &instruction);

@@ -11,11 +11,12 @@ void Swaps::abandon(Register written) {
 }
 
 bool Swaps::translate(const Instruction &instruction, Condition guard) {
-  constexpr int64_t XorTable = 0xf0 ^ 0xcc;
+  constexpr int64_t kXorTable = 0xf0 ^ 0xcc;
   ArrayRef<Operand> operands = instruction.operands;
   if (!isOneOf(instruction.opcode, "LOP3 ULOP3") || operands.size() != 6 ||
-      operands[4].number != XorTable || !all_of(operands.take_front(3), [](const Operand &operand) {
-        return operand.kind == Operand::Word && operand.reg != Literal && !operand.isModified;
+      operands[4].number != kXorTable ||
+      !all_of(operands.take_front(3), [](const Operand &operand) {
+        return operand.kind == Operand::Word && operand.reg != kLiteral && !operand.isModified;
       }))
     return false;
   Register result = operands[0].reg, other = operands[operands[1].reg == result ? 2 : 1].reg;
@@ -26,7 +27,7 @@ bool Swaps::translate(const Instruction &instruction, Condition guard) {
     return swap.guard == guard && std::minmax(swap.mixed, swap.plain) == std::minmax(result, other);
   });
   if (known == swaps.end()) {
-    Register saved = firstSaved + 2 * (result - FirstRegister);
+    Register saved = firstSaved + 2 * (result - kFirstRegister);
     program.copy(saved, other);
     program.copy(saved + 1, result);
     program.compute(Slice(result), {result, other});

@@ -10,7 +10,7 @@ namespace ringsmith::check::sass {
 class Swaps {
 public:
   explicit Swaps(Program &program)
-      : program(program), firstSaved(program.newRegisters(2 * RegisterCount)) {}
+      : program(program), firstSaved(program.newRegisters(2 * kRegisterCount)) {}
 
   /// Translates an instruction if it has the form `a ^= b`.
   bool translate(const Instruction &instruction, Condition guard);

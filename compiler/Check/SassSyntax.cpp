@@ -24,8 +24,8 @@ static Operand parseScalar(StringRef text) {
   if (!isPredicate && !name.consume_front("R"))
     return operand;
   unsigned index;
-  if (!name.getAsInteger(10, index) && index < FileSize)
-    operand.reg = FirstRegister + (2 * isPredicate + file) * FileSize + index;
+  if (!name.getAsInteger(10, index) && index < kFileSize)
+    operand.reg = kFirstRegister + (2 * isPredicate + file) * kFileSize + index;
   else if (name != (isPredicate ? "T" : "Z"))
     return operand;
   operand.kind = isPredicate ? Operand::Predicate : Operand::Word;
@@ -45,7 +45,7 @@ static Operand parseOperand(StringRef text) {
   operand.number = 0;
   for (StringRef term : split(text.drop_front(bracket + 1).split(']').first, '+')) {
     Operand part = parseScalar(term.trim());
-    if (part.reg != Literal)
+    if (part.reg != kLiteral)
       operand.parts.push_back({part.reg, part.suffix});
     else if (part.number)
       operand.number = part.number;

@@ -7,14 +7,14 @@
 namespace ringsmith::check::sass {
 
 /// The register files R, UR, P and UP follow each other in this many registers of a program.
-constexpr Register FileSize = 256;
-constexpr Register RegisterCount = 4 * FileSize;
-constexpr Register FirstRegister = 1 + TemporaryCount;
-constexpr Register StackPointer = FirstRegister + 1;
-constexpr Register FirstPredicate = FirstRegister + 2 * FileSize;
-constexpr Register FirstUniformPredicate = FirstRegister + 3 * FileSize;
+constexpr Register kFileSize = 256;
+constexpr Register kRegisterCount = 4 * kFileSize;
+constexpr Register kFirstRegister = 1 + kTemporaryCount;
+constexpr Register kStackPointer = kFirstRegister + 1;
+constexpr Register kFirstPredicate = kFirstRegister + 2 * kFileSize;
+constexpr Register kFirstUniformPredicate = kFirstRegister + 3 * kFileSize;
 /// Of a file of predicates, only P0 to P6 exist.
-constexpr unsigned PredicateCount = 7;
+constexpr unsigned kPredicateCount = 7;
 
 /// A register inside brackets, with its suffix: `64` in `[R2.64]`.
 struct AddressPart {
@@ -33,17 +33,17 @@ struct Operand {
   };
   Kind kind = Other;
   llvm::StringRef text;
-  Register reg = Literal;
+  Register reg = kLiteral;
   /// Whether a sign or bars change the value.
   bool isModified = false;
   llvm::StringRef suffix = {};
   /// An integer, or the offset of an address.
   std::optional<int64_t> number = {};
   llvm::SmallVector<AddressPart, 2> parts = {};
-  Register descriptor = Literal;
+  Register descriptor = kLiteral;
 
   /// The register `index` places after this one. Every part of `RZ` is `RZ`.
-  Register word(unsigned index) const { return reg == Literal ? Literal : reg + index; }
+  Register word(unsigned index) const { return reg == kLiteral ? kLiteral : reg + index; }
 };
 
 struct Instruction {
@@ -57,7 +57,7 @@ struct Instruction {
   llvm::SmallVector<llvm::StringRef, 1> targets;
 
   /// `@!PT` guards an instruction that never executes.
-  bool isDead() const { return guard.reg == Literal && guard.isModified; }
+  bool isDead() const { return guard.reg == kLiteral && guard.isModified; }
   /// Whether it has one of these modifiers, which are separated by spaces.
   bool has(llvm::StringRef names) const;
 };

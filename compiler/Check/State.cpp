@@ -5,19 +5,19 @@
 namespace ringsmith::check {
 
 Value Value::withSecrets(uint32_t bits, Condition condition) const {
-  if (bits == 0 || condition == Never)
-    return {0, Never, region, offset};
+  if (bits == 0 || condition == kNever)
+    return {0, kNever, region, offset};
   return {bits, condition, region, offset};
 }
 
 Value Value::scrambled() const {
-  return {isSecret() ? AllBits : 0, secretIf, region == NoRegion ? NoRegion : AnyRegion};
+  return {isSecret() ? kAllBits : 0, secretIf, region == kNoRegion ? kNoRegion : kAnyRegion};
 }
 
 Value Value::advanced(int64_t bytes) const {
-  bool isKnown = offset != AnyOffset && llvm::isInt<32>(bytes) && llvm::isInt<32>(offset + bytes);
-  return {isSecret() ? AllBits : 0, secretIf, region,
-          isKnown ? int32_t(offset + bytes) : AnyOffset};
+  bool isKnown = offset != kAnyOffset && llvm::isInt<32>(bytes) && llvm::isInt<32>(offset + bytes);
+  return {isSecret() ? kAllBits : 0, secretIf, region,
+          isKnown ? int32_t(offset + bytes) : kAnyOffset};
 }
 
 Value Value::taintedBy(Value other, Conditions &conditions) const {
@@ -28,26 +28,26 @@ Value Value::taintedBy(Value other, Conditions &conditions) const {
 Value Value::join(Value other, Conditions &conditions) const {
   Value joined = taintedBy(other, conditions);
   if (region != other.region)
-    joined.region = AnyRegion;
+    joined.region = kAnyRegion;
   if (region != other.region || offset != other.offset)
-    joined.offset = AnyOffset;
+    joined.offset = kAnyOffset;
   return joined;
 }
 
 static Value extract(Value value, uint32_t bits) {
-  return bits == AllBits ? value
-                         : value.withSecrets(value.secretBits & bits, value.secretIf).scrambled();
+  return bits == kAllBits ? value
+                          : value.withSecrets(value.secretBits & bits, value.secretIf).scrambled();
 }
 
 Value State::get(Register reg) const {
-  size_t index = reg / PageSize;
-  return index < pages.size() && pages[index] ? (*pages[index])[reg % PageSize] : Value();
+  size_t index = reg / kPageSize;
+  return index < pages.size() && pages[index] ? (*pages[index])[reg % kPageSize] : Value();
 }
 
 void State::set(Register reg, Value value) {
   if (get(reg) == value)
     return;
-  size_t index = reg / PageSize;
+  size_t index = reg / kPageSize;
   if (index >= pages.size())
     pages.resize(index + 1);
   std::shared_ptr<Page> &page = pages[index];
@@ -55,15 +55,15 @@ void State::set(Register reg, Value value) {
     page = std::make_shared<Page>();
   else if (page.use_count() > 1)
     page = std::make_shared<Page>(*page);
-  (*page)[reg % PageSize] = value;
-  hasConditionalValues |= value.isSecret() && value.secretIf != Always;
+  (*page)[reg % kPageSize] = value;
+  hasConditionalValues |= value.isSecret() && value.secretIf != kAlways;
 }
 
 Value State::read(Slice slice, Guard guard) const {
   Value value = extract(get(slice.reg), slice.bits);
-  if (value.isSecret() && value.secretIf != Always &&
-      conditions->both(conditions->both(path, guard.condition), value.secretIf) == Never)
-    return value.withSecrets(0, Never);
+  if (value.isSecret() && value.secretIf != kAlways &&
+      conditions->both(conditions->both(path, guard.condition), value.secretIf) == kNever)
+    return value.withSecrets(0, kNever);
   return value;
 }
 
@@ -72,10 +72,10 @@ Value State::readElsewhere(Slice slice) const {
 }
 
 void State::write(Slice slice, Value value, Guard guard) {
-  if (slice.reg == Literal)
+  if (slice.reg == kLiteral)
     return;
   // Only operations under the same guard read a temporary, so its old value cannot matter.
-  if (slice.reg <= TemporaryCount)
+  if (slice.reg <= kTemporaryCount)
     return set(slice.reg, value);
 
   Value old = get(slice.reg);
@@ -86,7 +86,7 @@ void State::write(Slice slice, Value value, Guard guard) {
     value = value.withSecrets(value.secretBits, conditions->weakened(secretIf))
                 .taintedBy(read(guard.reg).scrambled(), *conditions);
   }
-  if (slice.bits != AllBits) {
+  if (slice.bits != kAllBits) {
     Value kept = old.withSecrets(old.secretBits & ~slice.bits, old.secretIf);
     value = value.scrambled();
     value = value.withSecrets(value.secretBits & slice.bits, value.secretIf)
@@ -102,19 +102,19 @@ void State::assume(Condition condition) {
 }
 
 void State::forgetConditions() {
-  for (Register reg = 0; hasConditionalValues && reg < pages.size() * PageSize; ++reg)
+  for (Register reg = 0; hasConditionalValues && reg < pages.size() * kPageSize; ++reg)
     set(reg, read(reg).unconditional());
   hasConditionalValues = false;
-  path = Always;
+  path = kAlways;
 }
 
 bool State::join(const State &other) {
   bool changed = false;
   pages.resize(std::max(pages.size(), other.pages.size()));
-  for (size_t index = (TemporaryCount + 1) / PageSize; index < pages.size(); ++index) {
+  for (size_t index = (kTemporaryCount + 1) / kPageSize; index < pages.size(); ++index) {
     if (pages[index].get() == (index < other.pages.size() ? other.pages[index].get() : nullptr))
       continue;
-    for (Register reg = index * PageSize; reg < (index + 1) * PageSize; ++reg) {
+    for (Register reg = index * kPageSize; reg < (index + 1) * kPageSize; ++reg) {
       if (get(reg) == other.get(reg))
         continue;
       Value own = read(reg), joined = own.join(other.read(reg), *conditions);

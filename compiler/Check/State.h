@@ -12,25 +12,25 @@ namespace ringsmith::check {
 /// Which bits of a value may be secret and when, and where it points.
 struct Value {
   /// A number, or a pointer to memory outside every region.
-  static constexpr Region NoRegion = ~0u;
+  static constexpr Region kNoRegion = ~0u;
   /// Derived from a pointer in a way that was not followed: it may point anywhere.
-  static constexpr Region AnyRegion = ~1u;
-  static constexpr int32_t AnyOffset = INT32_MIN;
+  static constexpr Region kAnyRegion = ~1u;
+  static constexpr int32_t kAnyOffset = INT32_MIN;
 
-  /// These two are zero and `Never` together.
+  /// These two are zero and `kNever` together.
   uint32_t secretBits = 0;
-  Condition secretIf = Never;
-  Region region = NoRegion;
-  int32_t offset = AnyOffset;
+  Condition secretIf = kNever;
+  Region region = kNoRegion;
+  int32_t offset = kAnyOffset;
 
-  static Value secret() { return {AllBits, Always}; }
+  static Value secret() { return {kAllBits, kAlways}; }
   bool isSecret() const { return secretBits != 0; }
-  bool hasKnownRegion() const { return region < AnyRegion; }
+  bool hasKnownRegion() const { return region < kAnyRegion; }
 
   /// Only these bits, and only under this condition, are secret.
   Value withSecrets(uint32_t bits, Condition condition) const;
   /// The value where this thread's conditions mean nothing, such as in another thread.
-  Value unconditional() const { return withSecrets(secretBits, Always); }
+  Value unconditional() const { return withSecrets(secretBits, kAlways); }
   /// Something computed from this value, with its bits in other places.
   Value scrambled() const;
   Value advanced(int64_t bytes) const;
@@ -62,8 +62,8 @@ public:
 private:
   /// PTX has a register for nearly every instruction, and few of them change between two labels.
   /// States therefore share pages until they write to them. A missing page is all public.
-  static constexpr size_t PageSize = 128;
-  using Page = std::array<Value, PageSize>;
+  static constexpr size_t kPageSize = 128;
+  using Page = std::array<Value, kPageSize>;
 
   Value get(Register reg) const;
   void set(Register reg, Value value);
@@ -71,7 +71,7 @@ private:
   Conditions *conditions;
   std::vector<std::shared_ptr<Page>> pages;
   /// True of every execution that gets here.
-  Condition path = Always;
+  Condition path = kAlways;
   bool hasConditionalValues = false;
 };
 

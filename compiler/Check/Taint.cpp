@@ -50,7 +50,7 @@ private:
     size_t caller;
     size_t call;
   };
-  static constexpr size_t MaxContexts = 1 << 14;
+  static constexpr size_t kMaxContexts = 1 << 14;
 
   struct Point {
     size_t context;
@@ -181,7 +181,7 @@ void Analysis::call(Point point, const State &state) {
   auto [callee, isNew] = calleeContexts.try_emplace({point.context, point.index}, contexts.size());
   if (isNew)
     contexts.push_back({point.context, point.index});
-  if (contexts.size() > MaxContexts)
+  if (contexts.size() > kMaxContexts)
     return report(operation, "there are more chains of calls than the check can follow");
   flow({callee->second, program.indexOf(operation.argument)}, state);
 }
@@ -192,7 +192,7 @@ Value Analysis::evaluate(const Operation &operation, const State &state) {
   case Opcode::Copy:
     return source(0);
   case Opcode::Address:
-    return {0, Never, operation.argument, 0};
+    return {0, kNever, operation.argument, 0};
   case Opcode::Align:
     // The distance moved is unknown, but a compiler never reaches one slot from both the old and
     // the new pointer. Any distance beyond the size of a stack therefore models it.
@@ -211,8 +211,8 @@ Value Analysis::evaluate(const Operation &operation, const State &state) {
                      ? state.readElsewhere(operation.sources[index])
                      : source(index);
     sum = sum.taintedBy(term, conditions);
-    if (term.region != Value::NoRegion && operation.opcode != Opcode::Compare)
-      sum.region = sum.region == Value::NoRegion ? term.region : Value::AnyRegion;
+    if (term.region != Value::kNoRegion && operation.opcode != Opcode::Compare)
+      sum.region = sum.region == Value::kNoRegion ? term.region : Value::kAnyRegion;
   }
   return operation.opcode == Opcode::Add ? sum.advanced(0) : sum.scrambled();
 }

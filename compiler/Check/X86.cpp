@@ -8,13 +8,13 @@ using namespace llvm;
 namespace ringsmith::check::host {
 namespace {
 
-constexpr StringLiteral ScalarOpcodes =
+constexpr StringLiteral kScalarOpcodes =
     "mov movabs movzx movsx movsxd movbe lea add adc adcx adox sub sbb inc dec neg not and andn or "
     "xor mul mulx imul shl shr sar shlx shrx sarx shld shrd rol ror rorx bswap bt btc btr bts bzhi "
     "bextr blsi blsr blsmsk popcnt lzcnt tzcnt bsf bsr cmp test cmov* set* cdq cdqe cqo cwde";
 
 /// Without the `v` of the AVX form.
-constexpr StringLiteral VectorOpcodes =
+constexpr StringLiteral kVectorOpcodes =
     "mova* movu* movd* movq movs* movh* movl* movnt* movmsk* pmov* broadcast* pbroadcast* "
     "insert* extract* pinsr* pextr* perm* pshuf* shuf* punpck* unpck* pack* align* palignr "
     "blend* pblend* padd* psub* pmul* pmadd* pdp* pabs* psad* pmin* pmax* pcmp* ptest* "
@@ -25,30 +25,30 @@ constexpr StringLiteral VectorOpcodes =
     "gatherd* gatherq* pgather* scatterd* scatterq* pscatter* maskmovp* pmaskmov* "
     "compress* pcompress* expand* pexpand*";
 
-constexpr StringLiteral MaskOpcodes =
+constexpr StringLiteral kMaskOpcodes =
     "kmov* kand* kor* kxor* kxnor* knot* kadd* kshift* kunpck* ktest*";
 
 /// `pdep` and `pext` are microcoded loops on AMD's chips before Zen 3.
-constexpr StringLiteral VariableTimeOpcodes = "div* idiv vdiv* sqrt* vsqrt* pdep pext";
+constexpr StringLiteral kVariableTimeOpcodes = "div* idiv vdiv* sqrt* vsqrt* pdep pext";
 
 /// With equal inputs, the result of these does not depend on them.
-constexpr StringLiteral Idioms =
+constexpr StringLiteral kIdioms =
     "xor sub sbb pxor vpxor* xorp* vxorp* pcmpeq* vpcmpeq* kxor* kxnor*";
 
 /// Some instructions write only the carry flag, and some write all but it.
-constexpr uint32_t CarryFlag = 1, OtherFlags = 2;
+constexpr uint32_t kCarryFlag = 1, kOtherFlags = 2;
 /// The bits of a vector register's slice that stand for its low 128.
-constexpr uint32_t LowLane = 0xff;
+constexpr uint32_t kLowLane = 0xff;
 
 /// The operands of a memory reference, in LLVM's order.
 enum : uint8_t { Base, Scale, Index, Displacement, Segment, MemoryOperandCount };
 
 unsigned bytesOfAccess(StringRef operandText) {
-  static constexpr StringLiteral Sizes[] = {"byte",    "word",    "dword",  "qword",
-                                            "xmmword", "ymmword", "zmmword"};
+  static constexpr StringLiteral kSizes[] = {"byte",    "word",    "dword",  "qword",
+                                             "xmmword", "ymmword", "zmmword"};
   StringRef before = operandText.split(" ptr ").first;
-  const auto *size = find(Sizes, before.substr(before.rfind(' ') + 1));
-  return size == std::end(Sizes) ? 0 : 1 << (size - Sizes);
+  const auto *size = find(kSizes, before.substr(before.rfind(' ') + 1));
+  return size == std::end(kSizes) ? 0 : 1 << (size - kSizes);
 }
 
 class X86Translator final : public Translator {
@@ -95,7 +95,7 @@ Register X86Translator::named(StringRef name) const {
 
 Slice X86Translator::read(MCRegister reg) const {
   if (!reg)
-    return Literal;
+    return kLiteral;
   MCRegister whole = reg;
   for (MCRegister super : registerInfo.superregs(reg))
     if (!StringRef(registerInfo.getName(super)).contains('_') &&
@@ -104,7 +104,7 @@ Slice X86Translator::read(MCRegister reg) const {
   Slice slice(first + whole.id());
   StringRef name = registerInfo.getName(reg);
   if (name.starts_with("XMM"))
-    slice.bits = LowLane;
+    slice.bits = kLowLane;
   else if (isOneOf(name, "AH BH CH DH"))
     slice.bits = 0xff00;
   else if (name.ends_with("L") || name.ends_with("B"))
@@ -118,7 +118,7 @@ Slice X86Translator::read(MCRegister reg) const {
 Slice X86Translator::written(MCRegister reg, StringRef mnemonic) const {
   Slice slice = read(reg);
   if (mnemonic.starts_with("v") && StringRef(registerInfo.getName(reg)).starts_with("XMM"))
-    slice.bits = AllBits;
+    slice.bits = kAllBits;
   return slice;
 }
 
@@ -127,8 +127,8 @@ Slice X86Translator::flagsRead(StringRef mnemonic) const {
   if (!condition.consume_front("j") && !condition.consume_front("set"))
     condition.consume_front("cmov");
   if (isOneOf(condition, "b ae adc sbb adcx"))
-    return {flags, CarryFlag};
-  return {flags, isOneOf(condition, "a be") ? CarryFlag | OtherFlags : OtherFlags};
+    return {flags, kCarryFlag};
+  return {flags, isOneOf(condition, "a be") ? kCarryFlag | kOtherFlags : kOtherFlags};
 }
 
 void X86Translator::enter() {
@@ -205,7 +205,7 @@ X86Translator::Effects X86Translator::registerEffects(const Instruction &instruc
 }
 
 bool X86Translator::translateSpecial(const Instruction &instruction) {
-  constexpr int64_t WordBytes = 8;
+  constexpr int64_t kWordBytes = 8;
   const MCInst &inst = instruction.inst;
   StringRef mnemonic = instruction.mnemonic;
   if (isOneOf(mnemonic, "nop endbr64 vzeroupper"))
@@ -214,12 +214,12 @@ bool X86Translator::translateSpecial(const Instruction &instruction) {
     return false;
 
   Slice operand = inst.getOperand(0).isReg() ? read(inst.getOperand(0).getReg()) : Slice();
-  if (mnemonic == "push" && operand.bits == AllBits) {
-    program.store(operand, Space::Host, stackPointer, -WordBytes, WordBytes);
-    program.add(stackPointer, Slice(stackPointer), -WordBytes);
-  } else if (mnemonic == "pop" && operand.bits == AllBits) {
-    program.add(stackPointer, Slice(stackPointer), WordBytes);
-    program.load(operand, Space::Host, stackPointer, -WordBytes, WordBytes);
+  if (mnemonic == "push" && operand.bits == kAllBits) {
+    program.store(operand, Space::Host, stackPointer, -kWordBytes, kWordBytes);
+    program.add(stackPointer, Slice(stackPointer), -kWordBytes);
+  } else if (mnemonic == "pop" && operand.bits == kAllBits) {
+    program.add(stackPointer, Slice(stackPointer), kWordBytes);
+    program.load(operand, Space::Host, stackPointer, -kWordBytes, kWordBytes);
   } else if (mnemonic == "xchg") {
     Slice other = registerEffects(instruction, std::nullopt).results.back();
     Slice saved = program.temporary();
@@ -234,11 +234,11 @@ bool X86Translator::translateSpecial(const Instruction &instruction) {
 
 void X86Translator::writeFlags(StringRef mnemonic, const Effects &effects) {
   Slices sources = effects.sources;
-  uint32_t bits = AllBits;
+  uint32_t bits = kAllBits;
   if (isOneOf(mnemonic, "inc dec"))
-    bits = OtherFlags;
+    bits = kOtherFlags;
   else if (isOneOf(mnemonic, "adcx bt btc btr bts"))
-    bits = CarryFlag;
+    bits = kCarryFlag;
   else if (isOneOf(mnemonic, "adox rol ror") ||
            (isOneOf(mnemonic, "shl shr sar shld shrd") && effects.immediate.value_or(0) == 0))
     sources.push_back(flags); // Some flags, or with a count of zero all, stay as they were.
@@ -278,11 +278,11 @@ bool X86Translator::translate(const Instruction &instruction) {
     return true;
   const MCInst &inst = instruction.inst;
   StringRef mnemonic = instruction.mnemonic, text = instruction.operandText;
-  bool isVariableTime = isOneOf(mnemonic, VariableTimeOpcodes);
+  bool isVariableTime = isOneOf(mnemonic, kVariableTimeOpcodes);
   bool isPrefetch = mnemonic.starts_with("prefetch");
-  if (!isVariableTime && !isPrefetch && !isOneOf(mnemonic, ScalarOpcodes) &&
-      !isOneOf(mnemonic, MaskOpcodes) &&
-      !isOneOf(mnemonic.drop_front(mnemonic.starts_with("v")), VectorOpcodes))
+  if (!isVariableTime && !isPrefetch && !isOneOf(mnemonic, kScalarOpcodes) &&
+      !isOneOf(mnemonic, kMaskOpcodes) &&
+      !isOneOf(mnemonic.drop_front(mnemonic.starts_with("v")), kVectorOpcodes))
     return false;
 
   // Left unknown: segments, string instructions, and bit tests that index memory by a register.
@@ -321,7 +321,7 @@ bool X86Translator::translate(const Instruction &instruction) {
     effects.results.push_back(data);
 
   Slices &sources = effects.sources;
-  if (isOneOf(mnemonic, Idioms) && sources.size() == 2 && sources[0].reg == sources[1].reg &&
+  if (isOneOf(mnemonic, kIdioms) && sources.size() == 2 && sources[0].reg == sources[1].reg &&
       sources[0].bits == sources[1].bits)
     sources.clear();
   if (mnemonic.starts_with("vpternlog") && effects.immediate == 0xff && !effects.mask.reg)

@@ -97,7 +97,7 @@ ExitStatus Command::run() {
 } // namespace
 
 int main(int argc, char **argv) {
-  constexpr StringLiteral Usage = "usage: ringsmith-check BUNDLE|FILE.ptx [--nvdisasm=PATH]\n";
+  constexpr StringLiteral kUsage = "usage: ringsmith-check BUNDLE|FILE.ptx [--nvdisasm=PATH]\n";
   StringRef nvdisasm;
   SmallVector<StringRef> paths;
   bool hasUnknownOption = false, optionsEnded = false;
@@ -105,7 +105,7 @@ int main(int argc, char **argv) {
     if (optionsEnded || !argument.starts_with("--")) {
       paths.push_back(argument);
     } else if (argument == "--help") {
-      outs() << Usage;
+      outs() << kUsage;
       return Passed;
     } else if (argument.consume_front("--nvdisasm=")) {
       nvdisasm = argument;
@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
     }
   }
   if (paths.size() != 1 || hasUnknownOption) {
-    errs() << Usage;
+    errs() << kUsage;
     return Failed;
   }
   return Command(paths.front(), nvdisasm).run();
