@@ -1,5 +1,6 @@
 """A compiled program, ready to be called or saved."""
 
+import functools
 import json
 import threading
 from collections import defaultdict
@@ -7,11 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
-from ringsmith import _files, _operands, _runtime
+from ringsmith import _files, _inputs, _runtime
 from ringsmith._errors import BundleError, DeviceError, InputError
 from ringsmith._files import PathName
+from ringsmith._inputs import Input
+from ringsmith._operation import Operation
+from ringsmith._request import Request, SchemeRequest
 from ringsmith._runtime import Array
 
 
@@ -34,21 +37,31 @@ class Kernel:
         except (TypeError, ValueError):
             raise BundleError("the bundle is damaged: its description is not JSON") from None
 
-    def __call__(self, *inputs: npt.ArrayLike, threads: int = 1) -> Any:  # noqa: ANN401
+    def __call__(self, *inputs: Input, threads: int = 1) -> Any:  # noqa: ANN401
         """Run on arrays of reduced residues. Return a new array, or a tuple if there are several.
 
+        An input may also be the path or the bytes of a .npy file or, for a scheme's recipe, of a
+        SEAL file. If the first is a SEAL file, the result is the bytes of one.
         `threads` is how many CPU threads share this call.
         """
-        outputs = self._run(inputs, [f"input {i}" for i in range(len(inputs))], threads)
+        outputs = self._run(inputs, threads)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def save(self, path: PathName) -> None:
         """Write the bundle. On failure, a file that was there is left as it was."""
         _files.write([(path, self._bytes)])
 
-    def _run(
-        self, inputs: Sequence[npt.ArrayLike], names: Sequence[str], threads: int
-    ) -> list[Array]:
+    @functools.cached_property
+    def _operation(self) -> Operation | None:
+        return Operation.from_metadata(self.description.get("metadata"))
+
+    def _request(self, inputs: Sequence[Input]) -> Request:
+        named = [_inputs.recognise(value, i) for i, value in enumerate(inputs)]
+        if self._operation is None:
+            return Request(named, self._bundle.inputs)
+        return SchemeRequest(named, self._bundle.inputs, self._operation)
+
+    def _run(self, inputs: Sequence[Input], threads: int) -> list[Array | bytes]:
         threads = _runtime.check_threads(threads)
         operands = self._bundle.inputs
         if len(inputs) != len(operands):
@@ -56,7 +69,7 @@ class Kernel:
                 f"wrong number of inputs: the kernel takes {len(operands)}, not {len(inputs)}"
             )
         try:
-            arrays = list(map(_operands.convert, inputs, operands, names))
+            request = self._request(inputs)
             outputs = self._new_outputs()
         except MemoryError:
             raise DeviceError("the host is out of memory for the operands") from None
@@ -64,10 +77,10 @@ class Kernel:
             idle = self._idle[threads]
             execution = idle.pop() if idle else None
         execution = execution or _runtime.Execution(self._module(), threads)
-        execution.run(arrays + outputs)
+        execution.run(request.arrays + outputs)
         with self._lock:
             idle.append(execution)
-        return outputs
+        return request.answer(outputs)
 
     def _new_outputs(self) -> list[Array]:
         return [np.empty(operand.shape, operand.word) for operand in self._bundle.outputs]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ringsmith._errors import BundleError
 from ringsmith._ring import Form
+from ringsmith._seal_files import Scheme
 
 # Bundles outlive releases. A new key may be added freely; a change of meaning needs a new version.
 _VERSION = 1
@@ -17,7 +18,7 @@ Role = Literal["ciphertext", "plaintext", "relin_key", "galois_key"]
 
 @dataclass(frozen=True)
 class Operation:
-    scheme: str
+    scheme: Scheme
     operation: str  # the second half of the recipe's name
     n: int
     moduli: list[int]  # all the data primes

@@ -134,7 +134,7 @@ def _homomorphic(name: str, given: Parameters, options: Options) -> Source:
     )
     types = [_type(role, scheme, chain.level._in_form(form), parts) for role in recipe.inputs]
     operation = Operation(
-        scheme=family,
+        scheme=scheme.name,
         operation=method,
         n=chain.data.n,
         moduli=list(chain.data.moduli),

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,7 +30,10 @@ class Timing:
 
 def random_inputs(kernel: Kernel) -> list[Array]:
     generator = np.random.default_rng(0)
-    return [_operands.random(operand, generator) for operand in kernel._bundle.inputs]
+    operands, operation = kernel._bundle.inputs.copy(), kernel._operation
+    if operation and operation.plain_modulus and "plaintext" in operation.inputs:
+        operands[1] = replace(operands[1], moduli=(operation.plain_modulus,))
+    return [_operands.random(operand, generator) for operand in operands]
 
 
 def measure(
@@ -38,6 +41,7 @@ def measure(
 ) -> Timing:
     """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
     threads = _runtime.check_threads(threads)
+    inputs = kernel._request(inputs).arrays
     module = kernel._module()
     execution = _runtime.Execution(module, threads, replay)
     outputs = kernel._new_outputs()

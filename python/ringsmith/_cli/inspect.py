@@ -9,6 +9,7 @@ from typing import Any
 
 from ringsmith._errors import BundleError
 from ringsmith._kernel import load
+from ringsmith._operation import Operation
 
 SUMMARY = "say what a bundle holds"
 
@@ -43,6 +44,8 @@ def _rows(bundle: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         "checked" if bundle["checked"] else "",
     ]
     yield "target", ", ".join(filter(None, notes))
+    if operation := Operation.from_metadata(bundle.get("metadata")):
+        yield "scheme", _scheme(operation)
     yield "ring", f"X^{bundle['n']} {'-' if bundle['cyclic'] else '+'} 1"
     widths = Counter(q.bit_length() for q in bundle["moduli"])
     yield "moduli", ", ".join(f"{count} of {bits} bits" for bits, count in widths.items())
@@ -61,6 +64,17 @@ def _rows(bundle: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "twiddles", _size(bundle["twiddle_bytes"])
     yield "workspace", _size(bundle["workspace_bytes"])
     yield "compiler", f"{bundle['compiler']}, bundle format {bundle['format_version']}"
+
+
+def _scheme(operation: Operation) -> str:
+    notes = [
+        operation.scheme,
+        f"{operation.limbs} of {len(operation.moduli)} data primes",
+        f"{len(operation.special_moduli)} special" if operation.special_moduli else "",
+        f"plain modulus {operation.plain_modulus}" if operation.plain_modulus else "",
+        f"Galois element {operation.galois_element}" if operation.galois_element else "",
+    ]
+    return ", ".join(filter(None, notes))
 
 
 def _ranges(indices: Sequence[int]) -> str:

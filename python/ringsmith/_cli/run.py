@@ -5,7 +5,6 @@ import io
 import os
 
 import numpy as np
-import numpy.typing as npt
 
 from ringsmith import _files
 from ringsmith._cli.parameters import positive
@@ -13,12 +12,14 @@ from ringsmith._errors import InputError
 from ringsmith._kernel import load
 from ringsmith._runtime import Array
 
-SUMMARY = "run a bundle on .npy files"
+SUMMARY = "run a bundle on .npy files or SEAL files"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", metavar="BUNDLE")
-    parser.add_argument("inputs", metavar="IN", nargs="+", help="a .npy file for each input")
+    parser.add_argument(
+        "inputs", metavar="IN", nargs="+", help="a .npy or SEAL file for each input"
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -46,24 +47,14 @@ def execute(arguments: argparse.Namespace) -> int:
     for i, file in enumerate(files):
         if file in files[:i] and file != os.devnull:
             raise InputError(f"two results would be written to {paths[i]}")
-    inputs = [_read(path) for path in arguments.inputs]
-    outputs = kernel._run(inputs, arguments.inputs, arguments.threads)
-    _files.write([(path, _encode(array)) for path, array in zip(paths, outputs, strict=True)])
+    outputs = kernel._run(arguments.inputs, arguments.threads)
+    _files.write([(path, _encode(result)) for path, result in zip(paths, outputs, strict=True)])
     return 0
 
 
-def _read(path: str) -> npt.ArrayLike:
-    data = _files.read_bytes(path)
-    if not data.startswith(np.lib.format.MAGIC_PREFIX):
-        raise InputError(f"{path} is not a .npy file")
-    try:
-        array: npt.ArrayLike = np.load(io.BytesIO(data), allow_pickle=False)
-    except Exception as error:  # noqa: BLE001 - a damaged header raises one of many kinds
-        raise InputError(f"{path} is not a readable .npy file: {error}") from None
-    return array
-
-
-def _encode(array: Array) -> bytes:
+def _encode(result: Array | bytes) -> bytes:
+    if isinstance(result, bytes):
+        return result
     buffer = io.BytesIO()
-    np.save(buffer, array)
+    np.save(buffer, result)
     return buffer.getvalue()

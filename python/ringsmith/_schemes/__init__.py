@@ -5,4 +5,6 @@ from ringsmith._schemes.bgv import BGV
 from ringsmith._schemes.ckks import CKKS
 from ringsmith._schemes.rlwe import Scheme
 
+__all__ = ["SCHEMES", "Scheme"]
+
 SCHEMES: dict[str, type[Scheme]] = {scheme.name: scheme for scheme in (BFV, BGV, CKKS)}

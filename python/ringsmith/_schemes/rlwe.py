@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from ringsmith._conversions import centred_convert_basis, raise_digits
 from ringsmith._errors import ParameterError
@@ -51,7 +51,7 @@ class Scheme:
     One special prime gives SEAL's key switching, and more give the hybrid kind.
     """
 
-    name: ClassVar[str]
+    name: ClassVar[Literal["bfv", "bgv", "ckks"]]
     forms: ClassVar[tuple[Form, ...]]  # that a ciphertext may have; the first is SEAL's
 
     ring: Ring
