@@ -27,6 +27,12 @@ class Case(NamedTuple):
 # Each shape of kernel and each word, on few limbs: racecheck's time grows with the data.
 # The slowest come first.
 CASES = (
+    Case("bfv.multiply_relinearize --n 8192 --bits 43x2 --special-bits 43 --plain-modulus 65537"),
+    Case("ckks.rotate --steps 1 --n 16384 --bits 60,50x2 --special-bits 60x2"),
+    Case("ckks.multiply_relinearize --n 8192 --bits 30x4 --special-bits 30x2 --storage u32"),
+    Case("bfv.multiply --n 1024 --bits 55x9 --plain-modulus 65537", {"mix": "bytes"}),
+    Case("bfv.multiply --n 1024 --bits 55x3 --plain-modulus 65537", {"mix": "words"}),
+    Case("ckks.rescale --n 16384 --bits 60,50x2"),
     Case("bgv.multiply --form coeff --n 65536 --bits 55x2"),
     Case("poly.multiply --n 131072 --bits 62"),
     Case("poly.ntt --n 131072 --bits 60"),
@@ -40,6 +46,9 @@ CASES = (
     Case("ckks.multiply --n 8192 --bits 60,40,40"),
     Case("poly.intt --n 2048 --bits 60x2 --batch 3"),
     Case("poly.multiply --n 1024 --bits 30x3 --cyclic --storage u32"),
+    Case("bgv.relinearize --n 512 --bits 50x4 --limbs 3 --special-bits 60x2 --plain-modulus 256"),
+    Case("bfv.rotate --steps -1 --n 256 --bits 40x2 --special-bits 41 --batch 3"),
+    Case("bfv.add_plain --n 64 --bits 40x2 --plain-modulus 65537"),
     Case("poly.ntt --n 256 --bits 50x5 --batch 7"),
     Case("bgv.multiply --form coeff --n 64 --bits 40x3"),
     Case("poly.multiply --n 16 --bits 30,60 --batch 5"),

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,24 @@ import numpy as np
 import operands
 import oracle
 import ringsmith as rs
-from ringsmith import _compiler
+import scheme_oracle
+from ringsmith import _compiler, _conversions, _limbs
 from ringsmith._cli import main
 from seal_oracle import Words
+from setting import Setting
 
 EMULATED_DEVICES = ("v100", "rtx4090", "h100")
 
-# A program whose first argument is the module that has `ntt`, `intt` and `stack`.
+# A program whose first argument is the module that has `ntt`, `intt` and the like.
 Pipeline = Callable[..., Any]
+# The public functions, and those that only the schemes use.
+OPERATIONS = SimpleNamespace(
+    **{name: getattr(rs, name) for name in rs.__all__},
+    convert_to_multiple=_conversions.convert_to_multiple,
+    remainder=_conversions.remainder,
+    raise_digits=_conversions.raise_digits,
+    offset=_limbs.offset,
+)
 
 
 class Outcome(NamedTuple):
@@ -103,6 +114,52 @@ class Target:
         self._compare(kernel, types, storage, lambda inputs: [oracle.recipe(name, ring, inputs)])
         return kernel
 
+    @property
+    def has_byte_tensor_cores(self) -> bool:
+        if self.name == "emulator":
+            return self.device not in {"v100", "xavier", "t4"}
+        return not self.on_host and int(self.name.removeprefix("sm_")) >= 80
+
+    def compile_scheme(
+        self,
+        operation: str,
+        setting: Setting,
+        *,
+        batch: int | None = None,
+        storage: str = "u64",
+        schedule: Mapping[str, object] | None = None,
+        checked: bool = False,
+    ) -> rs.Kernel:
+        return rs.compile(
+            f"{setting.scheme}.{operation}",
+            target=self.name,
+            device=self.device,
+            schedule=schedule,
+            storage=storage,
+            checked=checked and self.on_host,
+            batch=batch,
+            **setting.keywords,
+        )
+
+    def check_scheme(
+        self,
+        operation: str,
+        setting: Setting,
+        *,
+        batch: int | None = None,
+        storage: str = "u64",
+        schedule: Mapping[str, object] | None = None,
+        checked: bool = False,
+    ) -> rs.Kernel:
+        """Compile a scheme's recipe and compare it."""
+        kernel = self.compile_scheme(
+            operation, setting, batch=batch, storage=storage, schedule=schedule, checked=checked
+        )
+        for pattern, inputs in setting.rounds(operation, batch):
+            where = f"{operation} on {self.name} ({self.device or 'default'}) for {pattern}"
+            assert_equal(kernel(*inputs), scheme_oracle.evaluate(operation, setting, inputs), where)
+        return kernel
+
     def check(
         self,
         pipeline: Pipeline,
@@ -114,7 +171,7 @@ class Target:
     ) -> rs.Kernel:
         """Compile a pipeline through the Python API and compare it."""
         kernel = rs.compile(
-            functools.partial(pipeline, rs),
+            functools.partial(pipeline, OPERATIONS),
             types,
             target=self.name,
             device=self.device,

@@ -1,22 +1,26 @@
 """Runs polynomial programs on outside arithmetic: SEAL where it takes the ring, otherwise FLINT.
 
-This module has Ringsmith's `ntt`, `intt` and `stack`, so a program that takes its operations as
-a first argument runs on either.
+This module has Ringsmith's functions of polynomials, so a program that takes its operations as a
+first argument runs on either. Conversions are their definitions, on Python's integers.
 """
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
 import flint_oracle
 import ringsmith as rs
 import seal_oracle
 from seal_oracle import Words
+
+Integers = npt.NDArray[np.object_]  # [..., N], of any size and sign
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,11 @@ class Residues:
             return self._pointwise(operator.mul, other)
         if self.ring.form == "eval":
             return self._pointwise(operator.mul, other.words.astype(object))
-        product = np.empty_like(self.words)
+        a, b = np.broadcast_arrays(self.words, other.words)
+        product = np.empty(a.shape, np.uint64)
         for row in np.ndindex(product.shape[:-1]):
             q = self.ring.moduli[row[-1]]
-            product[row] = flint_oracle.multiply(
-                self.words[row], other.words[row], q, cyclic=self.ring.cyclic
-            )
+            product[row] = flint_oracle.multiply(a[row], b[row], q, cyclic=self.ring.cyclic)
         return Residues(self.ring, product)
 
     def __rmul__(self, factor: int) -> Residues:
@@ -57,10 +60,11 @@ class Residues:
     def __iter__(self) -> Iterator[Residues]:
         return (Residues(self.ring, part) for part in self.words)
 
+    def sum(self, axis: int = 0) -> Residues:
+        return _reduce(self.ring, self.words.astype(object).sum(axis))
+
     def _pointwise(self, function: Callable[[Any, Any], Any], other: object) -> Residues:
-        moduli = np.array(self.ring.moduli, object)[:, np.newaxis]
-        exact = function(self.words.astype(object), other)
-        return Residues(self.ring, (exact % moduli).astype(np.uint64))
+        return _reduce(self.ring, function(self.words.astype(object), other))
 
 
 def ntt(a: Residues) -> Residues:
@@ -73,6 +77,87 @@ def intt(a: Residues) -> Residues:
 
 def stack(parts: Sequence[Residues], axis: int = 0) -> Residues:
     return Residues(parts[0].ring, np.stack([part.words for part in parts], axis))
+
+
+def automorphism(a: Residues, g: int) -> Residues:
+    if a.ring.form == "eval":
+        return ntt(automorphism(intt(a), g))
+    turns, places = np.divmod(np.arange(a.ring.n) * g, a.ring.n)
+    words = np.empty_like(a.words)
+    words[..., places] = a.words if a.ring.cyclic else np.where(turns % 2, (-a).words, a.words)
+    return Residues(a.ring, words)
+
+
+def take_limbs(a: Residues, start: int, stop: int | None = None) -> Residues:
+    return Residues(_over(a.ring, a.ring.moduli[start:stop]), a.words[..., start:stop, :])
+
+
+def join_limbs(parts: Sequence[Residues]) -> Residues:
+    ring = _over(parts[0].ring, [q for part in parts for q in part.ring.moduli])
+    return Residues(ring, np.concatenate([part.words for part in parts], axis=-2))
+
+
+def scale_limbs(a: Residues, constants: Sequence[int]) -> Residues:
+    return a._pointwise(operator.mul, np.array(constants, object)[:, np.newaxis])
+
+
+def offset(a: Residues, term: int) -> Residues:
+    return a._pointwise(operator.add, term)
+
+
+def crt_sum(a: Residues) -> Integers:
+    """S(a), the sum over i of [a (Q/q_i)^-1]_(q_i) Q/q_i."""
+    product = math.prod(a.ring.moduli)
+    total = np.zeros(a.words[..., 0, :].shape, object)
+    for i, q in enumerate(a.ring.moduli):
+        total += a.words[..., i, :].astype(object) * pow(product // q, -1, q) % q * (product // q)
+    return total
+
+
+def residues(values: Integers, ring: rs.Ring, moduli: Sequence[int]) -> Residues:
+    """Coefficients of any size, in a ring like this one but for its moduli."""
+    words = np.stack([(values % q).astype(np.uint64) for q in moduli], axis=-2)
+    return Residues(_over(ring.coeff, moduli), words)
+
+
+def centred(values: Integers, m: int) -> Integers:
+    """The remainders in [-m/2, m/2)."""
+    remainders: Integers = (values + m // 2) % m - m // 2
+    return remainders
+
+
+def fast_convert_basis(a: Residues, moduli: Sequence[int]) -> Residues:
+    return residues(crt_sum(a), a.ring, moduli)
+
+
+def centred_convert_basis(a: Residues, moduli: Sequence[int]) -> Residues:
+    half = math.prod(a.ring.moduli) // 2
+    return residues(crt_sum(offset(a, half)) - half, a.ring, moduli)
+
+
+def exact_convert_basis(a: Residues, moduli: Sequence[int]) -> Residues:
+    """The formula of Shenoy and Kumaresan, which also says what happens to values too large."""
+    *others, m = a.ring.moduli
+    u, product = crt_sum(take_limbs(a, 0, -1)), math.prod(others)
+    overflow = centred((u - a.words[..., -1, :].astype(object)) * pow(product, -1, m), m)
+    return residues(u - overflow * product, a.ring, moduli)
+
+
+def convert_to_multiple(
+    a: Residues, moduli: Sequence[int], m: int, *, centred: bool = False
+) -> Residues:
+    total, product, shift = crt_sum(a), math.prod(a.ring.moduli), m // 2 if centred else 0
+    count = (-total * pow(product, -1, m) + shift) % m - shift
+    return residues(total + count * product, a.ring, moduli)
+
+
+def remainder(a: Residues, moduli: Sequence[int], factor: int, term: int, m: int) -> Residues:
+    return residues((crt_sum(a) * factor + term) % m, a.ring, moduli)
+
+
+def raise_digits(a: Residues, moduli: Sequence[int], size: int) -> Residues:
+    digits = (take_limbs(a, first, first + size) for first in range(0, len(a.ring.moduli), size))
+    return stack([fast_convert_basis(digit, moduli) for digit in digits], axis=-3)
 
 
 def recipe(name: str, ring: rs.Ring, inputs: Sequence[Words]) -> Words:
@@ -95,6 +180,17 @@ def recipe(name: str, ring: rs.Ring, inputs: Sequence[Words]) -> Words:
                 raise
     a0, a1, b0, b1 = (Residues(ring, c.words[..., i, :, :]) for c in (a, b) for i in (0, 1))
     return stack([a0 * b0, a0 * b1 + a1 * b0, a1 * b1], axis=-3).words
+
+
+def _reduce(ring: rs.Ring, exact: Integers) -> Residues:
+    moduli = np.array(ring.moduli, object)[:, np.newaxis]
+    return Residues(ring, (exact % moduli).astype(np.uint64))
+
+
+def _over(ring: rs.Ring, moduli: Sequence[int]) -> rs.Ring:
+    assert ring.roots is None, "the oracle moves limbs only between rings with the smallest roots"
+    result = rs.Ring(ring.n, moduli, cyclic=ring.cyclic)
+    return result.eval if ring.form == "eval" else result
 
 
 def _seal_takes(ring: rs.Ring, q: int) -> bool:

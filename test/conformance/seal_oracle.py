@@ -1,17 +1,19 @@
 """Microsoft SEAL as an oracle. Residues go in and out through its serialised ciphertexts.
 
-Every operation here treats each limb alone, so each prime gets a context of its own.
+The transforms and the product here treat each limb alone, so each prime gets a context of its own.
 """
 
 import functools
 import struct
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import seal
 
 Words = npt.NDArray[np.uint64]
+Native: TypeAlias = Any  # an object of SEAL's, which has no annotations
 
 MAX_BITS = 60
 _MAX_POLYNOMIALS = 16
@@ -35,7 +37,7 @@ def transform(rows: Words, q: int, *, inverse: bool) -> Words:
         padded = np.vstack([rows[start : start + _MAX_POLYNOMIALS - 1], np.ones(n, np.uint64)])
         ciphertext = _load(context, padded, in_ntt_form=inverse)
         apply(ciphertext)
-        results.append(_residues(ciphertext, n)[:-1])
+        results.append(rows_of(ciphertext, n)[:-1])
     return np.vstack(results)
 
 
@@ -51,34 +53,53 @@ def multiply(scheme: str, a: Words, b: Words, moduli: tuple[int, ...], form: str
             evaluator.multiply_inplace(x, y)
             if form == "coeff":
                 evaluator.transform_from_ntt_inplace(x)
-            result[index][:, limb] = _residues(x, n)
+            result[index][:, limb] = rows_of(x, n)
     return result
 
 
 @functools.lru_cache(maxsize=8)
-def _context(scheme: str, n: int, q: int) -> tuple[Any, Any]:
-    parameters = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
-    parameters.set_poly_modulus_degree(n)
-    parameters.set_coeff_modulus([seal.Modulus(q)])
-    if scheme == "bgv":
-        parameters.set_plain_modulus(2)
-    context = seal.SEALContext(parameters, False, seal.sec_level_type.none)
-    assert context.parameters_set(), context.parameter_error_message()
+def _context(scheme: str, n: int, q: int) -> tuple[Native, Native]:
+    context = make_context(make_parameters(scheme, n, [q], 2), whole_chain=False)
     return context, seal.Evaluator(context)
 
 
-def _record(body: bytes) -> bytes:
+def make_parameters(scheme: str, n: int, moduli: Sequence[int], t: int | None) -> Native:
+    parameters = seal.EncryptionParameters(getattr(seal.scheme_type, scheme))
+    parameters.set_poly_modulus_degree(n)
+    parameters.set_coeff_modulus([seal.Modulus(q) for q in moduli])
+    if scheme != "ckks":
+        parameters.set_plain_modulus(t)
+    return parameters
+
+
+def make_context(parameters: Native, *, whole_chain: bool = True) -> Native:
+    context = seal.SEALContext(parameters, whole_chain, seal.sec_level_type.none)
+    assert context.parameters_set(), context.parameter_error_message()
+    return context
+
+
+def record(body: bytes) -> bytes:
     return _HEADER.pack(0xA15E, _HEADER.size, 4, 4, 0, 0, _HEADER.size + len(body)) + body
 
 
-def _load(context: Any, rows: Words, *, in_ntt_form: bool) -> Any:  # noqa: ANN401
-    polynomials, n = rows.shape
-    metadata = _METADATA.pack(*context.first_parms_id(), in_ntt_form, polynomials, n, 1, 1.0, 1)
-    array = _record(struct.pack("<Q", rows.size) + rows.astype("<u8").tobytes())
-    ciphertext = seal.Ciphertext()
-    ciphertext.load_bytes(context, _record(metadata + array))
-    return ciphertext
+def array_record(words: Words) -> bytes:
+    return record(struct.pack("<Q", words.size) + words.astype("<u8").tobytes())
 
 
-def _residues(ciphertext: Any, n: int) -> Words:  # noqa: ANN401
+def ciphertext_file(
+    parms_id: Sequence[int], words: Words, *, in_ntt_form: bool, correction_factor: int = 1
+) -> bytes:
+    parts, limbs, n = words.shape
+    metadata = _METADATA.pack(*parms_id, in_ntt_form, parts, n, limbs, 1.0, correction_factor)
+    return record(metadata + array_record(words))
+
+
+def rows_of(ciphertext: Native, n: int) -> Words:
     return np.frombuffer(ciphertext.to_string(), "<u8", offset=_FIRST_RESIDUE).reshape(-1, n)
+
+
+def _load(context: Native, rows: Words, *, in_ntt_form: bool) -> Native:
+    file = ciphertext_file(context.first_parms_id(), rows[:, np.newaxis], in_ntt_form=in_ntt_form)
+    ciphertext = seal.Ciphertext()
+    ciphertext.load_bytes(context, file)
+    return ciphertext

@@ -6,9 +6,12 @@ import pytest
 import flint_oracle
 import oracle
 import ringsmith as rs
+import scheme_model
+import seal_evaluator
 import seal_oracle
 from harness import assert_equal
 from operands import GOLDILOCKS, fill, ring_of
+from setting import SCHEMES, Setting
 
 
 @pytest.mark.parametrize("cyclic", [False, True])
@@ -40,3 +43,15 @@ def test_seal_multiplies_by_the_tensor_product(scheme: str, form: str) -> None:
     a, b = (oracle.Residues(ring, fill(ring.array(2), seed=seed)) for seed in (0, 1))
     tensor = oracle.stack([a[0] * b[0], a[0] * b[1] + a[1] * b[0], a[1] * b[1]])
     assert_equal(seal_oracle.multiply(scheme, a.words, b.words, ring.moduli, form), tensor.words)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("operation", ["multiply_relinearize", "rotate", "mod_switch"])
+def test_the_model_with_one_special_prime_is_seal(scheme: str, operation: str) -> None:
+    steps = -3 if operation == "rotate" else None
+    setting = Setting.of(scheme, 32, [50, 30, 60], [55], limbs=2, steps=steps)
+    for pattern, inputs in setting.rounds(operation):
+        if (by_seal := seal_evaluator.evaluate(operation, setting, inputs)) is not None:
+            assert_equal(scheme_model.evaluate(operation, setting, inputs), by_seal, pattern)
+        else:
+            assert pattern != "random"

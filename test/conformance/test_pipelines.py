@@ -62,6 +62,59 @@ def test_random_pipelines(
     target.check(pipeline, [ring, ring.eval, ring], checked=seed % 2 == 1)
 
 
+def random_pipeline_across_limbs(seed: int, steps: int, primes: list[int]) -> Pipeline:
+    """Like `random_pipeline`, but a step may also change the moduli, the axes or the order."""
+
+    def pipeline(m: Any, *inputs: Any) -> tuple[Any, ...]:
+        generator = random.Random(seed)
+
+        def coefficients(x: Any) -> Any:
+            return m.intt(x) if x.ring.form == "eval" else x
+
+        def convert(x: Any, moduli: list[int]) -> Any:
+            conversions = [m.fast_convert_basis, m.centred_convert_basis]
+            conversions += [m.exact_convert_basis] if len(x.ring.moduli) > 1 else []
+            return generator.choice(conversions)(coefficients(x), moduli)
+
+        def like(x: Any, y: Any) -> Any:
+            if y.ring.moduli != x.ring.moduli:
+                y = convert(y, x.ring.moduli)
+            return coefficients(y) if x.ring.form == "coeff" else m.ntt(coefficients(y))
+
+        def extend(x: Any) -> Any:
+            unused = [q for q in primes if q not in x.ring.moduli]
+            if not unused:
+                return m.take_limbs(x, 1, -1)
+            return m.join_limbs([convert(x, unused[:2]), coefficients(x)])
+
+        values = list(inputs)
+        moves: list[Pipeline] = [
+            lambda x: x * like(x, generator.choice(values)),
+            lambda x: like(x, generator.choice(values[:-1])) + x[0],
+            lambda x: m.automorphism(x, generator.randrange(3, 2 * x.ring.n, 2)),
+            lambda x: m.scale_limbs(x, [generator.getrandbits(70) for _ in x.ring.moduli]),
+            lambda x: m.offset(x, generator.getrandbits(70)),
+            lambda x: m.stack([x.sum(), x[1]]),
+            lambda x: m.ntt(convert(x, generator.sample(primes, generator.randint(1, 3)))),
+            lambda x: m.take_limbs(x, generator.randrange(len(x.ring.moduli))),
+            lambda x: m.ntt(m.raise_digits(coefficients(x), primes[:3], 2)).sum(1),
+            extend,
+        ]
+        for _ in range(steps):
+            values.append(generator.choice(moves)(values[-1]))
+        return values[-1], generator.choice(values[:-1])
+
+    return pipeline
+
+
+@pytest.mark.parametrize(("seed", "log_n"), [(1, 4), (2, 6), (3, 8), (4, 9), (5, 10), (6, 13)])
+def test_random_pipelines_across_limbs(target: Target, seed: int, log_n: int) -> None:
+    primes = rs.primes(1 << log_n, [60, 50, 30, 50, 62])
+    ring = rs.Ring(1 << log_n, primes[:3]).array(2)
+    pipeline = random_pipeline_across_limbs(seed, 10, primes)
+    target.check(pipeline, [ring, ring.eval], checked=seed % 2 == 1)
+
+
 def test_a_long_sum_of_products_then_an_inverse(target: Target) -> None:
     def inner_product(m: Any, a: Any, b: Any) -> Any:
         first, *rest = (x * y for x, y in zip(a, b, strict=True))

@@ -67,6 +67,35 @@ def test_special_primes_are_picked_with_the_others_as_seal_does() -> None:
     assert f"moduli = {data}>" in traced(*common, f"--special-moduli={first},{second}")
 
 
+def test_special_bits_pass_over_given_moduli() -> None:
+    second, first = seal_oracle.primes(64, [40, 40])
+    text = traced("bfv.relinearize", "--n=64", f"--moduli={first}", "--special-bits=40")
+    assert f"moduli = {[first, second]}>" in text
+
+
+@pytest.mark.parametrize(
+    ("line", "bits"),
+    [
+        ("--target cpu", 60),
+        ("--target cpu --storage u32", 30),
+        ("--target sm_90", 50),
+        ("--target sm_89", 30),
+        ("--target emulator", 50),
+        ("--target emulator --device rtx4090", 30),
+        ("--target sm_80 --device slow.json", 30),
+    ],
+)
+def test_bfv_takes_auxiliary_primes_that_are_cheap_on_the_target(line: str, bits: int) -> None:
+    Path("slow.json").write_text('{"architecture": 80, "costs": {"fma64": 32}}')
+    text = traced("bfv.multiply", *SMALL.split(), "--plain-modulus=2", *line.split())
+    assert f"moduli = {seal_oracle.primes(16, [bits] * 2)[::-1]}>" in text
+
+
+def test_a_key_has_the_whole_chain_and_no_batch() -> None:
+    line = "ckks.relinearize --n 16 --bits 30x5 --special-bits 30x2 --limbs 2 --batch 7"
+    assert "(%arg0: !poly.eval<7x3x#ring>, %arg1: !poly.eval<3x2x#ring1>)" in traced(*line.split())
+
+
 def test_bgv_is_in_evaluation_form_unless_told_otherwise() -> None:
     assert "poly.coeff" not in traced("bgv.multiply", *SMALL.split())
     assert "%arg0: !poly.coeff<2x#ring>" in traced("bgv.multiply", *SMALL.split(), "--form=coeff")
@@ -110,6 +139,22 @@ def test_the_types_of_a_functions_parameters(line: str, signature: str) -> None:
         (f"poly.ntt {SMALL} --schedule absent.json", "absent.json: No such file"),
         (f"ckks.multiply {SMALL} --form coeff", "does not take --form coeff"),
         (f"bgv.multiply {SMALL} --cyclic", "does not take --cyclic"),
+        (f"bfv.multiply {SMALL}", "bfv.multiply needs --plain-modulus"),
+        (f"bfv.multiply {SMALL} --plain-modulus 194", "194 is not coprime to modulus 97"),
+        (f"bgv.add_plain {SMALL} --plain-modulus 1", "a plain modulus is from 2 to"),
+        (f"bgv.relinearize {SMALL} --special-bits 20", "needs --plain-modulus"),
+        (f"ckks.relinearize {SMALL}", "needs --special-moduli or --special-bits"),
+        ("ckks.relinearize --n 16 --bits 30x256 --special-bits 30", "a key has at most 256 limbs"),
+        (f"ckks.rotate {SMALL} --special-bits 20", "needs --steps"),
+        (f"ckks.rotate {SMALL} --special-bits 20 --steps -8", "fewer than N/2 = 8 steps"),
+        (f"ckks.add {SMALL} --steps 0", "does not take --steps"),
+        (f"ckks.add {SMALL} --parts 1", "2 to 16 parts"),
+        (f"ckks.add {SMALL} --limbs 2", "--limbs is at most 1"),
+        (f"ckks.rescale {SMALL}", "this is the last level"),
+        (f"ckks.add {SMALL} --seal-parameters mine.py", "--n is not used"),
+        ("ckks.add --seal-parameters mine.py", "mine.py: not a SEAL file"),
+        (f"poly.fast_convert_basis {SMALL}", "needs --to-moduli"),
+        (f"poly.fast_convert_basis {SMALL} --to-moduli 33", "modulus 33 is not prime"),
         (f"bgv.multipy {SMALL}", "did you mean bgv.multiply?"),
         (f"fft {SMALL}", "the recipes are poly.ntt"),
         ("absent.mlir", "absent.mlir: No such file"),

@@ -9,9 +9,19 @@ import ringsmith as rs
 from harness import Command
 from operands import GOLDILOCKS
 from ringsmith import _tools
-from ringsmith._recipes import RECIPES
 
-PROGRAMS = [*RECIPES, "bgv.multiply --form coeff"]
+KEYED = "--special-bits 29x2 --plain-modulus 257"
+# Between them they have every operation of the `poly` dialect.
+PROGRAMS = [
+    "poly.ntt",
+    "poly.intt",
+    "poly.multiply",
+    "ckks.multiply",
+    "bgv.multiply --form coeff",
+    "bfv.add_plain --plain-modulus 257",
+    f"bfv.multiply_relinearize {KEYED}",
+    f"bgv.rotate --steps 1 {KEYED}",
+]
 CHIPS = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
 # Taken in turn, so that every program and every chip meets each.
 RINGS = ["--n 16384 --bits 60", "--n 256 --bits 50", "--n 1024 --bits 30 --storage u32"]
@@ -34,7 +44,7 @@ LEAK = """\
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_ptxas_assembles_every_recipe(ringsmith: Command, program: str, chip: str) -> None:
+def test_ptxas_assembles_every_kind_of_recipe(ringsmith: Command, program: str, chip: str) -> None:
     ptxas = _tools.assembler(chip)
     assert ptxas, f"no ptxas for {chip}; the package's `dev` extra has one"
     ring = RINGS[(PROGRAMS.index(program) + CHIPS.index(chip)) % len(RINGS)]
@@ -47,7 +57,7 @@ def test_ptxas_assembles_every_recipe(ringsmith: Command, program: str, chip: st
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_every_recipe_passes_the_check_with_its_machine_code(
+def test_every_kind_of_recipe_passes_the_check_with_its_machine_code(
     ringsmith: Command, program: str
 ) -> None:
     moduli = ",".join(map(str, [*rs.primes(512, [62, 50, 30]), GOLDILOCKS]))

@@ -47,6 +47,26 @@ def test_every_operation_has_its_syntax() -> None:
     ]
 
 
+def test_operations_across_limbs_have_their_syntax() -> None:
+    def program(a: rs.Poly) -> rs.Poly:
+        last = rs.centred_convert_basis(rs.take_limbs(a[1:].sum(), -1), [97])
+        return a + rs.automorphism(rs.join_limbs([last, rs.take_limbs(a[0], 1)]), -1)
+
+    lines = without_locations(trace(program, "f", [RING.array(3)])).splitlines()
+    assert [line.partition("= poly.")[2].replace("!poly.coeff", "") for line in lines[4:-2]] == [
+        "slice %arg0 from 1 axis 0 : <3x#ring> -> <2x#ring>",
+        "sum %0 axis 0 : <2x#ring> -> <#ring>",
+        "take_limbs %1 from 1 : <#ring> -> <#ring1>",
+        "centred_convert %2 : <#ring1> -> <#ring2>",
+        "take %arg0[0] axis 0 : <3x#ring> -> <#ring>",
+        "take_limbs %4 from 1 : <#ring> -> <#ring1>",
+        "join_limbs %3, %5 : <#ring2>, <#ring1> -> <#ring>",
+        "automorphism %6 by 31 : <#ring>",
+        "broadcast %7 axis 0 : <#ring> -> <3x#ring>",
+        "add %arg0, %8 : <3x#ring>",
+    ]
+
+
 def test_a_batch_is_an_axis_that_the_function_does_not_see() -> None:
     def swap(a: rs.Poly) -> rs.Poly:
         assert a.ring.axes == (2,)
@@ -87,6 +107,13 @@ MISTAKES: list[tuple[Callable[[Any, Any, Any], Any], str]] = [
     (lambda a, _, __: sum(a), "has no parts"),
     (lambda _, pair, __: pair[2], "index 2 is out of range"),
     (lambda a, _, __: rs.stack([a], axis=1), "axis 1 is out of range"),
+    (lambda a, _, __: a.sum(), "has no leading axis"),
+    (lambda a, _, __: rs.automorphism(a, 4), "must be odd, not 4"),
+    (lambda a, _, __: rs.take_limbs(a, 1, 3), "cannot take limbs 1 up to 3 of 2"),
+    (lambda a, _, __: rs.scale_limbs(a, [1]), "2 limbs need as many constants"),
+    (lambda a, _, b: rs.join_limbs([rs.take_limbs(a, 1), rs.ntt(b)]), "cannot join polynomials"),
+    (lambda a, _, __: rs.fast_convert_basis(rs.ntt(a), [97]), "takes coefficient form"),
+    (lambda _, __, other: rs.exact_convert_basis(other, [193]), "needs two limbs"),
     (lambda *_: rs.stack([]), "empty list"),
     (lambda a, _, __: a * (1 // len(a.ring.axes)), "ZeroDivisionError"),
     (lambda *_: None, "must return a polynomial"),
