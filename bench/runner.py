@@ -1,15 +1,17 @@
-"""Compiles cases in parallel, then times each alone and checks what the timed calls wrote."""
+"""Compiles and solves cases in parallel, then times each alone and checks what its calls wrote."""
 
 import argparse
 import fnmatch
+import hashlib
 import json
+import multiprocessing
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +20,14 @@ import numpy as np
 
 import oracle
 import ringsmith as rs
+import scheme_oracle
 from ringsmith import _compiler, _runtime, _timing
 from ringsmith._runtime import Array
+from setting import Setting
 
 Row = dict[str, Any]
+
+_CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,11 @@ def run(cases: Sequence[Case], options: argparse.Namespace) -> list[Row]:
     flags = [f"--target={target}", *([f"--device={options.device}"] if options.device else [])]
 
     print(f"Compiling {len(selected)} cases for {target}", file=sys.stderr)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(_CORES) as pool:
         compiled = [pool.submit(_compile, case, flags, schedule) for case in selected]
-    rows, expected = [], _Oracle()
+    print("Computing the expected outputs", file=sys.stderr)
+    expected = _solve(selected, compiled)
+    rows = []
     for case in selected:
         print(f"Timing and checking {case.name}", file=sys.stderr)
         row: Row = {"case": case.name, "arguments": case.arguments, "target": target}
@@ -115,31 +123,61 @@ def _compile(case: Case, flags: Sequence[str], schedule: Mapping[str, object]) -
         return rs.load(bundle)
 
 
-class _Oracle:
-    """Remembers its last answer: cases with the same arguments get the same seeded inputs."""
+def _solve(cases: Sequence[Case], compiled: Sequence[Future[rs.Kernel]]) -> dict[str, bytes]:
+    """The digest of the right output, by arguments: the same ones get the same seeded inputs."""
+    kernels = {
+        case.arguments: future.result()
+        for case, future in zip(cases, compiled, strict=True)
+        if not future.exception()
+    }
+    # The oracles hold the interpreter's lock, so they need processes. None touches the device.
+    workers = max(1, min(_CORES, len(kernels)))
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        return dict(zip(kernels, pool.map(_expected, kernels, kernels.values()), strict=True))
 
-    def __init__(self) -> None:
-        self._last: dict[str, Array] = {}
 
-    def __call__(self, arguments: str, ring: rs.Ring, inputs: Sequence[Array]) -> Array:
-        if arguments not in self._last:
-            self._last = {arguments: oracle.recipe(arguments.split(maxsplit=1)[0], ring, inputs)}
-        return self._last[arguments]
-
-
-def _measure(case: Case, kernel: rs.Kernel, expected: _Oracle, options: argparse.Namespace) -> Row:
-    inputs = _timing.random_inputs(kernel)
-    timing = _timing.measure(kernel, inputs, threads=options.threads, replay=options.replay)
-    description = kernel.description
+def _expected(arguments: str, kernel: rs.Kernel) -> bytes:
+    inputs, description = _timing.random_inputs(kernel), kernel.description
+    recipe = arguments.split(maxsplit=1)[0]
+    metadata = description.get("metadata")
+    if metadata and recipe not in {"bgv.multiply", "ckks.multiply"}:
+        setting = Setting(
+            metadata["scheme"],
+            metadata["n"],
+            tuple(metadata["moduli"]),
+            tuple(metadata["special_moduli"]),
+            metadata["plain_modulus"],
+            limbs=metadata["limbs"],
+            steps=metadata["steps"],
+            form=metadata["form"],
+        )
+        words = [array.astype(np.uint64, copy=False) for array in inputs]
+        return _digest(scheme_oracle.evaluate(metadata["operation"], setting, words))
     ring = rs.Ring(
         description["n"],
-        description["moduli"],
-        roots=description["roots"] if "--roots" in case.arguments else None,
+        kernel._bundle.inputs[0].moduli,
+        roots=description["roots"] if "--roots" in arguments else None,
         cyclic=description["cyclic"],
     )
     ring = ring.eval if description["inputs"][0]["form"] == "eval" else ring
-    if not np.array_equal(timing.outputs[0], expected(case.arguments, ring, inputs)):
+    if recipe == "poly.fast_convert_basis":
+        basis = kernel._bundle.outputs[0].moduli
+        return _digest(oracle.fast_convert_basis(oracle.Residues(ring, inputs[0]), basis).words)
+    return _digest(oracle.recipe(recipe, ring, inputs))
+
+
+def _digest(array: Array) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(array, np.uint64).data).digest()
+
+
+def _measure(
+    case: Case, kernel: rs.Kernel, expected: Mapping[str, bytes], options: argparse.Namespace
+) -> Row:
+    inputs = _timing.random_inputs(kernel)
+    timing = _timing.measure(kernel, inputs, threads=options.threads, replay=options.replay)
+    if _digest(timing.outputs[0]) != expected[case.arguments]:
         raise rs.KernelError("the output is wrong")
+    description = kernel.description
     choices = (
         " ".join(filter(None, (group.get(key) for key in ("word", "constants", "products"))))
         for group in description["arithmetic"]

@@ -18,6 +18,7 @@ def table(tmp_path: Path) -> str:
     path.write_text(
         "case,arguments,peer_us,peer\n"
         "small,bgv.multiply --form coeff --n 64 --bits 30x2 --batch 3 --storage u32,10,Other\n"
+        "hybrid,ckks.rotate --steps 1 --n 64 --bits 50x3 --special-bits 50x2,10,Other\n"
         "broken,poly.ntt --n 64 --moduli 129,10,Other\n"
     )
     return f"--cases={path}"
@@ -26,14 +27,19 @@ def table(tmp_path: Path) -> str:
 def test_every_case_is_a_valid_command_line() -> None:
     cases: list[Case] = [*peers.read_cases(peers.CASES), *arithmetic.cases(4096, 2)]
     for case in cases:
-        arguments = _parser().parse_args(["compile", *shlex.split(case.arguments)])
+        arguments = _parser().parse_args(
+            ["compile", "--target=sm_90", *shlex.split(case.arguments)]
+        )
         assert "func.func" in programs.source(arguments).text
 
 
-def test_a_case_is_checked_and_timed(table: str, capsys: pytest.CaptureFixture[str]) -> None:
-    assert peers.main([table, "small", "--target=cpu", "--json"]) == 0
+@pytest.mark.parametrize("case", ["small", "hybrid"])
+def test_a_case_is_checked_and_timed(
+    table: str, case: str, capsys: pytest.CaptureFixture[str]
+) -> None:
+    assert peers.main([table, case, "--target=cpu", "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)
-    assert (row["case"], row["error"]) == ("small", None)
+    assert (row["case"], row["error"]) == (case, None)
     assert row["speedup"] == pytest.approx(10 / row["median_us"])
 
 
@@ -42,7 +48,7 @@ def test_a_wrong_output_or_a_failed_compile_gets_no_time(
 ) -> None:
     right = oracle.recipe
     monkeypatch.setattr(oracle, "recipe", lambda *arguments: right(*arguments)[::-1])
-    assert peers.main([table, "--target=cpu", "--json"]) == 1
+    assert peers.main([table, "small", "broken", "--target=cpu", "--json"]) == 1
     small, broken = json.loads(capsys.readouterr().out)
     assert small["median_us"] is broken["median_us"] is None
     assert "wrong" in small["error"]
