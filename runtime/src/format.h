@@ -85,8 +85,10 @@ struct rs_format_kernel {
   uint32_t name;
   uint32_t flags;
   uint32_t threads;       // in a block, along x
-  uint32_t shared_bytes;  // CUDA: dynamic shared memory. Host: the start of the scratch memory.
-  uint64_t scratch_bytes; // host only; includes shared_bytes
+  uint32_t shared_bytes;  // of a block. CUDA: dynamic. Host: at the start of the scratch memory.
+  uint64_t scratch_bytes; // host only; includes the shared memory of every block of a cluster
+  uint32_t cluster;       // blocks in a cluster, along x: 1, 2, 4 or 8, dividing grid[0]. 0 is 1.
+  uint32_t reserved;
 };
 
 struct rs_format_launch {
@@ -118,10 +120,11 @@ struct rs_format_argument {
 // Bits of an access's kind. A read of global memory has neither.
 enum { RS_ACCESS_WRITE = 1, RS_ACCESS_SHARED = 2 };
 
-enum { RS_BARRIER_WARP = 0, RS_BARRIER_BLOCK = 1 };
+enum { RS_BARRIER_WARP = 0, RS_BARRIER_BLOCK = 1, RS_BARRIER_CLUSTER = 2 };
 
-// What host code calls back. An emulated block runs each of its threads in turn up to the next
-// barrier, then calls `barrier` once. Code for the CPU calls only `fail`, and only when checked.
+// What host code calls back. An emulated cluster runs each of its threads in turn up to the next
+// barrier, then calls `barrier` once. Its threads are numbered through: thread t of block r is
+// r * threads + t. Code for the CPU calls only `fail`, and only when checked.
 struct rs_kernel_hooks {
   // Announces an access of 4, 8 or 16 bytes, which must be aligned to its size. Returns the address
   // to use: `address`, or harmless memory if that is out of range.
@@ -132,7 +135,9 @@ struct rs_kernel_hooks {
   void (*fail)(struct rs_kernel_hooks *hooks);
 };
 
-// Runs block (x, y, z) on the host. `scratch` is aligned to 64 bytes and is the block's own.
+// Runs block (x, y, z) on the host. `scratch` is aligned to 64 bytes and is the call's own. On
+// the emulator one call runs the whole cluster that begins at x, and the shared memory of its block
+// r is at scratch + r * shared_bytes.
 // NOLINTNEXTLINE(modernize-use-using): this header is C.
 typedef void (*rs_host_kernel)(const uint64_t *arguments, uint32_t x, uint32_t y, uint32_t z,
                                void *scratch, struct rs_kernel_hooks *hooks);

@@ -136,6 +136,7 @@ class Kernel:
     shared_bytes: int = 0
     scratch_bytes: int = 64
     flags: int = 0
+    cluster: int = 0
 
 
 @dataclass
@@ -185,9 +186,9 @@ class Plan:
             )
         for kernel in self.kernels:
             parts[Section.KERNELS] += struct.pack(
-                "<4IQ",
+                "<4IQI4x",
                 *(len(parts[Section.STRINGS]), kernel.flags, kernel.threads),
-                *(kernel.shared_bytes, kernel.scratch_bytes),
+                *(kernel.shared_bytes, kernel.scratch_bytes, kernel.cluster),
             )
             parts[Section.STRINGS] += kernel.name.encode() + b"\0"
         for launch in self.launches:
