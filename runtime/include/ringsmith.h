@@ -59,9 +59,23 @@ size_t rs_bundle_output_count(const rs_bundle *bundle);
 // Operands are numbered inputs first, then outputs. Returns NULL beyond the last.
 const rs_operand *rs_bundle_operand(const rs_bundle *bundle, size_t index);
 size_t rs_bundle_workspace_bytes(const rs_bundle *bundle);
+// The launches of one call. Those that fill the tables are not counted.
+size_t rs_bundle_launch_count(const rs_bundle *bundle);
 
 // Gives the compute capability of a GPU, 90 for sm_90, or RS_UNAVAILABLE.
 rs_status rs_gpu_architecture(int device, int *out_architecture);
+
+typedef struct rs_gpu_info {
+  size_t size; // the caller sets this to the size of the structure
+  char name[256];
+  int architecture; // 90 for sm_90
+  int multiprocessors;
+  int shared_bytes;     // the most that a block can ask for
+  int f32_to_f64_ratio; // of throughput: 2 on an H100, 64 on an RTX 4090
+} rs_gpu_info;
+
+// Describes a GPU without making a context on it, or gives RS_UNAVAILABLE.
+rs_status rs_gpu_describe(int device, rs_gpu_info *out_info);
 
 // In both kinds of options, zero means the default. Set `size` to the size of the structure.
 typedef struct rs_module_options {
@@ -116,6 +130,11 @@ rs_status rs_execution_run(rs_execution *execution, void *const *operands, size_
 // Launches `calls` times back to back and gives the mean time of a call, by events on a GPU.
 rs_status rs_execution_time(rs_execution *execution, void *const *operands, size_t count,
                             size_t calls, double *out_microseconds);
+// Makes `calls` calls and gives the mean time of each launch, in the plan's order. `launch_count`
+// must be rs_bundle_launch_count. Each launch finds the caches as the one before left them, but
+// none overlaps another, so on a GPU the times add up to more than a call takes.
+rs_status rs_execution_time_launches(rs_execution *execution, void *const *operands, size_t count,
+                                     size_t calls, double *out_microseconds, size_t launch_count);
 
 #pragma GCC visibility pop
 
