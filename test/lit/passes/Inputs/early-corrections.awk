@@ -1,0 +1,6 @@
+# Counts the kernels' products by constants, and the corrections before their last sum.
+/func.func/ { kernel = /@kernel_/ }
+kernel && /modarith.mul_constant/ { ++products }
+kernel && /modarith.correct/ { ++corrections }
+kernel && /modarith.add/ { early = corrections }
+END { printf "%d products, %d corrections\n", products, early }

@@ -1,0 +1,21 @@
+// The last phase leaves each thread 16 adjacent words, which a GPU must spread before it stores.
+// DEFINE: %{assign} = echo '{"register_bits": 4}' \
+// DEFINE:   | ringsmith-opt "%s" --schedule=- --tile-assign-layouts
+// RUN: %{assign} --target=sm_90 | FileCheck "%s" --check-prefixes=CHECK,GPU
+// RUN: %{assign} --target=cpu | FileCheck "%s"
+
+// CHECK: tile.stages 0 to 4
+// GPU-NEXT: tile.exchange
+// CHECK-NEXT: tile.store
+
+#basis = #tile.basis<logN = 8, cyclic = false, moduli = [7681], roots = [62]>
+!view = !tile.view<rank = 0>
+
+module attributes {tile.basis = #basis} {
+  tile.body @rows rank 0 shape 0 {
+  ^bb0(%from: !view, %to: !view):
+    %0 = tile.load %from : (!view) -> !tile.fragment
+    %1 = tile.stages 0 to 8 of %0 : !tile.fragment -> !tile.fragment
+    tile.store %to, %1 : (!view, !tile.fragment) -> ()
+  }
+}
