@@ -1,13 +1,21 @@
-"""The one fact about a device that tracing needs: which primes are cheap on it."""
+"""What tracing and tuning need to know of a device: its generation, and its cheap primes."""
 
 import json
 
 from ringsmith import _compiler, _files
 from ringsmith._errors import FileError
 
-# The chips whose f64 units run at full rate, and their compute capabilities.
+# The compute capabilities of the built-in devices, by whether their f64 units run at full rate.
 _FAST_F64 = {"v100": 70, "a100": 80, "h100": 90, "b200": 100}
+_SLOW_F64 = {"xavier": 72, "t4": 75, "rtx3090": 86, "orin": 87, "rtx4090": 89, "rtx5090": 120}
 _SLOW_FMA64 = 4  # in a device description's costs, where full rate is 1
+
+
+def architecture(target: str, device: str) -> int:
+    """The compute capability that code may use, or 0 on a CPU. `device` is a description's name."""
+    if target == "emulator":
+        return (_FAST_F64 | _SLOW_F64).get(device, _FAST_F64["v100"])
+    return int(target.removeprefix("sm_")) if target.startswith("sm_") else 0
 
 
 def cheap_prime_bits(options: _compiler.Options) -> int:

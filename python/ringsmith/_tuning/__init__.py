@@ -1,0 +1,1 @@
+"""The autotuner, and the files in which its results are kept."""

@@ -1,0 +1,115 @@
+"""The schedules that can apply to a program, as far as its description tells.
+
+The compiler has the last word: it alone knows, say, whether a block's shared memory suffices.
+"""
+
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from ringsmith import _devices
+
+Schedule = dict[str, Any]
+Description = Mapping[str, Any]
+
+VERSION = 1
+PER_PASS = (
+    "register_bits",
+    "threads",
+    "register_cap",
+    "repeat",
+    "cluster",
+    "exchange",
+    "twiddle_path",
+)
+CUTS: tuple[list[str], ...] = ([], ["forward"], ["inverse"], ["forward", "inverse"])
+
+# The index bits of a GPU block: 1024 threads of 16 words, which fill 128 KiB of shared memory.
+BLOCK_BITS = 14
+# The widest prime of each word, and of each reduction in it. Shoup's needs a constant factor.
+_WORD_BITS = {"u32": 31, "f64": 50, "u64": 62}
+_REDUCTION_BITS = {
+    "u32": {"shoup": 31, "montgomery": 31, "barrett": 30, "barrett-1": 30, "barrett-dq": 28},
+    "f64": {},
+    "u64": {"shoup": 62, "shoup3": 61, "montgomery": 62, "barrett": 62, "barrett-dq": 60},
+}
+
+
+class Space:
+    """The values that each entry of a schedule can take."""
+
+    def __init__(self, description: Description) -> None:
+        self.log_n: int = description["n"].bit_length() - 1
+        self.mixes: int = description.get("mixes", 0)
+        self.architecture = _devices.architecture(description["target"], description["device"])
+        self.is_gpu = self.architecture > 0
+        self._has_fma = description["target"] != "x86-64"
+        # A modulus without a root is never transformed, and its arithmetic is not a choice.
+        self._groups = [g for g in description["arithmetic"] if description["roots"][g["limbs"][0]]]
+
+    def values(self, key: str) -> list[Any]:
+        """What an entry can be, for one pass or one mix. Empty if the device has no such choice."""
+        choices: dict[str, list[Any]] = {
+            "register_bits": [1, 2, 3, 4, 5],
+            "threads": [32, 64, 128, 256, 512, 1024],
+            "repeat": [1, 2, 4, 8, 16, 32, 64],
+            "cuts": list(CUTS),
+            "twiddles": ["full", "compact"],
+            "hadamard": ["plain", "karatsuba"],
+        }
+        if self.mixes:
+            choices["fused_mix_terms"] = list(range(9))
+        if self.is_gpu:
+            choices["register_cap"] = [32, 40, 48, 64, 80, 96, 128, 168, 255]
+            choices["exchange"] = ["shared", "shuffle"]
+            choices["twiddle_path"] = ["direct", "shared", "shuffle"]
+        if self.architecture >= 80 and self.mixes:
+            choices["mix"] = ["words", "bytes"]
+        if self.architecture >= 90:
+            choices["cluster"] = [1, 2, 4, 8]
+        return choices.get(key, [])
+
+    def splits(self) -> list[list[int]]:
+        """Every division of the index bits into at most three passes that blocks can hold."""
+        n = self.log_n
+        splits = [[n], *([a, n - a] for a in range(1, n))]
+        splits += [[a, b, n - a - b] for a in range(1, n) for b in range(1, n - a)]
+        return [split for split in splits if not self.is_gpu or max(split) <= BLOCK_BITS]
+
+    def arithmetic(self) -> list[list[dict[str, Any]]]:
+        """Each word, and each reduction in the present words, on all the limbs that it holds."""
+        words = [word for word in _WORD_BITS if word != "f64" or self._has_fma]
+        choices = [self._force({"word": word}, _WORD_BITS[word], self._groups) for word in words]
+        for word, reductions in _REDUCTION_BITS.items():
+            groups = [group for group in self._groups if group["word"] == word]
+            for name, bits in reductions.items():
+                uses = ["constants"] if "shoup" in name else ["constants", "products"]
+                choices += [self._force({"word": word, use: name}, bits, groups) for use in uses]
+        return [choice for choice in choices if choice]
+
+    def _force(self, entry: dict[str, Any], bits: int, groups: list[Any]) -> list[dict[str, Any]]:
+        held = [group for group in groups if group["bits"] <= bits]
+        if all(entry.items() <= group.items() for group in held):
+            return []
+        if len(held) == len(self._groups):
+            return [entry]
+        return [{"limbs": sorted(limb for group in held for limb in group["limbs"]), **entry}]
+
+
+def random_schedule(description: Description, generator: random.Random) -> Schedule:
+    """Draw a schedule for the program and device of a description. Most draws are legal."""
+    space = Space(description)
+    splits = space.splits()
+    count = generator.choice(sorted({len(split) for split in splits}))
+    passes = generator.choice([split for split in splits if len(split) == count])
+    schedule: Schedule = {"version": VERSION, "passes": passes}
+    lengths = {**dict.fromkeys(PER_PASS, count), "mix": space.mixes}
+    for key in (*lengths, "cuts", "twiddles", "hadamard", "fused_mix_terms"):
+        if (values := space.values(key)) and generator.random() < 0.4:
+            if key in lengths and generator.random() < 0.7:
+                schedule[key] = generator.choices(values, k=lengths[key])
+            else:
+                schedule[key] = generator.choice(values)
+    if (arithmetic := space.arithmetic()) and generator.random() < 0.4:
+        schedule["arithmetic"] = generator.choice(arithmetic)
+    return schedule
