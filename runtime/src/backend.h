@@ -48,6 +48,8 @@ struct rs_backend {
   rs_status (*wait)(rs_execution *execution);
   // Gives the time of all the calls together.
   rs_status (*time)(rs_execution *execution, size_t calls, double *out_microseconds);
+  // Adds the time of each launch, in all the calls, to its entry.
+  rs_status (*time_launches)(rs_execution *execution, size_t calls, double *microseconds);
 };
 
 extern const struct rs_backend rs_cpu_backend;

@@ -244,3 +244,7 @@ const rs_operand *rs_bundle_operand(const rs_bundle *bundle, size_t index) {
 size_t rs_bundle_workspace_bytes(const rs_bundle *bundle) {
   return bundle->target->workspace_bytes;
 }
+
+size_t rs_bundle_launch_count(const rs_bundle *bundle) {
+  return bundle->launch_count - bundle->target->setup_count;
+}

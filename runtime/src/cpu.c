@@ -107,6 +107,20 @@ static rs_status launch(rs_execution *execution) {
                       execution->words, bundle->target->setup_count, bundle->launch_count);
 }
 
+static rs_status time_launches(rs_execution *execution, size_t calls, double *microseconds) {
+  const rs_bundle *bundle = execution->module->bundle;
+  const struct crew *crew = &((struct cpu_execution *)execution)->crew;
+  const size_t first = bundle->target->setup_count;
+  for (size_t call = 0; call < calls; ++call) {
+    for (size_t i = first; i < bundle->launch_count; ++i) {
+      const double start = rs_host_microseconds();
+      RS_TRY(run_launches(crew, execution->module, execution->words, i, i + 1));
+      microseconds[i - first] += rs_host_microseconds() - start;
+    }
+  }
+  return RS_OK;
+}
+
 const struct rs_backend rs_cpu_backend = {
     .module_bytes = sizeof(struct rs_host_module),
     .execution_bytes = sizeof(struct cpu_execution),
@@ -121,4 +135,5 @@ const struct rs_backend rs_cpu_backend = {
     .release = release,
     .launch = launch,
     .time = rs_host_time,
+    .time_launches = time_launches,
 };

@@ -54,5 +54,6 @@ rs_status rs_cuda_rebind(rs_execution *execution);
 rs_status rs_cuda_launch(rs_execution *execution);
 rs_status rs_cuda_wait(rs_execution *execution);
 rs_status rs_cuda_time(rs_execution *execution, size_t calls, double *out_microseconds);
+rs_status rs_cuda_time_launches(rs_execution *execution, size_t calls, double *microseconds);
 
 #endif

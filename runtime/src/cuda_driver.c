@@ -87,14 +87,14 @@ rs_status rs_cuda_find_device(int ordinal, int *out_device) {
   return rs_cuda_check(rs_cuda.device_get(out_device, ordinal), "open the GPU");
 }
 
+rs_status rs_cuda_query(int device, unsigned attribute, int *out_value) {
+  return rs_cuda_check(rs_cuda.device_attribute(out_value, attribute, device), "query the GPU");
+}
+
 rs_status rs_cuda_architecture(int device, int *out_architecture) {
   int major, minor;
-  RS_CUDA_TRY(
-      rs_cuda.device_attribute(&major, RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
-      "query the GPU");
-  RS_CUDA_TRY(
-      rs_cuda.device_attribute(&minor, RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device),
-      "query the GPU");
+  RS_TRY(rs_cuda_query(device, RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major));
+  RS_TRY(rs_cuda_query(device, RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor));
   *out_architecture = major * 10 + minor;
   return RS_OK;
 }
@@ -105,4 +105,23 @@ rs_status rs_gpu_architecture(int device, int *out_architecture) {
   int handle;
   RS_TRY(rs_cuda_find_device(device, &handle));
   return rs_cuda_architecture(handle, out_architecture);
+}
+
+rs_status rs_gpu_describe(int device, rs_gpu_info *out_info) {
+  RS_REQUIRE(out_info);
+  if (out_info->size < sizeof *out_info)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "the description's size must be sizeof(rs_gpu_info)");
+  RS_TRY(rs_cuda_open());
+  int handle;
+  RS_TRY(rs_cuda_find_device(device, &handle));
+  *out_info = (rs_gpu_info){.size = out_info->size};
+  RS_CUDA_TRY(rs_cuda.device_name(out_info->name, (int)sizeof out_info->name - 1, handle),
+              "read the GPU's name");
+  RS_TRY(rs_cuda_architecture(handle, &out_info->architecture));
+  RS_TRY(rs_cuda_query(handle, RS_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                       &out_info->multiprocessors));
+  RS_TRY(rs_cuda_query(handle, RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                       &out_info->shared_bytes));
+  return rs_cuda_query(handle, RS_CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO,
+                       &out_info->f32_to_f64_ratio);
 }

@@ -22,8 +22,10 @@ enum {
   RS_CUDA_ERROR_OUT_OF_MEMORY = 2,
   RS_CUDA_ERROR_NO_DEVICE = 100,
   RS_CUDA_ERROR_NOT_FOUND = 500,
+  RS_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
   RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+  RS_CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO = 87,
   RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
   RS_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   RS_CU_JIT_ERROR_LOG_BUFFER = 5,
@@ -76,6 +78,7 @@ typedef struct {
   X(get_error_string, cuGetErrorString, (rs_cu_result, const char **))                             \
   X(device_count, cuDeviceGetCount, (int *))                                                       \
   X(device_get, cuDeviceGet, (int *, int))                                                         \
+  X(device_name, cuDeviceGetName, (char *, int, int))                                              \
   X(device_attribute, cuDeviceGetAttribute, (int *, unsigned, int))                                \
   X(context_retain_primary, cuDevicePrimaryCtxRetain, (rs_cu_context *, int))                      \
   X(context_current, cuCtxGetCurrent, (rs_cu_context *))                                           \
@@ -103,6 +106,8 @@ typedef struct {
      rs_cu_stream, void **, void **))                                                              \
   X(graph_create, cuGraphCreate, (rs_cu_graph *, unsigned))                                        \
   X(graph_destroy, cuGraphDestroy, (rs_cu_graph))                                                  \
+  X(graph_add_event, cuGraphAddEventRecordNode,                                                    \
+    (rs_cu_node *, rs_cu_graph, const rs_cu_node *, size_t, rs_cu_event))                          \
   X(graph_instantiate, cuGraphInstantiateWithFlags,                                                \
     (rs_cu_graph_instance *, rs_cu_graph, unsigned long long))                                     \
   X(instance_destroy, cuGraphExecDestroy, (rs_cu_graph_instance))                                  \
@@ -141,6 +146,7 @@ extern struct rs_cuda_driver rs_cuda;
 rs_status rs_cuda_open(void);
 
 rs_status rs_cuda_find_device(int ordinal, int *out_device);
+rs_status rs_cuda_query(int device, unsigned attribute, int *out_value);
 rs_status rs_cuda_architecture(int device, int *out_architecture);
 
 // Reports "cannot ACTION", with the driver's reason.

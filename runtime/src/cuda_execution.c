@@ -1,4 +1,5 @@
-// Replays a plan on a GPU, launch by launch or as a graph.
+// Replays a plan on a GPU, launch by launch or as a graph. A kernel's code states the size of its
+// clusters (.reqnctapercluster), so its launches and nodes need no attribute for that.
 #include "array.h"
 #include "cuda_backend.h"
 
@@ -234,4 +235,81 @@ rs_status rs_cuda_time(rs_execution *base, size_t calls, double *out_microsecond
   RS_TRY(rs_cuda_enter(base->module, &pushed));
   return rs_cuda_leave(pushed,
                        time_calls((struct rs_cuda_execution *)base, calls, out_microseconds));
+}
+
+// A call as one chain: an event, a launch, an event, and so on. It is a graph because the host
+// takes longer to submit a launch and an event than a short kernel takes to run.
+struct timed_call {
+  rs_cu_graph graph;
+  rs_cu_graph_instance instance;
+  rs_cu_event *events;
+  size_t event_count;
+};
+
+static rs_status add_event(struct timed_call *call, const rs_cu_node *parent,
+                           rs_cu_node *out_node) {
+  RS_CUDA_TRY(rs_cuda.event_create(&call->events[call->event_count], RS_CU_EVENT_DEFAULT),
+              "make an event");
+  const rs_cu_event event = call->events[call->event_count++];
+  return rs_cuda_check(
+      rs_cuda.graph_add_event(out_node, call->graph, parent, parent ? 1 : 0, event),
+      "add an event to the graph");
+}
+
+// Starts from zeroed memory. release_timed_call follows even if it fails.
+static rs_status build_timed_call(struct timed_call *call, const rs_execution *execution) {
+  const rs_bundle *bundle = execution->module->bundle;
+  call->events = rs_new_array(rs_bundle_launch_count(bundle) + 1, sizeof(rs_cu_event));
+  if (!call->events)
+    return RS_FAIL_HOST_MEMORY();
+  RS_CUDA_TRY(rs_cuda.graph_create(&call->graph, 0), "make a graph");
+  rs_cu_node event, kernel;
+  RS_TRY(add_event(call, NULL, &event));
+  for (size_t i = bundle->target->setup_count; i < bundle->launch_count; ++i) {
+    void *parameter;
+    const rs_cu_kernel_node description = describe_node(execution, i, &parameter);
+    RS_CUDA_TRY(rs_cuda.graph_add_kernel(&kernel, call->graph, &event, 1, &description),
+                "add a kernel to the graph");
+    RS_TRY(add_event(call, &kernel, &event));
+  }
+  return rs_cuda_check(rs_cuda.graph_instantiate(&call->instance, call->graph, 0),
+                       "instantiate the graph");
+}
+
+static void release_timed_call(const struct timed_call *call) {
+  if (call->instance)
+    rs_cuda.instance_destroy(call->instance);
+  if (call->graph)
+    rs_cuda.graph_destroy(call->graph);
+  for (size_t i = 0; i < call->event_count; ++i)
+    rs_cuda.event_destroy(call->events[i]);
+  free(call->events);
+}
+
+static rs_status run_timed_calls(const struct timed_call *call, rs_cu_stream stream, size_t calls,
+                                 double *microseconds) {
+  RS_CUDA_TRY(rs_cuda.instance_upload(call->instance, stream), "upload the graph");
+  for (size_t done = 0; done < calls; ++done) {
+    RS_CUDA_TRY(rs_cuda.instance_launch(call->instance, stream), "launch the graph");
+    RS_CUDA_TRY(rs_cuda.stream_wait(stream), "finish the call on the GPU");
+    for (size_t i = 0; i + 1 < call->event_count; ++i) {
+      float milliseconds;
+      RS_CUDA_TRY(rs_cuda.event_elapsed(&milliseconds, call->events[i], call->events[i + 1]),
+                  "read the time");
+      microseconds[i] += milliseconds * 1e3;
+    }
+  }
+  return RS_OK;
+}
+
+rs_status rs_cuda_time_launches(rs_execution *base, size_t calls, double *microseconds) {
+  bool pushed;
+  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  struct timed_call call = {0};
+  rs_status status = build_timed_call(&call, base);
+  if (status == RS_OK)
+    status =
+        run_timed_calls(&call, ((struct rs_cuda_execution *)base)->stream, calls, microseconds);
+  release_timed_call(&call);
+  return rs_cuda_leave(pushed, status);
 }

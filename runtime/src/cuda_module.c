@@ -20,9 +20,7 @@ static rs_status check_device(const rs_bundle *bundle, int device, int *out_arch
                    "the bundle was compiled for sm_%u, a later chip than this GPU, which is sm_%d",
                    bundle->target->architecture, *out_architecture);
   int limit;
-  RS_CUDA_TRY(rs_cuda.device_attribute(
-                  &limit, RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device),
-              "query the GPU");
+  RS_TRY(rs_cuda_query(device, RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limit));
   for (size_t i = 0; i < bundle->kernel_count; ++i)
     if (bundle->kernels[i].shared_bytes > (unsigned)limit)
       return RS_FAIL(RS_INCOMPATIBLE,
@@ -193,4 +191,5 @@ const struct rs_backend rs_cuda_backend = {
     .launch = rs_cuda_launch,
     .wait = rs_cuda_wait,
     .time = rs_cuda_time,
+    .time_launches = rs_cuda_time_launches,
 };

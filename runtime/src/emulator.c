@@ -1,4 +1,4 @@
-// The emulator back end: runs a GPU's blocks one by one on the host, and checks every access.
+// The emulator back end: runs a GPU's clusters one by one on the host, and checks every access.
 #include "array.h"
 #include "host.h"
 #include "plan.h"
@@ -27,6 +27,13 @@ enum verdict {
   VERDICT_FAULT,
 };
 
+struct access {
+  uintptr_t address;
+  uint32_t bytes;
+  bool is_write;
+  uint32_t thread;
+};
+
 struct emulator {
   struct rs_kernel_hooks hooks; // first, so that a hook finds its emulator
   const rs_module *module;
@@ -39,8 +46,12 @@ struct emulator {
   size_t visible_count;
 
   const struct rs_format_launch *launch;
-  uint32_t threads;
-  struct rs_block block;
+  const struct rs_format_kernel *kernel;
+  uint32_t blocks, threads; // of a cluster
+  struct rs_block block;    // the cluster's first
+  bool has_met;             // at a cluster barrier
+  // The first access to another block's shared memory since that barrier, or one of no bytes.
+  struct access remote;
   enum verdict verdict;
   _Alignas(WIDEST_ACCESS) char sink[WIDEST_ACCESS]; // takes the accesses that cannot be made
 };
@@ -55,15 +66,13 @@ struct emulator_execution {
   struct emulator emulator;
 };
 
-struct access {
-  uintptr_t address;
-  uint32_t bytes;
-  bool is_write;
-  uint32_t thread;
-};
-
 static size_t cell_count(size_t bytes) {
   return bytes / RS_CELL_BYTES + (bytes % RS_CELL_BYTES != 0);
+}
+
+// What a message calls the cluster before it gives the first block's place.
+static const char *cluster_noun(const struct emulator *emulator) {
+  return emulator->blocks == 1 ? "block" : "the cluster at block";
 }
 
 // Keeps the first fault of a call as the thread's message.
@@ -75,10 +84,10 @@ RS_PRINTF(2) static void report(struct emulator *emulator, const char *format, .
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  rs_set_message("kernel %s (launch %u), block (%u, %u, %u): %s",
+  rs_set_message("kernel %s (launch %u), %s (%u, %u, %u): %s",
                  rs_bundle_kernel_name(emulator->module->bundle, emulator->launch->kernel),
-                 emulator->shadow.launch, emulator->block.x, emulator->block.y, emulator->block.z,
-                 text);
+                 emulator->shadow.launch, cluster_noun(emulator), emulator->block.x,
+                 emulator->block.y, emulator->block.z, text);
   emulator->verdict = VERDICT_FAULT;
 }
 
@@ -107,10 +116,11 @@ static void report_race(struct emulator *emulator, const struct access *access,
              ", which kernel %s (launch %u) %s, and this launch does not depend on that one",
              rs_bundle_kernel_name(bundle, bundle->launches[rival->launch].kernel), rival->launch,
              did);
-  } else if (rival->block != emulator->shadow.block_count - 1) {
-    const struct rs_block block = rs_plan_block(emulator->launch, rival->block);
-    snprintf(detail, sizeof detail, ", which thread %u of block (%u, %u, %u) %s", rival->thread,
-             block.x, block.y, block.z, did);
+  } else if (rival->cluster != emulator->shadow.cluster_count - 1) {
+    const struct rs_block block =
+        rs_plan_block(emulator->launch, rival->cluster * emulator->blocks);
+    snprintf(detail, sizeof detail, ", which thread %u of %s (%u, %u, %u) %s", rival->thread,
+             cluster_noun(emulator), block.x, block.y, block.z, did);
   } else {
     snprintf(detail, sizeof detail, ", which thread %u %s, and no barrier orders them",
              rival->thread, did);
@@ -186,6 +196,20 @@ static void check_history(struct emulator *emulator, const struct access *access
   }
 }
 
+// A block's shared memory exists only while the block runs, which only cluster barriers ensure.
+static void check_owner(struct emulator *emulator, const struct access *access) {
+  const size_t part_bytes = emulator->kernel->shared_bytes;
+  const size_t own = access->thread / emulator->kernel->threads * part_bytes;
+  const size_t offset = access->address - emulator->shared.start;
+  if (offset >= own && offset + access->bytes <= own + part_bytes)
+    return;
+  if (!emulator->has_met)
+    report_access(emulator, "access to a block that may not have started", access,
+                  &emulator->shared, ", before the first cluster barrier");
+  else if (emulator->remote.bytes == 0)
+    emulator->remote = *access;
+}
+
 static void *on_access(struct rs_kernel_hooks *hooks, void *address, uint32_t bytes, uint32_t kind,
                        uint32_t thread) {
   struct emulator *emulator = (struct emulator *)hooks;
@@ -199,12 +223,19 @@ static void *on_access(struct rs_kernel_hooks *hooks, void *address, uint32_t by
   }
   if (!check_address(emulator, &access, buffer))
     return emulator->sink;
+  if (emulator->blocks > 1 && buffer == &emulator->shared)
+    check_owner(emulator, &access);
   check_history(emulator, &access, buffer);
   return address;
 }
 
 static void on_barrier(struct rs_kernel_hooks *hooks, uint32_t scope) {
-  rs_shadow_barrier(&((struct emulator *)hooks)->shadow, scope);
+  struct emulator *emulator = (struct emulator *)hooks;
+  rs_shadow_barrier(&emulator->shadow, scope);
+  if (scope == RS_BARRIER_CLUSTER) {
+    emulator->has_met = true;
+    emulator->remote.bytes = 0;
+  }
 }
 
 static void on_fail(struct rs_kernel_hooks *hooks) {
@@ -218,6 +249,10 @@ static rs_status make_writable(struct buffer *buffer) {
 
 static void forget_history(struct buffer *buffer) {
   memset(buffer->cells, 0, cell_count(buffer->bytes) * sizeof *buffer->cells);
+}
+
+static size_t cluster_shared_bytes(const struct rs_format_kernel *kernel) {
+  return (size_t)rs_plan_cluster_blocks(kernel) * kernel->shared_bytes;
 }
 
 // Starts from zeroed memory, and leaves every global buffer read-only.
@@ -242,8 +277,8 @@ static rs_status open_emulator(struct emulator *emulator, const rs_module *modul
   emulator->shared =
       (struct buffer){.name = {"shared memory"}, .start = (uintptr_t)emulator->scratch};
   for (size_t i = 0; i < bundle->kernel_count; ++i)
-    if (bundle->kernels[i].shared_bytes > emulator->shared.bytes)
-      emulator->shared.bytes = bundle->kernels[i].shared_bytes;
+    if (cluster_shared_bytes(&bundle->kernels[i]) > emulator->shared.bytes)
+      emulator->shared.bytes = cluster_shared_bytes(&bundle->kernels[i]);
   return make_writable(&emulator->shared);
 }
 
@@ -282,17 +317,24 @@ static rs_status run_launch(struct emulator *emulator, const uint64_t *words, ui
   const rs_host_kernel kernel =
       ((const struct rs_host_module *)emulator->module)->kernels[launch->kernel];
   emulator->launch = launch;
-  emulator->threads = bundle->kernels[launch->kernel].threads;
-  emulator->shared.bytes = bundle->kernels[launch->kernel].shared_bytes;
+  emulator->kernel = &bundle->kernels[launch->kernel];
+  emulator->blocks = rs_plan_cluster_blocks(emulator->kernel);
+  emulator->threads = emulator->blocks * emulator->kernel->threads;
+  emulator->shared.bytes = cluster_shared_bytes(emulator->kernel);
   find_visible_buffers(emulator);
   rs_shadow_begin_launch(&emulator->shadow, index);
 
-  for (uint64_t i = 0; i < rs_plan_block_count(launch); ++i) {
+  for (uint64_t i = 0; i < rs_plan_block_count(launch); i += emulator->blocks) {
     const struct rs_block block = emulator->block = rs_plan_block(launch, i);
     forget_history(&emulator->shared);
-    rs_shadow_begin_block(&emulator->shadow);
+    emulator->has_met = false;
+    emulator->remote.bytes = 0;
+    rs_shadow_begin_cluster(&emulator->shadow);
     kernel(words + launch->first_argument, block.x, block.y, block.z, emulator->scratch,
            &emulator->hooks);
+    if (emulator->remote.bytes != 0)
+      report_access(emulator, "access to a block that may have exited", &emulator->remote,
+                    &emulator->shared, ", after the last cluster barrier");
     if (emulator->shadow.is_exhausted)
       return RS_FAIL(RS_OUT_OF_MEMORY, "the call is too large for the emulator to keep track of");
     if (emulator->verdict == VERDICT_FAULT)
@@ -301,12 +343,17 @@ static rs_status run_launch(struct emulator *emulator, const uint64_t *words, ui
   return RS_OK;
 }
 
+// Adds each launch's time to `microseconds`, unless that is NULL.
 static rs_status run_launches(struct emulator *emulator, const uint64_t *words, size_t first,
-                              size_t end) {
+                              size_t end, double *microseconds) {
   emulator->verdict = VERDICT_CLEAN;
   rs_shadow_begin_call(&emulator->shadow);
-  for (size_t i = first; i < end; ++i)
+  for (size_t i = first; i < end; ++i) {
+    const double start = rs_host_microseconds();
     RS_TRY(run_launch(emulator, words, (uint32_t)i));
+    if (microseconds)
+      microseconds[i - first] += rs_host_microseconds() - start;
+  }
   return emulator->verdict == VERDICT_CLEAN ? RS_OK : RS_KERNEL_FAULT;
 }
 
@@ -315,7 +362,7 @@ static rs_status run_setup(struct emulator *emulator, rs_module *module, const u
   RS_TRY(make_writable(&emulator->tables));
   for (size_t i = 0; i < module->bundle->constant_bytes / RS_CELL_BYTES; ++i)
     emulator->tables.cells[i].write = RS_TICK_BEFORE_CALL;
-  RS_TRY(run_launches(emulator, words, 0, module->bundle->target->setup_count));
+  RS_TRY(run_launches(emulator, words, 0, module->bundle->target->setup_count, NULL));
 
   const size_t count = cell_count(emulator->tables.bytes);
   uint64_t *written = rs_new_array(count / 64 + 1, sizeof *written);
@@ -363,7 +410,7 @@ static rs_status check_wholly_written(const struct buffer *output) {
   return RS_OK;
 }
 
-static rs_status launch(rs_execution *execution) {
+static rs_status run_call(rs_execution *execution, double *microseconds) {
   struct emulator *emulator = &((struct emulator_execution *)execution)->emulator;
   const rs_bundle *bundle = execution->module->bundle;
   for (size_t i = 0; i < bundle->operand_count; ++i)
@@ -372,10 +419,18 @@ static rs_status launch(rs_execution *execution) {
     forget_history(&emulator->operands[i]);
   forget_history(&emulator->workspace);
 
-  RS_TRY(
-      run_launches(emulator, execution->words, bundle->target->setup_count, bundle->launch_count));
+  RS_TRY(run_launches(emulator, execution->words, bundle->target->setup_count, bundle->launch_count,
+                      microseconds));
   for (size_t i = bundle->input_count; i < bundle->operand_count; ++i)
     RS_TRY(check_wholly_written(&emulator->operands[i]));
+  return RS_OK;
+}
+
+static rs_status launch(rs_execution *execution) { return run_call(execution, NULL); }
+
+static rs_status time_launches(rs_execution *execution, size_t calls, double *microseconds) {
+  for (size_t i = 0; i < calls; ++i)
+    RS_TRY(run_call(execution, microseconds));
   return RS_OK;
 }
 
@@ -393,4 +448,5 @@ const struct rs_backend rs_emulator_backend = {
     .release = release,
     .launch = launch,
     .time = rs_host_time,
+    .time_launches = time_launches,
 };

@@ -180,3 +180,21 @@ rs_status rs_execution_time(rs_execution *execution, void *const *operands, size
   *out_microseconds = total / (double)calls;
   return RS_OK;
 }
+
+rs_status rs_execution_time_launches(rs_execution *execution, void *const *operands, size_t count,
+                                     size_t calls, double *out_microseconds, size_t launch_count) {
+  RS_REQUIRE(execution);
+  RS_REQUIRE(out_microseconds);
+  if (calls == 0)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "timing needs at least one call");
+  const size_t expected = rs_bundle_launch_count(execution->module->bundle);
+  if (launch_count != expected)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "a call has %zu launches, not %zu", expected, launch_count);
+  RS_TRY(bind_operands(execution, operands, count));
+  for (size_t i = 0; i < launch_count; ++i)
+    out_microseconds[i] = 0;
+  RS_TRY(execution->module->backend->time_launches(execution, calls, out_microseconds));
+  for (size_t i = 0; i < launch_count; ++i)
+    out_microseconds[i] /= (double)calls;
+  return RS_OK;
+}

@@ -33,13 +33,16 @@ rs_status rs_host_allocate_scratch(const rs_module *module, void **out_scratch) 
   return rs_host_allocate(module, bytes, out_scratch);
 }
 
+double rs_host_microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+}
+
 rs_status rs_host_time(rs_execution *execution, size_t calls, double *out_microseconds) {
-  struct timespec start, end;
-  clock_gettime(CLOCK_MONOTONIC, &start);
+  const double start = rs_host_microseconds();
   for (size_t i = 0; i < calls; ++i)
     RS_TRY(execution->module->backend->launch(execution));
-  clock_gettime(CLOCK_MONOTONIC, &end);
-  *out_microseconds =
-      (double)(end.tv_sec - start.tv_sec) * 1e6 + (double)(end.tv_nsec - start.tv_nsec) / 1e3;
+  *out_microseconds = rs_host_microseconds() - start;
   return RS_OK;
 }

@@ -19,9 +19,11 @@ rs_status rs_host_allocate(const rs_module *module, size_t bytes, void **out_mem
 void rs_host_free(const rs_module *module, void *memory);
 rs_status rs_host_copy(const rs_module *module, void *to, const void *from, size_t bytes);
 
-// Allocates scratch memory that is enough for a block of any of the module's kernels.
+// Allocates scratch memory that is enough for a call of any of the module's kernels.
 rs_status rs_host_allocate_scratch(const rs_module *module, void **out_scratch);
 
+// Reads a clock that never goes back.
+double rs_host_microseconds(void);
 rs_status rs_host_time(rs_execution *execution, size_t calls, double *out_microseconds);
 
 #endif

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { FIRST_CHIP_WITH_CLUSTERS = 90 };
+
 static bool range_fits(uint64_t first, uint64_t count, size_t total) {
   return first <= total && count <= total - first;
 }
@@ -66,6 +68,12 @@ static rs_status read_operand(rs_bundle *bundle, size_t index) {
   return RS_OK;
 }
 
+static bool has_clusters(const struct rs_format_target *target) {
+  if (target->backend == RS_BACKEND_CUDA)
+    return target->architecture >= FIRST_CHIP_WITH_CLUSTERS;
+  return target->backend == RS_BACKEND_EMULATOR;
+}
+
 static rs_status check_kernel(const rs_bundle *bundle, size_t index) {
   const struct rs_format_kernel *kernel = &bundle->kernels[index];
   const uint32_t backend = bundle->target->backend;
@@ -75,7 +83,12 @@ static rs_status check_kernel(const rs_bundle *bundle, size_t index) {
     return RS_FAIL_MALFORMED("its last name is not terminated");
   if (backend != RS_BACKEND_CPU && (kernel->threads == 0 || kernel->threads > RS_MAX_BLOCK_THREADS))
     return RS_FAIL_MALFORMED("kernel %zu has %u threads in a block", index, kernel->threads);
-  if (backend != RS_BACKEND_CUDA && kernel->shared_bytes > kernel->scratch_bytes)
+  const uint32_t blocks = rs_plan_cluster_blocks(kernel);
+  if (blocks > RS_MAX_CLUSTER_BLOCKS || (blocks & (blocks - 1)) != 0)
+    return RS_FAIL_MALFORMED("kernel %zu has %u blocks in a cluster", index, blocks);
+  if (blocks > 1 && !has_clusters(bundle->target))
+    return RS_FAIL_MALFORMED("kernel %zu has clusters, which its target lacks", index);
+  if (backend != RS_BACKEND_CUDA && (uint64_t)blocks * kernel->shared_bytes > kernel->scratch_bytes)
     return RS_FAIL_MALFORMED("kernel %zu has more shared memory than scratch memory", index);
   return RS_OK;
 }
@@ -134,6 +147,8 @@ static rs_status check_launch(const rs_bundle *bundle, size_t index) {
   if (!grid_fits(bundle, launch->grid))
     return RS_FAIL_MALFORMED("launch %zu has a grid of %u x %u x %u blocks", index, launch->grid[0],
                              launch->grid[1], launch->grid[2]);
+  if (launch->grid[0] % rs_plan_cluster_blocks(&bundle->kernels[launch->kernel]) != 0)
+    return RS_FAIL_MALFORMED("the grid of launch %zu is not made of whole clusters", index);
   if (launch->argument_count > RS_FORMAT_MAX_ARGUMENTS)
     return RS_FAIL_MALFORMED("launch %zu has more than %d arguments", index,
                              RS_FORMAT_MAX_ARGUMENTS);

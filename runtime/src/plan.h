@@ -4,7 +4,7 @@
 
 #include "bundle.h"
 
-enum { RS_MAX_BLOCK_THREADS = 1024 };
+enum { RS_MAX_BLOCK_THREADS = 1024, RS_MAX_CLUSTER_BLOCKS = 8 };
 
 // Checks every record of a bundle whose sections have been found, and fills in its operands.
 rs_status rs_plan_read(rs_bundle *bundle);
@@ -20,6 +20,10 @@ struct rs_operand_name {
 };
 
 struct rs_operand_name rs_plan_operand_name(const rs_bundle *bundle, size_t operand);
+
+static inline uint32_t rs_plan_cluster_blocks(const struct rs_format_kernel *kernel) {
+  return kernel->cluster ? kernel->cluster : 1;
+}
 
 static inline uint64_t rs_plan_block_count(const struct rs_format_launch *launch) {
   return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];

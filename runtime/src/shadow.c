@@ -3,9 +3,10 @@
 #include "array.h"
 #include "plan.h"
 
-enum { WARP_THREADS = 32, MAX_NODES = 1 << (32 - RS_THREAD_BITS) };
+enum { WARP_THREADS = 32, MAX_NODES = 1 << (32 - RS_SLOT_BITS) };
 
-_Static_assert(RS_MAX_BLOCK_THREADS == 1 << RS_THREAD_BITS, "a cell can name every thread");
+_Static_assert(RS_MAX_CLUSTER_BLOCKS *RS_MAX_BLOCK_THREADS == 1 << RS_SLOT_BITS,
+               "a cell can name every thread");
 
 static bool is_ancestor(const struct rs_shadow *shadow, uint32_t launch) {
   return shadow->ancestors[shadow->launch * shadow->row_words + launch / 64] >> (launch % 64) & 1;
@@ -35,10 +36,10 @@ rs_status rs_shadow_prepare(struct rs_shadow *shadow, const rs_bundle *bundle) {
   shadow->row_words = bundle->launch_count / 64 + 1;
   shadow->ancestors = rs_new_array(bundle->launch_count, shadow->row_words * sizeof(uint64_t));
   shadow->launch_ticks = rs_new_array(bundle->launch_count, sizeof *shadow->launch_ticks);
-  shadow->block_ticks = rs_new_array(most_blocks, sizeof *shadow->block_ticks);
+  shadow->cluster_ticks = rs_new_array(most_blocks, sizeof *shadow->cluster_ticks);
   shadow->node_capacity = 1;
   shadow->nodes = rs_new_array(shadow->node_capacity, sizeof *shadow->nodes);
-  if (!shadow->ancestors || !shadow->launch_ticks || !shadow->block_ticks || !shadow->nodes)
+  if (!shadow->ancestors || !shadow->launch_ticks || !shadow->cluster_ticks || !shadow->nodes)
     return RS_FAIL_HOST_MEMORY();
   for (size_t i = 0; i < bundle->launch_count; ++i)
     find_ancestors(shadow, i);
@@ -47,7 +48,7 @@ rs_status rs_shadow_prepare(struct rs_shadow *shadow, const rs_bundle *bundle) {
 
 void rs_shadow_release(struct rs_shadow *shadow) {
   free(shadow->nodes);
-  free(shadow->block_ticks);
+  free(shadow->cluster_ticks);
   free(shadow->launch_ticks);
   free(shadow->ancestors);
 }
@@ -69,30 +70,35 @@ void rs_shadow_begin_call(struct rs_shadow *shadow) {
 
 void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch) {
   const rs_bundle *bundle = shadow->bundle;
-  const uint32_t threads = bundle->kernels[bundle->launches[launch].kernel].threads;
-  advance(shadow, RS_MAX_BLOCK_THREADS - 1);
+  const struct rs_format_kernel *kernel = &bundle->kernels[bundle->launches[launch].kernel];
+  advance(shadow, (1U << RS_SLOT_BITS) - 1);
   shadow->launch = launch;
   shadow->launch_tick = shadow->launch_ticks[launch] = shadow->interval_tick;
-  shadow->block_count = 0;
+  shadow->cluster_count = 0;
   shadow->first_new_node = shadow->node_count;
-  shadow->thread_mask = 0;
-  while (shadow->thread_mask < threads - 1)
-    shadow->thread_mask = shadow->thread_mask * 2 + 1;
+  shadow->block_threads = kernel->threads;
+  shadow->block_mask = 0;
+  while (shadow->block_mask < kernel->threads - 1)
+    shadow->block_mask = shadow->block_mask * 2 + 1;
+  shadow->warp_mask = shadow->block_mask & (WARP_THREADS - 1);
+  shadow->cluster_mask = rs_plan_cluster_blocks(kernel) * (shadow->block_mask + 1) - 1;
   uint32_t stranger = 0;
   while (is_ancestor(shadow, stranger))
     ++stranger;
   shadow->horizon = shadow->launch_ticks[stranger];
 }
 
-void rs_shadow_begin_block(struct rs_shadow *shadow) {
-  rs_shadow_barrier(shadow, RS_BARRIER_BLOCK);
-  shadow->block_tick = shadow->block_ticks[shadow->block_count++] = shadow->interval_tick;
+void rs_shadow_begin_cluster(struct rs_shadow *shadow) {
+  rs_shadow_barrier(shadow, RS_BARRIER_CLUSTER);
+  shadow->cluster_tick = shadow->cluster_ticks[shadow->cluster_count++] = shadow->interval_tick;
 }
 
 void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope) {
-  advance(shadow, shadow->thread_mask);
-  if (scope == RS_BARRIER_BLOCK)
+  advance(shadow, shadow->cluster_mask);
+  if (scope == RS_BARRIER_BLOCK || scope == RS_BARRIER_CLUSTER)
     shadow->epoch_tick = shadow->interval_tick;
+  if (scope == RS_BARRIER_CLUSTER)
+    shadow->era_tick = shadow->interval_tick;
 }
 
 // The index of the last of `count` ascending ticks that is at most `tick`.
@@ -112,18 +118,31 @@ static uint32_t launch_of(const struct rs_shadow *shadow, uint32_t tick) {
   return locate(shadow->launch_ticks, shadow->launch + 1, tick);
 }
 
-static bool share_warp(uint32_t a, uint32_t b) { return a / WARP_THREADS == b / WARP_THREADS; }
+static uint32_t slot_of(const struct rs_shadow *shadow, uint32_t thread) {
+  const uint32_t threads = shadow->block_threads;
+  return thread < threads ? thread : thread / threads * (shadow->block_mask + 1) + thread % threads;
+}
+
+static uint32_t thread_of(const struct rs_shadow *shadow, uint32_t tick) {
+  const uint32_t rank = (tick & shadow->cluster_mask) / (shadow->block_mask + 1);
+  return rank * shadow->block_threads + (tick & shadow->block_mask);
+}
+
+// Whether two slots are in one warp or block, given its mask.
+static bool are_together(uint32_t a, uint32_t b, uint32_t mask) { return (a ^ b) <= mask; }
 
 // Tick 0, which stands for no access, is below every horizon.
-static inline bool is_ordered(const struct rs_shadow *shadow, uint32_t tick, uint32_t thread) {
+static inline bool is_ordered(const struct rs_shadow *shadow, uint32_t tick, uint32_t slot) {
   if (tick < shadow->horizon)
     return true;
   if (tick >= shadow->interval_tick)
-    return (tick & shadow->thread_mask) == thread;
+    return (tick & shadow->cluster_mask) == slot;
   if (tick >= shadow->epoch_tick)
-    return share_warp(tick & shadow->thread_mask, thread);
+    return are_together(tick & shadow->cluster_mask, slot, shadow->warp_mask);
+  if (tick >= shadow->era_tick)
+    return are_together(tick & shadow->cluster_mask, slot, shadow->block_mask);
   if (tick >= shadow->launch_tick)
-    return tick >= shadow->block_tick;
+    return tick >= shadow->cluster_tick;
   return is_ancestor(shadow, launch_of(shadow, tick));
 }
 
@@ -132,8 +151,8 @@ static enum rs_finding race(const struct rs_shadow *shadow, uint32_t tick, bool 
   *out_rival = (struct rs_rival){
       .is_write = is_write,
       .launch = launch_of(shadow, tick),
-      .block = locate(shadow->block_ticks, shadow->block_count, tick),
-      .thread = tick & shadow->thread_mask,
+      .cluster = locate(shadow->cluster_ticks, shadow->cluster_count, tick),
+      .thread = thread_of(shadow, tick),
   };
   return RS_FOUND_RACE;
 }
@@ -158,54 +177,62 @@ static uint32_t prepend(struct rs_shadow *shadow, uint32_t launch, uint32_t next
   return shadow->node_count++;
 }
 
-static void record_read(struct rs_shadow *shadow, struct rs_cell *cell, uint32_t thread) {
-  uint32_t second_reader = thread;
-  if (cell->read >= shadow->epoch_tick) {
-    const uint32_t reader = cell->read & shadow->thread_mask;
-    // After reads by two warps, any write before the next block barrier races with one of them.
-    if (!share_warp(reader, cell->second_reader) || cell->read == shadow->interval_tick + thread)
+static void record_read(struct rs_shadow *shadow, struct rs_cell *cell, uint32_t slot) {
+  uint32_t second_reader = slot;
+  if (cell->read >= shadow->era_tick) {
+    const uint32_t reader = cell->read & shadow->cluster_mask;
+    // After reads by two blocks, any write before the next cluster barrier races with one of them.
+    if (!are_together(reader, cell->second_reader, shadow->block_mask) ||
+        cell->read == shadow->interval_tick + slot)
       return;
-    if (!is_ordered(shadow, cell->read, thread))
+    // So it is with two warps and the next block barrier. Only another block's read adds to that.
+    if (cell->read >= shadow->epoch_tick &&
+        !are_together(reader, cell->second_reader, shadow->warp_mask) &&
+        are_together(reader, slot, shadow->block_mask))
+      return;
+    if (!is_ordered(shadow, cell->read, slot))
       second_reader = reader;
-  } else if (!is_ordered(shadow, cell->read, thread)) {
-    // Any later write in this launch races with the read by an earlier block.
+  } else if (!is_ordered(shadow, cell->read, slot)) {
+    // Any later write in this launch races with the read by an earlier cluster.
     if (cell->read >= shadow->launch_tick)
       return;
     cell->other_launches = prepend(shadow, launch_of(shadow, cell->read), cell->other_launches);
   }
-  cell->read = shadow->interval_tick + thread;
+  cell->read = shadow->interval_tick + slot;
   cell->second_reader = second_reader;
 }
 
 enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
                                uint32_t thread, struct rs_rival *out_rival) {
+  const uint32_t slot = slot_of(shadow, thread);
   enum rs_finding finding = RS_FOUND_NOTHING;
   for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
     if (cell->write == 0)
       finding = RS_FOUND_UNWRITTEN;
-    else if (!is_ordered(shadow, cell->write, thread))
+    else if (!is_ordered(shadow, cell->write, slot))
       return race(shadow, cell->write, true, out_rival);
-    record_read(shadow, cell, thread);
+    record_read(shadow, cell, slot);
   }
   return finding;
 }
 
 enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
                                 uint32_t thread, struct rs_rival *out_rival) {
+  const uint32_t slot = slot_of(shadow, thread);
   for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
-    if (!is_ordered(shadow, cell->write, thread))
+    if (!is_ordered(shadow, cell->write, slot))
       return race(shadow, cell->write, true, out_rival);
-    if (!is_ordered(shadow, cell->read, thread))
+    if (!is_ordered(shadow, cell->read, slot))
       return race(shadow, cell->read, false, out_rival);
-    if (cell->read >= shadow->epoch_tick) {
-      const uint32_t second_read = (cell->read & ~shadow->thread_mask) | cell->second_reader;
-      if (!is_ordered(shadow, second_read, thread))
+    if (cell->read >= shadow->era_tick) {
+      const uint32_t second_read = (cell->read & ~shadow->cluster_mask) | cell->second_reader;
+      if (!is_ordered(shadow, second_read, slot))
         return race(shadow, second_read, false, out_rival);
     }
     for (uint32_t i = cell->other_launches; i != 0; i = shadow->nodes[i].next)
       if (!is_ancestor(shadow, shadow->nodes[i].launch))
         return race(shadow, shadow->launch_ticks[shadow->nodes[i].launch], false, out_rival);
-    *cell = (struct rs_cell){.write = shadow->interval_tick + thread};
+    *cell = (struct rs_cell){.write = shadow->interval_tick + slot};
   }
   return RS_FOUND_NOTHING;
 }

@@ -1,14 +1,19 @@
 // Finds races: which of the emulator's accesses a GPU would be free to reorder.
 //
-// The emulator runs launches, their blocks, and the intervals between a block's barriers one after
-// another. Each interval takes the next run of a counter's values, one for each thread, so a 32-bit
-// *tick* says who made an access and when. An earlier access is ordered before the current one if:
+// The emulator runs launches, their clusters, and the intervals between a cluster's barriers one
+// after another. A block on its own is a cluster of one. Each interval takes the next run of a
+// counter's values, one for each thread, so a 32-bit *tick* says who made an access and when. An
+// earlier access is ordered before the current one if:
 //
-//   it was made since the last barrier         and by the same thread
-//               since the last block barrier   and by the same warp
-//               since the block began          always
-//               since the launch began         never
-//               before that                    and this launch depends on its launch
+//   it was made since the last barrier                   and by the same thread
+//               since the last block or cluster barrier  and by the same warp
+//               since the last cluster barrier           and by the same block
+//               since the cluster began                  always
+//               since the launch began                   never
+//               before that                              and this launch depends on its launch
+//
+// A tick's low bits are its thread's *slot*: the block's rank in the cluster, above the thread's
+// number in the block.
 #ifndef RINGSMITH_RUNTIME_SHADOW_H
 #define RINGSMITH_RUNTIME_SHADOW_H
 
@@ -16,7 +21,7 @@
 
 #include <stdbool.h>
 
-enum { RS_CELL_BYTES = 4, RS_THREAD_BITS = 10 };
+enum { RS_CELL_BYTES = 4, RS_SLOT_BITS = 13 };
 
 // The tick of a write made before the call. No launch has it, and it is ordered before them all.
 enum { RS_TICK_BEFORE_CALL = 1 };
@@ -26,10 +31,10 @@ enum { RS_TICK_BEFORE_CALL = 1 };
 struct rs_cell {
   uint32_t write; // a tick, or 0
   uint32_t read;  // a tick, or 0
-  // A thread whose read, in the same block, is not ordered with `read`; or else that read's thread.
-  uint32_t second_reader : RS_THREAD_BITS;
+  // A slot whose read, in the same cluster, is not ordered with `read`; or else that read's slot.
+  uint32_t second_reader : RS_SLOT_BITS;
   // A list of launches that read the cell and that the launch of `read` may not depend on.
-  uint32_t other_launches : 32 - RS_THREAD_BITS;
+  uint32_t other_launches : 32 - RS_SLOT_BITS;
 };
 
 // A node of those lists. Cells share them, and node 0 is the empty list.
@@ -44,13 +49,16 @@ struct rs_shadow {
   uint64_t *ancestors; // row i has a bit for each launch that is complete before launch i begins
 
   uint32_t launch;
-  uint32_t thread_mask;   // an interval has thread_mask + 1 ticks, and starts at a multiple of that
-  uint32_t *launch_ticks; // the first tick of each launch
-  uint32_t *block_ticks;  // and of each block of this launch
-  size_t block_count;
-  // The first tick of: the earliest launch that is not an ancestor, this launch, this block, the
-  // time since the last block barrier, and the time since the last barrier.
-  uint32_t horizon, launch_tick, block_tick, epoch_tick, interval_tick;
+  uint32_t block_threads;
+  // The bits in which the slots of one warp, block and cluster differ. An interval has
+  // cluster_mask + 1 ticks, and starts at a multiple of that.
+  uint32_t warp_mask, block_mask, cluster_mask;
+  uint32_t *launch_ticks;  // the first tick of each launch
+  uint32_t *cluster_ticks; // and of each cluster of this launch
+  size_t cluster_count;
+  // The first tick of: the earliest launch that is not an ancestor, this launch, this cluster, and
+  // the time since the last barrier of the cluster, of at least a block, and of any scope.
+  uint32_t horizon, launch_tick, cluster_tick, era_tick, epoch_tick, interval_tick;
 
   struct rs_launch_node *nodes;
   uint32_t node_count, node_capacity;
@@ -63,7 +71,7 @@ struct rs_shadow {
 struct rs_rival {
   bool is_write;
   uint32_t launch;
-  uint64_t block; // this and the thread are known only within the current launch
+  uint64_t cluster; // this and the thread are known only within the current launch
   uint32_t thread;
 };
 
@@ -73,13 +81,13 @@ enum rs_finding { RS_FOUND_NOTHING, RS_FOUND_UNWRITTEN, RS_FOUND_RACE };
 rs_status rs_shadow_prepare(struct rs_shadow *shadow, const rs_bundle *bundle);
 void rs_shadow_release(struct rs_shadow *shadow);
 
-// The caller zeroes the cells when a call begins, and those of shared memory when a block does.
+// The caller zeroes the cells when a call begins, and those of shared memory when a cluster does.
 void rs_shadow_begin_call(struct rs_shadow *shadow);
 void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch);
-void rs_shadow_begin_block(struct rs_shadow *shadow);
+void rs_shadow_begin_cluster(struct rs_shadow *shadow);
 void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope);
 
-// These check and record an access by `thread` to `count` cells.
+// These check and record an access to `count` cells. Threads are numbered through the cluster.
 enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
                                uint32_t thread, struct rs_rival *out_rival);
 enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,

@@ -43,15 +43,18 @@ KERNEL(meet) {
   ((uint64_t *)arguments[1])[x] = (uintptr_t)scratch;
 }
 
+// (microseconds): sleeps.
+KERNEL(nap) { thrd_sleep(&(struct timespec){.tv_nsec = (long)arguments[0] * 1000}, NULL); }
+
 struct step {
-  uint32_t action : 4, buffer : 4, bytes : 8, thread : 12, block : 4;
+  uint32_t action : 4, buffer : 4, bytes : 8, thread : 13, block : 3;
   int32_t offset;
 };
 
-enum { READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, FAIL };
+enum { READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL };
 enum { SHARED = 4 };
 
-// (input, output, workspace, tables, count, steps...): makes the steps that belong to this block.
+// (input, output, workspace, tables, count, steps...): makes the steps that belong to this call.
 KERNEL(script) {
   for (size_t i = 0; i < arguments[4]; ++i) {
     struct step step;
@@ -60,8 +63,8 @@ KERNEL(script) {
       continue;
     if (step.action == FAIL) {
       hooks->fail(hooks);
-    } else if (step.action == WARP_BARRIER || step.action == BLOCK_BARRIER) {
-      hooks->barrier(hooks, step.action == WARP_BARRIER ? RS_BARRIER_WARP : RS_BARRIER_BLOCK);
+    } else if (step.action >= WARP_BARRIER) {
+      hooks->barrier(hooks, RS_BARRIER_WARP + step.action - WARP_BARRIER);
     } else {
       const uintptr_t base = step.buffer == SHARED ? (uintptr_t)scratch : arguments[step.buffer];
       const uint32_t kind = (step.action == WRITE ? RS_ACCESS_WRITE : 0) |

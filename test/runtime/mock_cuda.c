@@ -46,7 +46,12 @@ struct CUmod_st {
   const char *image;
 };
 
+struct CUevent_st {
+  unsigned time;
+};
+
 struct CUgraphNode_st {
+  CUevent event; // NULL in a kernel's node
   CUDA_KERNEL_NODE_PARAMS_v1 launch;
   uint64_t words[WORDS];
   size_t index;
@@ -69,6 +74,7 @@ struct CUstream_st {
 };
 
 static CUcontext contexts[8];
+static unsigned milliseconds_run; // a kernel takes one more than its second word
 
 #define NEED_CONTEXT()                                                                             \
   if (mock_context_depth == 0)                                                                     \
@@ -122,6 +128,11 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetName(char *name, int bytes, CUdevice device) {
+  snprintf(name, (size_t)bytes, "Mock GPU %d", device);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
   if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
     *value = mock_architecture / 10;
@@ -129,6 +140,10 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     *value = mock_architecture % 10;
   else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
     *value = mock_shared_limit;
+  else if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+    *value = 132;
+  else if (attribute == CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)
+    *value = 2;
   else
     return CUDA_ERROR_INVALID_VALUE;
   return CUDA_SUCCESS;
@@ -225,16 +240,19 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return note("wait %ju\n", (uintmax_t)(uintptr_t)stream);
 }
 
-CUresult cuEventCreate(CUevent *event, unsigned flags) { return make(event, 1); }
+CUresult cuEventCreate(CUevent *event, unsigned flags) { return make(event, sizeof **event); }
 
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 
-CUresult cuEventRecord(CUevent event, CUstream stream) { return note("record\n"); }
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  event->time = milliseconds_run;
+  return note("record\n");
+}
 
 CUresult cuEventSynchronize(CUevent event) { return CUDA_SUCCESS; }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
-  *milliseconds = 2;
+  *milliseconds = (float)(end->time - start->time);
   return CUDA_SUCCESS;
 }
 
@@ -243,6 +261,7 @@ static CUresult run(const char *how, const CUDA_KERNEL_NODE_PARAMS_v1 *launch,
   NEED_CONTEXT();
   if (launch->sharedMemBytes > launch->func->shared_limit)
     return CUDA_ERROR_INVALID_VALUE;
+  milliseconds_run += (unsigned)words[1] + 1;
   return note("run %s %s %u,%u,%u/%u,%u,%u/%u %ju %ju %ju\n", how, launch->func->name,
               launch->gridDimX, launch->gridDimY, launch->gridDimZ, launch->blockDimX,
               launch->blockDimY, launch->blockDimZ, launch->sharedMemBytes, (uintmax_t)words[0],
@@ -266,14 +285,26 @@ static void set_node(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch) {
   memcpy(node->words, launch->kernelParams[0], sizeof node->words);
 }
 
+static CUgraphNode add_node(CUgraph graph, const CUgraphNode *parents, size_t count) {
+  CUgraphNode node = &graph->nodes[graph->node_count];
+  node->index = graph->node_count++;
+  for (size_t i = 0; i < count; ++i)
+    note("edge %zu %zu plain\n", parents[i]->index, node->index);
+  return node;
+}
+
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *parents,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
   NEED_CONTEXT();
-  *node = &graph->nodes[graph->node_count];
-  (*node)->index = graph->node_count++;
+  *node = add_node(graph, parents, count);
   set_node(*node, launch);
-  for (size_t i = 0; i < count; ++i)
-    note("edge %zu %zu plain\n", parents[i]->index, (*node)->index);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *parents,
+                                   size_t count, CUevent event) {
+  *node = add_node(graph, parents, count);
+  (*node)->event = event;
   return CUDA_SUCCESS;
 }
 
@@ -300,8 +331,11 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
 
 CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
   CUresult result = CUDA_SUCCESS;
-  for (size_t i = 0; result == CUDA_SUCCESS && i < instance->graph.node_count; ++i)
-    result = run("node", &instance->graph.nodes[i].launch, instance->graph.nodes[i].words, stream);
+  for (size_t i = 0; result == CUDA_SUCCESS && i < instance->graph.node_count; ++i) {
+    CUgraphNode node = &instance->graph.nodes[i];
+    result = node->event ? cuEventRecord(node->event, stream)
+                         : run("node", &node->launch, node->words, stream);
+  }
   return result;
 }
 

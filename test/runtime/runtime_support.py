@@ -107,6 +107,17 @@ class OperandView(ctypes.Structure):
     )
 
 
+class GpuInfo(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", ctypes.c_char * 256),
+        ("architecture", c_int),
+        ("multiprocessors", c_int),
+        ("shared_bytes", c_int),
+        ("f32_to_f64_ratio", c_int),
+    )
+
+
 class ModuleOptions(ctypes.Structure):
     _fields_ = (("size", c_size_t), ("device", c_int), ("context", c_void_p))
 
@@ -312,6 +323,12 @@ class Execution:
         mean = ctypes.c_double()
         self.on_addresses("rs_execution_time", addresses, c_size_t(calls), byref(mean))
         return mean.value
+
+    def time_launches(self, calls: int, launches: int, *addresses: int) -> list[float]:
+        means = (ctypes.c_double * launches)(*[-1e9] * launches)
+        rest = c_size_t(calls), means, c_size_t(launches)
+        self.on_addresses("rs_execution_time_launches", addresses, *rest)
+        return list(means)
 
 
 @contextmanager

@@ -168,6 +168,10 @@ def test_a_bad_target(changes: dict[str, Any], pattern: str) -> None:
         ("kernels", 1, {"threads": 0}, "0 threads"),
         ("kernels", 1, {"threads": 1025}, "1025 threads"),
         ("kernels", 1, {"shared_bytes": 65}, "more shared memory than scratch"),
+        ("kernels", 1, {"shared_bytes": 33, "cluster": 2}, "more shared memory than scratch"),
+        ("kernels", 1, {"cluster": 3}, "3 blocks in a cluster"),
+        ("kernels", 1, {"cluster": 16}, "16 blocks in a cluster"),
+        ("kernels", 1, {"cluster": 8}, "launch 1 is not made of whole clusters"),
         ("launches", 1, {"kernel": 2}, "kernel of launch 1"),
         ("launches", 1, {"grid": (1, 0, 1)}, "grid of 1 x 0 x 1"),
         ("launches", 1, {"grid": (1, 65536, 1)}, "grid of 1 x 65536 x 1"),
@@ -187,6 +191,16 @@ def test_a_bad_record(records: str, index: int, changes: dict[str, Any], pattern
     plan = replace(affine_plan(), backend=EMULATOR)
     getattr(plan, records)[index] = replace(getattr(plan, records)[index], **changes)
     refused(bytes(plan), pattern)
+
+
+def test_clusters_need_a_target_that_has_them() -> None:
+    plan = affine_plan()
+    plan.kernels[1].cluster = 2
+    gpu = replace(plan, backend=CUDA, code=b"ptx\0", architecture=90)
+    refused(bytes(plan), "clusters, which its target lacks")
+    refused(bytes(replace(gpu, architecture=89)), "clusters, which its target lacks")
+    with open_bundle(gpu) as bundle:
+        assert bundle
 
 
 def test_inputs_come_first() -> None:

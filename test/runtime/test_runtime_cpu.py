@@ -2,6 +2,7 @@
 
 import ctypes
 import resource
+import time
 from array import array
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from runtime_support import (
+    CPU,
+    EMULATOR,
     HOST_ISA,
     MODULUS,
     NEON,
@@ -26,6 +29,8 @@ from runtime_support import (
     call,
     fails,
     host_code,
+    library,
+    open_bundle,
     open_execution,
     open_module,
     zeros,
@@ -119,6 +124,25 @@ def test_bad_operands_are_refused() -> None:
                 execution.launch(*addresses)
         with fails(Status.INVALID_ARGUMENT, "at least one call"):
             execution.time(0, memory, memory + 192)
+
+
+@pytest.mark.parametrize("backend", [CPU, EMULATOR])
+def test_each_launch_has_its_own_time(backend: int) -> None:
+    launches = [Launch(0, [(NUMBER, 0, microseconds)]) for microseconds in (0, 1000, 20_000, 0)]
+    plan = Plan(host_code(), [], [Kernel("nap")], launches, backend=backend, setup_count=1)
+    with open_bundle(plan) as bundle:
+        assert library().rs_bundle_launch_count(bundle) == 3
+    with open_execution(plan) as execution:
+        start = time.monotonic()
+        short, long, empty = execution.time_launches(4, 3)
+        assert 4 * (short + long + empty) <= (time.monotonic() - start) * 1e6
+        assert short >= 1000
+        assert long >= 20_000
+        assert empty > 0
+        with fails(Status.INVALID_ARGUMENT, "a call has 3 launches, not 4"):
+            execution.time_launches(1, 4)
+        with fails(Status.INVALID_ARGUMENT, "at least one call"):
+            execution.time_launches(0, 3)
 
 
 @pytest.mark.parametrize(

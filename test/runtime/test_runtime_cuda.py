@@ -142,6 +142,19 @@ def test_no_device(driver: Driver) -> None:
 
 
 @with_driver(CUDA_13)
+def test_the_description_of_a_gpu(driver: Driver) -> None:
+    driver["device_count"] = 2
+    info = support.GpuInfo(ctypes.sizeof(support.GpuInfo))
+    call("rs_gpu_describe", 1, byref(info))
+    assert (info.name, info.architecture, info.multiprocessors) == (b"Mock GPU 1", 90, 132)
+    assert (info.shared_bytes, info.f32_to_f64_ratio) == (driver["shared_limit"], 2)
+    with fails(Status.UNAVAILABLE, "no GPU 2"):
+        call("rs_gpu_describe", 2, byref(info))
+    with fails(Status.INVALID_ARGUMENT, r"sizeof\(rs_gpu_info\)"):
+        call("rs_gpu_describe", 0, byref(support.GpuInfo()))
+
+
+@with_driver(CUDA_13)
 def test_constants_arrive_before_the_set_up_launch(driver: Driver) -> None:
     with open_module(replace(gpu_plan(), constants=b"constants")):
         wait, run, _ = (line.split() for line in driver.take("wait", "run"))
@@ -216,7 +229,7 @@ def test_a_short_chain_goes_directly_to_the_callers_stream(driver: Driver) -> No
             f"run plain simple 2,3,4/64,1,1/0 4096 1 {address}",
             f"run early waits 2,3,4/128,1,1/100000 2064 2 {address}",
         ]
-        assert execution.time(4, 1024, 2048) == 500
+        assert execution.time(4, 1024, 2048) == 6000
         verbs = [line.split()[0] for line in driver.take("run", "record")]
         assert verbs == ["record", *["run"] * 12, "record"]
 
@@ -266,6 +279,17 @@ def test_a_graph_is_rebound_only_where_operands_change(driver: Driver) -> None:
 
 
 @with_driver(CUDA_13)
+def test_launches_are_timed_one_after_another(driver: Driver) -> None:
+    for replay in (DIRECT, GRAPH):
+        with open_execution(gpu_plan([], [1], [1]), replay=replay, workspace=4096) as execution:
+            driver.take()
+            assert execution.time_launches(2, 3, 1024, 2048) == [1000, 2000, 3000]
+            lines = driver.take("edge", "run")
+            assert lines[:6] == [f"edge {node} {node + 1} plain" for node in range(6)]
+            assert [line.split()[4] for line in lines[6:]] == ["1024", "4096", "2064"] * 2
+
+
+@with_driver(CUDA_13)
 def test_whole_calls_keep_their_buffers(driver: Driver) -> None:
     with open_execution(gpu_plan()) as execution:
         driver.take()
@@ -296,7 +320,7 @@ def test_an_old_driver_runs_without_overlap(driver: Driver) -> None:
     for replay, edges, manner in [(DIRECT, 0, "plain"), (GRAPH, 2, "node")]:
         with open_execution(gpu_plan(), replay=replay) as execution:
             assert [edge.split()[-1] for edge in driver.take("edge")] == ["plain"] * edges
-            assert execution.time(1, 1024, 2048) == 2000
+            assert execution.time(1, 1024, 2048) == 6000
             assert [run[0] for run in driver.take_runs()] == [manner] * 3
 
 

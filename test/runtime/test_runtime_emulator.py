@@ -4,15 +4,17 @@ import itertools
 import random
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 import runtime_support as support
 from runtime_support import Kernel, Launch, Operand, Plan, Status, fails, open_execution, zeros
 
-READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, FAIL = range(5)
+READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL = range(6)
 INPUT, OUTPUT, WORKSPACE, TABLES, SHARED = range(5)
 THREADS = 96
+# A block of a cluster ends in part of a warp, so the warps of later blocks start at odd places.
+CLUSTER_BLOCKS, CLUSTER_BLOCK_THREADS = 4, 40
 BYTES = 64  # of each buffer but the output, which has 16
 
 
@@ -27,7 +29,7 @@ class Step:
 
     def word(self) -> int:
         fields = self.action | self.buffer << 4 | self.size << 8 | self.thread << 16
-        return int.from_bytes(struct.pack("<Ii", fields | self.block << 28, self.offset), "little")
+        return int.from_bytes(struct.pack("<Ii", fields | self.block << 29, self.offset), "little")
 
 
 def read(buffer: int, offset: int = 0, **rest: int) -> Step:
@@ -38,7 +40,7 @@ def write(buffer: int, offset: int = 0, **rest: int) -> Step:
     return Step(WRITE, buffer, offset, **rest)
 
 
-WARP, BLOCK = Step(WARP_BARRIER), Step(BLOCK_BARRIER)
+WARP, BLOCK, CLUSTER = Step(WARP_BARRIER), Step(BLOCK_BARRIER), Step(CLUSTER_BARRIER)
 
 
 def script(*steps: Step, after: Sequence[int] = (), is_setup: bool = False) -> Launch:
@@ -49,13 +51,22 @@ def script(*steps: Step, after: Sequence[int] = (), is_setup: bool = False) -> L
     return Launch(0, [*buffers, (support.TABLES, 0, 0), *numbers], (3, 1, 1), after)
 
 
+def clustered(*steps: Step, after: Sequence[int] = ()) -> Launch:
+    """Two clusters. A step's block is the first of its cluster."""
+    return replace(script(*steps, after=after), kernel=1, grid=(2 * CLUSTER_BLOCKS, 1, 1))
+
+
 def emulate(*launches: Launch, fills_output: bool = True, constants: bytes = b"") -> list[int]:
     """Make two calls, so that state left over from the first would show."""
     filler = [script(write(OUTPUT, size=16))] if fills_output else []
     plan = Plan(
         code=support.host_code(),
         operands=[Operand((1, BYTES // 8)), Operand((1, 2), is_output=1)],
-        kernels=[Kernel("script", THREADS, shared_bytes=BYTES, scratch_bytes=2 * BYTES)],
+        kernels=[
+            Kernel("script", THREADS, shared_bytes=BYTES, scratch_bytes=2 * BYTES),
+            Kernel("script", CLUSTER_BLOCK_THREADS, BYTES, 8 * BYTES, cluster=CLUSTER_BLOCKS),
+            Kernel("script", 1024, cluster=8),
+        ],
         launches=[*launches, *filler],
         backend=support.EMULATOR,
         setup_count=sum(launch.arguments[0][0] == support.NUMBER for launch in launches),
@@ -181,6 +192,52 @@ def test_blocks_are_never_ordered() -> None:
     passes(script(*start, write(WORKSPACE, 8, block=2)))
 
 
+def test_the_extent_of_a_cluster() -> None:
+    faults("no such thread", clustered(read(INPUT, thread=160)))
+    faults("out of range.*which has 256 bytes", clustered(write(SHARED, 256, thread=159)))
+    passes(clustered(write(SHARED, 248, thread=159), write(INPUT, block=1)))
+
+
+@pytest.mark.parametrize("buffer", [SHARED, WORKSPACE])
+def test_barriers_in_a_cluster(buffer: int) -> None:
+    def pair(thread: int, between: Step) -> Launch:
+        earlier, later = write(buffer, thread=40), read(buffer, thread=thread)
+        return clustered(CLUSTER, earlier, between, later, CLUSTER)
+
+    faults("race: thread 72 .* thread 40 wrote", pair(72, WARP))
+    faults("race: thread 39 .* thread 40 wrote", pair(39, BLOCK))
+    faults("race: thread 80 .* thread 40 wrote", pair(80, BLOCK))
+    passes(pair(71, WARP))
+    passes(pair(79, BLOCK))
+    passes(pair(80, CLUSTER))
+
+
+def test_the_largest_cluster_keeps_its_readers_apart() -> None:
+    def program(barrier: Step) -> Launch:
+        reads = [read(WORKSPACE, thread=8191), read(WORKSPACE, thread=1023)]
+        steps = [write(WORKSPACE), CLUSTER, *reads, barrier, write(WORKSPACE)]
+        return replace(script(*steps), kernel=2, grid=(8, 1, 1))
+
+    faults("race: thread 0 .* thread 8191 read", program(BLOCK))
+    passes(program(CLUSTER))
+
+
+def test_another_blocks_memory_exists_only_between_cluster_barriers() -> None:
+    own, other = write(SHARED, 64, thread=40), write(SHARED, 56, thread=40)
+    faults("may not have started: thread 40 writes.*offset 56", clustered(BLOCK, other, CLUSTER))
+    faults("may have exited: thread 40 writes.*offset 56", clustered(CLUSTER, other, BLOCK))
+    faults(r"\(4, 0, 0\).*not have started", clustered(CLUSTER, replace(other, block=4)))
+    passes(clustered(own, CLUSTER, other, CLUSTER, own))
+
+
+def test_clusters_are_never_ordered() -> None:
+    start = [write(WORKSPACE, thread=41), CLUSTER, replace(CLUSTER, block=4)]
+    pattern = r"race.*thread 41 of the cluster at block \(0, 0, 0\) wrote"
+    faults(pattern, clustered(*start, read(WORKSPACE, block=4)))
+    faults("unwritten", clustered(write(SHARED), read(SHARED, block=4)))
+    passes(clustered(*start, read(WORKSPACE)))
+
+
 def test_launches_are_ordered_by_their_dependencies() -> None:
     writer = script(write(WORKSPACE))
     faults(r"race.*\(launch 0\) wrote", writer, script(), script(read(WORKSPACE), after=[1]))
@@ -196,7 +253,7 @@ def test_reusing_memory_needs_every_reader_to_be_done() -> None:
     passes(*start, script(write(WORKSPACE), after=[1, 2, 3]))
 
 
-def has_race(launches: list[list[Step]], ancestors: list[set[int]]) -> bool:
+def has_race(launches: list[list[Step]], ancestors: list[set[int]], threads: int) -> bool:
     """The definition, on every pair of accesses to one word."""
     events = [(launch, step) for launch, steps in enumerate(launches) for step in steps]
     for (i, (launch_a, a)), (j, (launch_b, b)) in itertools.combinations(enumerate(events), 2):
@@ -206,10 +263,14 @@ def has_race(launches: list[list[Step]], ancestors: list[set[int]]) -> bool:
         if launch_a != launch_b:
             is_ordered = launch_a in ancestors[launch_b]
         else:
+            block_a, thread_a = divmod(a.thread, threads)
+            block_b, thread_b = divmod(b.thread, threads)
+            in_one_warp = (block_a, thread_a // 32) == (block_b, thread_b // 32)
             is_ordered = a.block == b.block and (
                 a.thread == b.thread
-                or BLOCK_BARRIER in between
-                or (WARP_BARRIER in between and a.thread // 32 == b.thread // 32)
+                or CLUSTER_BARRIER in between
+                or (BLOCK_BARRIER in between and block_a == block_b)
+                or (WARP_BARRIER in between and in_one_warp)
             )
         if not is_ordered:
             return True
@@ -234,9 +295,26 @@ def test_random_programs_race_exactly_when_the_definition_says() -> None:
                 ]
             )
         plan = [script(*steps, after=after) for steps, after in zip(launches, parents, strict=True)]
-        outcomes.append(has_race(launches, ancestors))
+        outcomes.append(has_race(launches, ancestors, THREADS))
         if outcomes[-1]:
             faults("race", *plan)
         else:
             passes(*plan)
+    assert 300 < sum(outcomes) < 1200
+
+
+def test_random_clusters_race_exactly_when_the_definition_says() -> None:
+    generator = random.Random(1)
+    outcomes = []
+    for _ in range(1500):
+        actions = generator.choices(range(5), [10, 1, 3, 3, 1], k=generator.randint(2, 8))
+        steps = [write(WORKSPACE), CLUSTER] + [
+            Step(action, WORKSPACE, thread=generator.choice([39, 40, 41, 71, 72, 80]))
+            for action in [*actions, generator.choice([WARP_BARRIER, BLOCK_BARRIER]), WRITE]
+        ]
+        outcomes.append(has_race([steps], [set()], CLUSTER_BLOCK_THREADS))
+        if outcomes[-1]:
+            faults("race", clustered(*steps))
+        else:
+            passes(clustered(*steps))
     assert 300 < sum(outcomes) < 1200
