@@ -13,6 +13,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR} ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
 # The time goes into LLVM's own libraries, so -O1 costs little and builds much faster.
+add_compile_definitions(NDEBUG)
 add_compile_options(-O1 -Wall -Wextra -Wno-unused-parameter -fno-exceptions -fno-rtti
                     -ffunction-sections -fdata-sections)
 # libstdc++ 12 deprecates a function that its own stable_sort calls.

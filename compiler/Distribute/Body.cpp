@@ -70,18 +70,24 @@ private:
     });
   }
 
+  /// Runs of maps, and of exchanges, are emitted together.
   void emitBlock(Block &block) {
     SmallVector<Operation *> maps;
+    SmallVector<ExchangeOp> exchanged;
     for (Operation &op : block) {
-      if (op.hasTrait<Map>()) {
-        maps.push_back(&op);
-        continue;
-      }
-      if (!isa<LoadOp>(op))
+      auto exchange = dyn_cast<ExchangeOp>(op);
+      if (!exchange || !fragments.contains(exchange.getInput()))
+        emitExchanges(std::exchange(exchanged, {}));
+      if (!op.hasTrait<Map>() && !isa<LoadOp>(op))
         emitMaps(std::exchange(maps, {}));
       b.setLoc(op.getLoc());
-      llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, ExchangeOp, LoopOp>(
-          [&](auto each) { emit(each); });
+      if (op.hasTrait<Map>())
+        maps.push_back(&op);
+      else if (exchange)
+        exchanged.push_back(exchange);
+      else
+        llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, LoopOp>(
+            [&](auto each) { emit(each); });
     }
   }
 
@@ -96,9 +102,11 @@ private:
     fragments[mix] = mixes.try_emplace(mix, thread, mix).first->second.emitTarget();
   }
 
-  void emit(ExchangeOp exchange) {
-    Registers words = exchanges.emit(exchange, fragments[exchange.getInput()]);
-    fragments[exchange] = words;
+  void emitExchanges(ArrayRef<ExchangeOp> run) {
+    auto values = llvm::map_to_vector(run, [&](ExchangeOp op) { return fragments[op.getInput()]; });
+    exchanges.emit(run, values);
+    for (auto [exchange, words] : llvm::zip(run, values))
+      fragments[exchange->getResult(0)] = words;
   }
 
   void emit(StagesOp stages) {

@@ -5,23 +5,23 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-static Scope scopeOf(ExchangeOp exchange) {
+Scope Exchanges::scopeOf(ExchangeOp exchange) const {
   LayoutAttr from = layoutOf(exchange.getInput());
-  bool wholeWarps = from.getLanes().size() == LayoutAttr::kLaneBits;
-  return wholeWarps && from.getWarps() == layoutOf(exchange).getWarps() ? Scope::Warp
-                                                                        : Scope::Block;
+  bool hasWarps = isGpu && from.getLanes().size() == LayoutAttr::kLaneBits;
+  return hasWarps && from.getWarps() == layoutOf(exchange).getWarps() ? Scope::Warp : Scope::Block;
 }
 
 Exchanges::Exchanges(const Thread &thread)
-    : thread(thread), wordBytes(thread.variant.arithmetic.getRules().wordBytes()) {
+    : thread(thread), isGpu(thread.settings.device.isGpu()),
+      wordBytes(thread.variant.arithmetic.getRules().wordBytes()) {
   BodyOp body = thread.variant.body;
   body.walk([&](ExchangeOp exchange) {
     Scope scope = scopeOf(exchange);
     widestScope = std::max(widestScope.value_or(scope), scope);
-    int64_t &words = scope == Scope::Warp ? slabWords : sharedWords;
+    int64_t &words = scope == Scope::Warp ? slabWords : areaWords;
     words = std::max(words, place(exchange).span);
   });
-  sharedWords = std::max(sharedWords, slabWords << body.getAnyLayout().getWarps().size());
+  areaWords = std::max(areaWords, slabWords << body.getAnyLayout().getWarps().size());
 }
 
 /// The 128 bytes of the banks serve 16 or 32 lanes at once. Those lanes meet no conflict if the
@@ -55,42 +55,53 @@ Exchanges::Placement Exchanges::place(ExchangeOp exchange) const {
   return placement;
 }
 
-Value Exchanges::address(ExchangeOp exchange, LayoutAttr layout, const Placement &placement) const {
-  SmallVector<int64_t> weights = placement.weights;
+void Exchanges::forEachWord(ExchangeOp exchange, LayoutAttr layout, size_t number,
+                            function_ref<void(unsigned, Value, int64_t)> access) {
+  SmallVector<int64_t> weights = place(exchange).weights;
   if (scopeOf(exchange) == Scope::Warp)
     for (auto [position, bit] : llvm::enumerate(layout.getWarps()))
       weights[bit] = slabWords << position;
-  return thread.b.mul(thread.weigh(layout, weights), wordBytes);
+  auto area = int64_t(2 * number + side);
+  areaCount = std::max(areaCount, area + 1);
+  Value address = thread.b.mul(thread.weigh(layout, weights), wordBytes);
+  for (unsigned r = 0; r < layout.getRegisterCount(); ++r)
+    access(r, address, (area * areaWords + Thread::weighRegister(layout, r, weights)) * wordBytes);
 }
 
-Registers Exchanges::emit(ExchangeOp exchange, const Registers &words) {
+void Exchanges::emit(ArrayRef<ExchangeOp> exchanges, MutableArrayRef<Registers> values) {
+  size_t together = isGpu ? 1 : exchanges.size();
+  for (size_t first = 0; first < exchanges.size(); first += together)
+    emitTogether(exchanges.slice(first, together), values.slice(first, together));
+}
+
+void Exchanges::emitTogether(ArrayRef<ExchangeOp> exchanges, MutableArrayRef<Registers> values) {
   IntegerBuilder &b = thread.b;
-  LayoutAttr from = layoutOf(exchange.getInput());
-  LayoutAttr to = layoutOf(exchange);
-  Placement placement = place(exchange);
-  FlatSymbolRefAttr channel = thread.channels.fresh();
-  auto offset = [&](LayoutAttr layout, unsigned r) {
-    return Thread::weighRegister(layout, r, placement.weights) * wordBytes;
-  };
-
-  auto bits = llvm::map_to_vector(words, [&](Value x) { return thread.residues.pack(x, channel); });
-  // Others may still be reading the exchange before.
-  if (previous)
-    BarrierOp::create(b, std::max(*previous, scopeOf(exchange)));
-  previous = scopeOf(exchange);
-
-  Value target = address(exchange, from, placement);
-  for (auto [r, word] : llvm::enumerate(bits))
-    WriteOp::create(b, Space::Shared, target, offset(from, r), word);
-  BarrierOp::create(b, scopeOf(exchange));
-
-  Value source = address(exchange, to, placement);
-  Registers result;
-  for (unsigned r = 0; r < to.getRegisterCount(); ++r) {
-    auto read = ReadOp::create(b, thread.residues.bitsType(), Space::Shared, source, offset(to, r));
-    result.push_back(thread.residues.unpack(read.getResult(0), channel));
+  const Residues &residues = thread.residues;
+  Scope scope = scopeOf(exchanges.front());
+  SmallVector<FlatSymbolRefAttr> channels;
+  for (Registers &words : values) {
+    channels.push_back(thread.channels.fresh());
+    for (Value &word : words)
+      word = residues.pack(word, channels.back());
   }
-  return result;
+
+  if (pending)
+    BarrierOp::create(b, std::max(*pending, scope));
+  for (auto [number, exchange] : llvm::enumerate(exchanges))
+    forEachWord(exchange, layoutOf(exchange->getOperand(0)), number,
+                [&](unsigned r, Value address, int64_t offset) {
+                  WriteOp::create(b, Space::Shared, address, offset, values[number][r]);
+                });
+  BarrierOp::create(b, scope);
+  for (auto [number, exchange] : llvm::enumerate(exchanges))
+    forEachWord(exchange, layoutOf(exchange->getResult(0)), number,
+                [&](unsigned r, Value address, int64_t offset) {
+                  auto read = ReadOp::create(b, residues.bitsType(), Space::Shared, address, offset);
+                  values[number][r] = residues.unpack(read.getResult(0), channels[number]);
+                });
+
+  pending = isGpu ? std::optional(scope) : std::nullopt;
+  side = isGpu ? 0 : 1 - side;
 }
 
 } // namespace ringsmith

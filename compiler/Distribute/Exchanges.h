@@ -1,5 +1,9 @@
 // Changes layouts through shared memory, with padding that avoids bank conflicts and with the
 // weakest barriers that are safe.
+//
+// Shared memory is scarce on a GPU, so fragments pass through one area in turn. On a CPU it is
+// barriers that cost, since registers do not survive them: there each fragment has an area, and
+// successive exchanges alternate between two sets of those.
 #ifndef RINGSMITH_COMPILER_DISTRIBUTE_EXCHANGES_H
 #define RINGSMITH_COMPILER_DISTRIBUTE_EXCHANGES_H
 
@@ -11,10 +15,11 @@ class Exchanges {
 public:
   explicit Exchanges(const Thread &thread);
 
-  int64_t getSharedBytes() const { return sharedWords * wordBytes; }
-  Registers emit(tile::ExchangeOp exchange, const Registers &words);
+  int64_t getSharedBytes() const { return areaCount * areaWords * wordBytes; }
+  /// Runs independent exchanges, each on its words in place.
+  void emit(llvm::ArrayRef<tile::ExchangeOp> exchanges, llvm::MutableArrayRef<Registers> values);
   /// The first exchange in a loop follows the last one of the turn before.
-  void enterLoop() { previous = widestScope; }
+  void enterLoop() { pending = widestScope; }
 
 private:
   /// A word's address is the sum of the weights of its index's bits.
@@ -23,17 +28,25 @@ private:
     int64_t span = 1;
   };
 
+  tile::Scope scopeOf(tile::ExchangeOp exchange) const;
   Placement place(tile::ExchangeOp exchange) const;
-  mlir::Value address(tile::ExchangeOp exchange, tile::LayoutAttr layout,
-                      const Placement &placement) const;
+  void emitTogether(llvm::ArrayRef<tile::ExchangeOp> exchanges,
+                    llvm::MutableArrayRef<Registers> values);
+  /// Calls `access` with the address and offset of each register of the layout.
+  void forEachWord(tile::ExchangeOp exchange, tile::LayoutAttr layout, size_t number,
+                   llvm::function_ref<void(unsigned, mlir::Value, int64_t)> access);
 
   const Thread &thread;
+  bool isGpu;
   int64_t wordBytes;
   /// Exchanges that stay within a warp give each warp this many words of its own.
   int64_t slabWords = 0;
-  int64_t sharedWords = 0;
+  int64_t areaWords = 0;
+  int64_t areaCount = 0;
+  unsigned side = 0;
   std::optional<tile::Scope> widestScope;
-  std::optional<tile::Scope> previous;
+  /// The threads that may still be reading the words that will be written next.
+  std::optional<tile::Scope> pending;
 };
 
 } // namespace ringsmith
