@@ -52,6 +52,10 @@ SmallVector<Memory::Contents *> Memory::regionsAt(Space space, Value pointer) {
     return {};
   if (pointer.hasKnownRegion() && reaches(space, regions[pointer.region].kind))
     return {&regions[pointer.region]};
+  // A generic pointer to private memory comes from that memory's address, so it has a region.
+  // ptxas makes each store to another block a generic one, which must not count against spills.
+  if (space == Space::Generic && pointer.region == Value::kNoRegion)
+    space = Space::Shared;
   SmallVector<Contents *> candidates;
   for (Contents &region : regions)
     if (reaches(space, region.kind))

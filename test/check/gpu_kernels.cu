@@ -122,6 +122,64 @@ KERNEL mix(ARGUMENTS) {
   }
 }
 
+DEVICE u64 shuffle(u64 x, u32 lane, bool isButterfly) {
+  auto half = [&](u32 word) -> u32 {
+    return isButterfly ? __nvvm_shfl_sync_bfly_i32(~0u, word, lane, 31)
+                       : __nvvm_shfl_sync_idx_i32(~0u, word, lane, 31);
+  };
+  return u64(half(x >> 32)) << 32 | half(x);
+}
+
+KERNEL staged(ARGUMENTS) {
+  u64 q = moduli[LIMB], *twiddles = tile + 256;
+  twiddles[THREAD] = array<u64>(arguments.word[2])[__builtin_bitreverse32(THREAD) >> 24];
+  u32 rows = arguments.word[3];
+  for (u32 row = BLOCK / rows; row < rows; ++row) {
+    tile[THREAD] = array<u64>(arguments.word[0])[row * 256 + THREAD];
+    __nvvm_bar_sync(0);
+    u64 x = tile[THREAD ^ 32];
+#pragma unroll
+    for (u32 half = 16; half > 0; half /= 2) {
+      u64 w = twiddles[THREAD / (2 * half)];
+      u64 other = multiply(shuffle(x, half, true), w, shuffle(w, THREAD / half, false), q);
+      x = correct(THREAD & half ? x + q - other : x + other, q);
+    }
+    array<u64>(arguments.word[1])[row * 256 + THREAD] = x;
+    __nvvm_bar_sync(0);
+  }
+}
+
+#if __CUDA_ARCH__ >= 900
+KERNEL __attribute__((cluster_dims(8))) clustered(ARGUMENTS) {
+  u32 rank = __nvvm_read_ptx_sreg_cluster_ctarank();
+  u32 own = u64((__attribute__((address_space(3))) u64 *)tile) + 16 * (rank * 32 + THREAD % 32);
+  for (u32 row = 0; row < u32(arguments.word[3]); ++row) {
+    asm volatile("barrier.cluster.arrive.relaxed.aligned;");
+    u64 x[8];
+#pragma unroll
+    for (int i = 0; i < 8; ++i)
+      x[i] = array<u64>(arguments.word[0])[((row * 8 + i) * 8 + rank) * 256 + THREAD];
+    butterflies<u64, 8>(x, array<u64x2>(arguments.word[2]), moduli[LIMB]);
+    asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
+    u32 remote[4];
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      asm("mapa.shared::cluster.u32 %0, %1, %2;"
+          : "=r"(remote[i])
+          : "r"(own), "r"(i < 2 ? i : THREAD / 32 ^ i));
+    asm volatile("st.shared::cluster.u32 [%0], %1;" ::"r"(remote[0]), "r"(u32(x[0] ^ x[1])));
+    asm volatile("st.shared::cluster.u64 [%0+8], %1;" ::"r"(remote[1]), "l"(x[2] ^ x[3]));
+    asm volatile("st.shared::cluster.v2.u64 [%0], {%1, %2};" ::"r"(remote[2]), "l"(x[4]),
+                 "l"(x[5] ^ x[6]));
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    asm volatile("ld.shared::cluster.u64 %0, [%1];" : "=l"(x[0]) : "r"(remote[3]));
+    array<u64>(arguments.word[1])[(row * 8 + rank) * 256 + THREAD] = tile[THREAD] + x[0] + x[7];
+    asm volatile("barrier.cluster.arrive.release.aligned; barrier.cluster.wait.acquire.aligned;" ::
+                     : "memory");
+  }
+}
+#endif
+
 KERNEL lanes(ARGUMENTS) {
   u32x4 x = array<u32x4>(arguments.word[0])[THREAD];
   u32 shared = array<u32>(arguments.word[2])[BLOCK];

@@ -72,6 +72,14 @@ LEAKS = {
     "predicated barrier": (BARRIER, f"{TEST} @%p bar.sync 0;"),
     "barrier number": (BARRIER, "bar.sync %x;"),
     "shuffle lane": (LANE, "shfl.sync.idx.b32 %s, %t, %x, 31, -1;"),
+    "butterfly lane": (LANE, "shfl.sync.bfly.b32 %s, %t, %x, 31, -1;"),
+    "reversed bits": (ADDRESS, f"brev.b32 %r0, %x; {index('%r0')}"),
+    "loop around a barrier": (
+        BRANCH,
+        """mov.u32 %r9, 0; again: bar.sync 0; add.u32 %r9, %r9, 1;
+           setp.lt.u32 %q, %r9, %x; @%q bra again;""",
+    ),
+    "narrow divisor": (DIVISION, f"div.u32 %r0, %t, %x; {index('%r0')}"),
     "dividend": (DIVISION, "mul.wide.u32 %d0, %x, %x; div.u64 %d0, %d0, %in; cvt.u32.u64 %s, %d0;"),
     "divisor": (DIVISION, "rem.u32 %s, %t, %x;"),
     "square root": (DIVISION, "cvt.rn.f64.u32 %f, %x; sqrt.rn.f64 %f, %f; cvt.rzi.u32.f64 %s, %f;"),
@@ -143,6 +151,12 @@ LEAKS = {
         f"""mov.u64 %d1, frame; mad.wide.u32 %d1, %t, 4, %d1; st.local.u32 [%d1], %x;
             ld.local.u32 %r0, [frame+16]; {index("%r0")}""",
     ),
+    "local memory, by a generic store": (
+        ADDRESS,
+        f"""st.local.u32 [frame], %t; cvta.local.u64 %d1, frame; setp.eq.u32 %p, %t, 0;
+            selp.u64 %d1, %d1, %out, %p; st.u32 [%d1], %x;
+            ld.local.u32 %r0, [frame]; {index("%r0")}""",
+    ),
     "third iteration": (
         ADDRESS,
         f"""mov.u32 %r0, 0; mov.u32 %r1, 0; mov.u32 %r9, 0;
@@ -154,6 +168,35 @@ LEAKS = {
     "label in an outer scope": (
         ADDRESS,
         f"{{ {{ bra out; }} }} {{ out: exit; }} out: {index('%x')}",
+    ),
+}
+
+
+def cluster_module(body: str, source: str = SECRET) -> str:
+    """Like `module`, for a cluster that has met. %r8 is the address of the next block's tile."""
+    start = """mov.u32 %r8, tile; mov.u32 %r7, %cluster_ctarank; xor.b32 %r7, %r7, 1;
+               mapa.shared::cluster.u32 %r8, %r8, %r7;"""
+    text = module(f"{start} {MEET} {body} {MEET}", source).replace("sm_70", "sm_90")
+    return text.replace("count) {", "count) .explicitcluster .reqnctapercluster 2, 1, 1 {")
+
+
+MEET = "barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;"
+
+CLUSTER_LEAKS = {
+    "rank": (
+        ADDRESS,
+        """mov.u32 %r0, tile; mapa.shared::cluster.u32 %r0, %r0, %x;
+           st.shared::cluster.u32 [%r0], %s;""",
+    ),
+    "offset": (ADDRESS, "add.u32 %r0, %r8, %x; ld.shared::cluster.u32 %s, [%r0];"),
+    "predicated store": (MASK, f"{TEST} @%p st.shared::cluster.u32 [%r8], %s;"),
+    "predicated barrier": (
+        BARRIER,
+        f"{TEST} @%p barrier.cluster.arrive; @%p barrier.cluster.wait;",
+    ),
+    "stored by another block": (
+        ADDRESS,
+        f"st.shared::cluster.u32 [%r8], %x; {MEET} ld.shared.u32 %r0, [tile]; {index('%r0')}",
     ),
 }
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from check_support import ADDRESS, BRANCH, PTX_HEADER, UNKNOWN, assemble, check, typical_ptx
-from ptx_cases import HARMLESS, LEAKS, PUBLIC, index, module
+from ptx_cases import CLUSTER_LEAKS, HARMLESS, LEAKS, PUBLIC, cluster_module, index, module
 
 
 @pytest.mark.parametrize("name", LEAKS)
@@ -12,6 +12,13 @@ def test_a_leak_fails_and_its_twin_passes(name: str) -> None:
     reason, body = LEAKS[name]
     check(module(body)).leaked(reason)
     check(module(body, PUBLIC)).passed()
+
+
+@pytest.mark.parametrize("name", CLUSTER_LEAKS)
+def test_a_leak_in_a_cluster_fails_and_its_twin_passes(name: str) -> None:
+    reason, body = CLUSTER_LEAKS[name]
+    check(cluster_module(body)).leaked(reason)
+    check(cluster_module(body, PUBLIC)).passed()
 
 
 @pytest.mark.parametrize("name", HARMLESS)

@@ -18,7 +18,7 @@ from check_support import (
     gpu_tools,
     typical_ptx,
 )
-from ptx_cases import LEAKS, PUBLIC, module
+from ptx_cases import CLUSTER_LEAKS, LEAKS, PUBLIC, cluster_module, module
 
 CHIPS = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
 
@@ -48,12 +48,30 @@ def test_a_leak_fails_and_its_twin_passes(name: str, chip: str) -> None:
         twin.passed()
 
 
+@pytest.mark.parametrize("chip", ["sm_90", "sm_100", "sm_120"])
+@pytest.mark.parametrize("name", CLUSTER_LEAKS)
+def test_a_leak_in_a_cluster_fails_and_its_twin_passes(name: str, chip: str) -> None:
+    _, body = CLUSTER_LEAKS[name]
+    leaky = check_assembled(cluster_module(body), chip)
+    assert "the SASS may leak" in leaky.leaked("depends on a secret")
+    check_assembled(cluster_module(body, PUBLIC), chip).passed()
+
+
 # R0 is the source, R8 is secret and P0 is public.
 LISTINGS = {
     "spill": (
         ADDRESS,
         ["IADD3 R1, R1, -0x10, RZ", "STL [R1+0x4], R0", "STL [R1], R8", "LDL.LU.64 R2, [R1]",
          "LDS R4, [R3]"],
+    ),
+    "spill across a store to another block": (
+        ADDRESS,
+        ["STL [R1], R0", "S2R R3, SR_SWINHI", "ST.E [R2], R8", "LDL R2, [R1]", "LDS R4, [R2]"],
+    ),
+    "generic store to the stack": (
+        ADDRESS,
+        ["STL [R1], RZ", "IADD3 R2, P1, R1, c[0x0][0x20], RZ", "ST.E [R2], R0", "LDL R2, [R1]",
+         "LDS R4, [R2]"],
     ),
     "upper word of an address": (ADDRESS, ["MOV R3, R0", "LDG.E.SYS R4, [R2+0x10]"]),
     "descriptor": (ADDRESS, ["R2UR UR5, R0", "STG.E desc[UR4][R2.64], R8"]),
@@ -186,7 +204,7 @@ def test_operand_widths_agree_with_nvdisasm(chip: str, tmp_path: Path) -> None:
     # nvdisasm does not mark the predicates that `PR` stands for.
     for text, reads, writes in (form for form in forms if "PR," not in form[0]):
         # Public inputs give public results, whatever the other registers hold.
-        is_load = text.startswith("LDG")
+        is_load = text.startswith(("LDG", "LD."))
         start = [*secret, *assign(everything - reads, "R250")]
         if not text.startswith("ST"):
             verdict = check_listing(*start, text, *expose(set() if is_load else writes))
