@@ -1,6 +1,10 @@
 // Host kernels of the kind that the compiler makes. LANES is the width of their vectors.
 #include <stdint.h>
 
+#ifndef LANES
+#define LANES 4
+#endif
+
 typedef uint64_t words __attribute__((vector_size(8 * LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * LANES)));
 typedef double reals __attribute__((vector_size(8 * LANES)));
