@@ -156,8 +156,8 @@ private:
   Word goldilocks(Word low, Word high) {
     Word half = m.constant(rules.width / 2);
     Word middle = m.bitAnd(high, m.constant((uint64_t(1) << rules.width / 2) - 1));
-    Word reducedLow = m.min(low, m.sub(low, q()));
-    return add(subtractReduced(reducedLow, m.shiftRight(high, half)),
+    // The difference may reach q, but the sum brings any word below it.
+    return add(subtractReduced(low, m.shiftRight(high, half)),
                m.sub(m.shiftLeft(middle, half), middle));
   }
 

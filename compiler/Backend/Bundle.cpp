@@ -75,7 +75,9 @@ llvm::StringMap<uint32_t> BundleWriter::addKernels(ModuleOp module, const Settin
                                          (settings.checked ? RS_KERNEL_CHECKED : 0U),
                                 .threads = uint32_t(integerOf(kernel, kThreads)),
                                 .shared_bytes = uint32_t(integerOf(kernel, kSharedBytes)),
-                                .scratch_bytes = uint64_t(integerOf(kernel, kScratchBytes))});
+                                .scratch_bytes = uint64_t(integerOf(kernel, kScratchBytes)),
+                                .cluster = uint32_t(clusterOf(kernel)),
+                                .reserved = 0});
     sections[RS_SECTION_STRINGS] += kernel.getName().str() + '\0';
   }
   return indices;
@@ -98,10 +100,12 @@ static rs_format_argument argumentFor(int32_t base, uint64_t word) {
 uint32_t BundleWriter::addLaunches(ModuleOp module, const llvm::StringMap<uint32_t> &kernels) {
   uint32_t setupCount = 0;
   rs_format_launch launch = {};
+  SymbolTable symbols(module);
   for (auto dispatch : mainOf(module).getOps<DispatchOp>()) {
     setupCount += dispatch.getSetup() ? 1 : 0;
     launch.kernel = kernels.lookup(dispatch.getKernel());
     llvm::copy(dispatch.getGrid(), launch.grid);
+    launch.grid[0] *= clusterOf(symbols.lookup(dispatch.getKernel()));
     launch.first_argument += std::exchange(launch.argument_count, dispatch.getWords().size());
     launch.first_dependency += std::exchange(launch.dependency_count, dispatch.getAfter().size());
     append(RS_SECTION_LAUNCHES, launch);

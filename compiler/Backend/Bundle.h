@@ -10,7 +10,7 @@
 
 namespace ringsmith {
 
-/// What `inspect` shows of a module at Stage::Kernels.
+/// What `inspect` shows of a module from Stage::Threads on.
 llvm::json::Object describeProgram(mlir::ModuleOp module, const Settings &settings);
 
 /// The size of the workspace of a module whose buffers are planned.

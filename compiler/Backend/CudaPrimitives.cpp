@@ -7,7 +7,7 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-enum AddressSpace : uint8_t { Global = 1, Shared = 3, Constant = 4 };
+enum AddressSpace : uint8_t { Global = 1, Shared = 3, Constant = 4, SharedInCluster = 7 };
 
 class CudaPrimitives : public Primitives {
 public:
@@ -32,6 +32,10 @@ public:
          {std::pair(kThreads, "nvvm.reqntid"), {kRegisterCap, "nvvm.maxnreg"}})
       if (int64_t limit = integerOf(kernel, ours))
         limits.push_back(b.getStrArrayAttr({theirs, std::to_string(limit)}));
+    threads = integerOf(kernel, kThreads);
+    cluster = clusterOf(kernel);
+    if (cluster > 1)
+      limits.push_back(b.getStrArrayAttr({"nvvm.cluster_dim", std::to_string(cluster)}));
     function.setPassthroughAttr(b.getArrayAttr(limits));
     return function;
   }
@@ -40,6 +44,14 @@ public:
 
   Value pointer(IntegerBuilder &b, ValueRange, Space space, Value address, int64_t offset, unsigned,
                 bool) override {
+    if (space == Space::Peer) {
+      Value own =
+          advance(b, LLVM::AddressOfOp::create(b, shared), b.bitAnd(address, kPeerStride - 1));
+      Value peer = b.add(b.shiftRight(address, llvm::Log2_64(kPeerStride)), offset / kPeerStride);
+      Value mapped = call(b, "mapa.shared.cluster", {own, peer},
+                          b.getType<LLVM::LLVMPointerType>(SharedInCluster));
+      return advance(b, mapped, b.number(offset % kPeerStride));
+    }
     Value base =
         space == Space::Shared
             ? advance(b, LLVM::AddressOfOp::create(b, shared), address)
@@ -48,18 +60,24 @@ public:
   }
 
   SmallVector<Value> lower(IntegerBuilder &b, ValueRange, Operation *op) override {
-    if (isa<ThreadIdOp>(op))
-      return {call(b, "read.ptx.sreg.tid.x", {}, b.getI32Type())};
+    auto read = [&](const Twine &name) {
+      return call(b, "read.ptx.sreg." + name, {}, b.getI32Type());
+    };
+    if (isa<ThreadIdOp>(op)) {
+      Value rank = b.bitAnd(read("ctaid.x"), cluster - 1);
+      return {b.add(read("tid.x"), b.mul(rank, threads))};
+    }
     if (auto block = dyn_cast<BlockIdOp>(op))
-      return {call(b, "read.ptx.sreg.ctaid." + Twine("xyz"[block.getAxis()]), {}, b.getI32Type())};
+      return {b.shiftRight(read("ctaid." + Twine("xyz"[block.getAxis()])),
+                           block.getAxis() == 0 ? llvm::Log2_64(cluster) : 0)};
+    if (auto shuffle = dyn_cast<ShuffleOp>(op))
+      return llvm::map_to_vector<6>(
+          shuffle.getWords(), [&](Value word) { return lowerShuffle(b, word, shuffle.getLane()); });
     if (auto mma = dyn_cast<MmaOp>(op))
       return lowerMma(b, mma);
 
     if (auto barrier = dyn_cast<BarrierOp>(op)) {
-      if (barrier.getScope() == Scope::Warp)
-        call(b, "bar.warp.sync", b.number(UINT32_MAX));
-      else
-        call(b, "barrier.cta.sync.aligned.all", b.number(0));
+      lowerBarrier(b, barrier.getScope());
     } else if (isa<AwaitOp>(op) && settings.target.overlapsLaunches()) {
       // The next kernel may start once every block of this one has, and waits in its turn.
       call(b, "griddepcontrol.wait", {});
@@ -77,6 +95,30 @@ private:
     return {};
   }
 
+  static void lowerBarrier(IntegerBuilder &b, Scope scope) {
+    if (scope == Scope::Cluster) {
+      call(b, "barrier.cluster.arrive.aligned", {});
+      call(b, "barrier.cluster.wait.aligned", {});
+    } else if (scope == Scope::Block) {
+      call(b, "barrier.cta.sync.aligned.all", b.number(0));
+    } else {
+      call(b, "bar.warp.sync", b.number(UINT32_MAX));
+    }
+  }
+
+  static Value lowerShuffle(IntegerBuilder &b, Value word, Value lane) {
+    unsigned width = word.getType().getIntOrFloatBitWidth();
+    Value result = b.number(0, width);
+    for (unsigned low = 0; low < width; low += 32) {
+      Value half =
+          call(b, "shfl.sync.idx.i32",
+               {b.number(UINT32_MAX), b.resize(b.shiftRight(word, low), 32), lane, b.number(31)},
+               b.getI32Type());
+      result = b.bitOr(b.shiftLeft(b.resize(half, width), low), result);
+    }
+    return result;
+  }
+
   static SmallVector<Value> lowerMma(IntegerBuilder &b, MmaOp mma) {
     auto type =
         LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(mma.getResultTypes()));
@@ -88,6 +130,7 @@ private:
 
   const Settings &settings;
   LLVM::GlobalOp shared;
+  int64_t threads = 0, cluster = 1;
 };
 
 } // namespace

@@ -27,6 +27,18 @@ static json::Array describeOperands(func::FuncOp main, bool outputs) {
   return operands;
 }
 
+static json::Value toJson(Attribute attribute) {
+  if (auto text = dyn_cast<StringAttr>(attribute))
+    return text.strref();
+  if (auto integer = dyn_cast<IntegerAttr>(attribute))
+    return integer.getInt();
+  if (auto real = dyn_cast<FloatAttr>(attribute))
+    return real.getValueAsDouble();
+  if (auto array = dyn_cast<ArrayAttr>(attribute))
+    return json::Array(llvm::map_range(array, toJson));
+  return nullptr;
+}
+
 static json::Array describeLaunches(ModuleOp module) {
   json::Array launches;
   SymbolTable symbols(module);
@@ -34,13 +46,18 @@ static json::Array describeLaunches(ModuleOp module) {
     if (dispatch.getSetup())
       continue;
     Operation *kernel = symbols.lookup(dispatch.getKernel());
-    SetVector<StringRef> operations;
-    operations.insert_range(dispatch.getOperations().getAsValueRange<StringAttr>());
-    launches.push_back(json::Object{{"kernel", dispatch.getKernel()},
-                                    {"grid", json::Array(dispatch.getGrid())},
-                                    {"threads", integerOf(kernel, kThreads)},
-                                    {"shared_bytes", integerOf(kernel, kSharedBytes)},
-                                    {"operations", json::Array(operations)}});
+    SmallVector<int64_t> grid(dispatch.getGrid());
+    grid.front() *= clusterOf(kernel);
+    json::Object launch{{"kernel", dispatch.getKernel()},
+                        {"grid", json::Array(grid)},
+                        {"after", json::Array(dispatch.getAfter())},
+                        {"threads", integerOf(kernel, kThreads)},
+                        {"cluster", clusterOf(kernel)},
+                        {"register_cap", integerOf(kernel, kRegisterCap)},
+                        {"shared_bytes", integerOf(kernel, kSharedBytes)}};
+    for (NamedAttribute fact : dispatch.getFacts())
+      launch[fact.getName().strref()] = toJson(fact.getValue());
+    launches.push_back(std::move(launch));
   }
   return launches;
 }
@@ -63,17 +80,20 @@ static json::Array describeArithmetic(ModuleOp module) {
 
 json::Object describeProgram(ModuleOp module, const Settings &settings) {
   func::FuncOp main = mainOf(module);
+  StringRef name = module->getAttrOfType<StringAttr>(kName);
   tile::BasisAttr basis = basisOf(module);
   json::Array launches = describeLaunches(module);
   size_t launchCount = launches.size();
   Schedule schedule = settings.schedule;
   schedule.passes.assign(passesOf(module).begin(), passesOf(module).end());
   return json::Object{
-      {"name", json::isUTF8(main.getName()) ? main.getName().str() : json::fixUTF8(main.getName())},
+      {"name", json::isUTF8(name) ? name.str() : json::fixUTF8(name)},
       {"compiler", "ringsmith " RINGSMITH_VERSION},
       {"format_version", int(RS_FORMAT_VERSION)},
       {"target", settings.target.name},
       {"device", settings.device.name},
+      {"multiprocessors", settings.device.multiprocessors},
+      {"mixes", integerOf(module, kMixes)},
       {"n", basis.getN()},
       {"cyclic", basis.getCyclic()},
       {"moduli", json::Array(basis.getModuli())},

@@ -22,6 +22,9 @@ public:
                                             {pointer, index, index, index, pointer, pointer});
     auto function = LLVM::LLVMFuncOp::create(b, kernel.getName(), type);
     function.setNoUnwind(true);
+    threads = integerOf(kernel, kThreads);
+    cluster = clusterOf(kernel);
+    sharedBytes = integerOf(kernel, kSharedBytes);
     // The constant-time check cannot follow an indirect jump.
     function.setPassthroughAttr(b.getArrayAttr({b.getStrArrayAttr({"no-jump-tables", "true"})}));
     return function;
@@ -30,7 +33,15 @@ public:
   Value pointer(IntegerBuilder &b, ValueRange parameters, Space space, Value address,
                 int64_t offset, unsigned bytes, bool writes) override {
     Type type = b.getType<LLVM::LLVMPointerType>();
-    bool inScratch = space == Space::Shared || space == Space::Spill;
+    bool inScratch = space != Space::Global && space != Space::Table;
+    if (space == Space::Peer) {
+      address = b.add(address, std::exchange(offset, 0));
+      Value peer = b.shiftRight(address, llvm::Log2_64(kPeerStride));
+      address = b.add(b.bitAnd(address, kPeerStride - 1), b.mul(peer, sharedBytes));
+    } else if (space == Space::Shared && cluster > 1) {
+      address = b.add(address,
+                      b.mul(b.shiftRight(currentThread(b), llvm::Log2_64(threads)), sharedBytes));
+    }
     Value base = inScratch ? advance(b, parameters[Scratch], b.resize(address, 64))
                            : LLVM::IntToPtrOp::create(b, type, address);
     Value pointer = advance(b, base, b.number(offset, 64));
@@ -44,10 +55,12 @@ public:
   SmallVector<Value> lower(IntegerBuilder &b, ValueRange parameters, Operation *op) override {
     Type nothing = b.getType<LLVM::LLVMVoidType>();
     if (auto block = dyn_cast<BlockIdOp>(op))
-      return {parameters[X + block.getAxis()]};
-    if (auto barrier = dyn_cast<BarrierOp>(op); barrier && emulates)
+      return {b.shiftRight(parameters[X + block.getAxis()],
+                           block.getAxis() == 0 ? llvm::Log2_64(cluster) : 0)};
+    if (auto barrier = dyn_cast<BarrierOp>(op);
+        barrier && emulates && barrier.getScope() != Scope::Lanes)
       callHook(b, parameters, offsetof(rs_kernel_hooks, barrier), nothing,
-               b.number(barrier.getScope() == Scope::Warp ? RS_BARRIER_WARP : RS_BARRIER_BLOCK));
+               b.number(RS_BARRIER_WARP + unsigned(barrier.getScope()) - unsigned(Scope::Warp)));
     if (auto check = dyn_cast<CheckOp>(op))
       b.when(b.equal(check.getCondition(), 0),
              [&] { callHook(b, parameters, offsetof(rs_kernel_hooks, fail), nothing, {}); });
@@ -74,6 +87,7 @@ private:
   }
 
   bool emulates;
+  int64_t threads = 0, cluster = 1, sharedBytes = 0;
 };
 
 } // namespace

@@ -17,7 +17,8 @@ public:
   static std::unique_ptr<Primitives> forCuda(mlir::ModuleOp module, const Settings &settings);
   static std::unique_ptr<Primitives> forHost(const Settings &settings);
 
-  /// Declares a kernel's function. Its first parameter points to the arguments.
+  /// Declares the function of the kernel whose operations come next. Its first parameter points to
+  /// the arguments.
   virtual mlir::LLVM::LLVMFuncOp declare(IntegerBuilder &b, mlir::func::FuncOp kernel) = 0;
   virtual unsigned constantAddressSpace() const { return 0; }
   /// The pointer through which to make an access. `parameters` are those of the kernel's function.

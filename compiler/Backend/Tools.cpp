@@ -52,15 +52,30 @@ Expected<std::string> linkSharedObject(StringRef object) {
   });
 }
 
-Expected<std::string> assemblePtx(StringRef ptx, StringRef target, StringRef ptxas) {
-  return transform(ptx, [&](const std::string &from, const std::string &to) -> Error {
-    std::string logPath = to + ".log";
-    if (sys::ExecuteAndWait(ptxas, {ptxas, "-arch", target, from, "-o", to}, std::nullopt,
-                            {StringRef(), StringRef(logPath), StringRef(logPath)}) == 0)
-      return Error::success();
-    std::string log = expectedToOptional(readFile(logPath)).value_or("");
-    return createStringError(ptxas + " failed: " + StringRef(log).split('\n').first);
-  });
+/// The log says "Compiling entry function 'NAME'", and later "Used N registers".
+static StringMap<unsigned> registersIn(StringRef log) {
+  StringMap<unsigned> registers;
+  while (!(log = log.split("entry function '").second).empty())
+    (void)log.split("Used ").second.consumeInteger(10, registers[log.split('\'').first]);
+  return registers;
+}
+
+Expected<Cubin> assemblePtx(StringRef ptx, StringRef target, StringRef ptxas) {
+  std::string log;
+  Expected<std::string> bytes =
+      transform(ptx, [&](const std::string &from, const std::string &to) -> Error {
+        std::string logPath = to + ".log";
+        int status =
+            sys::ExecuteAndWait(ptxas, {ptxas, "-v", "-arch", target, from, "-o", to}, std::nullopt,
+                                {StringRef(), StringRef(logPath), StringRef(logPath)});
+        log = expectedToOptional(readFile(logPath)).value_or("");
+        if (status != 0)
+          return createStringError(ptxas + " failed: " + StringRef(log).split('\n').first);
+        return Error::success();
+      });
+  if (!bytes)
+    return bytes.takeError();
+  return Cubin{std::move(*bytes), registersIn(log)};
 }
 
 } // namespace ringsmith

@@ -63,8 +63,10 @@ static void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<ui
 }
 
 int64_t RecordWriter::blocksOf(InstanceOp instance) const {
-  return llvm::product_of(instance.getDomain().getShape())
-         << variants.bodyOf(instance).getAnyLayout().getBlocks().size();
+  BodyOp body = variants.bodyOf(instance);
+  return llvm::divideCeilSigned(llvm::product_of(instance.getDomain().getShape()),
+                                int64_t(body.getRepeat()))
+         << body.getAnyLayout().getBlocks().size();
 }
 
 void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &arguments) {
@@ -73,6 +75,7 @@ void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &ar
   arguments.add(domain.getRow());
   arguments.add(domain.getLimbs());
   arguments.add(blocksOf(instance));
+  arguments.add(llvm::product_of(domain.getShape()));
   for (unsigned axis = 1; axis < domain.getRank(); ++axis)
     arguments.add(domain.getShape()[axis]);
   for (Value binding : instance.getBindings())

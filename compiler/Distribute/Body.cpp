@@ -12,45 +12,51 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
+void moveToLimb(Thread &thread, Value limb) {
+  thread.limb = limb;
+  thread.row = thread.b.add(thread.recordWord(RowWord), limb);
+  thread.residues = Residues(thread.b, thread.variant.arithmetic, thread.row);
+}
+
 class BodyEmitter {
 public:
-  BodyEmitter(Thread &thread, Twiddles &twiddles)
-      : thread(thread), b(thread.b), body(thread.variant.body), twiddles(twiddles),
-        exchanges(thread) {}
+  BodyEmitter(Thread &thread, Twiddles &tables)
+      : thread(thread), b(thread.b), body(thread.variant.body), exchanges(thread),
+        twiddles(thread, tables, exchanges.getSharedBytes()) {}
 
-  int64_t run() {
-    locate();
-    AwaitOp::create(b);
-    if (Variants::walksLimbs(body))
-      walkLimbs();
-    else
-      emitAtLimb(thread.limb);
-    return exchanges.getSharedBytes();
+  /// `group` counts the runs of `repeat` polynomials.
+  int64_t run(Value group) {
+    unsigned repeat = body.getRepeat();
+    if (repeat == 1 || body.getRank() == 0) {
+      emitPolynomial(group, /*waits=*/true);
+    } else {
+      Value first = b.mul(group, repeat);
+      Value count = b.min(b.sub(thread.recordWord(PolynomialsWord), first), repeat);
+      AwaitOp::create(b);
+      b.loop(count, 1, {}, [&](Value index, ValueRange) {
+        exchanges.enterLoop();
+        emitPolynomial(b.add(first, index), /*waits=*/false);
+        return SmallVector<Value>();
+      });
+    }
+    return std::max(exchanges.getSharedBytes(), twiddles.getSharedEnd());
   }
 
 private:
-  /// Splits the block's x into its tile and its index on each axis.
-  void locate() {
-    unsigned tileBits = body.getAnyLayout().getBlocks().size();
-    Value x = BlockIdOp::create(b, 0);
-    thread.tile = b.bitAnd(x, (1U << tileBits) - 1);
-    Value rest = b.shiftRight(x, tileBits);
+  void emitPolynomial(Value number, bool waits) {
     thread.axes.resize(body.getRank());
     for (unsigned axis = body.getRank(); axis-- > 1;) {
       Value extent = thread.recordWord(FirstExtentWord + axis - 1);
-      Value outer = arith::DivUIOp::create(b, rest, extent);
-      thread.axes[axis] = b.sub(rest, b.mul(outer, extent));
-      rest = outer;
+      Value outer = arith::DivUIOp::create(b, number, extent);
+      thread.axes[axis] = b.sub(number, b.mul(outer, extent));
+      number = outer;
     }
     if (body.getRank() > 0)
-      thread.axes.front() = rest;
-  }
+      thread.axes.front() = number;
 
-  void emitAtLimb(Value limb) {
-    thread.limb = limb;
-    thread.row = b.add(thread.recordWord(RowWord), limb);
-    thread.residues = Residues(b, thread.variant.arithmetic, thread.row);
-    emitBlock(*body.getBody());
+    if (waits)
+      AwaitOp::create(b);
+    Variants::walksLimbs(body) ? walkLimbs() : emitBlock(*body.getBody());
   }
 
   void walkLimbs() {
@@ -65,7 +71,8 @@ private:
         active = b.less(limb, count);
         limb = b.min(limb, b.sub(count, 1));
       }
-      emitAtLimb(limb);
+      moveToLimb(thread, limb);
+      emitBlock(*body.getBody());
       return SmallVector<Value>();
     });
   }
@@ -75,18 +82,19 @@ private:
     SmallVector<Operation *> maps;
     SmallVector<ExchangeOp> exchanged;
     for (Operation &op : block) {
+      bool isMap = op.hasTrait<Map>() && !isPairProduct(&op);
       auto exchange = dyn_cast<ExchangeOp>(op);
       if (!exchange || !fragments.contains(exchange.getInput()))
         emitExchanges(std::exchange(exchanged, {}));
-      if (!op.hasTrait<Map>() && !isa<LoadOp>(op))
+      if (!isMap && !isa<LoadOp>(op))
         emitMaps(std::exchange(maps, {}));
       b.setLoc(op.getLoc());
-      if (op.hasTrait<Map>())
+      if (isMap)
         maps.push_back(&op);
       else if (exchange)
         exchanged.push_back(exchange);
       else
-        llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, LoopOp>(
+        llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, MulOp, LoopOp>(
             [&](auto each) { emit(each); });
     }
   }
@@ -107,6 +115,12 @@ private:
     exchanges.emit(run, values);
     for (auto [exchange, words] : llvm::zip(run, values))
       fragments[exchange->getResult(0)] = words;
+  }
+
+  void emit(MulOp pairs) {
+    Registers words = emitPairProduct(thread, twiddles, pairs, fragments.at(pairs.getLhs()),
+                                      fragments.at(pairs.getRhs()));
+    fragments[pairs] = words;
   }
 
   void emit(StagesOp stages) {
@@ -177,8 +191,8 @@ private:
   Thread &thread;
   IntegerBuilder &b;
   BodyOp body;
-  Twiddles &twiddles;
   Exchanges exchanges;
+  TwiddleReader twiddles;
   std::map<Operation *, MixEmitter> mixes;
   DenseMap<Value, Registers> fragments;
   /// Whether the thread's limb exists, if that is in doubt.
@@ -187,6 +201,13 @@ private:
 
 } // namespace
 
-int64_t emitBody(Thread &thread, Twiddles &twiddles) { return BodyEmitter(thread, twiddles).run(); }
+int64_t emitBody(Thread &thread, Twiddles &twiddles) {
+  IntegerBuilder &b = thread.b;
+  unsigned tileBits = thread.variant.body.getAnyLayout().getBlocks().size();
+  Value x = BlockIdOp::create(b, 0);
+  thread.tile = b.bitAnd(x, (1U << tileBits) - 1);
+  moveToLimb(thread, thread.limb);
+  return BodyEmitter(thread, twiddles).run(b.shiftRight(x, tileBits));
+}
 
 } // namespace ringsmith

@@ -1,112 +1,9 @@
 #include "compiler/Distribute/Butterflies.h"
-#include "dialects/Support/NumberTheory.h"
-
-#include <map>
 
 using namespace mlir;
 using namespace ringsmith::tile;
 
 namespace ringsmith {
-namespace {
-
-/// The twiddles of one stage, each read when its first butterfly asks for it.
-class StageTwiddles {
-public:
-  StageTwiddles(const Thread &thread, Twiddles &twiddles, LayoutAttr layout, unsigned bit,
-                bool inverse)
-      : thread(thread), twiddles(twiddles), rules(thread.residues.rules()), layout(layout),
-        inverse(inverse), mirrored(inverse && !thread.basis.getCyclic()),
-        weights(thread.basis.getLogN(), 0) {
-    // One access brings twiddles that differ in register bits; the lanes' bits come next.
-    SmallVector<int64_t> registers;
-    SmallVector<int64_t> others;
-    for (int64_t above = bit + 1; above < thread.basis.getLogN(); ++above)
-      (llvm::is_contained(layout.getRegisters(), above) ? registers : others).push_back(above);
-    size_t vectorBits =
-        std::min<size_t>(registers.size(), llvm::Log2_32(kVectorBytes / twiddleBytes(rules)));
-    perAccess = thread.settings.device.isGpu() ? 1 << vectorBits : 1;
-    sameInAllThreads = others.empty();
-
-    segment = {bit, registers, inverse && !mirrored};
-    segment.order.insert(segment.order.begin() + vectorBits, others.begin(), others.end());
-    for (auto [position, above] : llvm::enumerate(segment.order))
-      weights[above] = int64_t(1) << position;
-  }
-
-  /// Whether `multiply` uses the negative of the twiddle.
-  bool isNegated() const { return mirrored; }
-
-  /// x times the twiddle of the butterfly at register `r`.
-  Value multiply(Value x, unsigned r) {
-    if (std::optional<uint64_t> exponent = knownExponent(r)) {
-      if (*exponent == 0)
-        return x;
-      if (std::optional<unsigned> amount = shiftFor(*exponent))
-        return thread.residues.make<modarith::ShiftOp>(x, *amount);
-    }
-    int64_t position = Thread::weighRegister(layout, r, weights);
-    if (mirrored)
-      position = segment.size() - 1 - position;
-    Registers &words = loaded[position / perAccess];
-    if (words.empty()) {
-      int64_t offset = twiddles.offsetOf(segment, thread.variant.arithmetic) +
-                       position / perAccess * perAccess * twiddleBytes(rules);
-      words =
-          thread.readTable(address(), offset, perAccess * twiddleWords(rules), rules.wordBytes());
-    }
-    return thread.residues.times(
-        x, ArrayRef(words).drop_front(position % perAccess * twiddleWords(rules)));
-  }
-
-private:
-  Value address() {
-    if (!base) {
-      IntegerBuilder &b = thread.b;
-      Value table = twiddles.emitTableAddress(thread);
-      Value offset = b.resize(b.mul(thread.weigh(layout, weights), twiddleBytes(rules)), 64);
-      base = mirrored ? b.sub(table, offset) : b.add(table, offset);
-    }
-    return base;
-  }
-
-  std::optional<uint64_t> knownExponent(unsigned r) const {
-    if (!sameInAllThreads)
-      return std::nullopt;
-    uint64_t exponent = mirrored ? thread.basis.getN() : 0;
-    int64_t index = layout.getRegisterIndex(r) | int64_t(1) << segment.bit;
-    for (int64_t bit = segment.bit; bit < thread.basis.getLogN(); ++bit)
-      exponent += (index >> bit & 1) * twiddleExponent(thread.basis, segment.bit, bit, inverse);
-    return exponent % thread.basis.getOrder();
-  }
-
-  /// Modulo 2^64 - 2^32 + 1 the roots of order up to 64 are powers of two, since 2 has order 192.
-  std::optional<unsigned> shiftFor(uint64_t exponent) const {
-    SmallVector<uint64_t> roots;
-    for (auto [q, root] : llvm::zip(thread.basis.getModuli(), thread.basis.getRoots()))
-      if (q == kGoldilocks)
-        roots.push_back(root);
-    if (!rules.isGoldilocks() || !llvm::all_equal(roots))
-      return std::nullopt;
-    uint64_t twiddle = powMod(roots.front(), exponent, kGoldilocks);
-    for (unsigned amount = 0; amount < 192; ++amount)
-      if (powMod(2, amount, kGoldilocks) == twiddle)
-        return amount;
-    return std::nullopt;
-  }
-
-  const Thread &thread;
-  Twiddles &twiddles;
-  modarith::Arithmetic rules;
-  LayoutAttr layout;
-  bool inverse, mirrored, sameInAllThreads;
-  int64_t perAccess;
-  Segment segment;
-  SmallVector<int64_t> weights;
-  Value base;
-  std::map<int64_t, Registers> loaded;
-};
-
-} // namespace
 
 Registers readConstant(const Thread &thread, Value constants, unsigned first) {
   unsigned words = wordsPerLimbOf(constants.getType());
@@ -115,7 +12,7 @@ Registers readConstant(const Thread &thread, Value constants, unsigned first) {
   return thread.readTable(address, int64_t(first) * kWordBytes, std::min(words, 2U));
 }
 
-void emitStages(const Thread &thread, Twiddles &twiddles, StagesOp stages,
+void emitStages(const Thread &thread, TwiddleReader &twiddles, StagesOp stages,
                 MutableArrayRef<Registers> values) {
   LayoutAttr layout = layoutOf(stages.getResult(0));
   const Residues &residues = thread.residues;
@@ -125,11 +22,11 @@ void emitStages(const Thread &thread, Twiddles &twiddles, StagesOp stages,
     return std::pair(residues.make<modarith::AddOp>(x, y), difference);
   };
 
-  for (unsigned i = 0; i < stages.getHigh() - stages.getLow(); ++i) {
-    unsigned bit = stages.getInverse() ? stages.getLow() + i : stages.getHigh() - 1 - i;
+  for (unsigned i = 0; i < stages.getStageCount(); ++i) {
+    unsigned bit = stages.getHigh() - (stages.getInverse() ? stages.getStageCount() - i : i + 1);
     unsigned distance =
         1U << (llvm::find(layout.getRegisters(), bit) - layout.getRegisters().begin());
-    StageTwiddles twiddle(thread, twiddles, layout, bit, stages.getInverse());
+    StageTwiddles twiddle(twiddles, layout, bit, stages.getInverse());
     std::vector<std::pair<Registers, Registers>> factors;
     if (bit + 1 == stages.getHigh())
       for (Value constants : stages.getFactors())
@@ -154,6 +51,41 @@ void emitStages(const Thread &thread, Twiddles &twiddles, StagesOp stages,
       }
     }
   }
+}
+
+/// (x0 + x1 X)(y0 + y1 X) modulo X^2 - w, or X^2 + w where bit 1 of the index is set, for the
+/// twiddle w of that bit's stage. Karatsuba's identity saves one of the four products.
+Registers emitPairProduct(const Thread &thread, TwiddleReader &twiddles, MulOp product,
+                          const Registers &x, const Registers &y) {
+  const Residues &residues = thread.residues;
+  auto add = [&](Value u, Value v) { return residues.make<modarith::AddOp>(u, v); };
+  auto sub = [&](Value u, Value v) { return residues.make<modarith::SubOp>(u, v); };
+  auto mul = [&](Value u, Value v) {
+    return residues.make<modarith::DotOp>(ValueRange(u), ValueRange(v), product.getDivided());
+  };
+  LayoutAttr layout = layoutOf(product);
+  StageTwiddles twiddle(twiddles, layout, /*bit=*/1, /*inverse=*/false);
+  SmallVector<int64_t> bitOne(thread.basis.getLogN(), 0);
+  bitOne[1] = 1;
+
+  Registers result;
+  for (unsigned r = 0; r < x.size(); r += 2) {
+    Value low = mul(x[r], y[r]);
+    Value high = mul(x[r + 1], y[r + 1]);
+    Value xSum = add(x[r], x[r + 1]);
+    Value middle = mul(xSum, add(y[r], y[r + 1]));
+    Value wrapped = twiddle.multiply(high, r);
+    if (llvm::is_contained(layout.getRegisters(), 1)) {
+      result.push_back(Thread::weighRegister(layout, r, bitOne) ? sub(low, wrapped)
+                                                                : add(low, wrapped));
+    } else {
+      Value isClear = thread.b.equal(thread.weigh(layout, bitOne), 0);
+      Value negated = residues.make<modarith::NegOp>(wrapped);
+      result.push_back(add(low, residues.make<modarith::SelectOp>(isClear, wrapped, negated)));
+    }
+    result.push_back(sub(middle, add(low, high)));
+  }
+  return result;
 }
 
 } // namespace ringsmith

@@ -5,36 +5,15 @@
 // afterwards: what crosses an exchange, a loop or a buffer names a channel for the analysis.
 #include "compiler/Distribute/Bindings.h"
 #include "compiler/Distribute/Body.h"
+#include "compiler/Distribute/Facts.h"
 #include "compiler/Distribute/Kernel.h"
 #include "compiler/Passes/Passes.h"
-
-#include "llvm/ADT/TypeSwitch.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace ringsmith::tile;
 
 namespace ringsmith {
 namespace {
-
-/// What was fused into a body, for people.
-std::string describe(BodyOp body) {
-  SetVector<std::string, SmallVector<std::string>, std::set<std::string>> names;
-  body.walk([&](Operation *op) {
-    if (auto stages = dyn_cast<StagesOp>(op))
-      names.insert(stages.getInverse() ? "intt" : "ntt");
-    else if (auto load = dyn_cast<LoadOp>(op); load && load.getView().getType().isPermuted())
-      names.insert("automorphism");
-    else if (isa<MixOp>(op))
-      names.insert(usesTensorCores(body.getAnyLayout()) ? "mix on tensor cores" : "mix");
-    else if (isa<LoopOp>(op))
-      names.insert("sum");
-    else if (op->hasTrait<Map>())
-      names.insert(op->getName().stripDialect().str());
-  });
-  return names.empty() ? "copy" : llvm::join(names, ", ");
-}
 
 /// Instances whose arguments fit one dispatch.
 struct Batch {
@@ -140,25 +119,25 @@ private:
       arguments.padTo(batch.firstRecordWord() + (number + 1) * batch.recordWords);
       blocks = std::max(blocks, records.blocksOf(instance));
     }
-    if (!batch.fits() || blocks > INT32_MAX)
+    if (!batch.fits() || blocks * BodyOp(batch.bodies.front()).getCluster() > INT32_MAX)
       return emitError(main.getLoc()) << "an array has too many axes or limbs for one launch";
 
     func::FuncOp kernel = kernelFor(batch);
     int64_t sharedBytes = integerOf(kernel, kSharedBytes);
     if (sharedBytes > settings.device.sharedBytes)
       return settingsError(module)
-             << "the schedule's \"passes\", \"register_bits\" and \"threads\" need " << sharedBytes
+             << "the schedule's \"passes\", \"register_bits\", \"threads\" and "
+             << "\"twiddle_path\" need " << sharedBytes
              << " bytes of shared memory, but the device " << settings.device.name << " has "
              << settings.device.sharedBytes;
     setInteger(kernel, kArgumentCount,
                std::max(integerOf(kernel, kArgumentCount), int64_t(batch.wordCount())));
 
-    auto operations = llvm::map_to_vector(
-        batch.bodies, [&](BodyOp body) -> Attribute { return plan.getStringAttr(describe(body)); });
-    dispatches.emplace_back(
-        DispatchOp::create(plan, main.getLoc(), kernel.getName(), {blocks, int64_t(batch.jobs), 1},
-                           arguments.bases, arguments.words, after, plan.getArrayAttr(operations)),
-        kernel);
+    DictionaryAttr facts = factsOf(batch.instances, variants, basisOf(module), settings);
+    dispatches.emplace_back(DispatchOp::create(plan, main.getLoc(), kernel.getName(),
+                                               {blocks, int64_t(batch.jobs), 1}, arguments.bases,
+                                               arguments.words, after, facts),
+                            kernel);
     return success();
   }
 
@@ -166,8 +145,7 @@ private:
     SmallVector<Variant> needed;
     for (InstanceOp instance : batch.instances) {
       BodyOp body = variants.bodyOf(instance);
-      bool transforms =
-          body.walk([](StagesOp) { return WalkResult::interrupt(); }).wasInterrupted();
+      bool transforms = needsTwiddles(body);
       ArrayType domain = instance.getDomain();
       for (unsigned row : llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs())) {
         Variant variant{body, variants.arithmeticOf(body, row)};
@@ -192,7 +170,8 @@ private:
     BodyOp first = batch.bodies.front();
     IntegerBuilder b(main.getLoc(), main);
     func::FuncOp kernel = startKernel(b, "kernel_" + std::to_string(kernels.size()),
-                                      first.getAnyLayout().getThreadCount());
+                                      first.getAnyLayout().getThreadCount() / first.getCluster());
+    setInteger(kernel, kCluster, first.getCluster());
     kernel->setAttr(kAwaits, b.getUnitAttr());
     auto argument = [&](Value base, unsigned word) -> Value {
       return ArgumentOp::create(b, b.getI32Type(), base, word * kWordBytes);
@@ -223,7 +202,9 @@ private:
         Thread thread{b, settings, variants, channels, basisOf(module), variant, record};
         thread.id = ThreadIdOp::create(b);
         thread.limb = limb;
-        raise(kernel, kSharedBytes, emitBody(thread, twiddles));
+        // In the emulator the blocks of a cluster lie back to back, and each must be aligned.
+        raise(kernel, kSharedBytes,
+              int64_t(llvm::alignTo(emitBody(thread, twiddles), kVectorBytes)));
         raise(kernel, kRegisterCap, variant.body.getRegisterCap().value_or(0));
       });
     }
@@ -250,6 +231,7 @@ private:
     module->setAttr(modarith::kModuliAttribute,
                     plan.getDenseI64ArrayAttr(asSigned(basisOf(module).getModuli())));
     setInteger(module, kTwiddleBytes, twiddleBytes);
+    setInteger(module, kMixes, llvm::count_if(module.getOps<BodyOp>(), Variants::walksLimbs));
     setInteger(module, kTableBytes, constantBytes + twiddleBytes);
 
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(main.front())))

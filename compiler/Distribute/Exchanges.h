@@ -15,11 +15,12 @@ class Exchanges {
 public:
   explicit Exchanges(const Thread &thread);
 
+  /// On a GPU this is known from the start.
   int64_t getSharedBytes() const { return areaCount * areaWords * wordBytes; }
   /// Runs independent exchanges, each on its words in place.
   void emit(llvm::ArrayRef<tile::ExchangeOp> exchanges, llvm::MutableArrayRef<Registers> values);
   /// The first exchange in a loop follows the last one of the turn before.
-  void enterLoop() { pending = widestScope; }
+  void enterLoop() { pending = std::min(widestScope, std::optional(tile::Scope::Block)); }
 
 private:
   /// A word's address is the sum of the weights of its index's bits.
@@ -29,11 +30,12 @@ private:
   };
 
   tile::Scope scopeOf(tile::ExchangeOp exchange) const;
+  bool shuffles(tile::ExchangeOp exchange) const;
   Placement place(tile::ExchangeOp exchange) const;
-  void emitTogether(llvm::ArrayRef<tile::ExchangeOp> exchanges,
-                    llvm::MutableArrayRef<Registers> values);
-  /// Calls `access` with the address and offset of each register of the layout.
-  void forEachWord(tile::ExchangeOp exchange, tile::LayoutAttr layout, size_t number,
+  void passThroughMemory(llvm::ArrayRef<tile::ExchangeOp> exchanges,
+                         llvm::MutableArrayRef<Registers> values);
+  /// Calls `access` with the address and offset of each register that is written, or read.
+  void forEachWord(tile::ExchangeOp exchange, bool written, size_t number,
                    llvm::function_ref<void(unsigned, mlir::Value, int64_t)> access);
 
   const Thread &thread;
@@ -42,7 +44,7 @@ private:
   /// Exchanges that stay within a warp give each warp this many words of its own.
   int64_t slabWords = 0;
   int64_t areaWords = 0;
-  int64_t areaCount = 0;
+  int64_t areaCount = 1;
   unsigned side = 0;
   std::optional<tile::Scope> widestScope;
   /// The threads that may still be reading the words that will be written next.

@@ -10,6 +10,7 @@ namespace ringsmith {
 inline mlir::func::FuncOp startKernel(IntegerBuilder &b, llvm::StringRef name, unsigned threads) {
   auto kernel = mlir::func::FuncOp::create(b, name, b.getFunctionType({}, {}));
   setInteger(kernel, kThreads, threads);
+
   b.setInsertionPointToStart(kernel.addEntryBlock());
   b.setInsertionPoint(mlir::func::ReturnOp::create(b));
   return kernel;

@@ -20,7 +20,14 @@ constexpr unsigned kJobLimbBits = 10;
 constexpr unsigned kMaxInstances = 1U << (16 - kJobLimbBits);
 
 /// The start of a record. The extents of all axes but the first follow, and then the bindings.
-enum RecordWord : uint8_t { BodyWord, RowWord, LimbsWord, BlocksWord, FirstExtentWord };
+enum RecordWord : uint8_t {
+  BodyWord,
+  RowWord,
+  LimbsWord,
+  BlocksWord,
+  PolynomialsWord,
+  FirstExtentWord
+};
 
 /// A view is its address, a stride in bytes for each axis, and its element if it is permuted.
 /// Constants are an address, an extent is a number, and a matrix is these words.
@@ -81,6 +88,18 @@ constexpr unsigned kByteBlockBytes = 32 * 16;
 
 inline unsigned byteStepsOf(tile::MatrixType matrix) {
   return llvm::divideCeil(matrix.getSources() + matrix.getCorrected(), kQuad);
+}
+
+inline bool isPairProduct(mlir::Operation *op) {
+  auto product = mlir::dyn_cast<tile::MulOp>(op);
+  return product && product.getPairs();
+}
+
+inline bool needsTwiddles(tile::BodyOp body) {
+  bool needs = false;
+  body.walk(
+      [&](mlir::Operation *op) { needs |= mlir::isa<tile::StagesOp>(op) || isPairProduct(op); });
+  return needs;
 }
 
 inline bool usesTensorCores(tile::LayoutAttr layout) {

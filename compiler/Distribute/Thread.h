@@ -123,6 +123,16 @@ struct Thread {
         tile::ReadOp::create(b, types, tile::Space::Table, address, offset).getWords());
   }
 
+  Registers shuffle(const Registers &words, mlir::Value lane) const {
+    return Registers(
+        tile::ShuffleOp::create(b, mlir::ValueRange(words).getTypes(), lane, words).getReceived());
+  }
+
+  /// The thread bits within a block, without those that number the blocks of a cluster.
+  llvm::ArrayRef<int64_t> blockThreadsOf(tile::LayoutAttr layout) const {
+    return layout.getThreads().drop_back(llvm::Log2_32(tile::BodyOp(variant.body).getCluster()));
+  }
+
   /// The sum of weights[i] over the index bits i that this thread has set, in all its registers.
   mlir::Value weigh(tile::LayoutAttr layout, llvm::ArrayRef<int64_t> weights) const {
     auto pick = [&](llvm::ArrayRef<int64_t> bits) {

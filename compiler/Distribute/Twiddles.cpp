@@ -66,14 +66,14 @@ int64_t Twiddles::finish(int64_t start, OpBuilder &plan) {
       Arguments arguments;
       arguments.add(offset, DispatchOp::kTables);
       arguments.add(segment.size());
-      arguments.add(int64_t(twiddleExponent(basis, segment.bit, segment.bit, segment.inverse)));
-      for (int64_t bit : segment.order)
-        arguments.add(int64_t(twiddleExponent(basis, segment.bit, bit, segment.inverse)));
+      arguments.add(int64_t(segment.base));
+      for (uint64_t exponent : segment.exponents)
+        arguments.add(int64_t(exponent));
       arguments.padTo(integerOf(kernel, kArgumentCount));
       SmallVector<int64_t> grid = {llvm::divideCeilSigned(segment.size(), int64_t(kFillThreads)),
                                    int64_t(tables.rows.size()), 1};
       DispatchOp::create(plan, module.getLoc(), kernel.getName(), grid, arguments.bases,
-                         arguments.words, /*after=*/ArrayRef<int32_t>(), plan.getStrArrayAttr({}),
+                         arguments.words, /*after=*/ArrayRef<int32_t>(), plan.getDictionaryAttr({}),
                          /*setup=*/true);
     }
   }

@@ -10,14 +10,13 @@
 
 namespace ringsmith {
 
+/// Position p holds the root to the power of `base` plus the exponents of the bits set in p.
 struct Segment {
-  unsigned bit = 0;
-  /// The index bits above `bit`, from the lowest bit of a position to the highest.
-  llvm::SmallVector<int64_t> order;
-  bool inverse = false;
+  uint64_t base = 0;
+  Words exponents;
 
   bool operator==(const Segment &) const = default;
-  int64_t size() const { return int64_t(1) << order.size(); }
+  int64_t size() const { return int64_t(1) << exponents.size(); }
 };
 
 inline unsigned twiddleWords(const modarith::Arithmetic &rules) {

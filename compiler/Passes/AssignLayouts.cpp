@@ -29,16 +29,9 @@ private:
     value.setType(FragmentType::get(value.getContext(), layout));
   }
 
-  /// Whether a warp's accesses to global memory cover runs of at least 8 adjacent words.
   bool isCoalesced(LayoutAttr layout) const {
-    if (layout == tiling.memory || !settings.device.isGpu())
-      return true;
-    int64_t vectorBits = 4 - llvm::Log2_32(settings.storageBytes);
-    return llvm::all_of(llvm::seq<int64_t>(3), [&](int64_t bit) {
-      return llvm::is_contained(layout.getLanes(), bit) ||
-             (bit < vectorBits && llvm::is_contained(layout.getRegisters(), bit)) ||
-             llvm::is_contained(layout.getBlocks(), bit);
-    });
+    constexpr unsigned kLeastRunBits = 3;
+    return layout == tiling.memory || runBitsOf(layout, settings) >= kLeastRunBits;
   }
 
   LayoutAttr forMemory(LayoutAttr wanted) const {
@@ -55,7 +48,7 @@ private:
       SmallVector<Type> types(values.size(), b.getType<FragmentType>(phase.layout));
       ValueRange factors = phase.high == stages.getHigh() ? stages.getFactors() : ValueRange();
       values = StagesOp::create(b, stages.getLoc(), types, values, factors, phase.low, phase.high,
-                                stages.getInverse())
+                                stages.getInverse(), stages.getTruncated() && phase.low == 0)
                    .getResults();
     }
     stages.replaceAllUsesWith(values);
@@ -73,6 +66,9 @@ private:
     }
     if (!op->hasTrait<Map>())
       return;
+    if (auto product = dyn_cast<MulOp>(op); product && product.getPairs())
+      return setLayout(product,
+                       tiling.phases.empty() ? tiling.memory : tiling.phases.back().layout);
     LayoutAttr chosen;
     bool readsMemory = false;
     for (Value operand : llvm::make_filter_range(op->getOperands(), isFragment)) {
@@ -131,6 +127,10 @@ LogicalResult assignLayouts(ModuleOp module, const Settings &settings) {
     const Tiling &tiling = (*tilings)[body];
     LayoutAssigner(body, tiling, settings).run();
     body.setRegisterCap(tiling.registerCap);
+    if (tiling.cluster > 1)
+      body.setCluster(tiling.cluster);
+    if (tiling.repeat > 1)
+      body.setRepeat(tiling.repeat);
   }
   return success();
 }

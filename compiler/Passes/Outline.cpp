@@ -66,7 +66,7 @@ private:
   /// Transforms with as many transforms before them are independent of each other.
   void pairStages() {
     DenseMap<Operation *, unsigned> depths;
-    std::map<std::tuple<Operation *, unsigned, bool>, Operation *> open;
+    std::map<std::tuple<Operation *, unsigned, bool, bool>, Operation *> open;
     for (Operation *op : group) {
       unsigned depth = 0;
       for (Operation *source : sourcesOf(op))
@@ -75,7 +75,8 @@ private:
       depths[op] = depth + (stages ? 1 : 0);
       if (!stages)
         continue;
-      Operation *&leader = open[{scopes.getLeaderValue(op), depth, stages.getInverse()}];
+      Operation *&leader =
+          open[{scopes.getLeaderValue(op), depth, stages.getInverse(), stages.getTruncated()}];
       if (!leader || sideBySide[leader].size() == kMaxSideBySide)
         leader = op;
       sideBySide[leader].push_back(stages);
@@ -118,8 +119,9 @@ private:
         factors.push_back(inside(factor));
     }
     StagesOp first = members.front();
-    auto merged = StagesOp::create(b, first.getLoc(), ValueRange(inputs).getTypes(), inputs,
-                                   factors, first.getLow(), first.getHigh(), first.getInverse());
+    auto merged =
+        StagesOp::create(b, first.getLoc(), ValueRange(inputs).getTypes(), inputs, factors,
+                         first.getLow(), first.getHigh(), first.getInverse(), first.getTruncated());
     for (auto [stages, result] : llvm::zip(members, merged.getResults()))
       finish(stages, result);
   }

@@ -16,6 +16,7 @@ PassFunction separateParts;
 PassFunction placeTransforms;
 PassFunction splitTransforms;
 PassFunction foldConstants;
+PassFunction truncateTransforms;
 PassFunction selectArithmetic;
 PassFunction fuse;
 PassFunction assignLayouts;

@@ -25,12 +25,14 @@ struct Entry {
   StringLiteral summary;
 };
 
-constexpr std::array<Entry, 15> kPipeline = {{
+constexpr std::array<Entry, 16> kPipeline = {{
     {Stage::Poly, "poly-check-program", checkProgram, "", "Check the module as a whole"},
     {Stage::Tile, "poly-separate-parts", separateParts, "", "Cut values where their uses differ"},
     {Stage::Tile, "poly-place-transforms", placeTransforms, "", "Multiply between transforms"},
     {Stage::Tile, "tile-split-transforms", splitTransforms, "", "Lower to passes over arrays"},
     {Stage::Tile, "tile-fold-constants", foldConstants, kBasis, "Merge products by constants"},
+    {Stage::Tile, "tile-truncate-transforms", truncateTransforms, kBasis,
+     "Multiply pairs of entries"},
     {Stage::Tile, "tile-select-arithmetic", selectArithmetic, kBasis,
      "Choose words and reductions"},
     {Stage::Tile, "tile-fuse", fuse, kPasses, "Form bodies and launches"},

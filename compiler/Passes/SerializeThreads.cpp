@@ -1,6 +1,6 @@
-// Makes a kernel run a whole block on one host thread: the code between two barriers becomes a loop
-// over the threads. What a thread needs across a barrier is computed again if it follows from the
-// thread's number, and is otherwise kept in scratch memory, after the shared memory.
+// Makes a kernel run a whole cluster on one host thread: the code between two barriers becomes a
+// loop over the threads. What a thread needs across a barrier is computed again if it follows from
+// the thread's number, and is otherwise kept in scratch memory, after the shared memory.
 //
 // The CPU and the emulator both go through this, so the emulator runs the GPU's own addresses and
 // barriers. Control flow around a barrier is the same in all threads, as on a GPU it must be.
@@ -41,11 +41,12 @@ struct Slot {
 class Serializer {
 public:
   explicit Serializer(func::FuncOp kernel)
-      : kernel(kernel), threads(integerOf(kernel, kThreads)),
-        scratchBytes(integerOf(kernel, kSharedBytes)) {}
+      : kernel(kernel), threads(integerOf(kernel, kThreads) * clusterOf(kernel)),
+        scratchBytes(integerOf(kernel, kSharedBytes) * clusterOf(kernel)) {}
 
   void run() {
     kernel.walk([&](MmaOp mma) { expand(mma); });
+    kernel.walk([&](ShuffleOp shuffle) { expand(shuffle); });
     kernel.walk([&](scf::ForOp loop) {
       if (loop.getNumResults() > 0 && hasBarrier(loop))
         carryInSlots(loop);
@@ -65,16 +66,30 @@ private:
     return slot;
   }
 
+  /// Puts words where the other lanes of the warp can read them.
+  SmallVector<Slot> publish(IntegerBuilder &b, Value id, ValueRange words) {
+    SmallVector<Slot> published;
+    for (Value word : words)
+      published.emplace_back(allocate(word.getType())).write(b, id, word);
+    BarrierOp::create(b, Scope::Lanes);
+    return published;
+  }
+
+  void expand(ShuffleOp shuffle) {
+    IntegerBuilder b(shuffle.getLoc(), shuffle);
+    Value id = ThreadIdOp::create(b);
+    Value source = b.add(b.bitAnd(id, ~31U), shuffle.getLane());
+    for (auto [result, slot] : llvm::zip(shuffle.getReceived(), publish(b, id, shuffle.getWords())))
+      result.replaceAllUsesWith(slot.read(b, source));
+    shuffle.erase();
+  }
+
   /// The portable twin of mma.m16n8k32. Lane 4g + t has bytes 4t to 4t + 3 and 16 on from those of
   /// left rows g and g + 8 and of right column g. It gets columns 2t and 2t + 1 of those rows.
   void expand(MmaOp mma) {
     IntegerBuilder b(mma.getLoc(), mma);
     Value id = ThreadIdOp::create(b);
-    SmallVector<Slot> slots;
-    for (Value word : mma.getWords().take_front(6))
-      slots.emplace_back(allocate(word.getType())).write(b, id, word);
-    BarrierOp::create(b, Scope::Warp);
-
+    SmallVector<Slot> slots = publish(b, id, mma.getWords().take_front(6));
     Value rowLanes = b.bitAnd(id, ~3U);
     Value columnLanes = b.add(b.bitAnd(id, ~31U), b.mul(b.bitAnd(id, 3), 8));
     auto byte = [&](Value word, unsigned index) {

@@ -49,8 +49,8 @@ struct Place {
 
 class Splitter {
 public:
-  Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes)
-      : b(builder), basis(basis), passes(passes) {}
+  Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts)
+      : b(builder), basis(basis), passes(passes), cuts(cuts) {}
 
   static Place wholeOf(Value buffer, PolyType type) {
     return {buffer, 0, tile::denseStrides(type.getShape(), type.getLimbCount())};
@@ -177,13 +177,22 @@ private:
     return arrays[value] = array;
   }
 
+  /// The array of an operand, by way of memory if the schedule cuts the program there.
+  Value operandOf(Operation *user, Value value) {
+    bool isCut =
+        (isa<poly::InttOp>(user) && llvm::is_contained(cuts, Cut::BeforeInverse)) ||
+        (value.getDefiningOp<poly::NttOp>() && llvm::is_contained(cuts, Cut::AfterForward));
+    return isCut ? load(placeOf(value), typeOf(value)) : arrayOf(value);
+  }
+
   Value load(const Place &place, PolyType type) {
     return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type), view(place, type));
   }
 
   template <typename Op>
   Value map(Operation *op) {
-    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return arrayOf(x); });
+    auto operands =
+        llvm::map_to_vector(op->getOperands(), [&](Value x) { return operandOf(op, x); });
     return Op::create(b, op->getLoc(), operands.front().getType(), operands);
   }
 
@@ -194,8 +203,12 @@ private:
         .Case([&](poly::SubOp) { return map<tile::SubOp>(op); })
         .Case([&](poly::MulOp) { return map<tile::MulOp>(op); })
         .Case([&](poly::NegOp) { return map<tile::NegOp>(op); })
-        .Case([&](poly::ScaleOp by) { return scale(arrayOf(input), asWords(by.getConstants())); })
-        .Case([&](poly::OffsetOp by) { return offset(arrayOf(input), asWords(by.getConstants())); })
+        .Case([&](poly::ScaleOp by) {
+          return scale(operandOf(op, input), asWords(by.getConstants()));
+        })
+        .Case([&](poly::OffsetOp by) {
+          return offset(operandOf(op, input), asWords(by.getConstants()));
+        })
         .Case([&](poly::NttOp) { return forward(arrayOf(input), op->getLoc()); })
         .Case([&](poly::InttOp transform) { return inverse(transform); })
         .Case([&](poly::SumOp total) { return sum(total); })
@@ -226,7 +239,7 @@ private:
       multiplyInto(factors, scale);
       input = scale.getInput();
     }
-    Value array = arrayOf(input);
+    Value array = operandOf(op, input);
     int32_t low = 0;
     for (int32_t bits : llvm::reverse(passes)) {
       SmallVector<Value> last;
@@ -250,7 +263,7 @@ private:
     unsigned axis = op.getAxis();
     Value terms;
     if (axis + 1 == type.getRank()) {
-      terms = arrayOf(op.getInput());
+      terms = operandOf(op, op.getInput());
     } else {
       Place place = placeOf(op.getInput());
       std::rotate(&place.strides[axis], &place.strides[axis] + 1, place.strides.end());
@@ -299,6 +312,7 @@ private:
   OpBuilder &b;
   BasisBuilder &basis;
   ArrayRef<int32_t> passes;
+  ArrayRef<Cut> cuts;
   DenseMap<Value, Value> arrays;
   DenseMap<Value, Place> places;
   std::map<std::tuple<void *, Words, Words>, Place> copies;
@@ -329,13 +343,19 @@ LogicalResult splitTransforms(ModuleOp module, const Settings &settings) {
     return settingsError(module) << "the schedule's \"passes\" add up to " << llvm::sum_of(passes)
                                  << " bits, but log N is " << logN;
 
+  if (std::optional<StringRef> entry = settings.schedule.findMismatch(passes.size()))
+    return settingsError(module) << "the schedule's \"" << *entry
+                                 << "\" needs one value, or one for each of the " << passes.size()
+                                 << " \"passes\"";
+
   OpBuilder b(source);
   BasisBuilder basis(rings);
-  Splitter splitter(b, basis, passes);
+  Splitter splitter(b, basis, passes, settings.schedule.cuts);
   auto buffers = llvm::map_to_vector(
       operandTypes, [&](Type type) -> Type { return splitter.bufferFor(cast<PolyType>(type)); });
-  auto main =
-      func::FuncOp::create(b, source.getLoc(), source.getName(), b.getFunctionType(buffers, {}));
+  // The user's name could be that of a body or a kernel.
+  module->setAttr(kName, source.getSymNameAttr());
+  auto main = func::FuncOp::create(b, source.getLoc(), "main", b.getFunctionType(buffers, {}));
   b.setInsertionPointToStart(main.addEntryBlock());
   for (auto [index, type] : llvm::enumerate(operandTypes)) {
     auto operand = cast<PolyType>(type);

@@ -23,14 +23,19 @@ struct Needs {
   unsigned terms = 0;
   /// The coefficients of its largest launch.
   int64_t work = 0;
+  /// Its number among the bodies that walk the limbs.
+  int mixNumber = -1;
 
   int span() const { return high - low; }
 };
 
 llvm::MapVector<BodyOp, Needs> needsOf(ModuleOp module) {
   llvm::MapVector<BodyOp, Needs> all;
+  int mixes = 0;
   for (auto body : module.getOps<BodyOp>()) {
     Needs &needs = all[body];
+    if (body.getShape() == BodyOp::kMix)
+      needs.mixNumber = mixes++;
     body.walk([&](StagesOp stages) {
       auto loop = stages->getParentOfType<LoopOp>();
       needs.low = int(stages.getLow());
@@ -62,6 +67,10 @@ public:
       : context(module.getContext()), settings(settings), device(settings.device),
         logN(int(basisOf(module).getLogN())) {}
 
+  int clusterBits(int shape) const {
+    return shape < 0 ? 0 : int(llvm::Log2_32(settings.schedule.cluster.at(shape).value_or(1)));
+  }
+
   int registerBits(int shape, const Needs &needs) const {
     int bits = 0;
     if (needs.span() == 0) {
@@ -79,10 +88,12 @@ public:
         --bits;
     }
     if (device.isGpu())
-      bits = std::max(bits, std::min(needs.span() - kMaxThreadBits, kMaxRegisterBits));
+      bits = std::max(
+          bits, std::min(needs.span() - kMaxThreadBits - clusterBits(shape), kMaxRegisterBits));
     return std::min(bits, logN);
   }
 
+  /// Those of a whole cluster.
   int threadBits(int shape, const Needs &needs) const {
     int registers = registerBits(shape, needs);
     int bits = kUsualThreadBits;
@@ -93,13 +104,15 @@ public:
       bool columns = needs.low > 0;
       int least =
           std::max<int>(LayoutAttr::kLaneBits, needs.span() + (columns ? 2 : 0) - registers);
+      int lineBits = int(llvm::Log2_32(128 / settings.storageBytes));
       if (columns)
-        bits = std::clamp(needs.span() + 4 - registers, bits, 8);
+        bits = std::clamp(needs.span() + lineBits - registers, bits, 4 + lineBits);
       while (bits > least && needs.work >> (registers + bits) < 2 * int64_t(device.multiprocessors))
         --bits;
-      bits = std::min(std::max(bits, least), kMaxThreadBits);
+      bits = std::min(std::max(bits, least - clusterBits(shape)), kMaxThreadBits);
     }
-    return std::min(std::max(bits, needs.span() - registers), logN - registers);
+    return std::min(std::max(bits + clusterBits(shape), needs.span() - registers),
+                    logN - registers);
   }
 
   Tiling tile(int shape, const Needs &needs, int threads) const {
@@ -107,7 +120,10 @@ public:
     Tiling tiling;
     tiling.registerCap = std::min(
         settings.schedule.registerCap.at(shape).value_or(usualRegisterCap(shape, needs, registers)),
-        (1U << 16) >> threads);
+        (1U << 16) >> std::min(threads - clusterBits(shape), kMaxThreadBits));
+    tiling.cluster = 1U << clusterBits(shape);
+    if (shape >= 0)
+      tiling.repeat = settings.schedule.repeat.at(shape).value_or(1);
     if (shape == BodyOp::kMix && usesTensorCores(needs)) {
       // A quad's lanes take four limbs, and its registers the four rows of two matrices.
       constexpr int64_t kLimb = LayoutAttr::kLimbBit;
@@ -135,7 +151,11 @@ public:
       tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
       high = low;
     }
+    // The last phase that reads whole lines is the nearest to the one that cannot.
     tiling.memory = tiling.phases.front().layout;
+    for (const Phase &phase : tiling.phases)
+      if (settings.storageBytes << runBitsOf(phase.layout, settings) >= 128)
+        tiling.memory = phase.layout;
     return tiling;
   }
 
@@ -143,7 +163,7 @@ private:
   bool usesTensorCores(const Needs &needs) const {
     MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
     return device.hasByteTensorCores() && logN > kUsualThreadBits &&
-           settings.schedule.mix.value_or(usual) == MixLowering::Bytes;
+           settings.schedule.mix.at(needs.mixNumber).value_or(usual) == MixLowering::Bytes;
   }
 
   /// Twice the registers that the data takes, but no fewer than leave half of the warps resident.
@@ -174,6 +194,17 @@ private:
 
 } // namespace
 
+unsigned runBitsOf(LayoutAttr layout, const Settings &settings) {
+  int64_t vectorBits = 4 - llvm::Log2_32(settings.storageBytes);
+  int64_t bit = 0;
+  while (bit < vectorBits && llvm::is_contained(layout.getRegisters(), bit))
+    ++bit;
+  while (llvm::is_contained(layout.getLanes(), bit))
+    ++bit;
+  // A CPU's cache serves any order.
+  return settings.device.isGpu() ? bit : LayoutAttr::kLaneBits;
+}
+
 FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ModuleOp module, const Settings &settings) {
   Tiler tiler(module, settings);
   llvm::MapVector<BodyOp, Needs> all = needsOf(module);
@@ -183,10 +214,20 @@ FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ModuleOp module, const Setting
   for (auto &[body, needs] : all) {
     std::pair<bool, int> &shared = threads[body.getShape()];
     shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
-    if (settings.device.isGpu() && shared.second > kMaxThreadBits)
+    if (settings.device.isGpu() &&
+        shared.second - tiler.clusterBits(body.getShape()) > kMaxThreadBits)
       return settingsError(module) << "the schedule's \"passes\" has one of " << needs.span()
                                    << " bits, which is more than a block can hold";
   }
+  for (auto [shape, shared] : threads)
+    if (int bits = tiler.clusterBits(shape);
+        bits > 0 && shared.second - bits < int(LayoutAttr::kLaneBits))
+      return settingsError(module) << "the schedule's \"cluster\" leaves a block less than a warp";
+  size_t mixes = llvm::count_if(all, [](auto &each) { return each.second.mixNumber >= 0; });
+  if (size_t given = settings.schedule.mix.values.size(); given > 1 && given != mixes)
+    return settingsError(module)
+           << "the schedule's \"mix\" needs one value, or one for each of the " << mixes
+           << " mixes";
 
   DenseMap<BodyOp, Tiling> tilings;
   for (auto &[body, needs] : all)

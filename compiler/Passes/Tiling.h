@@ -21,7 +21,12 @@ struct Tiling {
   /// The layout in which to read and write global memory.
   tile::LayoutAttr memory;
   unsigned registerCap = 0;
+  unsigned cluster = 1;
+  unsigned repeat = 1;
 };
+
+/// A warp's access to global memory in this layout covers runs of 2^result adjacent words.
+unsigned runBitsOf(tile::LayoutAttr layout, const Settings &settings);
 
 /// Bodies of one shape get the same number of threads, so that they can share a launch.
 mlir::FailureOr<llvm::DenseMap<tile::BodyOp, Tiling>> chooseTilings(mlir::ModuleOp module,

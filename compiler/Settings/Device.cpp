@@ -8,18 +8,23 @@ using namespace llvm;
 
 namespace ringsmith {
 
-/// In order of compute capability. The costs are those of the H100, except that f64 runs at 1/32
-/// of the integer rate on all but the data-centre chips.
+/// In order of compute capability, with the makers' figures; the H100's rates are measured. The
+/// costs are the H100's, except that f64 runs at 1/32 of the integer rate outside data centres.
 static std::vector<Device> builtInDevices() {
   constexpr unsigned kKiB = 1024;
-  constexpr Costs fastDoubles = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.5, .fma64 = 1};
-  constexpr Costs slowDoubles = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.5, .fma64 = 32};
+  constexpr Costs kFast = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.25, .fma64 = 1};
+  constexpr Costs kSlow = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.25, .fma64 = 32};
   return {
-      {"v100", 70, 80, 96 * kKiB, fastDoubles},     {"xavier", 72, 8, 96 * kKiB, slowDoubles},
-      {"t4", 75, 40, 64 * kKiB, slowDoubles},       {"a100", 80, 108, 163 * kKiB, fastDoubles},
-      {"rtx3090", 86, 82, 99 * kKiB, slowDoubles},  {"orin", 87, 16, 163 * kKiB, slowDoubles},
-      {"rtx4090", 89, 128, 99 * kKiB, slowDoubles}, {"h100", 90, 132, 227 * kKiB, fastDoubles},
-      {"b200", 100, 148, 227 * kKiB, fastDoubles},  {"rtx5090", 120, 170, 99 * kKiB, slowDoubles},
+      {"v100", 70, 80, 96 * kKiB, kFast, 1530, 900},
+      {"xavier", 72, 8, 96 * kKiB, kSlow, 1377, 137},
+      {"t4", 75, 40, 64 * kKiB, kSlow, 1590, 320},
+      {"a100", 80, 108, 163 * kKiB, kFast, 1410, 2039},
+      {"rtx3090", 86, 82, 99 * kKiB, kSlow, 1695, 936},
+      {"orin", 87, 16, 163 * kKiB, kSlow, 1300, 205},
+      {"rtx4090", 89, 128, 99 * kKiB, kSlow, 2520, 1008},
+      {"h100", 90, 132, 227 * kKiB, kFast, 1980, 2990},
+      {"b200", 100, 148, 227 * kKiB, kFast, 1965, 7700},
+      {"rtx5090", 120, 170, 99 * kKiB, kSlow, 2410, 1792},
   };
 }
 
@@ -49,7 +54,8 @@ Expected<Device> Device::named(StringRef nameOrPath) {
 
   Device device;
   Error error = JsonEntry::readFile("device description", nameOrPath, [&](const JsonEntry &file) {
-    file.allow({"version", "name", "architecture", "multiprocessors", "shared_bytes", "costs"});
+    file.allow({"version", "name", "architecture", "multiprocessors", "shared_bytes", "megahertz",
+                "gigabytes_per_second", "costs"});
     file["version"].integer(1, 1);
     device = typical(file["architecture"].integer(70, 999));
     device.name = file["name"].text();
@@ -57,6 +63,10 @@ Expected<Device> Device::named(StringRef nameOrPath) {
       device.multiprocessors = entry.integer(1, 4096);
     if (JsonEntry entry = file["shared_bytes"])
       device.sharedBytes = entry.integer(48 << 10, 1 << 20);
+    if (JsonEntry entry = file["megahertz"])
+      device.megahertz = entry.integer(1, 100'000);
+    if (JsonEntry entry = file["gigabytes_per_second"])
+      device.gigabytesPerSecond = entry.integer(1, 1'000'000);
     if (JsonEntry costs = file["costs"]) {
       costs.allow({"add", "multiply_wide", "fma64"});
       device.costs.add = costs["add"].positive();

@@ -22,6 +22,9 @@ struct Device {
   /// The most shared memory that one block can have.
   unsigned sharedBytes = 0;
   Costs costs = {};
+  unsigned megahertz = 1;
+  /// The bytes that a copy reads and writes.
+  unsigned gigabytesPerSecond = 1;
 
   static Device cpu();
   /// A typical GPU of this compute capability.
@@ -30,6 +33,13 @@ struct Device {
   static llvm::Expected<Device> named(llvm::StringRef nameOrPath);
 
   bool isGpu() const { return architecture != 0; }
+  bool hasClusters() const { return architecture >= 90; }
+  /// The least time of a GPU for arithmetic, in the unit of the costs, and for traffic in memory.
+  double floorMicroseconds(double work, double bytes) const {
+    constexpr double kMultipliers = 64;
+    return std::max(work / (kMultipliers * multiprocessors * megahertz),
+                    bytes / (1e3 * gigabytesPerSecond));
+  }
   bool hasByteTensorCores() const { return architecture >= 80; }
 };
 

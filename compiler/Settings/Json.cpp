@@ -93,10 +93,11 @@ std::string JsonEntry::text() const {
 }
 
 unsigned JsonEntry::choice(ArrayRef<StringRef> choices) const {
-  const StringRef *found = find(choices, text());
+  std::string given = text();
+  const StringRef *found = find(choices, given);
   if (found != choices.end())
     return found - choices.begin();
-  complain("must be one of " + join(choices, ", "));
+  complain("must be one of " + join(choices, ", ") + ", not " + given);
   return 0;
 }
 

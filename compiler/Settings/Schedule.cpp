@@ -4,104 +4,174 @@
 using namespace llvm;
 
 namespace ringsmith {
+namespace {
 
 using modarith::Reduction;
 
-constexpr std::array<StringRef, 3> kWordNames = {"u32", "f64", "u64"};
-constexpr std::array<unsigned, 3> kWordWidths = {32, 53, 64};
-constexpr std::array<StringRef, 2> kMixNames = {"words", "bytes"};
+// How each kind of value is read and written.
 
-std::optional<unsigned> PerPass::at(int pass) const {
-  if (values.size() == 1)
-    return values.front();
-  if (pass >= 0 && unsigned(pass) < values.size())
-    return values[pass];
-  return std::nullopt;
-}
+struct Number {
+  unsigned min, max;
+  bool isPowerOfTwo = false;
 
-static std::vector<unsigned> readIntegers(const JsonEntry &list, unsigned min, unsigned max) {
-  std::vector<unsigned> numbers;
-  for (const JsonEntry &element : list.elements())
-    numbers.push_back(element.integer(min, max));
-  return numbers;
-}
+  unsigned read(const JsonEntry &entry) const {
+    unsigned number = entry.integer(min, max);
+    if (isPowerOfTwo && !isPowerOf2_32(number))
+      entry.complain("must be a power of two, not " + Twine(number));
+    return number;
+  }
+  static json::Value write(unsigned number) { return number; }
+};
 
-/// One of the reductions from `first` on.
-static std::optional<Reduction> readReduction(const JsonEntry &entry, Reduction first) {
-  if (!entry)
-    return std::nullopt;
+template <typename T>
+struct Name {
   SmallVector<StringRef> names;
+  unsigned first = 0;
+
+  T read(const JsonEntry &entry) const { return T(first + entry.choice(names)); }
+  json::Value write(T value) const { return names[unsigned(value) - first]; }
+};
+
+Name<Reduction> reductionsFrom(Reduction first) {
+  Name<Reduction> kind{{}, unsigned(first)};
   for (auto i = unsigned(first); i <= unsigned(Reduction::Fma); ++i)
-    names.push_back(nameOf(Reduction(i)));
-  return Reduction(unsigned(first) + entry.choice(names));
+    kind.names.push_back(nameOf(Reduction(i)));
+  return kind;
 }
 
-static ArithmeticChoice readChoice(const JsonEntry &entry) {
-  entry.allow({"limbs", "word", "constants", "products"});
-  ArithmeticChoice choice;
-  choice.limbs = readIntegers(entry["limbs"], 0, UINT16_MAX);
-  if (JsonEntry word = entry["word"])
-    choice.width = kWordWidths[word.choice(kWordNames)];
-  choice.constants = readReduction(entry["constants"], Reduction::Shoup);
-  choice.products = readReduction(entry["products"], Reduction::Montgomery);
-  return choice;
+struct Word {
+  static constexpr std::array<StringRef, 3> kNames = {"u32", "f64", "u64"};
+  static constexpr std::array<unsigned, 3> kWidths = {32, 53, 64};
+
+  static unsigned read(const JsonEntry &entry) { return kWidths[entry.choice(kNames)]; }
+  static json::Value write(unsigned width) {
+    return kNames[find(kWidths, width) - kWidths.begin()];
+  }
+};
+
+struct Reader {
+  const JsonEntry &object;
+  SmallVector<StringRef> keys;
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, std::optional<T> &field, const Kind &kind) {
+    if (JsonEntry entry = object[keys.emplace_back(key)])
+      field = kind.read(entry);
+  }
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, std::vector<T> &field, const Kind &kind) {
+    for (const JsonEntry &element : object[keys.emplace_back(key)].elements())
+      field.push_back(kind.read(element));
+  }
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, Choices<T> &field, const Kind &kind) {
+    (*this)(key, field.values, kind);
+  }
+};
+
+struct Writer {
+  json::Object object;
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, const std::optional<T> &field, const Kind &kind) {
+    if (field)
+      object[key] = kind.write(*field);
+  }
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, const std::vector<T> &field, const Kind &kind) {
+    if (!field.empty())
+      object[key] = json::Array(map_range(field, [&](const T &each) { return kind.write(each); }));
+  }
+
+  template <typename T, typename Kind>
+  void operator()(StringRef key, const Choices<T> &field, const Kind &kind) {
+    if (field.values.size() == 1)
+      object[key] = kind.write(field.values.front());
+    else
+      (*this)(key, field.values, kind);
+  }
+};
+
+// The entries. Each list serves both the reader and the writer.
+
+struct Arithmetic {
+  static void visit(auto &choice, auto &entry) {
+    entry("limbs", choice.limbs, Number{0, UINT16_MAX});
+    entry("word", choice.width, Word());
+    entry("constants", choice.constants, reductionsFrom(Reduction::Shoup));
+    entry("products", choice.products, reductionsFrom(Reduction::Montgomery));
+  }
+
+  static ArithmeticChoice read(const JsonEntry &entry) {
+    ArithmeticChoice choice;
+    Reader reader{entry, {}};
+    visit(choice, reader);
+    entry.allow(reader.keys);
+    return choice;
+  }
+
+  static json::Value write(const ArithmeticChoice &choice) {
+    Writer writer;
+    visit(choice, writer);
+    return std::move(writer.object);
+  }
+};
+
+void visitPerPass(auto &schedule, auto &&entry) {
+  entry("register_bits", schedule.registerBits, Number{1, 5});
+  entry("threads", schedule.threads, Number{32, 1024, /*isPowerOfTwo=*/true});
+  entry("register_cap", schedule.registerCap, Number{32, 255});
+  entry("cluster", schedule.cluster, Number{1, 8, /*isPowerOfTwo=*/true});
+  entry("repeat", schedule.repeat, Number{1, 64});
+  entry("exchange", schedule.exchange, Name<ExchangePath>{{"shared", "shuffle"}});
+  entry("twiddle_path", schedule.twiddlePath, Name<TwiddlePath>{{"direct", "shared", "shuffle"}});
 }
+
+void visitAll(auto &schedule, auto &entry) {
+  entry("passes", schedule.passes, Number{1, 17});
+  entry("cuts", schedule.cuts, Name<Cut>{{"forward", "inverse"}});
+  visitPerPass(schedule, entry);
+  entry("twiddles", schedule.twiddles, Name<TwiddleTables>{{"full", "compact"}});
+  entry("hadamard", schedule.hadamard, Name<Hadamard>{{"plain", "karatsuba"}});
+  entry("arithmetic", schedule.arithmetic, Arithmetic());
+  entry("mix", schedule.mix, Name<MixLowering>{{"words", "bytes"}});
+  entry("fused_mix_terms", schedule.fusedMixTerms, Number{0, 8});
+}
+
+} // namespace
 
 Expected<Schedule> Schedule::read(StringRef path) {
   Schedule schedule;
   Error error = JsonEntry::readFile("schedule", path, [&](const JsonEntry &file) {
-    if (file["version"] && file["version"].integer(1, UINT_MAX) > kVersion)
-      file.complain("was written by a later Ringsmith, which reads version " + Twine(kVersion));
-    file.allow({"version", "passes", "register_bits", "threads", "register_cap", "arithmetic",
-                "mix", "fused_mix_terms"});
-    schedule.passes = readIntegers(file["passes"], 1, 17);
-    schedule.registerBits.values = readIntegers(file["register_bits"], 1, 5);
-    schedule.threads.values = readIntegers(file["threads"], 32, 1024);
-    if (!all_of(schedule.threads.values, isPowerOf2_32))
-      file["threads"].complain("must be a power of two");
-    schedule.registerCap.values = readIntegers(file["register_cap"], 32, 255);
-    for (const JsonEntry &entry : file["arithmetic"].elements())
-      schedule.arithmetic.push_back(readChoice(entry));
-    if (JsonEntry mix = file["mix"])
-      schedule.mix = MixLowering(mix.choice(kMixNames));
-    if (JsonEntry terms = file["fused_mix_terms"])
-      schedule.fusedMixTerms = terms.integer(0, 8);
+    if (JsonEntry version = file["version"]; version && version.integer(1, UINT_MAX) > kVersion)
+      version.complain("is that of a later Ringsmith; this one reads version " + Twine(kVersion));
+    if (JsonEntry program = file["program"])
+      schedule.program = program.text();
+    Reader reader{file, {"version", "compiler", "program"}};
+    visitAll(schedule, reader);
+    file.allow(reader.keys);
   });
   if (error)
     return error;
   return schedule;
 }
 
-static void addIntegers(json::Object &object, StringRef key, const std::vector<unsigned> &numbers) {
-  if (!numbers.empty())
-    object[key] = json::Array(numbers);
+json::Object Schedule::toJson() const {
+  Writer writer{json::Object{{"version", kVersion}}};
+  visitAll(*this, writer);
+  return std::move(writer.object);
 }
 
-json::Object Schedule::toJson() const {
-  json::Object object{{"version", kVersion}};
-  addIntegers(object, "passes", passes);
-  addIntegers(object, "register_bits", registerBits.values);
-  addIntegers(object, "threads", threads.values);
-  addIntegers(object, "register_cap", registerCap.values);
-  json::Array choices;
-  for (const ArithmeticChoice &choice : arithmetic) {
-    json::Object entry;
-    addIntegers(entry, "limbs", choice.limbs);
-    if (choice.width)
-      entry["word"] = kWordNames[find(kWordWidths, *choice.width) - kWordWidths.begin()];
-    if (choice.constants)
-      entry["constants"] = StringRef(nameOf(*choice.constants));
-    if (choice.products)
-      entry["products"] = StringRef(nameOf(*choice.products));
-    choices.push_back(std::move(entry));
-  }
-  if (!choices.empty())
-    object["arithmetic"] = std::move(choices);
-  if (mix)
-    object["mix"] = kMixNames[unsigned(*mix)];
-  if (fusedMixTerms)
-    object["fused_mix_terms"] = *fusedMixTerms;
-  return object;
+std::optional<StringRef> Schedule::findMismatch(size_t passCount) const {
+  std::optional<StringRef> name;
+  visitPerPass(*this, [&](StringRef key, const auto &field, const auto &) {
+    if (field.values.size() > 1 && field.values.size() != passCount)
+      name = key;
+  });
+  return name;
 }
 
 } // namespace ringsmith

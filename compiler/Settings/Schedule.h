@@ -9,11 +9,19 @@
 
 namespace ringsmith {
 
-/// A number for each pass of the transforms, one for all of them, or none.
-struct PerPass {
-  std::vector<unsigned> values;
+/// A choice for each of several things, one for all of them, or none.
+template <typename T>
+struct Choices {
+  std::vector<T> values;
 
-  std::optional<unsigned> at(int pass) const;
+  /// A negative index is something that only a choice for all applies to.
+  std::optional<T> at(int index) const {
+    if (values.size() == 1)
+      return values.front();
+    if (index >= 0 && unsigned(index) < values.size())
+      return values[index];
+    return std::nullopt;
+  }
 };
 
 /// Arithmetic that is forced on some limbs.
@@ -25,23 +33,42 @@ struct ArithmeticChoice {
   std::optional<modarith::Reduction> products;
 };
 
+/// In each enumeration the first is what a CPU takes.
+enum class Cut : uint8_t { AfterForward, BeforeInverse };
+enum class ExchangePath : uint8_t { Shared, Shuffle };
+enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle };
+enum class TwiddleTables : uint8_t { Full, Compact };
+enum class Hadamard : uint8_t { Plain, Karatsuba };
 enum class MixLowering : uint8_t { Words, Bytes };
 
 struct Schedule {
   static constexpr unsigned kVersion = 1;
 
+  /// The fingerprint of the program that it was made for, if it says.
+  std::string program;
+
   /// The index bits of each pass of a transform, from the high bits down.
   std::vector<unsigned> passes;
-  PerPass registerBits;
-  PerPass threads;
-  PerPass registerCap;
+  /// Where values go through memory although they need not.
+  std::vector<Cut> cuts;
+
+  /// For each pass.
+  Choices<unsigned> registerBits, threads, registerCap, cluster, repeat;
+  Choices<ExchangePath> exchange;
+  Choices<TwiddlePath> twiddlePath;
+
+  std::optional<TwiddleTables> twiddles;
+  std::optional<Hadamard> hadamard;
   std::vector<ArithmeticChoice> arithmetic;
-  std::optional<MixLowering> mix;
+  /// For each body that walks the limbs.
+  Choices<MixLowering> mix;
   /// A mix whose sums have at most this many terms joins the kernel that uses it.
   std::optional<unsigned> fusedMixTerms;
 
   static llvm::Expected<Schedule> read(llvm::StringRef path);
   llvm::json::Object toJson() const;
+  /// The name of an entry whose list does not suit that many passes, if there is one.
+  std::optional<llvm::StringRef> findMismatch(size_t passCount) const;
 };
 
 } // namespace ringsmith

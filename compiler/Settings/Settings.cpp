@@ -8,6 +8,7 @@ static cl::opt<std::string> targetName("target", cl::desc("What to emit"), cl::i
 static cl::opt<std::string> deviceName("device", cl::desc("A GPU's name or description file"));
 static cl::opt<std::string> schedulePath("schedule", cl::desc("A schedule file"));
 static cl::opt<std::string> storage("storage", cl::desc("u64 or u32"), cl::init("u64"));
+static cl::opt<std::string> twiddles("twiddles", cl::desc("full or compact"));
 static cl::opt<bool> checkBounds("checked", cl::desc("Assert every bound at run time"));
 
 namespace ringsmith {
@@ -33,6 +34,22 @@ static Expected<Device> chooseDevice(const Target &target) {
   return device;
 }
 
+static Error checkAgainstDevice(const Schedule &schedule, const Device &device) {
+  auto refuse = [](const Twine &entry, const Twine &need) {
+    return createStringError("the schedule's \"" + entry + "\" asks for what needs " + need);
+  };
+  auto isUsual = [](auto choice) { return choice == decltype(choice)(); };
+  if (!all_of(schedule.mix.values, isUsual) && !device.hasByteTensorCores())
+    return refuse("mix", "a GPU from sm_80 on");
+  if (any_of(schedule.cluster.values, [](unsigned n) { return n > 1; }) && !device.hasClusters())
+    return refuse("cluster", "a GPU from sm_90 on");
+  if (!all_of(schedule.exchange.values, isUsual) && !device.isGpu())
+    return refuse("exchange", "a GPU");
+  if (!all_of(schedule.twiddlePath.values, isUsual) && !device.isGpu())
+    return refuse("twiddle_path", "a GPU");
+  return Error::success();
+}
+
 Expected<Settings> Settings::fromCommandLine() {
   Settings settings;
   if (Error error = Target::named(targetName).moveInto(settings.target))
@@ -42,8 +59,12 @@ Expected<Settings> Settings::fromCommandLine() {
   if (!schedulePath.empty())
     if (Error error = Schedule::read(schedulePath).moveInto(settings.schedule))
       return error;
-  if (settings.schedule.mix == MixLowering::Bytes && !settings.device.hasByteTensorCores())
-    return createStringError("the schedule's \"mix\" is bytes, which needs a GPU from sm_80 on");
+  if (Error error = checkAgainstDevice(settings.schedule, settings.device))
+    return error;
+  if (twiddles == "full" || twiddles == "compact")
+    settings.schedule.twiddles = twiddles == "full" ? TwiddleTables::Full : TwiddleTables::Compact;
+  else if (!twiddles.empty())
+    return createStringError("the twiddles are full or compact, not " + twiddles);
   if (storage != "u32" && storage != "u64")
     return createStringError("the storage is u32 or u64, not " + storage);
   settings.storageBytes = storage == "u32" ? 4 : 8;

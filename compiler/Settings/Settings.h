@@ -17,7 +17,7 @@ struct Settings {
   /// Whether the code asserts every bound as it runs.
   bool checked = false;
 
-  /// From --target, --device, --schedule, --storage and --checked, once LLVM has parsed them.
+  /// From --target, --device, --schedule, --twiddles, --storage and --checked.
   static llvm::Expected<Settings> fromCommandLine();
 };
 

@@ -11,12 +11,14 @@
 namespace ringsmith {
 
 /// On the module.
+constexpr llvm::StringLiteral kName = "tile.name";
 constexpr llvm::StringLiteral kBasis = "tile.basis";
 constexpr llvm::StringLiteral kPasses = "tile.passes";         // the index bits of each pass
 constexpr llvm::StringLiteral kArithmetic = "tile.arithmetic"; // that of each row of the basis
 constexpr llvm::StringLiteral kConstants = "tile.constants";   // the words that start the tables
 constexpr llvm::StringLiteral kTableBytes = "tile.table_bytes";
 constexpr llvm::StringLiteral kTwiddleBytes = "tile.twiddle_bytes";
+constexpr llvm::StringLiteral kMixes = "tile.mixes"; // the number of bodies that walk the limbs
 
 /// On the arguments of the main function. The one argument without a type is the workspace.
 constexpr llvm::StringLiteral kOperandType = "tile.type"; // the polynomials that it holds
@@ -24,7 +26,8 @@ constexpr llvm::StringLiteral kOperandRow = "tile.row";
 constexpr llvm::StringLiteral kIsOutput = "tile.output";
 
 /// On kernels.
-constexpr llvm::StringLiteral kThreads = "tile.threads";
+constexpr llvm::StringLiteral kThreads = "tile.threads"; // of a block
+constexpr llvm::StringLiteral kCluster = "tile.cluster";
 constexpr llvm::StringLiteral kRegisterCap = "tile.register_cap";
 constexpr llvm::StringLiteral kArgumentCount = "tile.argument_count";
 constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
@@ -41,6 +44,11 @@ inline int64_t integerOf(mlir::Operation *op, llvm::StringRef name) {
 
 inline void setInteger(mlir::Operation *op, llvm::StringRef name, int64_t value) {
   op->setAttr(name, mlir::Builder(op->getContext()).getI64IntegerAttr(value));
+}
+
+/// The blocks in a cluster of a kernel.
+inline int64_t clusterOf(mlir::Operation *kernel) {
+  return std::max<int64_t>(integerOf(kernel, kCluster), 1);
 }
 
 inline bool isKernel(mlir::Operation *op) { return op->hasAttr(kThreads); }

@@ -10,29 +10,32 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/thread.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace ringsmith;
 
 namespace {
 
-enum class Output : uint8_t { Bundle, Poly, Tile, Threads, LLVM, Ptx };
+enum class Output : uint8_t { Bundle, Description, Poly, Tile, Threads, LLVM, Ptx };
 
 cl::opt<std::string> inputPath(cl::Positional, cl::desc("<program>"), cl::init("-"));
 cl::opt<std::string> sourceName("source-name", cl::desc("What messages call the program"));
 cl::opt<std::string> metadataPath("metadata", cl::desc("A JSON file for the bundle to carry"));
 cl::opt<std::string> ptxas("ptxas", cl::desc("With --nvdisasm: check and carry a cubin too"));
 cl::opt<std::string> nvdisasm("nvdisasm", cl::desc("The disassembler for that check"));
-cl::opt<Output> output("emit", cl::init(Output::Bundle), cl::desc("What to write"),
-                       cl::values(clEnumValN(Output::Bundle, "bundle", "a bundle"),
-                                  clEnumValN(Output::Poly, "poly", "the checked program"),
-                                  clEnumValN(Output::Tile, "tile", "bodies and launches"),
-                                  clEnumValN(Output::Threads, "threads", "the code of a thread"),
-                                  clEnumValN(Output::LLVM, "llvm", "LLVM IR"),
-                                  clEnumValN(Output::Ptx, "ptx", "PTX")));
+cl::opt<Output> output(
+    "emit", cl::init(Output::Bundle), cl::desc("What to write"),
+    cl::values(clEnumValN(Output::Bundle, "bundle", "a bundle"),
+               clEnumValN(Output::Description, "description", "that of the bundle"),
+               clEnumValN(Output::Poly, "poly", "the checked program"),
+               clEnumValN(Output::Tile, "tile", "bodies and launches"),
+               clEnumValN(Output::Threads, "threads", "the code of a thread"),
+               clEnumValN(Output::LLVM, "llvm", "LLVM IR"), clEnumValN(Output::Ptx, "ptx", "PTX")));
 cl::opt<Stage> start("from", cl::init(Stage::Source), cl::desc("The state of the input"),
                      cl::values(clEnumValN(Stage::Threads, "threads", "the code of a thread")));
 
@@ -55,29 +58,60 @@ public:
     if (!module)
       return createStringError(firstError);
 
-    constexpr std::array<Stage, 6> kStageOfOutput = {Stage::Kernels, Stage::Poly, Stage::Tile,
-                                                     Stage::Threads, Stage::LLVM, Stage::LLVM};
+    if (Error error = lowerTo(Stage::Poly))
+      return error;
+    if (Error error = takeFingerprint())
+      return error;
+    constexpr std::array<Stage, 7> kStageOfOutput = {Stage::Kernels, Stage::Threads, Stage::Poly,
+                                                     Stage::Tile,    Stage::Threads, Stage::LLVM,
+                                                     Stage::LLVM};
     if (Error error = lowerTo(kStageOfOutput[unsigned(output.getValue())]))
       return error;
+    if (output == Output::Description)
+      return formatv("{0}\n", json::Value(describe())).str();
     if (output == Output::Bundle)
       return emitBundle();
     if (output == Output::LLVM)
       return emitLLVM(*module, settings);
     if (output == Output::Ptx)
       return emitCheckedCode();
-    std::string printed;
-    raw_string_ostream stream(printed);
-    module->print(stream);
-    return printed;
+    return print();
   }
 
 private:
+  std::string print() {
+    std::string text;
+    raw_string_ostream stream(text);
+    module->print(stream);
+    return text;
+  }
+
+  /// The printed program has no source locations, so moving it in its file changes nothing.
+  Error takeFingerprint() {
+    fingerprint =
+        utohexstr(xxh3_64bits(print() + utostr(settings.storageBytes)), /*LowerCase=*/true, 16);
+    const std::string &expected = settings.schedule.program;
+    if (expected.empty() || expected == fingerprint)
+      return Error::success();
+    return createStringError("the schedule's \"program\" is " + expected +
+                             ", so it was made for another program than this one, " + fingerprint);
+  }
+
+  json::Object describe() {
+    json::Object description = describeProgram(*module, settings);
+    description["fingerprint"] = fingerprint;
+    return description;
+  }
+
   void remember(mlir::Diagnostic &diagnostic) {
     if (!firstError.empty() || diagnostic.getSeverity() != mlir::DiagnosticSeverity::Error)
       return;
-    if (auto place = diagnostic.getLocation()->findInstanceOf<mlir::FileLineColLoc>())
-      firstError = formatv("{0}:{1}:{2}: ", place.getFilename().getValue(), place.getLine(),
-                           place.getColumn());
+    if (auto place = diagnostic.getLocation()->findInstanceOf<mlir::FileLineColLoc>()) {
+      firstError = place.getFilename().str();
+      if (place.getLine() != 0)
+        firstError += formatv(":{0}:{1}", place.getLine(), place.getColumn());
+      firstError += ": ";
+    }
     firstError += diagnostic.str();
   }
 
@@ -115,14 +149,14 @@ private:
   }
 
   /// The checked cubin. It is empty if the tools are missing or too old for the target.
-  Expected<std::string> emitCubin(StringRef ptx) const {
+  Expected<Cubin> emitCubin(StringRef ptx) const {
     if (!settings.target.isCuda() || ptxas.empty() || nvdisasm.empty())
-      return "";
-    Expected<std::string> cubin = assemblePtx(ptx, settings.target.name, ptxas);
-    check::Verdict verdict = cubin ? check::checkCubin(*cubin, nvdisasm) : cubin.takeError();
+      return Cubin();
+    Expected<Cubin> cubin = assemblePtx(ptx, settings.target.name, ptxas);
+    check::Verdict verdict = cubin ? check::checkCubin(cubin->bytes, nvdisasm) : cubin.takeError();
     if (!verdict) {
       warn(verdict.takeError(), "; the bundle holds only PTX");
-      return "";
+      return Cubin();
     }
     if (Error error = requireConstantTime(std::move(verdict)))
       return error;
@@ -136,13 +170,13 @@ private:
 
   Expected<std::string> emitBundle() {
     BundleWriter bundle(*module, settings);
-    json::Object description = describeProgram(*module, settings);
+    json::Object description = describe();
     if (!metadataPath.empty())
       if (Error error = readMetadata().moveInto(description["metadata"]))
         return error;
 
     std::string code;
-    std::string cubin;
+    Cubin cubin;
     if (Error error = lowerTo(Stage::LLVM))
       return error;
     if (Error error = emitCheckedCode().moveInto(code))
@@ -150,9 +184,14 @@ private:
     if (Error error = emitCubin(code).moveInto(cubin))
       return error;
     bundle.setSection(RS_SECTION_CODE, settings.target.isCuda() ? code + '\0' : code);
-    if (!cubin.empty())
-      bundle.setSection(RS_SECTION_CUBIN, cubin);
-    description["cubin"] = !cubin.empty();
+    description["cubin"] = !cubin.bytes.empty();
+    if (!cubin.bytes.empty()) {
+      bundle.setSection(RS_SECTION_CUBIN, cubin.bytes);
+      for (json::Value &value : *description.getArray("launches")) {
+        json::Object &launch = *value.getAsObject();
+        launch["registers"] = cubin.registers.lookup(launch.getString("kernel").value_or(""));
+      }
+    }
     bundle.setSection(RS_SECTION_DESCRIPTION,
                       formatv("{0}", json::Value(std::move(description))).str());
     return bundle.finish();
@@ -162,6 +201,7 @@ private:
   mlir::MLIRContext context;
   mlir::ScopedDiagnosticHandler handler;
   std::string firstError;
+  std::string fingerprint;
   mlir::OwningOpRef<mlir::ModuleOp> module;
   Stage stage = start;
 };

@@ -79,6 +79,10 @@ Type WordType::parse(AsmParser &parser) {
   double bound = 0;
   if (succeeded(parser.parseOptionalLess()) && (parser.parseFloat(bound) || parser.parseGreater()))
     return {};
+  if (bound < 0) {
+    parser.emitError(parser.getNameLoc(), "a bound is positive");
+    return {};
+  }
   return get(parser.getContext(), roundUp(bound));
 }
 
@@ -97,7 +101,7 @@ void WordType::print(AsmPrinter &printer) const {
 
 MaybeBound ImportOp::inferBound(ArrayRef<Bound>) {
   Bound bound = roundUp(getBound().convertToDouble());
-  return bound <= rulesOf(*this).limit() ? MaybeBound(bound) : std::nullopt;
+  return bound > 0 && bound <= rulesOf(*this).limit() ? MaybeBound(bound) : std::nullopt;
 }
 
 MaybeBound AddOp::inferBound(ArrayRef<Bound> x) { return rulesOf(*this).add(x[0], x[1]); }
@@ -134,6 +138,13 @@ MaybeBound CorrectOp::inferBound(ArrayRef<Bound> x) {
 }
 
 LogicalResult modarith::verifyBounds(Operation *op) {
+  if (op->getNumOperands() < 2)
+    return op->emitOpError() << "needs at least one term";
+  for (Value word : op->getOperands())
+    if (Operation *source = word.getDefiningOp();
+        source && isa<WordType>(word.getType()) && isa<ModArithDialect>(source->getDialect()) &&
+        source->getOperand(0).getType() != op->getOperand(0).getType())
+      return op->emitOpError() << "has an operand in another arithmetic";
   auto result = cast<WordType>(op->getResult(0).getType());
   if (!result.hasBound())
     return success();
@@ -146,7 +157,8 @@ LogicalResult modarith::verifyBounds(Operation *op) {
       bounds.push_back(word.getBound());
   }
   MaybeBound inferred = cast<BoundedOp>(op).inferBound(bounds);
-  if (!inferred || result.getBound() > rulesOf(op).limit())
+  bounds.push_back(result.getBound());
+  if (!inferred || *llvm::max_element(bounds) > rulesOf(op).limit())
     return op->emitOpError() << "could overflow its word";
   if (*inferred > result.getBound())
     return op->emitOpError() << "can reach " << WordType::get(op->getContext(), *inferred)

@@ -149,6 +149,8 @@ LogicalResult SliceOp::verify() {
 }
 
 LogicalResult StackOp::verify() {
+  if (getInputs().empty())
+    return emitOpError() << "needs at least one operand";
   if (failed(verifyAxis(*this, getType(), typeOf(getInputs().front()), getAxis())))
     return failure();
   uint64_t extent = getType().getShape()[getAxis()];

@@ -7,10 +7,10 @@ def Tile_DispatchOp : Tile_Op<"dispatch", "A launch of a kernel",
   let description = [{
     Argument i is `words[i]`, plus the address of buffer `bases[i]` unless that is kNumber. Buffers
     are the operands, by number, and kWorkspace and kTables. A `setup` dispatch runs once, when the
-    program is loaded. `after` counts the others only.
+    program is loaded. `after` counts the others only. The grid counts clusters.
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, DenseI64ArrayAttr:$grid, DenseI32ArrayAttr:$bases,
-                       DenseI64ArrayAttr:$words, DenseI32ArrayAttr:$after, StrArrayAttr:$operations,
+                       DenseI64ArrayAttr:$words, DenseI32ArrayAttr:$after, DictionaryAttr:$facts,
                        UnitAttr:$setup);
   let assemblyFormat = "$kernel `grid` $grid attr-dict";
   let extraClassDeclaration = [{
@@ -20,12 +20,12 @@ def Tile_DispatchOp : Tile_Op<"dispatch", "A launch of a kernel",
   }];
 }
 
-def Tile_ThreadIdOp : Tile_Op<"thread_id", "The thread's number in its block", [Pure]> {
+def Tile_ThreadIdOp : Tile_Op<"thread_id", "The thread's number in its cluster", [Pure]> {
   let results = (outs I32:$result);
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_BlockIdOp : Tile_Op<"block_id", "The block's position along an axis of the grid", [Pure]> {
+def Tile_BlockIdOp : Tile_Op<"block_id", "The cluster's position in the grid", [Pure]> {
   let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<2>]>:$axis);
   let results = (outs I32:$result);
   let assemblyFormat = "$axis attr-dict";
@@ -55,7 +55,8 @@ def Tile_Space : I32EnumAttr<"Space", "a kind of memory", [
     I32EnumAttrCase<"Global", 0, "global">,
     I32EnumAttrCase<"Table", 1, "table">,   // global, and not written once the program is loaded
     I32EnumAttrCase<"Shared", 2, "shared">, // addressed from 0
-    I32EnumAttrCase<"Spill", 3, "spill">    // on the host: what threads keep across barriers
+    I32EnumAttrCase<"Peer", 3, "peer">,     // the shared memory of block address / kPeerStride
+    I32EnumAttrCase<"Spill", 4, "spill">    // on the host: what threads keep across barriers
   ]> {
   let cppNamespace = "::ringsmith::tile";
 }
@@ -76,8 +77,10 @@ def Tile_WriteOp : Tile_Op<"write", "Writes adjacent words in one access",
 }
 
 def Tile_Scope : I32EnumAttr<"Scope", "the threads that meet", [
-    I32EnumAttrCase<"Warp", 0, "warp">,
-    I32EnumAttrCase<"Block", 1, "block">
+    I32EnumAttrCase<"Lanes", 0, "lanes">, // on the host: a warp's lanes meet, and order nothing
+    I32EnumAttrCase<"Warp", 1, "warp">,
+    I32EnumAttrCase<"Block", 2, "block">,
+    I32EnumAttrCase<"Cluster", 3, "cluster">
   ]> {
   let cppNamespace = "::ringsmith::tile";
 }
@@ -90,6 +93,11 @@ def Tile_BarrierOp : Tile_Op<"barrier", "Waits for the other threads, and orders
 def Tile_AwaitOp : Tile_Op<"await", "Waits for the launches before this one"> {
   let description = "Before it, a thread may read arguments and tables only.";
   let assemblyFormat = "attr-dict";
+}
+
+def Tile_ShuffleOp : Tile_Op<"shuffle", "The words that another lane of the warp has"> {
+  let arguments = (ins I32:$lane, Variadic<Tile_Bits>:$words);
+  let results = (outs Variadic<Tile_Bits>:$received);
 }
 
 def Tile_MmaOp : Tile_Op<"mma", "A warp's product of byte matrices, 16x32 by 32x8, plus sums"> {

@@ -29,6 +29,9 @@ class Map : public mlir::OpTrait::TraitBase<Op, Map> {};
 
 namespace ringsmith::tile {
 
+/// The distance between the shared memories of a cluster's blocks, in the space `peer`.
+constexpr int64_t kPeerStride = 1 << 24;
+
 inline bool isArray(mlir::Value value) { return mlir::isa<ArrayType>(value.getType()); }
 inline bool isFragment(mlir::Value value) { return mlir::isa<FragmentType>(value.getType()); }
 inline ArrayType arrayOf(mlir::Value value) { return mlir::cast<ArrayType>(value.getType()); }

@@ -76,10 +76,14 @@ def Tile_StagesOp : Tile_Op<"stages", "The butterflies of index bits `low` to `h
     A forward transform runs from the high bit down, with Cooley-Tukey butterflies, and an inverse
     from the low bit up, with Gentleman-Sande ones. Several values share their twiddles. The stage
     that ends an inverse transform also multiplies each value by its factors, which hold 1/N.
+    A `truncated` transform leaves out the stage of bit 0.
   }];
   let arguments = (ins Variadic<Tile_Value>:$inputs, Variadic<Tile_FinalFactorsType>:$factors,
-                       I32Attr:$low, I32Attr:$high, UnitAttr:$inverse);
+                       I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, UnitAttr:$truncated);
   let results = (outs Variadic<Tile_Value>:$outputs);
+  let extraClassDeclaration = [{
+    unsigned getStageCount() { return getHigh() - std::max<unsigned>(getLow(), getTruncated()); }
+  }];
   let assemblyFormat = [{
     (`inverse` $inverse^)? $low `to` $high `of` $inputs (`times` $factors^)? attr-dict
     `:` type($inputs) `->` type($outputs)
@@ -105,9 +109,13 @@ def Tile_AddOp : Tile_MapOp<"add", "The pointwise sum", Binary, SameOperandsAndR
 def Tile_SubOp : Tile_MapOp<"sub", "The pointwise difference", Binary, SameOperandsAndResultType>;
 def Tile_NegOp : Tile_MapOp<"neg", "The negative", (ins Tile_Value:$input),
                             SameOperandsAndResultType>;
-def Tile_MulOp : Tile_MapOp<"mul", "The pointwise product", !con(Binary, (ins UnitAttr:$divided)),
+def Tile_MulOp : Tile_MapOp<"mul", "The pointwise product",
+                            !con(Binary, (ins UnitAttr:$divided, UnitAttr:$pairs)),
                             SameOperandsAndResultType> {
-  let description = "If `divided`, limbs with Montgomery products keep that method's factor.";
+  let description = [{
+    If `divided`, limbs with Montgomery products keep that method's factor. With `pairs`, two
+    adjacent entries are one value, a polynomial of degree 1 as a truncated transform leaves it.
+  }];
 }
 def Tile_ScaleOp : Tile_MapOp<"scale", "Multiplies each limb by a constant",
                               (ins Tile_Value:$input, Tile_FactorsType:$constants), LikeInput> {
@@ -155,10 +163,13 @@ def Tile_BodyOp : Tile_Op<"body", "The work of one block",
     The grid covers `rank` leading axes and the limbs. Bodies of one `shape` can share a launch: it
     is the number of a pass of the transforms, or kPointwise, or kMix. A body of the shape kMix
     walks all limbs itself, so that it reads the sources of its mixes once. `registerCap` limits
-    a thread's registers on a GPU.
+    a thread's registers on a GPU. The threads of a layout are those of a `cluster` of blocks, and
+    those take `repeat` polynomials in turn.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, SI32Attr:$shape,
-                       OptionalAttr<I32Attr>:$registerCap);
+                       OptionalAttr<I32Attr>:$registerCap,
+                       DefaultValuedOptionalAttr<I32Attr, "1">:$cluster,
+                       DefaultValuedOptionalAttr<I32Attr, "1">:$repeat);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
   let extraClassDeclaration = [{

@@ -30,6 +30,7 @@ pipeline = [
     "poly-place-transforms",
     "tile-split-transforms",
     "tile-fold-constants",
+    "tile-truncate-transforms",
     "tile-select-arithmetic",
     "tile-fuse",
     "tile-assign-layouts",

@@ -109,3 +109,12 @@ func.func @short_join(%x: !poly.coeff<#one>) {
   %0 = poly.join_limbs %x : !poly.coeff<#one> -> !poly.coeff<#two>
   return
 }
+
+// -----
+
+#ring = #poly.ring<n = 16, moduli = [97]>
+func.func @empty_stack() {
+  // expected-error @+1 {{needs at least one operand}}
+  %0 = poly.stack axis 0 : !poly.coeff<#ring> -> !poly.coeff<3x#ring>
+  return
+}

@@ -1,0 +1,116 @@
+#include "compiler/Distribute/Facts.h"
+#include "compiler/Arithmetic/Cost.h"
+#include "compiler/Distribute/Record.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+/// What was fused into a body.
+std::string describe(BodyOp body) {
+  SetVector<StringRef> names;
+  body.walk([&](Operation *op) {
+    if (auto stages = dyn_cast<StagesOp>(op))
+      names.insert(stages.getInverse() ? "intt" : "ntt");
+    else if (auto load = dyn_cast<LoadOp>(op); load && load.getView().getType().isPermuted())
+      names.insert("automorphism");
+    else if (isa<MixOp>(op))
+      names.insert(usesTensorCores(body.getAnyLayout()) ? "mix on tensor cores" : "mix");
+    else if (isa<LoopOp>(op))
+      names.insert("sum");
+    else if (op->hasTrait<Map>())
+      names.insert(op->getName().stripDialect());
+  });
+  return names.empty() ? "copy" : llvm::join(names, ", ");
+}
+
+std::string describe(const modarith::Arithmetic &rules) {
+  std::string text = std::string(rules.wordName()) + " " + std::string(nameOf(rules.constants));
+  if (rules.products != rules.constants)
+    text += "/" + std::string(nameOf(rules.products));
+  return text + ", " + std::to_string(std::bit_width(rules.maxModulus)) + " bits";
+}
+
+/// What an instance does for each coefficient of its domain.
+struct Tally {
+  Workload workload;
+  double butterflies = 0;
+  double wordsMoved = 0;
+
+  Tally(InstanceOp instance, BodyOp body) {
+    body.walk([&](Operation *op) {
+      double times = 1;
+      for (auto loop = op->getParentOfType<LoopOp>(); loop;
+           loop = loop->getParentOfType<LoopOp>()) {
+        Value extent = instance.getBindings()[cast<BlockArgument>(loop.getExtent()).getArgNumber()];
+        times *= double(extent.getDefiningOp<arith::ConstantIntOp>().value());
+      }
+      if (auto stages = dyn_cast<StagesOp>(op))
+        butterflies += times * stages.getNumResults() * stages.getStageCount() / 2;
+      else if (auto product = dyn_cast<MulOp>(op))
+        (product.getDivided() ? workload.dividedProducts : workload.exactProducts) += times;
+      else if (isa<ScaleOp>(op))
+        workload.butterflies += times;
+      else if (isa<LoadOp, StoreOp>(op))
+        wordsMoved += times;
+      else if (auto mix = dyn_cast<MixOp>(op))
+        // Each source must be read once, however many targets there are.
+        wordsMoved +=
+            times * mix.getMatrix().getType().getSources() / instance.getDomain().getLimbs();
+    });
+    workload.butterflies += butterflies;
+  }
+};
+
+} // namespace
+
+DictionaryAttr factsOf(ArrayRef<InstanceOp> instances, const Variants &variants, BasisAttr basis,
+                       const Settings &settings) {
+  Builder b(basis.getContext());
+  const Device &device = settings.device;
+  // On a GPU additions run beside the multiplier, so the least time leaves them out.
+  Costs costs = device.costs;
+  costs.add = device.isGpu() ? 0 : costs.add;
+
+  SetVector<Attribute> operations;
+  SetVector<Attribute> arithmetic;
+  double butterflies = 0;
+  double bytes = 0;
+  double work = 0;
+  for (InstanceOp instance : instances) {
+    BodyOp body = variants.bodyOf(instance);
+    ArrayType domain = instance.getDomain();
+    Tally tally(instance, body);
+    auto coefficients = double(domain.getSize() << basis.getLogN());
+    butterflies += coefficients * tally.butterflies;
+    bytes += coefficients * tally.wordsMoved * settings.storageBytes;
+    operations.insert(b.getStringAttr(describe(body)));
+    for (unsigned row : llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs())) {
+      modarith::Arithmetic rules = variants.arithmeticOf(body, row).getRules();
+      arithmetic.insert(b.getStringAttr(describe(rules)));
+      work += coefficients / domain.getLimbs() * costOf(rules, tally.workload, costs);
+    }
+  }
+
+  // A unit attribute stands for null.
+  auto orNull = [&](bool known, Attribute value) { return known ? value : b.getUnitAttr(); };
+  int shape = variants.bodyOf(instances.front()).getShape();
+  return b.getDictionaryAttr({
+      {"operations", b.getArrayAttr(operations.getArrayRef())},
+      {"arithmetic", b.getArrayAttr(arithmetic.getArrayRef())},
+      {"pass", orNull(shape >= 0, b.getI64IntegerAttr(shape))},
+      {"butterflies", b.getI64IntegerAttr(std::llround(butterflies))},
+      {"bytes", b.getI64IntegerAttr(std::llround(bytes))},
+      {"work", b.getI64IntegerAttr(std::llround(work))},
+      {"floor_us",
+       orNull(device.isGpu(), b.getF64FloatAttr(device.floorMicroseconds(work, bytes)))},
+  });
+}
+
+} // namespace ringsmith
