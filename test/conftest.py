@@ -2,7 +2,9 @@
 
 import re
 import shlex
+import uuid
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,24 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         else:
             names = ["cpu", "emulator", *(["gpu"] if gpu_target() else [])]
         metafunc.parametrize("target", names, indirect=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_users_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """Keeps even the fixtures that outlive a test away from the real cache of schedules."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def schedule_cache(
+    tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch
+) -> Path:
+    """The folder of this test's own cache of schedules, which does not exist yet."""
+    root = tmp_path_factory.getbasetemp() / f"cache-{uuid.uuid4().hex}"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(root))
+    return root / "ringsmith" / "schedules"
 
 
 @pytest.fixture

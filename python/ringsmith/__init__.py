@@ -1,6 +1,6 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
-from ringsmith._compile import compile  # noqa: A004
+from ringsmith._compile import compile, tune  # noqa: A004
 from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
 from ringsmith._errors import (
     BundleError,
@@ -42,4 +42,5 @@ __all__ = [
     "scale_limbs",
     "stack",
     "take_limbs",
+    "tune",
 ]

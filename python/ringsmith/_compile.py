@@ -1,15 +1,16 @@
-"""`ringsmith.compile`: from a function, a file or a recipe to a kernel."""
+"""`ringsmith.compile` and `ringsmith.tune`: from a function, a file or a recipe to a kernel."""
 
 import os
 from collections.abc import Mapping, Sequence
 
-from ringsmith import _compiler, _recipes
+from ringsmith import _build, _compiler, _files, _recipes, _schedules
 from ringsmith._errors import ParameterError
 from ringsmith._files import PathName
 from ringsmith._kernel import Kernel
 from ringsmith._parameters import Parameters
 from ringsmith._poly import Program, trace
 from ringsmith._ring import Ring
+from ringsmith._tuning import tuner
 
 
 def compile(  # noqa: A001
@@ -20,7 +21,9 @@ def compile(  # noqa: A001
     device: PathName | None = None,
     schedule: PathName | Mapping[str, object] | None = None,
     storage: str = "u64",
+    twiddles: str | None = None,
     checked: bool = False,
+    cache: bool = True,
     **parameters: object,
 ) -> Kernel:
     """Compile a function of polynomials with a type for each argument, a `.mlir` file or a recipe.
@@ -29,25 +32,68 @@ def compile(  # noqa: A001
     device: the name or file of a device description, for a GPU or the emulator.
     schedule: choices that override the compiler's, as a JSON file or its contents.
     storage: `u32` makes operands uint32, for moduli below 2^31.
+    twiddles: `compact` keeps the tables of the transforms to a few KB a limb.
     checked: assert the bound of every value at run time, on the CPU or the emulator.
+    cache: without a `schedule`, use one that was tuned earlier or ships with Ringsmith.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
         `plain_modulus`, `seal_parameters`, `limbs` and so on.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
-    options = _compiler.Options(target, device, schedule, storage, checked)
+    options = _compiler.Options(target, device, schedule, storage, checked, twiddles)
+    return Kernel(_build.build(_source(program, types, parameters, options), options, cache=cache))
+
+
+def tune(
+    program: Program | PathName,
+    types: Sequence[Ring] | None = None,
+    *,
+    target: str = "auto",
+    device: PathName | None = None,
+    schedule: PathName | Mapping[str, object] | None = None,
+    storage: str = "u64",
+    twiddles: str | None = None,
+    cache: bool = True,
+    budget: float = tuner.DEFAULT_BUDGET,
+    threads: int = 1,
+    save_schedule: PathName | None = None,
+    progress: bool = True,
+    **parameters: object,
+) -> Kernel:
+    """Time schedules for a program on this machine, and compile it with the fastest.
+
+    The arguments are those of `compile`, except for these:
+
+    schedule: a schedule to start from.
+    cache: start from the remembered schedules too, and remember the result for `compile`.
+    budget: the seconds that tuning may take. Ctrl-C ends it early and keeps the best so far.
+    threads: how many CPU threads will share a call.
+    save_schedule: where to write the fastest schedule.
+    progress: report on standard error.
+    """
+    options = _compiler.Options(target, device, schedule, storage, twiddles=twiddles)
+    source = _source(program, types, parameters, options)
+    paths = [] if save_schedule is None else [save_schedule]
+    _files.check_writable(paths)
+    tuned = tuner.tune(
+        source, options, budget=budget, threads=threads, cache=cache, progress=progress
+    )
+    _files.write([(path, _schedules.encode(tuned.schedule)) for path in paths])
+    return Kernel(tuned.bundle)
+
+
+def _source(
+    program: Program | PathName,
+    types: Sequence[Ring] | None,
+    parameters: Mapping[str, object],
+    options: _compiler.Options,
+) -> _compiler.Source:
     if isinstance(program, str) and (program in _recipes.RECIPES or parameters):
         if types is not None:
             raise ParameterError(f"{program} takes parameters, not a list of types")
-        source = _recipes.source(program, Parameters.from_keywords(parameters), options)
-    elif parameters:
+        return _recipes.source(program, Parameters.from_keywords(parameters), options)
+    if parameters:
         raise ParameterError(f"only a recipe takes {', '.join(parameters)}")
-    else:
-        source = _source(program, types)
-    return Kernel(_compiler.run(source, options))
-
-
-def _source(program: Program | PathName, types: Sequence[Ring] | None) -> _compiler.Source:
     if isinstance(program, str | os.PathLike):
         if types is not None:
             raise ParameterError(f"{program} states its own types, so none may be given")

@@ -3,20 +3,23 @@
 import json
 import os
 import signal
-import subprocess
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ringsmith import _files, _runtime, _tools
+from ringsmith import _files, _process, _runtime, _tools
 from ringsmith._errors import CompileError, ParameterError
 from ringsmith._files import PathName
 
 STORAGES = ("u32", "u64")
+TWIDDLES = ("full", "compact")
 _OLDEST_GPU = 70
+# A GPU whose f32 is at most this many times as fast as its f64 has f64 at the integer rate.
+_FAST_F64_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,32 @@ class Source:
 
 
 @dataclass(frozen=True)
+class ScheduleText:
+    """The name that messages give a schedule, and its JSON."""
+
+    name: str
+    text: str
+
+    @staticmethod
+    def of(schedule: "PathName | Mapping[str, object] | ScheduleText") -> "ScheduleText":
+        if isinstance(schedule, ScheduleText):
+            return schedule
+        if not isinstance(schedule, Mapping):
+            return ScheduleText(str(schedule), _files.read_text(schedule))
+        try:
+            return ScheduleText("<schedule>", json.dumps(dict(schedule)))
+        except (TypeError, ValueError) as error:
+            raise ParameterError(f"a schedule may hold only what JSON can: {error}") from None
+
+
+@dataclass(frozen=True)
 class Options:
     target: str = "auto"
     device: PathName | None = None
-    schedule: PathName | Mapping[str, object] | None = None
+    schedule: PathName | Mapping[str, object] | ScheduleText | None = None
     storage: str = "u64"
     checked: bool = False
+    twiddles: str | None = None
 
 
 def resolve_target(target: str) -> str:
@@ -51,16 +74,57 @@ def resolve_target(target: str) -> str:
     return f"sm_{architecture}" if architecture and architecture >= _OLDEST_GPU else "cpu"
 
 
+def device_at_hand(target: str) -> dict[str, object] | None:
+    """The device description of the first GPU, if that is of the target's architecture."""
+    gpu = _runtime.gpu_info() if target == f"sm_{_runtime.gpu_architecture()}" else None
+    if gpu is None:
+        return None
+    fma64 = 1 if gpu.f32_to_f64_ratio <= _FAST_F64_RATIO else 32
+    return {
+        "version": 1,
+        "name": gpu.name.decode(errors="replace"),
+        "architecture": gpu.architecture,
+        "multiprocessors": gpu.multiprocessors,
+        "shared_bytes": gpu.shared_bytes,
+        "costs": {"add": 0.5, "multiply_wide": 2.25, "fma64": fma64},
+    }
+
+
 def run(source: Source, options: Options, emit: str = "bundle", start: str | None = None) -> bytes:
     """Compile as far as the stage `emit`. `start` is the stage of a source that is not `poly`."""
+    output, messages = attempt(source, options, emit, start)
+    for message in messages:
+        warnings.warn(message, stacklevel=4)
+    return output
+
+
+def describe(
+    source: Source, options: Options, *, abandon: Callable[[], bool] | None = None
+) -> dict[str, Any]:
+    """What the bundle's description would be, in a fraction of a compile's time."""
+    return dict(json.loads(attempt(source, options, "description", abandon=abandon)[0]))
+
+
+def attempt(
+    source: Source,
+    options: Options,
+    emit: str = "bundle",
+    start: str | None = None,
+    *,
+    abandon: Callable[[], bool] | None = None,
+) -> tuple[bytes, list[str]]:
+    """The compiler's output and warnings. It is killed, and so fails, once `abandon` is true."""
     if options.storage not in STORAGES:
         raise ParameterError(f"storage must be 'u32' or 'u64', not {options.storage!r}")
+    if options.twiddles not in (None, *TWIDDLES):
+        raise ParameterError(f"twiddles must be 'full' or 'compact', not {options.twiddles!r}")
     target = resolve_target(options.target)
     flags = {
         "source-name": source.name,
         "target": target,
         "device": options.device,
         "storage": options.storage,
+        "twiddles": options.twiddles,
         "emit": emit,
         "from": start,
     }
@@ -72,12 +136,16 @@ def run(source: Source, options: Options, emit: str = "bundle", start: str | Non
         arguments.append("--checked")
     files = {}
     if options.schedule is not None:
-        files["schedule"] = _schedule(options.schedule)
+        schedule = ScheduleText.of(options.schedule)
+        files["schedule"] = schedule.name, schedule.text
+    if options.device is None and target.startswith("sm_") and (gpu := device_at_hand(target)):
+        files["device"] = "of this machine's GPU", json.dumps(gpu)
     if source.metadata is not None:
         files["metadata"] = "<metadata>", json.dumps(dict(source.metadata))
     with _copies(files) as paths:
         arguments += [f"--{flag}={path}" for flag, path in paths.items()]
-        return _execute(source, arguments, {paths[flag]: files[flag][0] for flag in files})
+        renames = {paths[flag]: files[flag][0] for flag in files}
+        return _execute(source, arguments, renames, abandon)
 
 
 @contextmanager
@@ -97,20 +165,15 @@ def _copies(files: Mapping[str, tuple[str, str]]) -> Iterator[dict[str, str]]:
         raise CompileError(f"cannot hand the {what} to the compiler: {error}") from None
 
 
-def _schedule(schedule: PathName | Mapping[str, object]) -> tuple[str, str]:
-    """The name that messages give a schedule, and its text."""
-    if not isinstance(schedule, Mapping):
-        return str(schedule), _files.read_text(schedule)
-    try:
-        return "<schedule>", json.dumps(dict(schedule))
-    except (TypeError, ValueError) as error:
-        raise ParameterError(f"a schedule may hold only what JSON can: {error}") from None
-
-
-def _execute(source: Source, arguments: list[str], renames: Mapping[str, str]) -> bytes:
+def _execute(
+    source: Source,
+    arguments: list[str],
+    renames: Mapping[str, str],
+    abandon: Callable[[], bool] | None,
+) -> tuple[bytes, list[str]]:
     command = [str(_tools.native("ringsmith-compile")), "-", *arguments]
     try:
-        done = subprocess.run(command, input=source.text.encode(), capture_output=True, check=False)
+        done = _process.run(command, source.text.encode(), abandon)
     except (OSError, ValueError) as error:
         raise CompileError(f"cannot start {command[0]}: {error}") from None
     log = done.stderr.decode(errors="replace")
@@ -119,10 +182,8 @@ def _execute(source: Source, arguments: list[str], renames: Mapping[str, str]) -
     lines = log.splitlines()
     if done.returncode != 0:
         raise CompileError(_failure(done.returncode, lines))
-    for line in lines:
-        if line.startswith("warning: "):
-            warnings.warn(line.removeprefix("warning: "), stacklevel=4)
-    return done.stdout
+    prefix = "warning: "
+    return done.stdout, [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
 
 
 def _failure(status: int, lines: list[str]) -> str:

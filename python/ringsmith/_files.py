@@ -1,9 +1,11 @@
 """Reads files as people write them, and replaces files without ever leaving half of one."""
 
 import codecs
+import errno
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,6 +59,16 @@ def write(files: Sequence[tuple[PathName, bytes]]) -> None:
     finally:
         for _, temporary, _ in staged:
             temporary.unlink(missing_ok=True)
+
+
+def check_writable(paths: Sequence[PathName]) -> None:
+    """Fail now, and not after long work, where `write` is bound to."""
+    for path in paths:
+        with _reporting("write", path):
+            if Path(path).is_dir():
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            if Path(path).is_file() or not Path(path).exists():
+                tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
 
 
 @contextmanager

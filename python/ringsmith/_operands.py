@@ -31,6 +31,12 @@ def random(operand: Operand, generator: np.random.Generator) -> Array:
     return array
 
 
+def largest(operand: Operand) -> Array:
+    """Every residue is q - 1, where lazy arithmetic comes closest to overflowing."""
+    column = np.array([[q - 1] for q in operand.moduli], operand.word)
+    return np.broadcast_to(column, operand.shape).copy()
+
+
 def _integers(value: npt.ArrayLike, name: str) -> npt.NDArray[np.integer]:
     try:
         # Left to itself, NumPy turns some lists of wide integers into floats.

@@ -38,6 +38,17 @@ class _Operand(ctypes.Structure):
     )
 
 
+class GpuInfo(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", ctypes.c_char * 256),
+        ("architecture", c_int),
+        ("multiprocessors", c_int),
+        ("shared_bytes", c_int),
+        ("f32_to_f64_ratio", c_int),
+    )
+
+
 class _ExecutionOptions(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -55,6 +66,7 @@ _POINTERS = POINTER(c_void_p)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rs_error_message": (c_char_p,),
     "rs_gpu_architecture": (c_int, c_int, POINTER(c_int)),
+    "rs_gpu_describe": (c_int, c_int, POINTER(GpuInfo)),
     "rs_bundle_open_memory": (c_int, c_char_p, c_size_t, _OUT),
     "rs_bundle_destroy": (None, c_void_p),
     "rs_bundle_description": (c_char_p, c_void_p),
@@ -71,6 +83,15 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rs_execution_destroy": (None, c_void_p),
     "rs_execution_run": (c_int, c_void_p, _POINTERS, c_size_t),
     "rs_execution_time": (c_int, c_void_p, _POINTERS, c_size_t, c_size_t, POINTER(c_double)),
+    "rs_execution_time_launches": (
+        c_int,
+        c_void_p,
+        _POINTERS,
+        c_size_t,
+        c_size_t,
+        POINTER(c_double),
+        c_size_t,
+    ),
 }
 
 
@@ -97,6 +118,12 @@ def gpu_architecture() -> int | None:
     architecture = c_int()
     found = _library().rs_gpu_architecture(0, byref(architecture)) == 0
     return architecture.value if found else None
+
+
+def gpu_info() -> GpuInfo | None:
+    """The properties of the first GPU, if there is one."""
+    info = GpuInfo(size=ctypes.sizeof(GpuInfo))
+    return info if _library().rs_gpu_describe(0, byref(info)) == 0 else None
 
 
 class _Handle:
@@ -150,10 +177,13 @@ class Module(_Handle):
         memory = c_void_p()
         _check(library.rs_module_allocate(self.pointer, array.nbytes, byref(memory)))
         try:
-            _check(library.rs_module_upload(self.pointer, memory, array.ctypes.data, array.nbytes))
+            self.upload(memory.value or 0, array)
             yield memory.value or 0
         finally:
             library.rs_module_free(self.pointer, memory)
+
+    def upload(self, address: int, array: Array) -> None:
+        _check(_library().rs_module_upload(self.pointer, address, array.ctypes.data, array.nbytes))
 
     def download(self, array: Array, address: int) -> None:
         _check(
@@ -182,6 +212,14 @@ class Execution(_Handle):
             _library().rs_execution_time(self.pointer, pointers, len(pointers), calls, byref(mean))
         )
         return mean.value
+
+    def time_launches(self, addresses: Sequence[int], calls: int, launches: int) -> list[float]:
+        """The mean microseconds of each launch, when none overlaps another."""
+        pointers = (c_void_p * len(addresses))(*addresses)
+        means = (c_double * launches)()
+        time = _library().rs_execution_time_launches
+        _check(time(self.pointer, pointers, len(pointers), calls, means, launches))
+        return list(means)
 
 
 def check_threads(threads: object) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ringsmith import _operands, _runtime
 from ringsmith._kernel import Kernel
-from ringsmith._runtime import Array
+from ringsmith._runtime import Array, Operand
 
 _BATCHES = 7
 _CALLS = 100
@@ -28,12 +28,17 @@ class Timing:
         return statistics.median(self.batches_us)
 
 
-def random_inputs(kernel: Kernel) -> list[Array]:
-    generator = np.random.default_rng(0)
+def input_operands(kernel: Kernel) -> list[Operand]:
+    """The inputs as a caller gives them: a plaintext's words are below the plain modulus."""
     operands, operation = kernel._bundle.inputs.copy(), kernel._operation
     if operation and operation.plain_modulus and "plaintext" in operation.inputs:
         operands[1] = replace(operands[1], moduli=(operation.plain_modulus,))
-    return [_operands.random(operand, generator) for operand in operands]
+    return operands
+
+
+def random_inputs(kernel: Kernel) -> list[Array]:
+    generator = np.random.default_rng(0)
+    return [_operands.random(operand, generator) for operand in input_operands(kernel)]
 
 
 def measure(

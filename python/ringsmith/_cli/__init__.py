@@ -5,14 +5,15 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib import metadata
 from typing import NoReturn
 
-from ringsmith._cli import bench, check, compile, demo, inspect, run  # noqa: A004
+from ringsmith._cli import bench, check, compile, demo, inspect, run, tune  # noqa: A004
 from ringsmith._errors import Error
+from ringsmith._version import VERSION
 
 _COMMANDS = {
     "compile": compile,
+    "tune": tune,
     "run": run,
     "bench": bench,
     "inspect": inspect,
@@ -68,7 +69,7 @@ def _parser() -> _Parser:
         description="Compile homomorphic-encryption programs for a GPU or a CPU, and run them.",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"ringsmith {_version()}")
+    parser.add_argument("--version", action="version", version=f"ringsmith {VERSION}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         command = commands.add_parser(
@@ -77,13 +78,6 @@ def _parser() -> _Parser:
         command.set_defaults(execute=module.execute, failure=1)
         module.configure(command)
     return parser
-
-
-def _version() -> str:
-    try:
-        return metadata.version("ringsmith")
-    except metadata.PackageNotFoundError:
-        return "(not installed)"
 
 
 def _fail(message: object, status: int) -> int:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from ringsmith import _compiler, _files, _recipes
+from ringsmith import _build, _compiler, _files, _recipes
 from ringsmith._cli import parameters, programs
 from ringsmith._errors import ParameterError
 
@@ -11,16 +11,26 @@ SUMMARY = "compile a program into a bundle"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "what",
-        metavar="WHAT",
-        help=f"a .mlir file, FILE.py:NAME, or a recipe: {_recipes.SUMMARY}",
-    )
+    configure_program(parser, schedule_help="choices that override the compiler's")
     parser.add_argument("-o", "--output", metavar="OUT.rsk", help="where to write the bundle")
     parser.add_argument(
         "--emit",
         choices=("poly", "tile", "llvm", "ptx"),
         help="print this stage instead of making a bundle",
+    )
+    parser.add_argument(
+        "--checked",
+        action="store_true",
+        help="assert the bound of every value at run time, on the CPU or the emulator",
+    )
+
+
+def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) -> None:
+    """The arguments that `tune` has too."""
+    parser.add_argument(
+        "what",
+        metavar="WHAT",
+        help=f"a .mlir file, FILE.py:NAME, or a recipe: {_recipes.SUMMARY}",
     )
     parameters.configure(parser)
     group = parser.add_argument_group("code generation")
@@ -33,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--device", metavar="NAME|FILE", help="the device description, for a GPU or the emulator"
     )
-    group.add_argument("--schedule", metavar="FILE", help="choices that override the compiler's")
+    group.add_argument("--schedule", metavar="FILE", help=schedule_help)
     group.add_argument(
         "--storage",
         choices=_compiler.STORAGES,
@@ -41,9 +51,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the operands' word; u32 needs moduli below 2^31",
     )
     group.add_argument(
-        "--checked",
-        action="store_true",
-        help="assert the bound of every value at run time, on the CPU or the emulator",
+        "--twiddles",
+        choices=_compiler.TWIDDLES,
+        help="the tables of the transforms: compact ones take a few KB a limb",
+    )
+    group.add_argument(
+        "--no-cache",
+        dest="cache",
+        action="store_false",
+        help="leave alone the schedules that were tuned earlier or ship with Ringsmith",
+    )
+
+
+def options(arguments: argparse.Namespace, *, checked: bool = False) -> _compiler.Options:
+    return _compiler.Options(
+        arguments.target,
+        arguments.device,
+        arguments.schedule,
+        arguments.storage,
+        checked,
+        arguments.twiddles,
     )
 
 
@@ -51,10 +78,8 @@ def execute(arguments: argparse.Namespace) -> int:
     source = programs.source(arguments)
     if arguments.output is None and arguments.emit is None:
         raise ParameterError("say where the bundle goes with -o, or print a stage with --emit")
-    options = _compiler.Options(
-        arguments.target, arguments.device, arguments.schedule, arguments.storage, arguments.checked
-    )
-    result = _compiler.run(source, options, arguments.emit or "bundle")
+    settings = options(arguments, checked=arguments.checked)
+    result = _build.build(source, settings, arguments.emit or "bundle", cache=arguments.cache)
     if arguments.output is None:
         sys.stdout.buffer.write(result)
     else:

@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ringsmith import _devices
+from ringsmith._schedules import FORMAT_VERSION, Schedule
 
-Schedule = dict[str, Any]
 Description = Mapping[str, Any]
 
-VERSION = 1
 PER_PASS = (
     "register_bits",
     "threads",
@@ -102,7 +101,7 @@ def random_schedule(description: Description, generator: random.Random) -> Sched
     splits = space.splits()
     count = generator.choice(sorted({len(split) for split in splits}))
     passes = generator.choice([split for split in splits if len(split) == count])
-    schedule: Schedule = {"version": VERSION, "passes": passes}
+    schedule: Schedule = {"version": FORMAT_VERSION, "passes": passes}
     lengths = {**dict.fromkeys(PER_PASS, count), "mix": space.mixes}
     for key in (*lengths, "cuts", "twiddles", "hadamard", "fused_mix_terms"):
         if (values := space.values(key)) and generator.random() < 0.4:

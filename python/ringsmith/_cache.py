@@ -1,0 +1,116 @@
+"""Remembered schedules: those that this user has tuned, and those that ship with Ringsmith.
+
+Each is a file named after a hash of what it was tuned for, and is replaced whole. So a lookup runs
+no compiler, and concurrent writers need no lock.
+"""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from pathlib import Path
+
+from ringsmith import _compiler, _files, _schedules
+from ringsmith._compiler import Options, ScheduleText, Source
+from ringsmith._errors import FileError
+from ringsmith._version import VERSION
+
+SHIPPED = Path(__file__).with_name("schedules")
+_SHIPPED_DEVICE = "h100"
+
+_LOCATION = re.compile(r' loc\("(?:[^"\\]|\\.)*":\d+:\d+\)')
+# The lines of /proc/cpuinfo that name a processor, on x86 and on Arm.
+_PROCESSOR_FIELDS = ("model name", "CPU implementer", "CPU part")
+
+
+def lookup(source: Source, options: Options) -> Iterator[ScheduleText]:
+    """The user's schedule for this program and device, and then the shipped one, if they exist."""
+    if path := _user_path(source, options):
+        yield from _read(path)
+    if schedule := shipped(source, options):
+        yield schedule
+
+
+def shipped(source: Source, options: Options) -> ScheduleText | None:
+    if str(options.device or _SHIPPED_DEVICE).lower() != _SHIPPED_DEVICE:
+        return None
+    paths = sorted(SHIPPED.glob(shipped_name("*", source, options)))
+    return next((schedule for path in paths for schedule in _read(path)), None)
+
+
+def shipped_name(label: str, source: Source, options: Options) -> str:
+    """The file's name in the package. It outlives a release, as the schedule does."""
+    return f"{label}.{_digest(*_program(source, options))[:16]}.json"
+
+
+def store(source: Source, options: Options, schedule: Mapping[str, object]) -> None:
+    path = _user_path(source, options)
+    if path is None:
+        warnings.warn("the schedule is not cached: there is no home folder", stacklevel=4)
+        return
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _files.write([(path, _schedules.encode(schedule))])
+    except (OSError, FileError) as error:
+        warnings.warn(f"the schedule is not cached: {error}", stacklevel=4)
+
+
+def ignore(name: object, reason: object) -> None:
+    warnings.warn(f"ignoring the cached schedule {name}: {reason}", stacklevel=5)
+
+
+def _read(path: Path) -> Iterator[ScheduleText]:
+    try:
+        entries = _schedules.decode(path.read_bytes())
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        ignore(path, error.strerror)
+        return
+    if entries is None:
+        ignore(path, "it is damaged")
+    else:
+        yield ScheduleText(str(path), json.dumps(entries))
+
+
+def _user_path(source: Source, options: Options) -> Path | None:
+    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    if not root.is_absolute():
+        try:
+            root = Path.home() / ".cache"
+        except RuntimeError:
+            return None
+    key = _digest(*_program(source, options), _device(options), VERSION)
+    return root / "ringsmith" / "schedules" / f"{key[:32]}.json"
+
+
+def _program(source: Source, options: Options) -> list[object]:
+    """What is compiled and for which target. Moving a function in its file changes nothing."""
+    target = _compiler.resolve_target(options.target)
+    return [_LOCATION.sub("", source.text), options.storage, options.twiddles, target]
+
+
+def _device(options: Options) -> object:
+    if options.device is not None:
+        try:
+            return _files.read_text(options.device)
+        except FileError:
+            return str(options.device).lower()
+    target = _compiler.resolve_target(options.target)
+    return _compiler.device_at_hand(target) if target.startswith("sm_") else _processor()
+
+
+def _processor() -> list[str]:
+    try:
+        with Path("/proc/cpuinfo").open(errors="replace") as file:
+            return [ln for ln in takewhile(str.strip, file) if ln.startswith(_PROCESSOR_FIELDS)]
+    except OSError:
+        return [platform.machine()]
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()

@@ -1,0 +1,50 @@
+"""`ringsmith tune`."""
+
+import argparse
+
+from ringsmith import _files, _schedules
+from ringsmith._cli import compile as compile_command
+from ringsmith._cli import parameters, programs
+from ringsmith._tuning import tuner
+
+SUMMARY = "time schedules for a program on this machine, and compile it with the fastest"
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    compile_command.configure_program(parser, schedule_help="a schedule to start from")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT.rsk", required=True, help="where to write the bundle"
+    )
+    group = parser.add_argument_group("tuning")
+    group.add_argument(
+        "--budget",
+        type=float,
+        default=tuner.DEFAULT_BUDGET,
+        metavar="SECONDS",
+        help="the time that tuning may take (default: %(default)g)",
+    )
+    group.add_argument("--save-schedule", metavar="FILE", help="write the fastest schedule here")
+    group.add_argument(
+        "--threads",
+        type=parameters.positive,
+        default=1,
+        metavar="K",
+        help="CPU threads to tune for (default: 1)",
+    )
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    source = programs.source(arguments)
+    _files.check_writable([arguments.output, *filter(None, [arguments.save_schedule])])
+    tuned = tuner.tune(
+        source,
+        compile_command.options(arguments),
+        budget=arguments.budget,
+        threads=arguments.threads,
+        cache=arguments.cache,
+    )
+    files = [(arguments.output, tuned.bundle)]
+    if arguments.save_schedule:
+        files.append((arguments.save_schedule, _schedules.encode(tuned.schedule)))
+    _files.write(files)
+    return 0

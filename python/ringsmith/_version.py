@@ -1,0 +1,3 @@
+"""The release, which schedules and the cache record."""
+
+VERSION = "0.1.0"
