@@ -1,4 +1,4 @@
-"""Benchmarks. From the repository's root: `python -m bench` and `python -m bench.arithmetic`."""
+"""Benchmarks, run from the repository's root: `python -m bench`, or `python -m bench.NAME`."""
 
 import sys
 from pathlib import Path

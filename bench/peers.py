@@ -20,7 +20,13 @@ def read_cases(path: Path) -> list[runner.Case]:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = runner.parser(__doc__)
     parser.add_argument("--cases", type=Path, default=CASES, metavar="FILE", help="another table")
+    parser.add_argument(
+        "--schedules",
+        choices=("shipped", "default"),
+        default="shipped",
+        help="the tuned ones that ship with Ringsmith, or the compiler's own",
+    )
     options = parser.parse_args(argv)
-    rows = runner.run(read_cases(options.cases), options)
+    rows = runner.run(read_cases(options.cases), options, shipped=options.schedules == "shipped")
     columns = ("case", "kernels", "median_us", "peer_us", "speedup", "peer")
     return runner.report(rows, columns, options)

@@ -22,12 +22,14 @@ import oracle
 import ringsmith as rs
 import scheme_oracle
 from ringsmith import _compiler, _runtime, _timing
+from ringsmith._cli import _parser, programs
+from ringsmith._cli import compile as compile_command
 from ringsmith._runtime import Array
 from setting import Setting
 
 Row = dict[str, Any]
 
-_CORES = len(os.sched_getaffinity(0))
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -51,23 +53,37 @@ def parser(description: str) -> argparse.ArgumentParser:
     return result
 
 
-def run(cases: Sequence[Case], options: argparse.Namespace) -> list[Row]:
-    """A row for each selected case. One that failed has an `error` and no time."""
+def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
     names = [case.name for case in cases]
-    for pattern in options.names:
+    for pattern in patterns:
         if not fnmatch.filter(names, pattern):
             sys.exit(f"error: no case matches {pattern}; there are {', '.join(names)}")
-    patterns = options.names or ["*"]
-    selected = [c for c in cases if any(fnmatch.fnmatch(c.name, p) for p in patterns)]
+    return [c for c in cases if any(fnmatch.fnmatch(c.name, p) for p in patterns or ["*"])]
+
+
+def program(arguments: str, target: str) -> tuple[_compiler.Source, _compiler.Options]:
+    """What `ringsmith compile` makes of a case's arguments."""
+    parsed = _parser().parse_args(["compile", f"--target={target}", *shlex.split(arguments)])
+    return programs.source(parsed), compile_command.options(parsed)
+
+
+def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = False) -> list[Row]:
+    """A row for each selected case. One that failed has an `error` and no time.
+
+    With `shipped`, a case without a schedule gets the one that ships with Ringsmith, if any.
+    """
+    selected = select(cases, options.names)
     try:
         schedule = json.loads(options.schedule.read_bytes()) if options.schedule else {}
     except (OSError, ValueError) as error:
         sys.exit(f"error: cannot read {options.schedule}: {error}")
     target = _compiler.resolve_target(options.target)
     flags = [f"--target={target}", *([f"--device={options.device}"] if options.device else [])]
+    if not shipped:
+        flags.append("--no-cache")
 
     print(f"Compiling {len(selected)} cases for {target}", file=sys.stderr)
-    with ThreadPoolExecutor(_CORES) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         compiled = [pool.submit(_compile, case, flags, schedule) for case in selected]
     print("Computing the expected outputs", file=sys.stderr)
     expected = _solve(selected, compiled)
@@ -116,7 +132,9 @@ def _compile(case: Case, flags: Sequence[str], schedule: Mapping[str, object]) -
         if choices := {**schedule, **(case.schedule or {})}:
             schedule_file.write_text(json.dumps(choices))
             command.append(f"--schedule={schedule_file}")
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        # What this user has tuned must not show in a benchmark.
+        variables = {**os.environ, "XDG_CACHE_HOME": folder}
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=variables)
         if done.returncode != 0:
             raise rs.CompileError(done.stderr.strip().removeprefix("error: "))
         sys.stderr.write(done.stderr)
@@ -131,7 +149,7 @@ def _solve(cases: Sequence[Case], compiled: Sequence[Future[rs.Kernel]]) -> dict
         if not future.exception()
     }
     # The oracles hold the interpreter's lock, so they need processes. None touches the device.
-    workers = max(1, min(_CORES, len(kernels)))
+    workers = max(1, min(CORES, len(kernels)))
     with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
         return dict(zip(kernels, pool.map(_expected, kernels, kernels.values()), strict=True))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import oracle
-from bench import arithmetic, peers
+from bench import arithmetic, peers, techniques, tune
 from bench.runner import Case
 from ringsmith._cli import _parser, programs
 
@@ -58,3 +58,20 @@ def test_a_wrong_output_or_a_failed_compile_gets_no_time(
 def test_reductions_are_compared(capsys: pytest.CaptureFixture[str]) -> None:
     assert arithmetic.main(["ntt-50-f64", "ntt-50-default", "--n=64", "--target=cpu"]) == 0
     assert "ntt-50-f64" in capsys.readouterr().out
+
+
+def test_a_tuned_case_is_written_for_shipping(
+    table: str, tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    folder = tmp_path / "schedules"
+    assert tune.main([table, "small", "--target=cpu", "--budget=0.1", f"--output={folder}"]) == 0
+    assert "default_us" in capsys.readouterr().out
+    (file,) = folder.glob("small.*.json")
+    assert json.loads(file.read_text())["version"] == 1
+
+
+def test_fused_and_unfused_kernels_are_compared(capsys: pytest.CaptureFixture[str]) -> None:
+    assert techniques.main(["--target=cpu", "--log-n=11", "--cases"]) == 0
+    header, _, row = (line.split("|") for line in capsys.readouterr().out.strip().splitlines())
+    cells = dict(zip(map(str.strip, header), row, strict=True))
+    assert int(cells["fused_kernels"]) < int(cells["unfused_kernels"])
