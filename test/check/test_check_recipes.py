@@ -14,6 +14,17 @@ from ringsmith._cli import main
 
 RECIPES = ["poly.ntt", "poly.intt", "poly.multiply", "ckks.multiply", "bgv.multiply --form coeff"]
 
+# These change the basis, so each brings its own moduli.
+MIXING_RECIPES = [
+    "bfv.multiply --bits 55x8 --plain-modulus 65537",
+    "bfv.multiply_relinearize --bits 48x3 --special-bits 48 --plain-modulus 65537",
+    "bgv.rotate --steps 3 --form coeff --bits 55x3 --special-bits 55 --plain-modulus 786433",
+    "ckks.multiply_relinearize --bits 60,50x3 --special-bits 60x2",
+    "ckks.multiply_relinearize --bits 30x16 --special-bits 30x8 --storage u32",
+    "ckks.rotate --steps 1 --bits 60,50x3 --special-bits 60x2",
+    "ckks.rescale --bits 60,50x3",
+]
+
 # The moduli, and the word that a schedule forces on them.
 ARITHMETICS = {
     "mixed": ("--bits 30,50,60,62", None),
@@ -26,15 +37,20 @@ ARITHMETICS = {
 MEMCHECK_FOUND_ERRORS = 99
 
 
-def compile_recipe(recipe: str, arithmetic: str, chip: str, folder: Path) -> Path:
-    moduli, word = ARITHMETICS[arithmetic]
+def compile_bundle(command: str, chip: str, folder: Path, **choices: object) -> Path:
     output, schedule = folder / "recipe.rsk", folder / "schedule.json"
-    arguments = f"compile {recipe} --n 1024 {moduli} --target {chip}".split()
-    if word:
-        schedule.write_text(json.dumps({"version": 1, "arithmetic": [{"word": word}]}))
+    arguments = f"compile {command} --target {chip}".split()
+    if choices:
+        schedule.write_text(json.dumps({"version": 1, **choices}))
         arguments += ["--schedule", str(schedule)]
     assert main([*arguments, "-o", str(output)]) == 0
     return output
+
+
+def compile_recipe(recipe: str, arithmetic: str, chip: str, folder: Path) -> Path:
+    moduli, word = ARITHMETICS[arithmetic]
+    choices = {"arithmetic": [{"word": word}]} if word else {}
+    return compile_bundle(f"{recipe} --n 1024 {moduli}", chip, folder, **choices)
 
 
 @pytest.mark.parametrize("chip", ["avx2", "avx512", "avx512ifma", "neon"])
@@ -50,6 +66,13 @@ def test_gpu_code_passes(recipe: str, chip: str, tmp_path: Path) -> None:
     option = f"--nvdisasm={gpu_tools(chip)[1]}"
     verdict = run_checker(compile_recipe(recipe, "mixed", chip, tmp_path), option)
     assert "the PTX or the SASS" in verdict.passed()
+
+
+@pytest.mark.parametrize("chip", ["avx2", "avx512", "neon", "sm_75", "sm_90", "sm_120"])
+@pytest.mark.parametrize("recipe", MIXING_RECIPES)
+def test_mixes_pass(recipe: str, chip: str, tmp_path: Path) -> None:
+    options = [f"--nvdisasm={gpu_tools(chip)[1]}"] if chip.startswith("sm_") else []
+    run_checker(compile_bundle(f"{recipe} --n 1024", chip, tmp_path), *options).passed()
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +98,12 @@ def memcheck(harness: Path, bundle: Path) -> subprocess.CompletedProcess[str]:
 def test_memcheck_is_silent(harness: Path, recipe: str, arithmetic: str, tmp_path: Path) -> None:
     # Valgrind does not run AVX-512.
     done = memcheck(harness, compile_recipe(recipe, arithmetic, "avx2", tmp_path))
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("recipe", MIXING_RECIPES)
+def test_memcheck_is_silent_on_mixes(harness: Path, recipe: str, tmp_path: Path) -> None:
+    done = memcheck(harness, compile_bundle(f"{recipe} --n 1024", "avx2", tmp_path))
     assert done.returncode == 0, done.stderr
 
 
