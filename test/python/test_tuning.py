@@ -18,8 +18,10 @@ import ringsmith as rs
 from bench import runner
 from harness import Command, gpu_target
 from ringsmith import _compiler, _process, _timing
-from ringsmith._tuning import confirm, cost
+from ringsmith._tuning import confirm, cost, tuner
+from ringsmith._tuning.clock import Clock
 from ringsmith._tuning.moves import Move, current
+from ringsmith._tuning.progress import Progress
 from ringsmith._tuning.rig import Rig
 from ringsmith._tuning.search import Candidate, Search
 from ringsmith._version import VERSION
@@ -74,6 +76,15 @@ def test_a_faster_schedule_wins_and_compile_finds_it(monkeypatch: pytest.MonkeyP
     record = tuned.description["metadata"]["tuning"]
     assert (record["default_us"], record["best_us"]) == (9, 5)
     assert rs.compile(rs.ntt, [ring], target="cpu").description["schedule"]["passes"] == [2, 4]
+
+
+def test_timing_can_overlap_compiling_as_it_does_on_a_gpu() -> None:
+    clock = Clock(3)
+    run = tuner._Tuner(*runner.program(NTT, "cpu"), clock, Progress(clock, None))
+    run._on_gpu = True
+    tuned = run.run(threads=1, cache=False)
+    assert clock.elapsed < 5
+    assert tuned.best_us <= tuned.default_us
 
 
 def test_a_budget_too_short_gives_the_default_and_keeps_the_cache(

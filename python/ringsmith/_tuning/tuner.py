@@ -30,6 +30,7 @@ _RECORD_VERSION = 1
 _PATIENCE, _LEAST_PATIENCE_SECONDS = 5, 5.0
 # The default was timed on a quiet machine, so a schedule within this factor of it may yet win.
 _CLOSE = 1.05
+_RETIMED_BELOW_US = 20_000
 # For starting and leaving the process, and for writing the files.
 _SPARE_SECONDS = 0.5
 
@@ -155,6 +156,7 @@ class _Tuner:
                     if not running:
                         return
                     done = futures.wait(running, return_when=until).done
+                    self._retime(search.default, rig)
                     ready = [future for future in running if future in done]
                     for future in ready[:1] if self._on_gpu else ready:
                         future.result()
@@ -163,6 +165,11 @@ class _Tuner:
                 self._stopped.set()
                 pool.shutdown(cancel_futures=True)
                 self._stopped.clear()
+
+    def _retime(self, default: Candidate, rig: Rig) -> None:
+        """A first timing that was disturbed, or on a cold GPU, would make every move a winner."""
+        if default.us < _RETIMED_BELOW_US and self._clock.has(0):
+            default.us = min(default.us, rig.time(rig.default, default.us))
 
     def _reserve(self, search: Search) -> float:
         """The seconds to keep for confirming the winner and compiling it with its record."""
