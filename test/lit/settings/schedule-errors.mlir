@@ -10,11 +10,11 @@
 
 // RUN: echo '{"version": 2, "new": 1}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=LATER
-// LATER: error: the schedule -: it was written by a later Ringsmith
+// LATER: error: the schedule -: "version" is that of a later Ringsmith
 
 // RUN: echo '{"pases": [4]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=KEY
-// KEY: error: the schedule -: "pases" is not one of version, passes,
+// KEY: error: the schedule -: "pases" is not one of version, compiler, program, passes,
 
 // RUN: echo '{"passes": [4, 0]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=RANGE

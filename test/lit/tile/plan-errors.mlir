@@ -46,7 +46,7 @@ func.func @other_rank(%v: !plain) {
 func.func @missing_kernel() {
   // expected-error @+1 {{names no kernel}}
   tile.dispatch @kernel grid [1, 1, 1] {
-      after = array<i32>, bases = array<i32: -1>, operations = [], words = array<i64: 0>}
+      after = array<i32>, bases = array<i32: -1>, facts = {}, words = array<i64: 0>}
   return
 }
 
@@ -56,7 +56,7 @@ func.func private @kernel()
 func.func @flat_grid() {
   // expected-error @+1 {{needs a grid of three axes, and a base for each word}}
   tile.dispatch @kernel grid [1, 1] {
-      after = array<i32>, bases = array<i32: -1>, operations = [], words = array<i64: 0>}
+      after = array<i32>, bases = array<i32: -1>, facts = {}, words = array<i64: 0>}
   return
 }
 
@@ -66,6 +66,6 @@ func.func private @kernel()
 func.func @word_without_a_base() {
   // expected-error @+1 {{needs a grid of three axes, and a base for each word}}
   tile.dispatch @kernel grid [1, 1, 1] {
-      after = array<i32>, bases = array<i32>, operations = [], words = array<i64: 0>}
+      after = array<i32>, bases = array<i32>, facts = {}, words = array<i64: 0>}
   return
 }
