@@ -35,9 +35,6 @@ constexpr Row kOpcodes[] = {
     {Results::First, "FCHK"},
 };
 
-/// The truth tables of `a & b` and `a | b` in LOP3, where a = 0xf0 and b = 0xcc.
-constexpr int64_t kAndTable = 0xc0, kOrTable = 0xfc;
-
 class Translator {
 public:
   Translator(const Instruction &instruction, Program &program)
@@ -51,7 +48,7 @@ private:
   unsigned width(unsigned position) const;
   unsigned conversionWidth(unsigned position) const;
   unsigned matrixWidth(unsigned position) const;
-  bool translatePredicatePacking();
+  void translatePacking(const Packing &packing);
   bool translateBitOperation(size_t resultCount);
   bool translateMove(size_t resultCount);
   void translateGeneral(size_t resultCount);
@@ -107,28 +104,13 @@ unsigned Translator::width(unsigned position) const {
 }
 
 /// Short of predicates, ptxas packs secret carries and public conditions into the bits of one word.
-bool Translator::translatePredicatePacking() {
-  bool packs = isOneOf(opcode, "P2R UP2UR");
-  if (operands.size() != (packs ? 4 : 3) && (packs || operands.size() != 2))
-    return false;
-  int64_t mask = operands.size() == 2 ? 0xff : operands.back().number.value_or(-1);
-  if (mask < 0)
-    return false;
-  StringRef byte = !packs                          ? operands[1].suffix
-                   : instruction.modifiers.empty() ? ""
-                                                   : instruction.modifiers[0];
-  unsigned shift = isOneOf(byte, "B1 B2 B3") ? 8 * (byte[1] - '0') : 0;
-  Register first = opcode.starts_with("U") ? kFirstUniformPredicate : kFirstPredicate;
-
-  if (packs)
+void Translator::translatePacking(const Packing &packing) {
+  if (packing.packs)
     program.copy(operands[0].reg, operands[2].reg);
-  for (unsigned index = 0; index < kPredicateCount; ++index) {
-    if (!(mask >> index & 1))
-      continue;
-    Slice bit(operands[packs ? 0 : 1].reg, 1u << (shift + index));
-    packs ? program.compare(bit, Slice(first + index)) : program.compare(Slice(first + index), bit);
+  for (auto [predicate, index] : packing.bits) {
+    Slice bit(operands[packing.packs ? 0 : 1].reg, 1u << index);
+    packing.packs ? program.compare(bit, Slice(predicate)) : program.compare(Slice(predicate), bit);
   }
-  return true;
 }
 
 /// Sets, clears or tests bits of such a word.
@@ -223,8 +205,10 @@ void Translator::translateGeneral(size_t resultCount) {
 }
 
 bool Translator::run() {
-  if (isOneOf(opcode, "P2R R2P UP2UR UR2UP"))
-    return translatePredicatePacking();
+  if (std::optional<Packing> packing = packingOf(instruction)) {
+    translatePacking(*packing);
+    return true;
+  }
   opcode.consume_front("U");
   const Row *row = findRow(kOpcodes, opcode);
   if (!row)

@@ -62,6 +62,56 @@ Condition Predicates::outcomeOf(StringRef test, ArrayRef<Operand> inputs) {
   return entry->second;
 }
 
+Predicates::Bits Predicates::bitsOf(const Operand &word) {
+  Bits bits;
+  bits.fill(isOneOf(word.text, "RZ URZ") ? kNever : kUnnumbered);
+  if (word.kind != Operand::Word || word.reg == kLiteral || word.isModified)
+    return bits;
+  auto packed = packedWords.find(numberOf(word.reg));
+  return packed == packedWords.end() ? bits : packed->second;
+}
+
+std::optional<Condition> Predicates::testBits(const Operand &word, uint32_t mask) {
+  Condition any = kNever;
+  for (auto [index, bit] : enumerate(bitsOf(word))) {
+    if (!(mask >> index & 1))
+      continue;
+    if (bit == kUnnumbered || conditions.isDeep(any))
+      return std::nullopt;
+    any = conditions.either(any, bit);
+  }
+  return any;
+}
+
+/// The literal of a LOP3 whose last operands are `word, literal, RZ, table, !PT`.
+static std::optional<uint32_t> literalOf(const Instruction &instruction, int64_t table) {
+  ArrayRef<Operand> operands = ArrayRef(instruction.operands).take_back(5);
+  if (!isOneOf(instruction.opcode, "LOP3 ULOP3") || instruction.has("PAND") ||
+      operands.size() < 5 || operands[1].kind != Operand::Other || operands[3].number != table ||
+      !isOneOf(operands[4].text, "!PT !UPT"))
+    return std::nullopt;
+  return operands[1].number;
+}
+
+std::optional<Predicates::Bits> Predicates::evaluateBits(const Instruction &instruction) {
+  ArrayRef<Operand> operands = instruction.operands;
+  if (std::optional<Packing> packing = packingOf(instruction); packing && packing->packs) {
+    Bits bits = bitsOf(operands[2]);
+    for (auto [predicate, index] : packing->bits)
+      bits[index] = numberOf(predicate);
+    return bits;
+  }
+  std::optional<uint32_t> kept = literalOf(instruction, kAndTable);
+  std::optional<uint32_t> set = literalOf(instruction, kOrTable);
+  if ((!kept && !set) || operands.size() != 6)
+    return std::nullopt;
+  Bits bits = bitsOf(operands[1]);
+  for (auto [index, bit] : enumerate(bits))
+    if ((kept ? ~*kept : *set) >> index & 1)
+      bit = kept ? kNever : kAlways;
+  return bits;
+}
+
 /// `ISETP.LT.U32.AND.EX P0, PT, a, b, P1, P2` is (a < b, continuing from P2) and P1.
 Condition Predicates::evaluateComparison(const Instruction &instruction) {
   ArrayRef<Operand> operands = instruction.operands;
@@ -79,6 +129,9 @@ Condition Predicates::evaluateComparison(const Instruction &instruction) {
     if (!isOneOf(modifier, "AND OR XOR"))
       test += modifier;
   Condition outcome = outcomeOf(test, inputs), other = conditionOf(operands[4]);
+  if (isOneOf(test, "EQ EQU32") && isOneOf(operands[3].text, "RZ URZ"))
+    if (std::optional<Condition> isSet = testBits(operands[2], kAllBits))
+      outcome = conditions.negation(*isSet);
   if (isOpposite)
     outcome = conditions.negation(outcome);
 
@@ -108,21 +161,50 @@ std::optional<Condition> Predicates::evaluate(const Instruction &instruction) {
   if (isOneOf(instruction.opcode, "PLOP3 UPLOP3") && operands.size() == 7 && operands[5].number &&
       all_of(operands.slice(2, 3), isPredicate))
     return evaluateTable(operands.slice(2, 3), *operands[5].number);
+  if (std::optional<uint32_t> mask = literalOf(instruction, kAndTable);
+      mask && operands.size() == 7)
+    if (std::optional<Condition> isSet = testBits(operands[2], *mask))
+      return isSet;
   if (isOneOf(instruction.opcode, "LOP3 ULOP3"))
     return outcomeOf(join(instruction.modifiers, "."), operands.drop_front(2));
   return std::nullopt;
 }
 
+SmallVector<std::pair<Register, Condition>>
+Predicates::evaluateResults(const Instruction &instruction) {
+  ArrayRef<Operand> operands = instruction.operands;
+  Condition guard = conditionOf(instruction.guard);
+  auto guarded = [&](Condition next, Condition old) {
+    if (guard == kAlways || next == kUnnumbered)
+      return next;
+    Condition merged = old == kUnnumbered ? old : conditions.choose(guard, next, old);
+    return merged == kUnnumbered || conditions.isDeep(merged) ? kUnnumbered : merged;
+  };
+
+  SmallVector<std::pair<Register, Condition>> results;
+  if (std::optional<Condition> result = evaluate(instruction)) {
+    if (!conditions.isDeep(*result))
+      results.emplace_back(operands[0].reg, guarded(*result, numberOf(operands[0].reg)));
+  } else if (std::optional<Bits> bits = evaluateBits(instruction)) {
+    for (auto [next, old] : zip(*bits, bitsOf(operands[0])))
+      next = guarded(next, old);
+    results.emplace_back(operands[0].reg, conditions.fresh());
+    packedWords[results.back().second] = *bits;
+  } else if (std::optional<Packing> packing = packingOf(instruction)) {
+    Bits packed = bitsOf(operands[1]);
+    for (auto [predicate, index] : packing->bits)
+      results.emplace_back(predicate, guarded(packed[index], numberOf(predicate)));
+  }
+  return results;
+}
+
 void Predicates::record(const Instruction &instruction, ArrayRef<Register> written) {
-  std::optional<Condition> result = evaluate(instruction);
-  Register reg = result ? instruction.operands[0].reg : kLiteral;
-  if (result && instruction.guard.reg != kLiteral)
-    result = conditions.choose(conditionOf(instruction.guard), *result, numberOf(reg));
+  auto results = evaluateResults(instruction);
   for (Register changed : written)
     if (changed < numbers.size())
       numbers[changed] = kUnnumbered;
-  if (result && !conditions.isDeep(*result))
-    numbers[reg] = *result;
+  for (auto [reg, number] : results)
+    numbers[reg] = number;
 }
 
 } // namespace ringsmith::check::sass

@@ -7,6 +7,8 @@
 
 #include "llvm/ADT/StringMap.h"
 
+#include <array>
+
 namespace ringsmith::check::sass {
 
 /// Value numbering, in one pass down the listing.
@@ -30,8 +32,17 @@ private:
   using Numbers = std::vector<Condition>;
   /// Numbers are handed out when they are first needed.
   static constexpr Condition kUnnumbered = ~0u;
+  /// When each bit of a word is set, or `kUnnumbered`.
+  using Bits = std::array<Condition, 32>;
 
   Condition numberOf(Register reg);
+  Bits bitsOf(const Operand &word);
+  /// When the word has one of these bits set, if they are all known.
+  std::optional<Condition> testBits(const Operand &word, uint32_t mask);
+  /// The bits of the first operand, if the instruction packs predicates into it.
+  std::optional<Bits> evaluateBits(const Instruction &instruction);
+  /// The registers whose new numbers are understood.
+  llvm::SmallVector<std::pair<Register, Condition>> evaluateResults(const Instruction &instruction);
   std::optional<Condition> evaluate(const Instruction &instruction);
   Condition evaluateComparison(const Instruction &instruction);
   Condition evaluateTable(llvm::ArrayRef<Operand> inputs, uint64_t table);
@@ -42,6 +53,8 @@ private:
   Numbers numbers;
   llvm::StringMap<Numbers> arrivals;
   llvm::StringMap<Condition> outcomes;
+  /// By the number of the word.
+  llvm::DenseMap<Condition, Bits> packedWords;
 };
 
 } // namespace ringsmith::check::sass

@@ -57,6 +57,30 @@ bool Instruction::has(StringRef names) const {
   return any_of(modifiers, [&](StringRef modifier) { return isOneOf(modifier, names); });
 }
 
+std::optional<Packing> packingOf(const Instruction &instruction) {
+  StringRef opcode = instruction.opcode;
+  ArrayRef<Operand> operands = instruction.operands;
+  if (!isOneOf(opcode, "P2R R2P UP2UR UR2UP"))
+    return std::nullopt;
+  bool packs = isOneOf(opcode, "P2R UP2UR");
+  if (operands.size() != (packs ? 4 : 3) && (packs || operands.size() != 2))
+    return std::nullopt;
+  int64_t mask = operands.size() == 2 ? 0xff : operands.back().number.value_or(-1);
+  if (mask < 0)
+    return std::nullopt;
+  StringRef byte = !packs                          ? operands[1].suffix
+                   : instruction.modifiers.empty() ? ""
+                                                   : instruction.modifiers[0];
+  unsigned shift = isOneOf(byte, "B1 B2 B3") ? 8 * (byte[1] - '0') : 0;
+  Register first = opcode.starts_with("U") ? kFirstUniformPredicate : kFirstPredicate;
+
+  Packing packing{packs};
+  for (unsigned index = 0; index < kPredicateCount; ++index)
+    if (mask >> index & 1)
+      packing.bits.emplace_back(first + index, shift + index);
+  return packing;
+}
+
 Instruction parseInstruction(StringRef line) {
   Instruction instruction;
   auto [code, comment] = line.split(';').first.split("(*\"");

@@ -62,6 +62,17 @@ struct Instruction {
   bool has(llvm::StringRef names) const;
 };
 
+/// P2R and R2P, which move predicates to and from the bits of a word.
+struct Packing {
+  bool packs;
+  /// Each predicate, with the index of its bit.
+  llvm::SmallVector<std::pair<Register, unsigned>> bits = {};
+};
+std::optional<Packing> packingOf(const Instruction &instruction);
+
+/// The truth tables of `a & b` and `a | b` in LOP3, where a = 0xf0 and b = 0xcc.
+constexpr int64_t kAndTable = 0xc0, kOrTable = 0xfc;
+
 /// Parses what follows the offset on a line of the listing.
 Instruction parseInstruction(llvm::StringRef line);
 

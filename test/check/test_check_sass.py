@@ -140,6 +140,29 @@ def test_a_predicate_excuses_only_what_it_covered(between: list[str]) -> None:
 
 
 @pytest.mark.parametrize(
+    ("pack", "unpack"),
+    [
+        (["P2R R2, PR, RZ, 0x2"], "ISETP.NE.AND P2, PT, R2, RZ, PT"),
+        (["P2R.B1 R2, PR, R2, 0x3"], "LOP3.LUT P2, RZ, R2, 0x200, RZ, 0xc0, !PT"),
+        (["PLOP3.LUT P2, PT, P1, PT, PT, 0x80, 0x0", "P2R R2, PR, RZ, 0x5"], "R2P PR, R2, 0x4"),
+        (
+            ["LOP3.LUT R2, R2, 0xfffffffb, RZ, 0xc0, !PT",
+             "@P1 LOP3.LUT R2, R2, 0x4, RZ, 0xfc, !PT"],
+            "LOP3.LUT P2, RZ, R2, 0x4, RZ, 0xc0, !PT",
+        ),
+    ],
+    ids=["whole word", "one bit", "unpacked", "packed by logic"],
+)  # fmt: skip
+def test_a_predicate_is_followed_through_a_word(pack: list[str], unpack: str) -> None:
+    before = ["LDG.E R8, [R10.64]", "@P1 MOV R8, RZ", *pack, "ISETP.NE.AND P2, PT, R5, RZ, PT"]
+    use = "@P2 LDS R4, [R8]"
+    check_listing(*before, unpack, use).passed()
+    check_listing(*before, unpack, use.replace("@", "@!")).leaked(ADDRESS)
+    for change in ["IADD3 R2, R2, 0x1, RZ", "@P3 LOP3.LUT R2, R2, 0x204, RZ, 0xfc, !PT"]:
+        check_listing(*before, change, unpack, use).leaked(ADDRESS)
+
+
+@pytest.mark.parametrize(
     ("instruction", "reason"),
     [
         ("FROBNICATE R0, R1", UNKNOWN),
