@@ -34,6 +34,18 @@ ARITHMETICS = {
     "goldilocks": (f"--moduli {2**64 - 2**32 + 1}", None),
 }
 
+# What each adds to the command, and the schedule's entries.
+SCHEDULES = {
+    "cluster": ("--n 65536", {"passes": [16], "cluster": 8}),
+    "exchange by shuffle": ("--n 8192", {"exchange": "shuffle"}),
+    "shared twiddles": ("--n 8192", {"twiddle_path": "shared"}),
+    "shuffled twiddles": ("--n 8192", {"twiddle_path": "shuffle"}),
+    "compact twiddles": ("--n 8192", {"twiddles": "compact"}),
+    "karatsuba": ("--n 8192", {"hadamard": "karatsuba"}),
+    "repeat": ("--n 8192 --batch 8", {"repeat": 4}),
+    "register cap": ("--n 8192", {"register_cap": 40}),
+}
+
 MEMCHECK_FOUND_ERRORS = 99
 
 
@@ -73,6 +85,15 @@ def test_gpu_code_passes(recipe: str, chip: str, tmp_path: Path) -> None:
 def test_mixes_pass(recipe: str, chip: str, tmp_path: Path) -> None:
     options = [f"--nvdisasm={gpu_tools(chip)[1]}"] if chip.startswith("sm_") else []
     run_checker(compile_bundle(f"{recipe} --n 1024", chip, tmp_path), *options).passed()
+
+
+@pytest.mark.parametrize("chip", ["sm_90", "sm_120"])
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
+    size, choices = SCHEDULES[name]
+    option = f"--nvdisasm={gpu_tools(chip)[1]}"
+    bundle = compile_bundle(f"poly.multiply {size} --bits 60,50,30", chip, tmp_path, **choices)
+    assert "the PTX or the SASS" in run_checker(bundle, option).passed()
 
 
 @pytest.fixture(scope="module")
