@@ -26,7 +26,7 @@ transform(StringRef input, function_ref<Error(const std::string &, const std::st
   SmallString<128> folder;
   if (std::error_code code = sys::fs::createUniqueDirectory("ringsmith", folder))
     return createStringError("cannot make a temporary folder: " + code.message());
-  scope_exit remove([&] { (void)sys::fs::remove_directories(folder); });
+  scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
   std::string from = (folder + "/input").str();
   std::string to = (folder + "/output").str();
   if (Error error = writeToOutput(from, [&](raw_ostream &stream) {

@@ -184,7 +184,7 @@ Words RecordWriter::encodeByteEntries(MatrixOp op, InstanceOp instance, unsigned
   return words;
 }
 
-void RecordWriter::point(Words words, Arguments &arguments) {
+void RecordWriter::point(const Words &words, Arguments &arguments) {
   if (words.empty())
     return arguments.add(0);
   auto [position, isNew] = positions.try_emplace(words, constants.size());

@@ -42,7 +42,7 @@ private:
   void writeMatrix(tile::MatrixOp op, tile::InstanceOp instance, Arguments &arguments);
   Words encodeWordEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
   Words encodeByteEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
-  void point(Words words, Arguments &arguments);
+  void point(const Words &words, Arguments &arguments);
 
   tile::BasisAttr basis;
   const Variants &variants;

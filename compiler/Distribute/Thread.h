@@ -26,7 +26,7 @@ public:
   modarith::Arithmetic rules() const { return modarith::arithmeticOf(modulus).getRules(); }
 
   template <typename Op, typename... Operands>
-  mlir::Value make(Operands... operands) const {
+  mlir::Value make(const Operands &...operands) const {
     return Op::create(*b, b->getType<modarith::WordType>(), modulus, operands...);
   }
 

@@ -160,11 +160,13 @@ public:
   }
 
 private:
-  /// Whether this is the last access to a temporary that one view covers, and reads it plainly.
+  /// Whether this is the last access to a temporary that one view covers, and reads all of it
+  /// plainly.
   bool isLastAndOnlyView(Access &read) {
     Value buffer = read.view.getBuffer();
     if (!buffer.getDefiningOp<AllocOp>() || !buffer.hasOneUse() || !isa<LoadOp>(read.op) ||
-        !isa<BodyOp>(read.op->getParentOp()))
+        !isa<BodyOp>(read.op->getParentOp()) ||
+        read.instance.getDomain().getSize() != read.view.getBuffer().getType().getLimbs())
       return false;
     return llvm::all_of(byBuffer[buffer], [&](Access *other) {
       return other == &read || other->launch < read.launch;

@@ -23,6 +23,9 @@ using modarith::Reduction;
 /// The widths at which a word, a reduction or the pattern of corrections changes.
 constexpr std::array<unsigned, 10> kClassBits = {28, 30, 31, 48, 50, 55, 60, 61, 62, 64};
 
+/// A class must be this much faster than the next wider one.
+constexpr double kWorthAClass = 1.05;
+
 /// Collects the products of which `value` is a linear combination, if nothing else sees them.
 bool collectProducts(Value value, SmallVectorImpl<MulOp> &products) {
   Operation *op = value.getDefiningOp();
@@ -143,17 +146,32 @@ public:
       unsigned bits = *llvm::lower_bound(kClassBits, unsigned(std::bit_width(q)));
       classes[{choiceFor(row), bits}].push_back(row);
     }
-    for (auto &[key, members] : classes) {
-      FailureOr<Arithmetic> rules = cheapest(key.first ? *key.first : ArithmeticChoice(), members);
+    // Each class is another copy of the code, so one that gains little joins the next wider one.
+    const ArithmeticChoice *widerChoice = nullptr;
+    SmallVector<unsigned> wider;
+    for (auto &[key, members] : llvm::reverse(classes)) {
+      ArithmeticChoice choice = key.first ? *key.first : ArithmeticChoice();
+      FailureOr<Arithmetic> rules = cheapest(choice, members);
       if (failed(rules))
         return failure();
+      if (!wider.empty() && key.first == widerChoice &&
+          cost(rows[wider.front()]) <= kWorthAClass * cost(*rules)) {
+        members.append(wider);
+        rules = cheapest(choice, members);
+      }
       for (unsigned row : members)
         rows[row] = *rules;
+      wider = members;
+      widerChoice = key.first;
     }
     return rows;
   }
 
 private:
+  double cost(const Arithmetic &rules) const {
+    return costOf(rules, workload, settings.device.costs);
+  }
+
   /// The last entry that covers a row counts.
   const ArithmeticChoice *choiceFor(unsigned row) const {
     for (const ArithmeticChoice &choice : llvm::reverse(settings.schedule.arithmetic))
@@ -168,7 +186,7 @@ private:
     uint64_t largest = *llvm::max_element(moduli);
     SmallVector<Arithmetic> allowed = candidates(choice, settings);
     if (allowed.empty())
-      return settingsError(module) << "the schedule's arithmetic (" << describe(choice)
+      return settingsError(module) << "the schedule's \"arithmetic\" (" << describe(choice)
                                    << ") does not exist on the target " << settings.target.name;
     for (Arithmetic &rules : allowed) {
       rules.maxModulus = largest;
@@ -177,12 +195,10 @@ private:
     }
     llvm::erase_if(allowed, [](const Arithmetic &rules) { return !rules.isValid(); });
     if (allowed.empty())
-      return settingsError(module)
-             << "the schedule's arithmetic (" << describe(choice) << ") cannot hold the modulus "
-             << largest << " of " << std::bit_width(largest) << " bits";
-    auto costs = llvm::map_to_vector(allowed, [&](const Arithmetic &rules) {
-      return costOf(rules, workload, settings.device.costs);
-    });
+      return settingsError(module) << "the schedule's \"arithmetic\" (" << describe(choice)
+                                   << ") cannot hold the modulus " << largest << " of "
+                                   << std::bit_width(largest) << " bits";
+    auto costs = llvm::map_to_vector(allowed, [&](const Arithmetic &rules) { return cost(rules); });
     return allowed[llvm::min_element(costs) - costs.begin()];
   }
 

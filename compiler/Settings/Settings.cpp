@@ -36,7 +36,7 @@ static Expected<Device> chooseDevice(const Target &target) {
 
 static Error checkAgainstDevice(const Schedule &schedule, const Device &device) {
   auto refuse = [](const Twine &entry, const Twine &need) {
-    return createStringError("the schedule's \"" + entry + "\" asks for what needs " + need);
+    return createStringError("the schedule's \"" + entry + "\" needs " + need);
   };
   auto isUsual = [](auto choice) { return choice == decltype(choice)(); };
   if (!all_of(schedule.mix.values, isUsual) && !device.hasByteTensorCores())

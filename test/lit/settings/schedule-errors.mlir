@@ -46,7 +46,7 @@
 
 // RUN: echo '{"mix": "bytes"}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=BYTES
-// BYTES: error: the schedule's "mix" is bytes, which needs a GPU from sm_80 on
+// BYTES: error: the schedule's "mix" needs a GPU from sm_80 on
 
 // RUN: echo '{"passes": [2, 3]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=SUM

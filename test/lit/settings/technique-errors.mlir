@@ -2,14 +2,14 @@
 // RUN: echo '{"cluster": 2}' > "%t.json"
 // RUN: not ringsmith-compile "%s" --target=sm_89 --schedule="%t.json" 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=OLD
-// OLD: error: the schedule's "cluster" asks for what needs a GPU from sm_90 on
+// OLD: error: the schedule's "cluster" needs a GPU from sm_90 on
 // RUN: not ringsmith-compile "%s" --schedule="%t.json" 2>&1 | FileCheck "%s" --check-prefix=SMALL
 // SMALL: error: the schedule's "cluster" leaves a block less than a warp
 
 // RUN: echo '{"exchange": "shuffle"}' > "%t.json"
 // RUN: not ringsmith-compile "%s" --target=cpu --schedule="%t.json" 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=CPU
-// CPU: error: the schedule's "exchange" asks for what needs a GPU
+// CPU: error: the schedule's "exchange" needs a GPU
 
 // RUN: echo '{"threads": [64, 64, 64]}' > "%t.json"
 // RUN: not ringsmith-compile "%s" --schedule="%t.json" 2>&1 | FileCheck "%s" --check-prefix=LIST

@@ -10,7 +10,7 @@
 
 // RUN: echo '{"arithmetic": {"word": "f64"}}' | %{refuse} --target=x86-64 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=ABSENT
-// ABSENT: the schedule's arithmetic (word f64) does not exist on the target x86-64
+// ABSENT: the schedule's "arithmetic" (word f64) does not exist on the target x86-64
 
 #basis = #tile.basis<logN = 4, cyclic = false, moduli = [4611686018425815041], roots = [1]>
 
