@@ -8,6 +8,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
@@ -37,13 +38,22 @@ void configureBackEnds() {
       option->addOccurrence(0, name, value);
 }
 
+/// NVPTX runs a strength reduction that takes quadratic time on our long blocks, and finds nothing
+/// in them that the passes have not.
+struct PassGate : OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override { return pass != "slsr"; }
+};
+
 struct Translation {
+  PassGate gate;
   std::unique_ptr<TargetMachine> machine;
   LLVMContext context;
   std::unique_ptr<Module> module;
 
   Error run(mlir::ModuleOp source, const Settings &settings) {
     configureBackEnds();
+    context.setOptPassGate(gate);
     const Target &target = settings.target;
     Triple triple(target.triple);
     std::string problem;

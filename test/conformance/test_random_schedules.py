@@ -24,7 +24,6 @@ GPU_SEEDS = 16
 PROGRAMS = 8
 SCHEDULES = 4  # for each program
 MOST_REFUSALS = 3  # for each seed
-WARP = 32
 
 # An entry of a schedule, and its value for some pass.
 Technique = tuple[str, object]
@@ -126,16 +125,6 @@ def techniques_in(schedule: Mapping[str, Any]) -> Iterator[Technique]:
                 yield entry, "several" if counts and value > 1 else value
 
 
-def draw_schedule(description: Mapping[str, Any], generator: random.Random) -> Mapping[str, Any]:
-    """A draw from the tuner's space, in which a limb fills a warp of each block of a cluster."""
-    while True:
-        schedule = random_schedule(description, generator)
-        cluster = np.asarray(schedule.get("cluster", 1))
-        words = 1 << np.asarray(schedule.get("register_bits", 4))
-        if np.all((cluster == 1) | (cluster * WARP * words <= description["n"])):
-            return schedule
-
-
 def run(program: Program, target: Target, schedule: Mapping[str, object]) -> rs.Kernel | str:
     """Compare the program under a schedule, or give the reason why the schedule is illegal."""
     try:
@@ -169,7 +158,7 @@ def test_no_schedule_changes_a_bit(
         assert isinstance(default, rs.Kernel), f"{default} in {program.name}"
         for _ in range(SCHEDULES):
             # Of several draws, the first that has the most techniques not yet seen.
-            draws = [draw_schedule(default.description, generator) for _ in range(16)]
+            draws = [random_schedule(default.description, generator) for _ in range(16)]
             schedule = max(draws, key=lambda draw: len(missing.intersection(techniques_in(draw))))
             outcome = run(program, target, schedule)
             if isinstance(outcome, str):

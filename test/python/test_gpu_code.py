@@ -73,12 +73,10 @@ def test_a_leak_is_status_1_with_its_instruction(ringsmith: Command) -> None:
     assert "[%rd2]" in outcome.out + outcome.err
 
 
-@pytest.mark.parametrize("line", ["", "absent.ptx", "noise.ptx", "cpu.rsk", "noise.ptx --fast"])
-def test_any_other_failure_of_the_check_is_status_2(
-    ringsmith: Command, mac: rs.Kernel, line: str
-) -> None:
+@pytest.mark.parametrize("line", ["", "absent.ptx", "noise.ptx", "host.rsk", "noise.ptx --fast"])
+def test_any_other_failure_of_the_check_is_status_2(ringsmith: Command, line: str) -> None:
     Path("noise.ptx").write_bytes(bytes(range(256)))
-    mac.save("cpu.rsk")
+    assert ringsmith("compile poly.ntt --n 16 --bits 30 --target emulator -o host.rsk").status == 0
     outcome = ringsmith(f"check {line}")
     outcome.refused()
     assert outcome.status == 2

@@ -7,6 +7,8 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ringsmith import _devices
 from ringsmith._schedules import FORMAT_VERSION, Schedule
 
@@ -25,6 +27,7 @@ CUTS: tuple[list[str], ...] = ([], ["forward"], ["inverse"], ["forward", "invers
 
 # The index bits of a GPU block: 1024 threads of 16 words, which fill 128 KiB of shared memory.
 BLOCK_BITS = 14
+_WARP = 32
 # The widest prime of each word, and of each reduction in it. Shoup's needs a constant factor.
 _WORD_BITS = {"u32": 31, "f64": 50, "u64": 62}
 _REDUCTION_BITS = {
@@ -40,6 +43,8 @@ class Space:
     def __init__(self, description: Description) -> None:
         self.log_n: int = description["n"].bit_length() - 1
         self.mixes: int = description.get("mixes", 0)
+        bodies = (body for launch in description["launches"] for body in launch["operations"])
+        self._converts = any("mix" in body for body in bodies)
         self.architecture = _devices.architecture(description["target"], description["device"])
         self.is_gpu = self.architecture > 0
         self._has_fma = description["target"] != "x86-64"
@@ -56,7 +61,7 @@ class Space:
             "twiddles": ["full", "compact"],
             "hadamard": ["plain", "karatsuba"],
         }
-        if self.mixes:
+        if self._converts:
             choices["fused_mix_terms"] = list(range(9))
         if self.is_gpu:
             choices["register_cap"] = [32, 40, 48, 64, 80, 96, 128, 168, 255]
@@ -97,6 +102,16 @@ class Space:
 
 def random_schedule(description: Description, generator: random.Random) -> Schedule:
     """Draw a schedule for the program and device of a description. Most draws are legal."""
+    while True:
+        schedule = _draw(description, generator)
+        # A limb must fill a warp of each block of a cluster.
+        cluster = np.asarray(schedule.get("cluster", 1))
+        words = 1 << np.asarray(schedule.get("register_bits", 4))
+        if np.all((cluster == 1) | (cluster * _WARP * words <= description["n"])):
+            return schedule
+
+
+def _draw(description: Description, generator: random.Random) -> Schedule:
     space = Space(description)
     splits = space.splits()
     count = generator.choice(sorted({len(split) for split in splits}))

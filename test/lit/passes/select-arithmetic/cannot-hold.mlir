@@ -6,7 +6,7 @@
 // RUN:   | FileCheck "%s" -DCHOICE="constants shoup3"
 // RUN: echo '{"arithmetic": {"word": "u64", "products": "barrett-dq"}}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" -DCHOICE="word u64, products barrett-dq"
-// CHECK: arithmetic ([[CHOICE]]) cannot hold the modulus 4611686018425815041 of 62 bits
+// CHECK: "arithmetic" ([[CHOICE]]) cannot hold the modulus 4611686018425815041 of 62 bits
 
 // RUN: echo '{"arithmetic": {"word": "f64"}}' | %{refuse} --target=x86-64 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=ABSENT
