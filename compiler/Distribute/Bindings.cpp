@@ -39,20 +39,21 @@ static Words entriesOf(MatrixOp op, unsigned target, unsigned digit) {
 
 /// Appends the entries of up to four targets for the tensor cores.
 ///
-/// Byte b of a source meets the eight bytes of entry 256^b. Matrix r of a step gives bytes 2r and
+/// Byte b of a source meets the bytes of entry 256^b. Matrix r of a step gives bytes 2r and
 /// 2r + 1 of each target, in the columns that leave a lane all the bytes of one.
 static void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<uint64_t> moduli,
                               const Arithmetic &rules) {
   constexpr size_t kBlockWords = kByteBlockBytes / kWordBytes;
   size_t start = words.size();
-  words.resize(start + llvm::divideCeil(targets.front().size(), kQuad) * 2 * kBlockWords, 0);
+  size_t blocks = byteBlocksOf(rules.wordBytes());
+  words.resize(start + llvm::divideCeil(targets.front().size(), kQuad) * blocks * kBlockWords, 0);
   for (auto [target, entries, q] : llvm::enumerate(targets, moduli)) {
     for (auto [source, entry] : llvm::enumerate(entries)) {
       uint64_t weight = encodeConstant(entry, q, rules.combiner(), rules.width).value;
       for (unsigned in = 0; in < kWordBytes; ++in, weight = mulMod(weight, 256, q)) {
-        for (unsigned out = 0; out < kWordBytes; ++out) {
+        for (unsigned out = 0; out < rules.wordBytes(); ++out) {
           size_t r = out / 2;
-          size_t block = source / kQuad * 2 + r / 2;
+          size_t block = source / kQuad * blocks + r / 2;
           size_t lane = (2 * target + out % 2) * kQuad + source % kQuad;
           words[start + block * kBlockWords + 2 * lane + r % 2] |= (weight >> 8 * out & 0xff)
                                                                    << 8 * in;

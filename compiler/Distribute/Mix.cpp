@@ -102,7 +102,9 @@ Registers MixEmitter::correction() const {
 
 /// appendByteEntries in Bindings.cpp has the order of the entries.
 Registers MixEmitter::combineBytes(const Residues &residues, Value blocks) const {
-  constexpr unsigned kMatrices = 4;
+  // Each right matrix gives two bytes of the result.
+  unsigned wordBytes = residues.rules().wordBytes();
+  unsigned matrices = wordBytes / 2;
   Value entries = thread.advance(blocks, b.bitAnd(thread.id, 31), kVectorBytes);
   auto half = [&](Value x, unsigned which) {
     return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
@@ -110,15 +112,17 @@ Registers MixEmitter::combineBytes(const Residues &residues, Value blocks) const
 
   // A pair of registers makes the two rows that a lane has of a left matrix.
   unsigned pairs = layout.getRegisterCount() / 2;
-  SmallVector<Registers> sums(size_t(pairs) * kMatrices, Registers(4, b.number(0)));
+  SmallVector<Registers> sums(size_t(pairs) * matrices, Registers(4, b.number(0)));
   for (auto [step, term] : llvm::enumerate(terms)) {
-    Registers right = thread.readTable(entries, int64_t(2 * step) * kByteBlockBytes, 4, 4);
-    right.append(thread.readTable(entries, int64_t(2 * step + 1) * kByteBlockBytes, 4, 4));
+    Registers right;
+    for (size_t block = 0; block < byteBlocksOf(wordBytes); ++block)
+      right.append(thread.readTable(
+          entries, int64_t(step * byteBlocksOf(wordBytes) + block) * kByteBlockBytes, 4, 4));
     for (auto [index, sum] : llvm::enumerate(sums)) {
-      Value upper = term[index / kMatrices * 2];
-      Value lower = term[index / kMatrices * 2 + 1];
+      Value upper = term[index / matrices * 2];
+      Value lower = term[index / matrices * 2 + 1];
       Registers words = {half(upper, 0), half(lower, 0), half(upper, 1), half(lower, 1)};
-      llvm::append_range(words, ArrayRef(right).slice(index % kMatrices * 2, 2));
+      llvm::append_range(words, ArrayRef(right).slice(index % matrices * 2, 2));
       words.append(sum);
       sum = Registers(MmaOp::create(b, ValueRange(sum).getTypes(), words).getSums());
     }
@@ -129,14 +133,19 @@ Registers MixEmitter::combineBytes(const Residues &residues, Value blocks) const
   Registers result;
   for (unsigned r = 0; r < layout.getRegisterCount(); ++r) {
     auto twoBytes = [&](unsigned m) {
-      ArrayRef<Value> sum = ArrayRef(sums[r / 2 * kMatrices + m]).drop_front(size_t(r) % 2 * 2);
+      ArrayRef<Value> sum = ArrayRef(sums[r / 2 * matrices + m]).drop_front(size_t(r) % 2 * 2);
       return b.resize(
           b.add(b.resize(sum[0], pairWidth), b.shiftLeft(b.resize(sum[1], pairWidth), 8)), 64);
     };
     Value low = b.add(twoBytes(0), b.shiftLeft(twoBytes(1), 16));
-    Value high = b.add(b.add(twoBytes(2), b.shiftLeft(twoBytes(3), 16)), b.shiftRight(low, 32));
-    low = b.bitOr(b.bitAnd(low, UINT32_MAX), b.shiftLeft(high, 32));
-    result.push_back(residues.make<modarith::ReduceOp>(low, b.shiftRight(high, 32),
+    Value high = b.shiftRight(low, 32);
+    if (wordBytes == kWordBytes) {
+      high = b.add(b.add(twoBytes(2), b.shiftLeft(twoBytes(3), 16)), high);
+      low = b.bitOr(b.bitAnd(low, UINT32_MAX), b.shiftLeft(high, 32));
+      high = b.shiftRight(high, 32);
+    }
+    result.push_back(residues.make<modarith::ReduceOp>(b.resize(low, 8 * wordBytes),
+                                                       b.resize(high, 8 * wordBytes),
                                                        llvm::Log2_64_Ceil(byteProducts * 255)));
   }
   return result;
@@ -154,9 +163,10 @@ Registers MixEmitter::emitTarget() const {
                         double(thread.variants.minModulus(thread.variant.arithmetic)));
   Registers words;
   if (usesTensorCores(layout)) {
-    words = combineBytes(residues,
-                         thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
-                                        byteStepsOf(type) * 2 * kByteBlockBytes));
+    words = combineBytes(
+        residues, thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
+                                 byteStepsOf(type) * byteBlocksOf(residues.rules().wordBytes()) *
+                                     kByteBlockBytes));
   } else if (type.getCopy() && copied <= residues.rules().limit()) {
     for (Value integer : terms.front())
       words.push_back(residues.fromInteger(integer, copied));

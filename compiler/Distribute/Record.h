@@ -82,9 +82,11 @@ inline unsigned wordsPerSumOf(tile::MatrixType matrix, unsigned maxCombineBits) 
 }
 
 /// On tensor cores, a quad of lanes takes four sources at a step and gives four targets. The
-/// entries for that are two blocks of 16 bytes a lane.
+/// entries for that are a block of 16 bytes a lane, for each 4 bytes of the targets' word.
 constexpr unsigned kQuad = 4;
 constexpr unsigned kByteBlockBytes = 32 * 16;
+
+inline unsigned byteBlocksOf(unsigned wordBytes) { return wordBytes / 4; }
 
 inline unsigned byteStepsOf(tile::MatrixType matrix) {
   return llvm::divideCeil(matrix.getSources() + matrix.getCorrected(), kQuad);

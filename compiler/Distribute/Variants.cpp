@@ -1,5 +1,5 @@
 #include "compiler/Distribute/Variants.h"
-#include "compiler/Distribute/Record.h"
+
 #include "dialects/Support/NumberTheory.h"
 
 using namespace mlir;
@@ -47,7 +47,7 @@ Variants::Variants(ModuleOp module) : basis(basisOf(module)), rows(arithmeticOfR
 /// One thread passes through all limbs, so it needs one arithmetic that holds them all.
 void Variants::chooseCommon(BodyOp body, ArrayRef<unsigned> usedRows) {
   Arithmetic rules;
-  rules.width = usesTensorCores(body.getAnyLayout()) ? 64 : 32;
+  rules.width = 32;
   for (unsigned row : usedRows) {
     rules.maxModulus = std::max(rules.maxModulus, basis.getModuli()[row]);
     if (rows[row].getRules().width != 32)

@@ -48,8 +48,9 @@ public:
                                  sumOfProducts(sum.getIntegers(), sum.getConstants()));
         })
         .Case([&](ReduceOp sum) {
-          Value high = b.shiftLeft(b.resize(sum.getHigh(), 128), 64);
-          return formulas.reduce(rules.combiner(), b.bitOr(high, b.resize(sum.getLow(), 128)));
+          Value high = b.shiftLeft(b.resize(word(sum.getHigh()), 2 * rules.width), rules.width);
+          return formulas.reduce(rules.combiner(),
+                                 b.bitOr(high, b.resize(word(sum.getLow()), 2 * rules.width)));
         })
         .Case([&](CorrectOp fix) {
           return formulas.correct(word(fix.getInput()), fix.getMultiple());

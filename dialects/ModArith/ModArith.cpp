@@ -130,7 +130,7 @@ MaybeBound CombineOp::inferBound(ArrayRef<Bound>) {
 }
 
 MaybeBound ReduceOp::inferBound(ArrayRef<Bound>) {
-  return rulesOf(*this).width == 64 ? rulesOf(*this).combine(1, getBits()) : std::nullopt;
+  return rulesOf(*this).isFloat() ? std::nullopt : rulesOf(*this).combine(1, getBits());
 }
 
 MaybeBound CorrectOp::inferBound(ArrayRef<Bound> x) {

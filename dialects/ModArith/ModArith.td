@@ -177,8 +177,8 @@ def ModArith_CombineOp : ModArith_WordOp<"combine", "A sum of integers times con
 }
 
 def ModArith_ReduceOp : ModArith_WordOp<"reduce", "The end of a `combine` made elsewhere"> {
-  let description = "The sum, in two u64 words, is below 2^bits q.";
-  let arguments = (ins Modulus:$modulus, I64:$low, I64:$high, I32Attr:$bits);
+  let description = "The sum, in two unsigned words, is below 2^bits q.";
+  let arguments = (ins Modulus:$modulus, ModArith_Bits:$low, ModArith_Bits:$high, I32Attr:$bits);
 }
 
 def ModArith_CorrectOp : ModArith_WordOp<"correct", "The same residue, under a lower bound"> {

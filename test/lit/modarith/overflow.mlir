@@ -118,9 +118,9 @@ func.func @integers_too_wide(%q: !f64, %x: i64, %y: i64) {
 // -----
 
 !u32 = !modarith.modulus<#modarith.arithmetic<u32 max 1073479681, "shoup", "montgomery">>
-func.func @two_words_in_u32(%q: !u32, %x: i64, %y: i64) {
+func.func @sum_beyond_two_words(%q: !u32, %x: i32, %y: i32) {
   // expected-error @+1 {{could overflow its word}}
-  %0 = modarith.reduce %q, %x, %y {bits = 16 : i32} : (!u32, i64, i64) -> !modarith.word<2.0>
+  %0 = modarith.reduce %q, %x, %y {bits = 32 : i32} : (!u32, i32, i32) -> !modarith.word<2.0>
   return
 }
 
