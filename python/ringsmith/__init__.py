@@ -1,5 +1,6 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
+from ringsmith._arrays import DeviceArray
 from ringsmith._compile import compile, tune  # noqa: A004
 from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
 from ringsmith._errors import (
@@ -20,6 +21,7 @@ from ringsmith._ring import Ring, primes
 __all__ = [
     "BundleError",
     "CompileError",
+    "DeviceArray",
     "DeviceError",
     "Error",
     "FileError",

@@ -1,16 +1,17 @@
 """A compiled program, ready to be called or saved."""
 
 import functools
-import json
-import threading
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
-from ringsmith import _files, _inputs, _runtime
+from ringsmith import _arrays, _dlpack, _files, _inputs, _operands, _runtime, _streams
+from ringsmith._arrays import DeviceArray
 from ringsmith._errors import BundleError, DeviceError, InputError
+from ringsmith._executor import Executor, Site
 from ringsmith._files import PathName
 from ringsmith._inputs import Input
 from ringsmith._operation import Operation
@@ -24,28 +25,35 @@ class Kernel:
     def __init__(self, bundle: bytes) -> None:
         self._bytes = bundle
         self._bundle = _runtime.Bundle(bundle)
-        self._lock = threading.Lock()
-        self._loaded: _runtime.Module | None = None
-        # Executions that no call is using, by their number of threads.
-        self._idle: defaultdict[int, list[_runtime.Execution]] = defaultdict(list)
+        self._executor = Executor(self._bundle)
 
     @property
     def description(self) -> dict[str, Any]:
         """What `ringsmith inspect --json` prints."""
-        try:
-            return dict(json.loads(self._bundle.description))
-        except (TypeError, ValueError):
-            raise BundleError("the bundle is damaged: its description is not JSON") from None
+        return self._bundle.describe()
 
-    def __call__(self, *inputs: Input, threads: int = 1) -> Any:  # noqa: ANN401
+    def __call__(self, *inputs: Input, threads: int = 1, stream: object = None) -> Any:  # noqa: ANN401
         """Run on arrays of reduced residues. Return a new array, or a tuple if there are several.
 
         An input may also be the path or the bytes of a .npy file or, for a scheme's recipe, of a
         SEAL file. If the first is a SEAL file, the result is the bytes of one.
-        `threads` is how many CPU threads share this call.
+        If the first is a DeviceArray, or a PyTorch or CuPy array on a GPU, the results are
+        DeviceArrays and the call does not wait for them.
+
+        threads: how many CPU threads share this call.
+        stream: the CUDA stream to run on. The default is that of the first input on a GPU.
         """
-        outputs = self._run(inputs, threads)
+        outputs = self._run(inputs, threads, stream)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def upload(self, array: npt.ArrayLike, *, gpu: int = 0) -> DeviceArray:
+        """Copy an operand to where this kernel runs. Other kernels that run there take it too."""
+        place = _runtime.check_gpu(gpu) if self._bundle.needs_gpu else None
+        with _host_memory():
+            words, bounds = _operands.words(array, self._bundle.outputs[0].word)
+            resident = _arrays.upload(words, place, _streams.DEFAULT)
+        resident._bounds = bounds
+        return resident
 
     def save(self, path: PathName) -> None:
         """Write the bundle. On failure, a file that was there is left as it was."""
@@ -56,41 +64,32 @@ class Kernel:
         return Operation.from_metadata(self.description.get("metadata"))
 
     def _request(self, inputs: Sequence[Input]) -> Request:
+        if len(inputs) != len(self._bundle.inputs):
+            raise InputError(
+                "wrong number of inputs: "
+                f"the kernel takes {len(self._bundle.inputs)}, not {len(inputs)}"
+            )
         named = [_inputs.recognise(value, i) for i, value in enumerate(inputs)]
         if self._operation is None:
             return Request(named, self._bundle.inputs)
         return SchemeRequest(named, self._bundle.inputs, self._operation)
 
-    def _run(self, inputs: Sequence[Input], threads: int) -> list[Array | bytes]:
-        threads = _runtime.check_threads(threads)
-        operands = self._bundle.inputs
-        if len(inputs) != len(operands):
-            raise InputError(
-                f"wrong number of inputs: the kernel takes {len(operands)}, not {len(inputs)}"
-            )
-        try:
+    def _run(
+        self, inputs: Sequence[Input], threads: int, stream: object = None
+    ) -> Sequence[Array | DeviceArray | bytes]:
+        site = self._executor.site(inputs, _runtime.check_threads(threads), stream)
+        inputs = [_borrowed(value, i, site) for i, value in enumerate(inputs)]
+        with _host_memory():
             request = self._request(inputs)
-            outputs = self._new_outputs()
-        except MemoryError:
-            raise DeviceError("the host is out of memory for the operands") from None
-        with self._lock:
-            idle = self._idle[threads]
-            execution = idle.pop() if idle else None
-        execution = execution or _runtime.Execution(self._module(), threads)
-        execution.run(request.arrays + outputs)
-        with self._lock:
-            idle.append(execution)
-        return request.answer(outputs)
+            if inputs and isinstance(inputs[0], DeviceArray):
+                return self._executor.start(request.arrays, site)
+            return request.answer(self._executor.run(request.arrays, site))
 
     def _new_outputs(self) -> list[Array]:
         return [np.empty(operand.shape, operand.word) for operand in self._bundle.outputs]
 
     def _module(self) -> _runtime.Module:
-        """Load the code on first use, so that compiling and saving need no device."""
-        with self._lock:
-            if self._loaded is None:
-                self._loaded = _runtime.Module(self._bundle)
-            return self._loaded
+        return self._executor.module()
 
     def __reduce__(self) -> tuple[type["Kernel"], tuple[bytes]]:
         """Copy and pickle the bundle, never the runtime's pointers."""
@@ -99,6 +98,22 @@ class Kernel:
     def __repr__(self) -> str:
         description = self.description
         return f"<Kernel {description['name']} for {description['target']}>"
+
+
+def _borrowed(value: Input, position: int, site: Site) -> Input:
+    if site.gpu is None or site.stream is None:
+        return value
+    if isinstance(value, DeviceArray) or _dlpack.gpu_of(value) is None:
+        return value
+    return _arrays.borrow(value, site.gpu, site.stream, f"input {position}")
+
+
+@contextmanager
+def _host_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise DeviceError("the host is out of memory for the operands") from None
 
 
 def load(path: PathName) -> Kernel:

@@ -1,8 +1,12 @@
 """Makes the dense arrays of words that the runtime takes."""
 
+from collections.abc import Sequence
+from typing import Any, cast
+
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._arrays import DeviceArray
 from ringsmith._errors import InputError
 from ringsmith._runtime import Array, Operand
 
@@ -10,16 +14,41 @@ from ringsmith._runtime import Array, Operand
 def convert(value: npt.ArrayLike, operand: Operand, name: str) -> Array:
     """Accept reduced residues of any integer type and layout. Copy only if they need it."""
     array = _integers(value, name)
-    if array.shape != operand.shape:
-        raise InputError(
-            f"{name} has shape {list(array.shape)}, but the kernel takes {list(operand.shape)}"
-        )
+    _check_shape(array.shape, operand, name)
     # Converting would wrap values that are negative or too wide, so this cannot wait for it.
     negative = array.dtype.kind != "u" and array.min() < 0
-    maxima = array.max(axis=(*range(array.ndim - 2), -1)).tolist()
-    if negative or any(top >= q for top, q in zip(maxima, operand.moduli, strict=True)):
+    if negative or not _are_reduced(_bounds(array), operand):
         raise InputError(f"{name} has an unreduced residue: {_first_unreduced(array, operand)}")
     return np.require(array, operand.word, ["C", "A", "E"])
+
+
+def accept(array: DeviceArray, operand: Operand, name: str) -> DeviceArray:
+    """Check all that is known of an array without reading it."""
+    _check_shape(array.shape, operand, name)
+    if array.dtype != operand.word:
+        raise InputError(
+            f"{name} is on the device in words of {8 * array.dtype.itemsize} bits, "
+            f"but the kernel takes {8 * operand.word.itemsize}"
+        )
+    if array._bounds is not None and not _are_reduced(array._bounds, operand):
+        raise InputError(
+            f"{name} may have an unreduced residue: its limbs are below {list(array._bounds)}, "
+            f"but the kernel's moduli are {list(operand.moduli)}"
+        )
+    return array
+
+
+def words(value: npt.ArrayLike, word: np.dtype[Any]) -> tuple[Array, list[int]]:
+    """Dense words for an operand that is not known yet, and a bound on those of each limb."""
+    array = _integers(value, "the array")
+    if array.ndim < 2 or array.size == 0:
+        raise InputError(
+            f"an operand has limbs and coefficients, not the shape {list(array.shape)}"
+        )
+    bounds = _bounds(array)
+    if (array.dtype.kind != "u" and array.min() < 0) or max(bounds) > 1 << 8 * word.itemsize:
+        raise InputError(f"the array holds a value that is not a {word.name}")
+    return np.require(array, word, ["C", "A", "E"]), bounds
 
 
 def random(operand: Operand, generator: np.random.Generator) -> Array:
@@ -37,11 +66,28 @@ def largest(operand: Operand) -> Array:
     return np.broadcast_to(column, operand.shape).copy()
 
 
+def _check_shape(shape: tuple[int, ...], operand: Operand, name: str) -> None:
+    if shape != operand.shape:
+        raise InputError(
+            f"{name} has shape {list(shape)}, but the kernel takes {list(operand.shape)}"
+        )
+
+
+def _bounds(array: npt.NDArray[np.integer]) -> list[int]:
+    return [int(top) + 1 for top in array.max(axis=(*range(array.ndim - 2), -1)).tolist()]
+
+
+def _are_reduced(bounds: Sequence[int], operand: Operand) -> bool:
+    return all(bound <= q for bound, q in zip(bounds, operand.moduli, strict=True))
+
+
 def _integers(value: npt.ArrayLike, name: str) -> npt.NDArray[np.integer]:
     try:
+        if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+            value = np.from_dlpack(cast("Any", value))
         # Left to itself, NumPy turns some lists of wide integers into floats.
         array = np.asarray(value, dtype=object if isinstance(value, list | tuple) else None)
-    except (TypeError, ValueError) as error:
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{name} is not an array: {error}") from None
     if array.dtype.kind == "O":
         for item in array.flat:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ringsmith import _host, _operands, _seal_files, _seal_inputs
+from ringsmith._arrays import DeviceArray
 from ringsmith._errors import InputError
 from ringsmith._inputs import Named, SealFile
 from ringsmith._operation import Operation
@@ -23,10 +24,16 @@ class Request:
             self._array(i, *pair) for i, pair in enumerate(zip(inputs, operands, strict=True))
         ]
 
+    @property
+    def host_arrays(self) -> list[Array]:
+        return [np.asarray(array) for array in self.arrays]
+
     def answer(self, outputs: Sequence[Array]) -> list[Array | bytes]:
         return list(outputs)
 
-    def _array(self, _position: int, given: Named, operand: Operand, /) -> Array:
+    def _array(self, _position: int, given: Named, operand: Operand, /) -> Array | DeviceArray:
+        if isinstance(given.value, DeviceArray):
+            return _operands.accept(given.value, operand, given.name)
         if isinstance(given.value, SealFile):
             raise InputError(
                 f"{given.name} is a SEAL file, but the kernel takes only arrays, "
@@ -65,7 +72,7 @@ class SchemeRequest(Request):
         )
         return [_seal_files.write_ciphertext(result, _seal_inputs.parameters(self._operation))]
 
-    def _array(self, position: int, given: Named, operand: Operand, /) -> Array:
+    def _array(self, position: int, given: Named, operand: Operand, /) -> Array | DeviceArray:
         role = self._operation.inputs[position]
         if isinstance(given.value, SealFile):
             loaded = _seal_inputs.read(
@@ -109,7 +116,7 @@ class SchemeRequest(Request):
             raise InputError(f"the correction factors {factors} are not both coprime to {t}")
         multipliers = bookkeeping.balance(factors[0], factors[1], t)
         self.arrays = [
-            _host.multiply_limbs(array.astype(np.uint64), e, self._level).astype(array.dtype)
+            _host.multiply_limbs(np.array(array, np.uint64), e, self._level).astype(array.dtype)
             for array, e in zip(self.arrays, multipliers, strict=True)
         ]
         return multipliers[0] * factors[0] % t
@@ -120,7 +127,7 @@ class SchemeRequest(Request):
         product = operation.operation == "multiply_plain"
         if operation.scheme == "bfv" and not product:
             return
-        m = self.arrays[1].astype(np.uint64)
+        m = np.array(self.arrays[1], np.uint64)
         if not product:
             m = _host.multiply(m, self._factor, t)
         # SEAL multiplies coefficients by a monomial without a transform, and without centring it.

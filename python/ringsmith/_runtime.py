@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import json
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith import _errors, _tools
+from ringsmith._streams import Stream
 
 Array = npt.NDArray[np.unsignedinteger[Any]]
 
@@ -49,6 +51,10 @@ class GpuInfo(ctypes.Structure):
     )
 
 
+class _ModuleOptions(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("device", c_int), ("context", c_void_p))
+
+
 class _ExecutionOptions(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -73,7 +79,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rs_bundle_input_count": (c_size_t, c_void_p),
     "rs_bundle_output_count": (c_size_t, c_void_p),
     "rs_bundle_operand": (POINTER(_Operand), c_void_p, c_size_t),
-    "rs_module_create": (c_int, c_void_p, c_void_p, _OUT),
+    "rs_module_create": (c_int, c_void_p, POINTER(_ModuleOptions), _OUT),
     "rs_module_destroy": (None, c_void_p),
     "rs_module_allocate": (c_int, c_void_p, c_size_t, _OUT),
     "rs_module_free": (None, c_void_p, c_void_p),
@@ -81,6 +87,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rs_module_download": (c_int, c_void_p, c_void_p, c_void_p, c_size_t),
     "rs_execution_create": (c_int, c_void_p, POINTER(_ExecutionOptions), _OUT),
     "rs_execution_destroy": (None, c_void_p),
+    "rs_execution_launch": (c_int, c_void_p, _POINTERS, c_size_t),
     "rs_execution_run": (c_int, c_void_p, _POINTERS, c_size_t),
     "rs_execution_time": (c_int, c_void_p, _POINTERS, c_size_t, c_size_t, POINTER(c_double)),
     "rs_execution_time_launches": (
@@ -120,6 +127,10 @@ def gpu_architecture() -> int | None:
     return architecture.value if found else None
 
 
+def require_gpu(ordinal: int) -> None:
+    _check(_library().rs_gpu_architecture(ordinal, byref(c_int())))
+
+
 def gpu_info() -> GpuInfo | None:
     """The properties of the first GPU, if there is one."""
     info = GpuInfo(size=ctypes.sizeof(GpuInfo))
@@ -129,7 +140,7 @@ def gpu_info() -> GpuInfo | None:
 class _Handle:
     """Owns an object of the runtime. It keeps its parent alive until it has been destroyed."""
 
-    def __init__(self, destroy: Callable[[c_void_p], None], parent: "_Handle | None") -> None:
+    def __init__(self, destroy: Callable[[c_void_p], None], parent: object) -> None:
         self.pointer = c_void_p()
         finalizer = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
         # At exit a daemon thread may still be in a call.
@@ -152,11 +163,22 @@ class Bundle(_Handle):
         library = _library()
         super().__init__(library.rs_bundle_destroy, None)
         _check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
-        self.description: bytes = library.rs_bundle_description(self.pointer)
         inputs = library.rs_bundle_input_count(self.pointer)
         outputs = library.rs_bundle_output_count(self.pointer)
         self.inputs = [self._operand(i) for i in range(inputs)]
         self.outputs = [self._operand(inputs + i) for i in range(outputs)]
+
+    def describe(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(_library().rs_bundle_description(self.pointer)))
+        except (RecursionError, TypeError, ValueError):
+            raise _errors.BundleError(
+                "the bundle is damaged: its description is not JSON"
+            ) from None
+
+    @functools.cached_property
+    def needs_gpu(self) -> bool:
+        return str(self.describe().get("target")).startswith("sm_")
 
     def _operand(self, index: int) -> Operand:
         operand = _library().rs_bundle_operand(self.pointer, index).contents
@@ -166,9 +188,10 @@ class Bundle(_Handle):
 
 
 class Module(_Handle):
-    def __init__(self, bundle: Bundle) -> None:
+    def __init__(self, bundle: Bundle, gpu: int = 0) -> None:
         super().__init__(_library().rs_module_destroy, bundle)
-        _check(_library().rs_module_create(bundle.pointer, None, byref(self.pointer)))
+        options = _ModuleOptions(size=ctypes.sizeof(_ModuleOptions), device=gpu)
+        _check(_library().rs_module_create(bundle.pointer, byref(options), byref(self.pointer)))
 
     @contextmanager
     def resident(self, array: Array) -> Iterator[int]:
@@ -192,12 +215,22 @@ class Module(_Handle):
 
 
 class Execution(_Handle):
-    def __init__(self, module: Module, threads: int, replay: str = "auto") -> None:
-        super().__init__(_library().rs_execution_destroy, module)
+    def __init__(
+        self, module: Module, threads: int, replay: str = "auto", stream: Stream | None = None
+    ) -> None:
+        super().__init__(_library().rs_execution_destroy, (module, stream))
         options = _ExecutionOptions(
-            size=ctypes.sizeof(_ExecutionOptions), threads=threads, replay=REPLAYS.index(replay)
+            size=ctypes.sizeof(_ExecutionOptions),
+            stream=stream and stream.handle,
+            threads=threads,
+            replay=REPLAYS.index(replay),
         )
         _check(_library().rs_execution_create(module.pointer, byref(options), byref(self.pointer)))
+
+    def launch(self, addresses: Sequence[int]) -> None:
+        """Start one call on resident operands, inputs first."""
+        pointers = (c_void_p * len(addresses))(*addresses)
+        _check(_library().rs_execution_launch(self.pointer, pointers, len(pointers)))
 
     def run(self, operands: Sequence[Array]) -> None:
         """Make one call on dense host arrays, inputs first."""
@@ -220,6 +253,12 @@ class Execution(_Handle):
         time = _library().rs_execution_time_launches
         _check(time(self.pointer, pointers, len(pointers), calls, means, launches))
         return list(means)
+
+
+def check_gpu(gpu: object) -> int:
+    if not isinstance(gpu, int | np.integer) or not 0 <= gpu < 1 << 31:
+        raise _errors.ParameterError(f"a GPU is named by its ordinal, such as 0, not by {gpu!r}")
+    return int(gpu)
 
 
 def check_threads(threads: object) -> int:

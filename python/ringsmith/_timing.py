@@ -46,7 +46,7 @@ def measure(
 ) -> Timing:
     """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
     threads = _runtime.check_threads(threads)
-    inputs = kernel._request(inputs).arrays
+    inputs = kernel._request(inputs).host_arrays
     module = kernel._module()
     execution = _runtime.Execution(module, threads, replay)
     outputs = kernel._new_outputs()

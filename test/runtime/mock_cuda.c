@@ -1,6 +1,6 @@
-// A stand-in for libcuda.so.1 that runs no kernels and logs what it is asked to do. It is written
-// against NVIDIA's header, which gives its functions the names and types of the real ones.
-#include <cuda.h>
+// A stand-in for libcuda.so.1 that logs what it is asked to do. It is written against NVIDIA's
+// header, which gives its functions the names and types of the real ones.
+#include "mock_cuda.h"
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -9,12 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 #if MOCK_VERSION < 12000
 #undef cuGraphAddKernelNode
 #undef cuGraphExecKernelNodeSetParams
-#undef cuEventElapsedTime
 #endif
 
 // The tests set these.
@@ -33,7 +30,7 @@ enum { WORDS = 2 }; // that every kernel takes
 
 struct CUctx_st {
   int device;
-} mock_primary_context, mock_other_context;
+} mock_primary_contexts[4], mock_other_context;
 
 struct CUfunc_st {
   char name[16];
@@ -44,10 +41,6 @@ struct CUmod_st {
   struct CUfunc_st functions[8];
   size_t function_count;
   const char *image;
-};
-
-struct CUevent_st {
-  unsigned time;
 };
 
 struct CUgraphNode_st {
@@ -66,21 +59,9 @@ struct CUgraphExec_st {
   struct CUgraph_st graph;
 };
 
-// Like the real one, an upload is not complete until its stream has been waited for.
-struct CUstream_st {
-  void *to;
-  const void *from;
-  size_t bytes;
-};
-
 static CUcontext contexts[8];
-static unsigned milliseconds_run; // a kernel takes one more than its second word
 
-#define NEED_CONTEXT()                                                                             \
-  if (mock_context_depth == 0)                                                                     \
-  return CUDA_ERROR_INVALID_CONTEXT
-
-__attribute__((format(printf, 1, 2))) static CUresult note(const char *format, ...) {
+CUresult mock_note(const char *format, ...) {
   const size_t length = strlen(mock_log);
   va_list arguments;
   va_start(arguments, format);
@@ -89,7 +70,7 @@ __attribute__((format(printf, 1, 2))) static CUresult note(const char *format, .
   return CUDA_SUCCESS;
 }
 
-static CUresult make(void *out_handle, size_t bytes) {
+CUresult mock_make(void *out_handle, size_t bytes) {
   NEED_CONTEXT();
   void *object = calloc(1, bytes);
   if (!object)
@@ -99,7 +80,7 @@ static CUresult make(void *out_handle, size_t bytes) {
   return CUDA_SUCCESS;
 }
 
-static CUresult destroy(void *object) {
+CUresult mock_destroy(void *object) {
   NEED_CONTEXT();
   free(object);
   --mock_live_objects;
@@ -150,7 +131,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  *context = &mock_primary_context;
+  *context = &mock_primary_contexts[device];
+  (*context)->device = device;
   return CUDA_SUCCESS;
 }
 
@@ -167,7 +149,7 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 
 CUresult cuCtxPushCurrent(CUcontext context) {
   contexts[++mock_context_depth] = context;
-  return note("push %s\n", context == &mock_primary_context ? "primary" : "other");
+  return mock_note("push %s\n", context == &mock_other_context ? "other" : "primary");
 }
 
 CUresult cuCtxPopCurrent(CUcontext *context) {
@@ -179,20 +161,20 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
 // An image is a text. The word "bad" in it fails here, and "lazy" when a kernel is looked up.
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values) {
-  note("load %s\n", (const char *)image);
+  mock_note("load %s\n", (const char *)image);
   if (strstr(image, "bad")) {
     if (count == 2 && options[0] == CU_JIT_ERROR_LOG_BUFFER &&
         options[1] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
       snprintf(values[0], (size_t)values[1], "line 1; syntax error");
     return CUDA_ERROR_INVALID_PTX;
   }
-  const CUresult result = make(module, sizeof **module);
+  const CUresult result = mock_make(module, sizeof **module);
   if (result == CUDA_SUCCESS)
     (*module)->image = image;
   return result;
 }
 
-CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
+CUresult cuModuleUnload(CUmodule module) { return mock_destroy(module); }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
   if (strstr(module->image, "lazy"))
@@ -210,62 +192,19 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemAlloc(CUdeviceptr *memory, size_t bytes) {
-  return bytes ? make(memory, bytes) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuMemFree(CUdeviceptr memory) { return destroy((void *)memory); }
-
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream) {
-  NEED_CONTEXT();
-  *stream = (struct CUstream_st){(void *)to, from, bytes};
-  return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  NEED_CONTEXT();
-  *stream = (struct CUstream_st){to, (const void *)from, bytes};
-  return CUDA_SUCCESS;
-}
-
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return make(stream, sizeof **stream); }
-
-CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
-
-CUresult cuStreamSynchronize(CUstream stream) {
-  NEED_CONTEXT();
-  if (stream->bytes)
-    memcpy(stream->to, stream->from, stream->bytes);
-  stream->bytes = 0;
-  return note("wait %ju\n", (uintmax_t)(uintptr_t)stream);
-}
-
-CUresult cuEventCreate(CUevent *event, unsigned flags) { return make(event, sizeof **event); }
-
-CUresult cuEventDestroy(CUevent event) { return destroy(event); }
-
-CUresult cuEventRecord(CUevent event, CUstream stream) {
-  event->time = milliseconds_run;
-  return note("record\n");
-}
-
-CUresult cuEventSynchronize(CUevent event) { return CUDA_SUCCESS; }
-
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
-  *milliseconds = (float)(end->time - start->time);
-  return CUDA_SUCCESS;
-}
-
 static CUresult run(const char *how, const CUDA_KERNEL_NODE_PARAMS_v1 *launch,
                     const uint64_t *words, CUstream stream) {
   NEED_CONTEXT();
   if (launch->sharedMemBytes > launch->func->shared_limit)
     return CUDA_ERROR_INVALID_VALUE;
-  milliseconds_run += (unsigned)words[1] + 1;
-  return note("run %s %s %u,%u,%u/%u,%u,%u/%u %ju %ju %ju\n", how, launch->func->name,
-              launch->gridDimX, launch->gridDimY, launch->gridDimZ, launch->blockDimX,
-              launch->blockDimY, launch->blockDimZ, launch->sharedMemBytes, (uintmax_t)words[0],
-              (uintmax_t)words[1], (uintmax_t)(uintptr_t)stream);
+  if (strcmp(launch->func->name, "increment") == 0)
+    mock_start_increment(stream, (uint64_t *)words[1], (const uint64_t *)words[0],
+                         launch->gridDimX);
+  mock_milliseconds_run += (unsigned)words[1] + 1;
+  return mock_note("run %s %s %u,%u,%u/%u,%u,%u/%u %ju %ju %ju\n", how, launch->func->name,
+                   launch->gridDimX, launch->gridDimY, launch->gridDimZ, launch->blockDimX,
+                   launch->blockDimY, launch->blockDimZ, launch->sharedMemBytes,
+                   (uintmax_t)words[0], (uintmax_t)words[1], (uintmax_t)(uintptr_t)stream);
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -276,9 +215,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return run("plain", &launch, parameters[0], stream);
 }
 
-CUresult cuGraphCreate(CUgraph *graph, unsigned flags) { return make(graph, sizeof **graph); }
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags) { return mock_make(graph, sizeof **graph); }
 
-CUresult cuGraphDestroy(CUgraph graph) { return destroy(graph); }
+CUresult cuGraphDestroy(CUgraph graph) { return mock_destroy(graph); }
 
 static void set_node(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *launch) {
   memcpy(&node->launch, launch, sizeof node->launch);
@@ -289,7 +228,7 @@ static CUgraphNode add_node(CUgraph graph, const CUgraphNode *parents, size_t co
   CUgraphNode node = &graph->nodes[graph->node_count];
   node->index = graph->node_count++;
   for (size_t i = 0; i < count; ++i)
-    note("edge %zu %zu plain\n", parents[i]->index, node->index);
+    mock_note("edge %zu %zu plain\n", parents[i]->index, node->index);
   return node;
 }
 
@@ -309,14 +248,14 @@ CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgra
 }
 
 CUresult cuGraphInstantiate(CUgraphExec *instance, CUgraph graph, unsigned long long flags) {
-  const CUresult result = make(instance, sizeof **instance);
+  const CUresult result = mock_make(instance, sizeof **instance);
   if (result != CUDA_SUCCESS)
     return result;
   (*instance)->graph = *graph;
-  return note("instantiate\n");
+  return mock_note("instantiate\n");
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec instance) { return destroy(instance); }
+CUresult cuGraphExecDestroy(CUgraphExec instance) { return mock_destroy(instance); }
 
 CUresult cuGraphUpload(CUgraphExec instance, CUstream stream) { return CUDA_SUCCESS; }
 
@@ -326,7 +265,7 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
   if (--mock_failing_update == 0)
     return CUDA_ERROR_INVALID_VALUE;
   set_node(&instance->graph.nodes[node->index], launch);
-  return note("update %zu\n", node->index);
+  return mock_note("update %zu\n", node->index);
 }
 
 CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
@@ -360,6 +299,6 @@ CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CU
                                  .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
   if (count != 1 || (edge && (mock_refuses_early_edges || memcmp(edge, &early, sizeof early) != 0)))
     return CUDA_ERROR_INVALID_VALUE;
-  return note("edge %zu %zu %s\n", from[0]->index, to[0]->index, edge ? "early" : "plain");
+  return mock_note("edge %zu %zu %s\n", from[0]->index, to[0]->index, edge ? "early" : "plain");
 }
 #endif

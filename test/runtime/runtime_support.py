@@ -176,6 +176,7 @@ class Plan:
     workspace_bytes: int = 0
     cubin: bytes = b""
     constants: bytes = b""
+    description: bytes = b'{"name": "test"}'
 
     def sections(self) -> dict[int, bytes]:
         parts: dict[int, bytes] = dict.fromkeys(Section, b"")
@@ -184,7 +185,7 @@ class Plan:
             *(self.backend, self.architecture, self.ptx_version, self.setup_count),
             *(self.table_bytes, self.workspace_bytes),
         )
-        parts[Section.DESCRIPTION] = b'{"name": "test"}'
+        parts[Section.DESCRIPTION] = self.description
         parts[Section.MODULI] = array("Q", self.moduli).tobytes()
         parts[Section.CODE] = self.code
         parts[Section.CUBIN] = self.cubin

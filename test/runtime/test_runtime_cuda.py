@@ -1,17 +1,13 @@
 """The CUDA back end, against a mock of the driver."""
 
 import ctypes
-import functools
-import importlib.util
-import subprocess
-import sys
-from collections.abc import Callable
 from ctypes import byref, c_int, c_size_t, c_void_p
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import runtime_support as support
+from mock_driver import CUDA_11_4, CUDA_13, Driver, cuda_include_flag, with_driver
 from runtime_support import (
     NUMBER,
     OPERAND,
@@ -31,66 +27,6 @@ from runtime_support import (
 
 AUTO, GRAPH, DIRECT = range(3)
 WAITS = 1
-CUDA_13, CUDA_11_4 = 13000, 11040
-
-
-def cuda_include_flag() -> str:
-    package = importlib.util.find_spec("nvidia")
-    for folder in (package and package.submodule_search_locations) or []:
-        if (header := Path(folder) / "cu13/include/cuda.h").exists():
-            return f"-isystem{header.parent}"
-    pytest.skip("cuda.h is missing: install nvidia-cuda-runtime")
-
-
-@functools.cache
-def mock_path(version: int) -> Path:
-    flags = [cuda_include_flag(), f"-DMOCK_VERSION={version}", "-Wl,-soname,libcuda.so.1"]
-    return support.compile_library(
-        "mock_cuda.c", support.scratch_folder() / f"{version}.so", *flags
-    )
-
-
-class Driver:
-    """The mock. Once it is loaded, the loader gives it to whoever asks for libcuda.so.1."""
-
-    def __init__(self, path: str) -> None:
-        self.library = ctypes.CDLL(path)
-
-    def __getitem__(self, name: str) -> int:
-        return c_int.in_dll(self.library, f"mock_{name}").value
-
-    def __setitem__(self, name: str, value: int) -> None:
-        c_int.in_dll(self.library, f"mock_{name}").value = value
-
-    def context(self, name: str) -> int:
-        return ctypes.addressof(c_int.in_dll(self.library, f"mock_{name}_context"))
-
-    def take(self, *verbs: str) -> list[str]:
-        """Empty the log, and give the lines that start with one of `verbs`."""
-        log = (ctypes.c_char * 2**16).in_dll(self.library, "mock_log")
-        lines, log.value = log.value.decode().splitlines(), b""
-        return [line for line in lines if line.split()[0] in verbs]
-
-    def take_runs(self) -> list[list[str]]:
-        """Give the manner, kernel, geometry, two arguments and stream of each kernel run."""
-        return [line.split()[1:] for line in self.take("run")]
-
-
-SCENARIOS: dict[str, Callable[[Driver], None]] = {}
-
-
-def with_driver(version: int) -> Callable[[Callable[[Driver], None]], Callable[[], None]]:
-    """Run a test in a process of its own, since a process opens the driver once and for all."""
-
-    def decorate(scenario: Callable[[Driver], None]) -> Callable[[], None]:
-        def test() -> None:
-            arguments = [scenario.__name__, mock_path(version), support.library_path()]
-            subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
-
-        SCENARIOS[scenario.__name__] = scenario
-        return test
-
-    return decorate
 
 
 def gpu_plan(*parents: list[int]) -> Plan:
@@ -322,15 +258,3 @@ def test_an_old_driver_runs_without_overlap(driver: Driver) -> None:
             assert [edge.split()[-1] for edge in driver.take("edge")] == ["plain"] * edges
             assert execution.time(1, 1024, 2048) == 6000
             assert [run[0] for run in driver.take_runs()] == [manner] * 3
-
-
-def run_scenario(name: str, mock: str, library: str) -> None:
-    support.library_path = functools.cache(lambda: Path(library))
-    driver = Driver(mock)
-    SCENARIOS[name](driver)
-    assert driver["live_objects"] == 0
-    assert driver["context_depth"] == 0
-
-
-if __name__ == "__main__":
-    run_scenario(*sys.argv[1:])

@@ -5,12 +5,12 @@ import io
 import os
 
 import numpy as np
+import numpy.typing as npt
 
 from ringsmith import _files
 from ringsmith._cli.parameters import positive
 from ringsmith._errors import InputError
 from ringsmith._kernel import load
-from ringsmith._runtime import Array
 
 SUMMARY = "run a bundle on .npy files or SEAL files"
 
@@ -52,7 +52,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _encode(result: Array | bytes) -> bytes:
+def _encode(result: npt.ArrayLike | bytes) -> bytes:
     if isinstance(result, bytes):
         return result
     buffer = io.BytesIO()

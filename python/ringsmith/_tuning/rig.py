@@ -85,7 +85,7 @@ class Rig(ExitStack):
         return [self.enter_context(self._module.resident(array)) for array in arrays]
 
     def _solve(self, name: str, default: Kernel, arrays: Sequence[Array]) -> _Inputs:
-        addresses = self._upload(default._request(arrays).arrays) + self._outputs
+        addresses = self._upload(default._request(arrays).host_arrays) + self._outputs
         expected = default._new_outputs()
         self._call(self.default, addresses, expected)
         return _Inputs(name, addresses, expected)

@@ -1,0 +1,26 @@
+// What the parts of the stand-in for libcuda.so.1 share. One thread may use it at a time.
+#ifndef RINGSMITH_TEST_MOCK_CUDA_H
+#define RINGSMITH_TEST_MOCK_CUDA_H
+
+#include <cuda.h>
+
+#include <stdint.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define NEED_CONTEXT()                                                                             \
+  if (mock_context_depth == 0)                                                                     \
+  return CUDA_ERROR_INVALID_CONTEXT
+
+extern int mock_context_depth;
+extern unsigned mock_milliseconds_run; // a kernel takes one more than its second word
+
+__attribute__((format(printf, 1, 2))) CUresult mock_note(const char *format, ...);
+// Makes a zeroed object, which counts as live until it is destroyed.
+CUresult mock_make(void *out_handle, size_t bytes);
+CUresult mock_destroy(void *object);
+
+// The one kernel that does something: to[i] = from[i] + 1.
+void mock_start_increment(CUstream stream, uint64_t *to, const uint64_t *from, size_t count);
+
+#endif
