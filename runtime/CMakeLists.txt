@@ -21,6 +21,7 @@ endfunction()
 ringsmith_add_c_library(ringsmith
   src/bundle.c
   src/cpu.c
+  src/cuda_bus.c
   src/cuda_driver.c
   src/cuda_execution.c
   src/cuda_module.c
@@ -31,9 +32,11 @@ ringsmith_add_c_library(ringsmith
   src/module.c
   src/plan.c
   src/pool.c
+  src/queue.c
   src/residues.c
   src/shadow.c
-  src/status.c)
+  src/status.c
+  src/transfer.c)
 target_link_libraries(ringsmith PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 option(RINGSMITH_SEAL_FILES "Build libringsmith_seal, which needs zlib and zstd" ON)

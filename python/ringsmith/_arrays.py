@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _cuda, _dlpack, _streams
+from ringsmith import _cuda, _dlpack, _runtime, _streams
 from ringsmith._runtime import Array, Operand
 from ringsmith._streams import Stream
 
@@ -74,7 +74,8 @@ class HostArray(DeviceArray):
         self._address = self.words.ctypes.data
 
     def numpy(self) -> Array:
-        return self.words.copy()
+        with _runtime.host_memory():
+            return self.words.copy()
 
     def __dlpack__(self, **options: Any) -> object:  # noqa: ANN401
         return self.words.__dlpack__(**options)
@@ -100,7 +101,8 @@ class GpuArray(DeviceArray):
         self._ready: _cuda.Event | None = None
 
     def numpy(self) -> Array:
-        words = np.empty(self.shape, self.dtype)
+        with _runtime.host_memory():
+            words = np.empty(self.shape, self.dtype)
         with self._device as device:
             self._order(self._stream)
             device.copy(words.ctypes.data, self._address, self.nbytes, self._stream)

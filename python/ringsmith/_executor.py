@@ -30,7 +30,7 @@ class Executor:
     """Any number of threads may use it at once. It touches no device before it must."""
 
     def __init__(self, bundle: _runtime.Bundle) -> None:
-        self._bundle = bundle
+        self.bundle = bundle
         self._lock = threading.Lock()
         self._modules: dict[int, _runtime.Module] = {}
         # The executions that no call is using. The site that was used last comes last.
@@ -39,7 +39,7 @@ class Executor:
     def module(self, gpu: int = 0) -> _runtime.Module:
         with self._lock:
             if gpu not in self._modules:
-                self._modules[gpu] = _runtime.Module(self._bundle, gpu)
+                self._modules[gpu] = _runtime.Module(self.bundle, gpu)
             return self._modules[gpu]
 
     def site(self, inputs: Sequence[object], threads: int, stream: object) -> Site:
@@ -49,7 +49,7 @@ class Executor:
             for i, value in enumerate(inputs)
             if (gpu := _dlpack.gpu_of(value)) is not None or isinstance(value, DeviceArray)
         ]
-        gpu = next((g for *_, g in held if g is not None), 0) if self._bundle.needs_gpu else None
+        gpu = next((g for *_, g in held if g is not None), 0) if self.bundle.needs_gpu else None
         for i, _, other in held:
             if other != gpu:
                 raise InputError(
@@ -70,7 +70,7 @@ class Executor:
         on_host = [array for array in inputs if isinstance(array, np.ndarray)]
         if len(on_host) < len(inputs):
             return [output.numpy() for output in self.start(inputs, site)]
-        outputs = [np.empty(operand.shape, operand.word) for operand in self._bundle.outputs]
+        outputs = [np.empty(operand.shape, operand.word) for operand in self.bundle.outputs]
         with self._execution(site) as execution:
             execution.run(on_host + outputs)
         return outputs
@@ -83,7 +83,7 @@ class Executor:
                 array if isinstance(array, DeviceArray) else _arrays.upload(array, gpu, stream)
                 for array in inputs
             ]
-            outputs = [_arrays.new(operand, gpu, stream) for operand in self._bundle.outputs]
+            outputs = [_arrays.new(operand, gpu, stream) for operand in self.bundle.outputs]
             _arrays.begin_reading(arrays, stream)
             try:
                 execution.launch([array._address for array in arrays + outputs])

@@ -9,8 +9,17 @@ import numpy.typing as npt
 
 from ringsmith import _files, _seal_files
 from ringsmith._errors import InputError
+from ringsmith._runtime import Array
 
-Input = npt.ArrayLike | _files.PathName | bytes | bytearray | memoryview
+
+@dataclass(frozen=True)
+class Prepared:
+    """Dense words of an operand's shape and type. The runtime checks their residues."""
+
+    words: Array
+
+
+Input = npt.ArrayLike | _files.PathName | bytes | bytearray | memoryview | Prepared
 
 
 @dataclass(frozen=True)
@@ -23,7 +32,7 @@ class Named:
     """An input, and what messages call it."""
 
     name: str
-    value: npt.ArrayLike | SealFile
+    value: npt.ArrayLike | SealFile | Prepared
 
 
 def recognise(value: Input, position: int) -> Named:

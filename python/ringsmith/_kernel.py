@@ -1,16 +1,15 @@
 """A compiled program, ready to be called or saved."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _arrays, _dlpack, _files, _inputs, _operands, _runtime, _streams
+from ringsmith import _arrays, _batch, _dlpack, _files, _inputs, _map, _operands, _runtime, _streams
 from ringsmith._arrays import DeviceArray
-from ringsmith._errors import BundleError, DeviceError, InputError
+from ringsmith._errors import BundleError, InputError
 from ringsmith._executor import Executor, Site
 from ringsmith._files import PathName
 from ringsmith._inputs import Input
@@ -43,13 +42,36 @@ class Kernel:
         threads: how many CPU threads share this call.
         stream: the CUDA stream to run on. The default is that of the first input on a GPU.
         """
-        outputs = self._run(inputs, threads, stream)
-        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+        return _one_or_all(self._run(inputs, threads, stream))
+
+    def map(
+        self,
+        requests: Iterable[Input | Sequence[Input]],
+        *shared: Input,
+        gpus: Sequence[int] = (0,),
+        streams: int = _map.DEFAULT_STREAMS,
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> Iterator[Any]:
+        """Yield `self(*request, *shared)` for each request, in order, with the results on the host.
+
+        A request is a tuple of inputs, or one input. Keys among `shared` are uploaded once.
+
+        gpus: the devices that take the requests in turn.
+        streams: how many requests are in flight on each GPU, so that copies overlap kernels.
+        threads: how many CPU threads copy a request or, on the CPU, compute it.
+        progress: report on standard error, once the run has taken a few seconds.
+        """
+        options = _map.Options.of(gpus, streams, threads, needs_gpu=self._bundle.needs_gpu)
+        batch = _batch.Batch(self._bundle.inputs, self._operation, self._request, requests, shared)
+        results = _map.run(self._executor, batch, options)
+        reported = _map.with_progress(results, requests) if progress else results
+        return (_one_or_all(outputs) for outputs in reported)
 
     def upload(self, array: npt.ArrayLike, *, gpu: int = 0) -> DeviceArray:
         """Copy an operand to where this kernel runs. Other kernels that run there take it too."""
         place = _runtime.check_gpu(gpu) if self._bundle.needs_gpu else None
-        with _host_memory():
+        with _runtime.host_memory():
             words, bounds = _operands.words(array, self._bundle.outputs[0].word)
             resident = _arrays.upload(words, place, _streams.DEFAULT)
         resident._bounds = bounds
@@ -79,7 +101,7 @@ class Kernel:
     ) -> Sequence[Array | DeviceArray | bytes]:
         site = self._executor.site(inputs, _runtime.check_threads(threads), stream)
         inputs = [_borrowed(value, i, site) for i, value in enumerate(inputs)]
-        with _host_memory():
+        with _runtime.host_memory():
             request = self._request(inputs)
             if inputs and isinstance(inputs[0], DeviceArray):
                 return self._executor.start(request.arrays, site)
@@ -100,20 +122,16 @@ class Kernel:
         return f"<Kernel {description['name']} for {description['target']}>"
 
 
+def _one_or_all(outputs: Sequence[object]) -> object:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
 def _borrowed(value: Input, position: int, site: Site) -> Input:
     if site.gpu is None or site.stream is None:
         return value
     if isinstance(value, DeviceArray) or _dlpack.gpu_of(value) is None:
         return value
     return _arrays.borrow(value, site.gpu, site.stream, f"input {position}")
-
-
-@contextmanager
-def _host_memory() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise DeviceError("the host is out of memory for the operands") from None
 
 
 def load(path: PathName) -> Kernel:

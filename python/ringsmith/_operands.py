@@ -1,7 +1,7 @@
 """Makes the dense arrays of words that the runtime takes."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, TypeGuard, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -20,6 +20,15 @@ def convert(value: npt.ArrayLike, operand: Operand, name: str) -> Array:
     if negative or not _are_reduced(_bounds(array), operand):
         raise InputError(f"{name} has an unreduced residue: {_first_unreduced(array, operand)}")
     return np.require(array, operand.word, ["C", "A", "E"])
+
+
+def needs_no_conversion(value: object, operand: Operand) -> TypeGuard[Array]:
+    return (
+        type(value) is np.ndarray
+        and (value.shape, value.dtype) == (operand.shape, operand.word)
+        and value.flags.c_contiguous
+        and value.flags.aligned
+    )
 
 
 def accept(array: DeviceArray, operand: Operand, name: str) -> DeviceArray:

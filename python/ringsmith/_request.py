@@ -9,7 +9,7 @@ import numpy as np
 from ringsmith import _host, _operands, _seal_files, _seal_inputs
 from ringsmith._arrays import DeviceArray
 from ringsmith._errors import InputError
-from ringsmith._inputs import Named, SealFile
+from ringsmith._inputs import Named, Prepared, SealFile
 from ringsmith._operation import Operation
 from ringsmith._runtime import Array, Operand
 from ringsmith._schemes import bookkeeping
@@ -32,6 +32,8 @@ class Request:
         return list(outputs)
 
     def _array(self, _position: int, given: Named, operand: Operand, /) -> Array | DeviceArray:
+        if isinstance(given.value, Prepared):
+            return given.value.words
         if isinstance(given.value, DeviceArray):
             return _operands.accept(given.value, operand, given.name)
         if isinstance(given.value, SealFile):

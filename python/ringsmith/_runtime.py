@@ -4,7 +4,7 @@ import ctypes
 import functools
 import json
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
@@ -104,20 +104,36 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 @functools.cache
 def _library() -> ctypes.CDLL:
+    return bind(_SIGNATURES)
+
+
+def bind(signatures: Mapping[str, tuple[Any, ...]]) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(str(_tools.native("libringsmith.so")))
     except OSError as error:
         raise _errors.Error(f"cannot load the runtime: {error}") from None
-    for name, (result, *parameters) in _SIGNATURES.items():
+    for name, (result, *parameters) in signatures.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, parameters
     return library
 
 
-def _check(status: int) -> None:
+def check(status: int) -> None:
     if status != 0:
         message = _library().rs_error_message().decode(errors="replace")
         raise _ERRORS.get(status, _errors.DeviceError)(message)
+
+
+@contextmanager
+def host_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise _errors.DeviceError("the host is out of memory for the operands") from None
+
+
+def pointers_to(arrays: Sequence[Array]) -> ctypes.Array[c_void_p]:
+    return (c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
 
 
 def gpu_architecture() -> int | None:
@@ -128,7 +144,7 @@ def gpu_architecture() -> int | None:
 
 
 def require_gpu(ordinal: int) -> None:
-    _check(_library().rs_gpu_architecture(ordinal, byref(c_int())))
+    check(_library().rs_gpu_architecture(ordinal, byref(c_int())))
 
 
 def gpu_info() -> GpuInfo | None:
@@ -137,14 +153,14 @@ def gpu_info() -> GpuInfo | None:
     return info if _library().rs_gpu_describe(0, byref(info)) == 0 else None
 
 
-class _Handle:
+class Handle:
     """Owns an object of the runtime. It keeps its parent alive until it has been destroyed."""
 
     def __init__(self, destroy: Callable[[c_void_p], None], parent: object) -> None:
         self.pointer = c_void_p()
-        finalizer = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
+        self.close = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
         # At exit a daemon thread may still be in a call.
-        finalizer.atexit = False
+        self.close.atexit = False
 
 
 def _destroy(destroy: Callable[[c_void_p], None], pointer: c_void_p, _parent: object) -> None:
@@ -158,11 +174,11 @@ class Operand:
     moduli: tuple[int, ...]
 
 
-class Bundle(_Handle):
+class Bundle(Handle):
     def __init__(self, data: bytes) -> None:
         library = _library()
         super().__init__(library.rs_bundle_destroy, None)
-        _check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
+        check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
         inputs = library.rs_bundle_input_count(self.pointer)
         outputs = library.rs_bundle_output_count(self.pointer)
         self.inputs = [self._operand(i) for i in range(inputs)]
@@ -187,18 +203,18 @@ class Bundle(_Handle):
         return Operand(shape, word, tuple(operand.moduli[: shape[-2]]))
 
 
-class Module(_Handle):
+class Module(Handle):
     def __init__(self, bundle: Bundle, gpu: int = 0) -> None:
         super().__init__(_library().rs_module_destroy, bundle)
         options = _ModuleOptions(size=ctypes.sizeof(_ModuleOptions), device=gpu)
-        _check(_library().rs_module_create(bundle.pointer, byref(options), byref(self.pointer)))
+        check(_library().rs_module_create(bundle.pointer, byref(options), byref(self.pointer)))
 
     @contextmanager
     def resident(self, array: Array) -> Iterator[int]:
         """Copy a dense array to where the module runs, and give its address there."""
         library = _library()
         memory = c_void_p()
-        _check(library.rs_module_allocate(self.pointer, array.nbytes, byref(memory)))
+        check(library.rs_module_allocate(self.pointer, array.nbytes, byref(memory)))
         try:
             self.upload(memory.value or 0, array)
             yield memory.value or 0
@@ -206,15 +222,13 @@ class Module(_Handle):
             library.rs_module_free(self.pointer, memory)
 
     def upload(self, address: int, array: Array) -> None:
-        _check(_library().rs_module_upload(self.pointer, address, array.ctypes.data, array.nbytes))
+        check(_library().rs_module_upload(self.pointer, address, array.ctypes.data, array.nbytes))
 
     def download(self, array: Array, address: int) -> None:
-        _check(
-            _library().rs_module_download(self.pointer, array.ctypes.data, address, array.nbytes)
-        )
+        check(_library().rs_module_download(self.pointer, array.ctypes.data, address, array.nbytes))
 
 
-class Execution(_Handle):
+class Execution(Handle):
     def __init__(
         self, module: Module, threads: int, replay: str = "auto", stream: Stream | None = None
     ) -> None:
@@ -225,23 +239,23 @@ class Execution(_Handle):
             threads=threads,
             replay=REPLAYS.index(replay),
         )
-        _check(_library().rs_execution_create(module.pointer, byref(options), byref(self.pointer)))
+        check(_library().rs_execution_create(module.pointer, byref(options), byref(self.pointer)))
 
     def launch(self, addresses: Sequence[int]) -> None:
         """Start one call on resident operands, inputs first."""
         pointers = (c_void_p * len(addresses))(*addresses)
-        _check(_library().rs_execution_launch(self.pointer, pointers, len(pointers)))
+        check(_library().rs_execution_launch(self.pointer, pointers, len(pointers)))
 
     def run(self, operands: Sequence[Array]) -> None:
         """Make one call on dense host arrays, inputs first."""
-        pointers = (c_void_p * len(operands))(*(array.ctypes.data for array in operands))
-        _check(_library().rs_execution_run(self.pointer, pointers, len(pointers)))
+        pointers = pointers_to(operands)
+        check(_library().rs_execution_run(self.pointer, pointers, len(pointers)))
 
     def time(self, addresses: Sequence[int], calls: int) -> float:
         """The mean microseconds of back-to-back calls on resident operands."""
         pointers = (c_void_p * len(addresses))(*addresses)
         mean = c_double()
-        _check(
+        check(
             _library().rs_execution_time(self.pointer, pointers, len(pointers), calls, byref(mean))
         )
         return mean.value
@@ -251,7 +265,7 @@ class Execution(_Handle):
         pointers = (c_void_p * len(addresses))(*addresses)
         means = (c_double * launches)()
         time = _library().rs_execution_time_launches
-        _check(time(self.pointer, pointers, len(pointers), calls, means, launches))
+        check(time(self.pointer, pointers, len(pointers), calls, means, launches))
         return list(means)
 
 

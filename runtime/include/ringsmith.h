@@ -3,6 +3,7 @@
 //   bundle     the checked bytes of a .rsk file. Opening one needs no device and runs no code.
 //   module     a bundle's code and tables, loaded on a device. Immutable: threads may share it.
 //   execution  a workspace and a launch plan for a module. One thread uses it at a time.
+//   queue      a stream of requests, spread over modules. One thread uses it at a time.
 //
 // Each object must outlive those made from it. Every destroy function accepts NULL.
 #ifndef RINGSMITH_H
@@ -37,6 +38,7 @@ const char *rs_error_message(void);
 typedef struct rs_bundle rs_bundle;
 typedef struct rs_module rs_module;
 typedef struct rs_execution rs_execution;
+typedef struct rs_queue rs_queue;
 
 // A dense row-major array of residues. The last two axes are the limb and the coefficient.
 typedef struct rs_operand {
@@ -77,7 +79,7 @@ typedef struct rs_gpu_info {
 // Describes a GPU without making a context on it, or gives RS_UNAVAILABLE.
 rs_status rs_gpu_describe(int device, rs_gpu_info *out_info);
 
-// In both kinds of options, zero means the default. Set `size` to the size of the structure.
+// In all kinds of options, zero means the default. Set `size` to the size of the structure.
 typedef struct rs_module_options {
   size_t size;
   int device;    // the GPU's ordinal
@@ -95,6 +97,9 @@ rs_status rs_module_allocate(const rs_module *module, size_t bytes, void **out_m
 void rs_module_free(const rs_module *module, void *memory);
 rs_status rs_module_upload(const rs_module *module, void *memory, const void *host, size_t bytes);
 rs_status rs_module_download(const rs_module *module, void *host, const void *memory, size_t bytes);
+// Host memory that every GPU reaches directly. For the CPU and the emulator it is ordinary memory.
+rs_status rs_module_allocate_pinned(const rs_module *module, size_t bytes, void **out_memory);
+void rs_module_free_pinned(const rs_module *module, void *memory);
 
 // How launches reach a GPU.
 typedef enum rs_replay {
@@ -135,6 +140,30 @@ rs_status rs_execution_time(rs_execution *execution, void *const *operands, size
 // none overlaps another, so on a GPU the times add up to more than a call takes.
 rs_status rs_execution_time_launches(rs_execution *execution, void *const *operands, size_t count,
                                      size_t calls, double *out_microseconds, size_t launch_count);
+
+typedef struct rs_queue_options {
+  size_t size;
+  int streams; // requests in flight on each GPU, up to 64; the default is 4
+  int threads; // that copy a request and, on the CPU, compute it; the default is 1
+  // Host arrays for the bundle's last inputs, such as keys. Each module gets a copy, once.
+  const void *const *shared;
+  size_t shared_count;
+} rs_queue_options;
+
+// The modules are of one bundle, and take the requests in turn. All the queue's memory is allocated
+// here. `options` may be NULL.
+rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
+                          const rs_queue_options *options, rs_queue **out_queue);
+// Waits for the requests that were not collected, whose outputs are then undefined.
+void rs_queue_destroy(rs_queue *queue);
+// How many requests may be waiting to be collected.
+size_t rs_queue_capacity(const rs_queue *queue);
+// Starts a request on host arrays: the inputs that are not shared, then the outputs. The inputs
+// have been checked and copied when it returns. The outputs are the queue's until the request is
+// collected; pinned ones save a copy. After a failure the queue is as it was.
+rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count);
+// Waits until the oldest request's outputs are complete, and removes it even if it failed.
+rs_status rs_queue_collect(rs_queue *queue);
 
 #pragma GCC visibility pop
 

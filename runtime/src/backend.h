@@ -24,9 +24,20 @@ struct rs_execution {
   void **staging;  // for rs_execution_run: a copy of each operand in the module's memory
 };
 
+// What a back end needs whose memory is not the host's. The copies go on the execution's stream.
+struct rs_bus {
+  rs_status (*allocate_pinned)(const rs_module *module, size_t bytes, void **out_memory);
+  void (*free_pinned)(const rs_module *module, void *memory);
+  bool (*is_pinned)(const rs_module *module, void *host);
+  rs_status (*start_upload)(rs_execution *execution, void *memory, const void *host, size_t bytes);
+  rs_status (*start_download)(rs_execution *execution, void *host, const void *memory,
+                              size_t bytes);
+};
+
 struct rs_backend {
   size_t module_bytes;
   size_t execution_bytes;
+  const struct rs_bus *bus; // NULL on the host
 
   // `load` and `prepare` start from zeroed memory. `unload` and `release` follow even if they fail.
   rs_status (*load)(rs_module *module, const rs_module_options *options);
@@ -51,6 +62,10 @@ struct rs_backend {
   // Adds the time of each launch, in all the calls, to its entry.
   rs_status (*time_launches)(rs_execution *execution, size_t calls, double *microseconds);
 };
+
+// Refuses NULL and a misaligned address for operand `index`.
+rs_status rs_operand_check_address(const rs_bundle *bundle, size_t index, const void *address,
+                                   size_t alignment);
 
 extern const struct rs_backend rs_cpu_backend;
 extern const struct rs_backend rs_emulator_backend;

@@ -1,5 +1,5 @@
-// What the two halves of the CUDA back end share: cuda_module.c loads code and moves data, and
-// cuda_execution.c replays the plan.
+// What the parts of the CUDA back end share: cuda_module.c loads code and moves data,
+// cuda_execution.c replays the plan, and cuda_bus.c copies without waiting.
 #ifndef RINGSMITH_RUNTIME_CUDA_BACKEND_H
 #define RINGSMITH_RUNTIME_CUDA_BACKEND_H
 
@@ -55,5 +55,7 @@ rs_status rs_cuda_launch(rs_execution *execution);
 rs_status rs_cuda_wait(rs_execution *execution);
 rs_status rs_cuda_time(rs_execution *execution, size_t calls, double *out_microseconds);
 rs_status rs_cuda_time_launches(rs_execution *execution, size_t calls, double *microseconds);
+
+extern const struct rs_bus rs_cuda_bus;
 
 #endif

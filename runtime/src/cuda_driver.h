@@ -30,6 +30,7 @@ enum {
   RS_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   RS_CU_JIT_ERROR_LOG_BUFFER = 5,
   RS_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+  RS_CU_MEMHOSTALLOC_PORTABLE = 1,
   RS_CU_STREAM_NON_BLOCKING = 1,
   RS_CU_EVENT_DEFAULT = 0,
   RS_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
@@ -94,6 +95,9 @@ typedef struct {
   X(memory_free, cuMemFree_v2, (rs_cu_address))                                                    \
   X(memory_upload, cuMemcpyHtoDAsync_v2, (rs_cu_address, const void *, size_t, rs_cu_stream))      \
   X(memory_download, cuMemcpyDtoHAsync_v2, (void *, rs_cu_address, size_t, rs_cu_stream))          \
+  X(pinned_allocate, cuMemHostAlloc, (void **, size_t, unsigned))                                  \
+  X(pinned_free, cuMemFreeHost, (void *))                                                          \
+  X(pinned_flags, cuMemHostGetFlags, (unsigned *, void *))                                         \
   X(stream_create, cuStreamCreate, (rs_cu_stream *, unsigned))                                     \
   X(stream_destroy, cuStreamDestroy_v2, (rs_cu_stream))                                            \
   X(stream_wait, cuStreamSynchronize, (rs_cu_stream))                                              \

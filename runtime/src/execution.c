@@ -90,13 +90,19 @@ static rs_status check_count(const rs_bundle *bundle, void *const *operands, siz
   return RS_OK;
 }
 
-static rs_status check_operand(const rs_bundle *bundle, void *const *operands, size_t index,
-                               size_t alignment) {
-  if (!operands[index])
+rs_status rs_operand_check_address(const rs_bundle *bundle, size_t index, const void *address,
+                                   size_t alignment) {
+  if (!address)
     return RS_FAIL(RS_INVALID_ARGUMENT, "%s is NULL", rs_plan_operand_name(bundle, index).text);
-  if ((uintptr_t)operands[index] % alignment != 0)
+  if ((uintptr_t)address % alignment != 0)
     return RS_FAIL(RS_INVALID_ARGUMENT, "%s is not aligned to %zu bytes",
                    rs_plan_operand_name(bundle, index).text, alignment);
+  return RS_OK;
+}
+
+static rs_status check_operand(const rs_bundle *bundle, void *const *operands, size_t index,
+                               size_t alignment) {
+  RS_TRY(rs_operand_check_address(bundle, index, operands[index], alignment));
   if (index < bundle->input_count)
     return RS_OK;
   for (size_t other = 0; other < index; ++other)

@@ -39,6 +39,17 @@ static rs_status report(const rs_operand *operand, size_t input, size_t index, s
                  input, position, value, limb, operand->moduli[limb]);
 }
 
+bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_t first,
+                             size_t end) {
+  const size_t n = operand->shape[operand->rank - 1];
+  const size_t limbs = operand->shape[operand->rank - 2];
+  for (size_t row = first / n; first < end; first = ++row * n)
+    if (!is_reduced(operand, words, first, end < row * n + n ? end : row * n + n,
+                    operand->moduli[row % limbs]))
+      return false;
+  return true;
+}
+
 rs_status rs_residues_check(const rs_operand *operand, size_t input, const void *words) {
   const size_t n = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import oracle
-from bench import arithmetic, peers, techniques, tune
+from bench import arithmetic, peers, streams, techniques, tune
 from bench.runner import Case
 from ringsmith._cli import _parser, programs
 
@@ -25,7 +25,7 @@ def table(tmp_path: Path) -> str:
 
 
 def test_every_case_is_a_valid_command_line() -> None:
-    cases: list[Case] = [*peers.read_cases(peers.CASES), *arithmetic.cases(4096, 2)]
+    cases: list[Case] = [*peers.read_cases(peers.CASES), *arithmetic.cases(4096, 2), *streams.CASES]
     for case in cases:
         arguments = _parser().parse_args(
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]
@@ -75,3 +75,10 @@ def test_fused_and_unfused_kernels_are_compared(capsys: pytest.CaptureFixture[st
     header, _, row = (line.split("|") for line in capsys.readouterr().out.strip().splitlines())
     cells = dict(zip(map(str.strip, header), row, strict=True))
     assert int(cells["fused_kernels"]) < int(cells["unfused_kernels"])
+
+
+def test_streams_are_timed_and_their_results_compared(capsys: pytest.CaptureFixture[str]) -> None:
+    case = Case("rotate", "ckks.rotate --steps 1 --n 64 --bits 50x2 --special-bits 50")
+    assert streams.main(["--target=cpu", "--seconds=0.01", "--json"], [case]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert 0 < row["kernel_us"] < row["streams_4_us"]

@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-PAGES = ["python.md", "command-line.md", "seal-server.md", "tuning.md"]
+PAGES = ["python.md", "command-line.md", "seal-server.md", "serving.md", "tuning.md"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,86 @@
+"""Reads many requests to one kernel, and what they share only once."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ringsmith import _operands, _runtime
+from ringsmith._errors import Error, InputError
+from ringsmith._inputs import Input, Prepared
+from ringsmith._operation import Operation
+from ringsmith._request import Request
+from ringsmith._runtime import Array, Operand
+
+
+class Batch:
+    """The first `own_count` arrays of a request are its own. The others are always `shared`."""
+
+    def __init__(
+        self,
+        operands: Sequence[Operand],
+        operation: Operation | None,
+        read: Callable[[Sequence[Input]], Request],
+        requests: Iterable[Any],
+        shared: Sequence[Input],
+    ) -> None:
+        self._given_count = given_count(requests, len(shared), len(operands))
+        self._operands, self._read, self._requests, self._given = operands, read, requests, shared
+        self._roles = operation.inputs if operation else []
+        # How a scheme's ciphertexts and plaintexts are encoded can depend on the other inputs.
+        self.own_count = max(self._given_count, sum("key" not in role for role in self._roles))
+        self.shared: list[Array] = []  # known once the first request has been read
+
+    def __iter__(self) -> Iterator[Request]:
+        shared = list(self._given[self.own_count - self._given_count :])
+        for number, given in enumerate(self._requests):
+            with numbered(number):
+                inputs = [*inputs_of(given, self._given_count), *self._given][: self.own_count]
+                request = self._read([*self._prepared(inputs), *shared])
+                if number == 0:
+                    self.shared = request.host_arrays[self.own_count :]
+                    shared = list(map(Prepared, self.shared))
+            yield request
+
+    def _prepared(self, inputs: Sequence[Input]) -> Sequence[Input]:
+        """Spare large arrays a pass in one thread: the runtime checks them as it copies them."""
+        plain = [
+            Prepared(value)
+            for value, operand in zip(inputs, self._operands, strict=False)
+            if _operands.needs_no_conversion(value, operand)
+        ]
+        return plain if len(plain) == len(inputs) and "plaintext" not in self._roles else inputs
+
+
+def given_count(requests: object, shared_count: int, input_count: int) -> int:
+    """How many inputs each request must give."""
+    if not isinstance(requests, Iterable) or isinstance(requests, str | bytes | os.PathLike):
+        raise InputError(f"requests must be an iterable of them, not {type(requests).__name__}")
+    if shared_count >= input_count:
+        raise InputError(
+            f"the kernel takes {input_count} inputs, so with {shared_count} shared "
+            "none is left for the requests"
+        )
+    return input_count - shared_count
+
+
+def inputs_of(request: Any, count: int) -> Sequence[Input]:  # noqa: ANN401
+    # A list may also be the rows of a single input.
+    is_several = isinstance(request, tuple) or (count > 1 and isinstance(request, list))
+    inputs: Sequence[Input] = request if is_several else [request]
+    if len(inputs) != count:
+        raise InputError(
+            f"wrong number of inputs: beside the shared ones the kernel takes {count}, "
+            f"not {len(inputs)}"
+        )
+    return inputs
+
+
+@contextmanager
+def numbered(number: int) -> Iterator[None]:
+    """Say in an error which request it concerns."""
+    try:
+        with _runtime.host_memory():
+            yield
+    except Error as error:
+        raise type(error)(f"request {number}: {error}") from None

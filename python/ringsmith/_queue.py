@@ -1,0 +1,100 @@
+"""The binding of the runtime's queue, and of the pinned memory that its results arrive in."""
+
+import ctypes
+import functools
+import math
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_int, c_size_t, c_void_p
+from types import SimpleNamespace
+
+import numpy as np
+
+from ringsmith import _runtime
+from ringsmith._errors import DeviceError
+from ringsmith._runtime import Array, Module, Operand
+
+_POINTERS = POINTER(c_void_p)
+
+
+class _Options(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("streams", c_int),
+        ("threads", c_int),
+        ("shared", _POINTERS),
+        ("shared_count", c_size_t),
+    )
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    return _runtime.bind(
+        {
+            "rs_module_allocate_pinned": (c_int, c_void_p, c_size_t, _POINTERS),
+            "rs_module_free_pinned": (None, c_void_p, c_void_p),
+            "rs_queue_create": (c_int, _POINTERS, c_size_t, POINTER(_Options), _POINTERS),
+            "rs_queue_destroy": (None, c_void_p),
+            "rs_queue_capacity": (c_size_t, c_void_p),
+            "rs_queue_submit": (c_int, c_void_p, _POINTERS, c_size_t),
+            "rs_queue_collect": (c_int, c_void_p),
+        }
+    )
+
+
+class Queue(_runtime.Handle):
+    def __init__(
+        self, modules: Sequence[Module], shared: Sequence[Array], streams: int, threads: int
+    ) -> None:
+        library = _library()
+        super().__init__(library.rs_queue_destroy, modules)
+        handles = (c_void_p * len(modules))(*(module.pointer for module in modules))
+        pointers = _runtime.pointers_to(shared)
+        options = _Options(ctypes.sizeof(_Options), streams, threads, pointers, len(shared))
+        status = library.rs_queue_create(handles, len(handles), byref(options), byref(self.pointer))
+        _runtime.check(status)
+        self.capacity: int = library.rs_queue_capacity(self.pointer)
+
+    def submit(self, operands: Sequence[Array]) -> None:
+        """The outputs must stay alive until the request is collected or the queue is closed."""
+        pointers = _runtime.pointers_to(operands)
+        _runtime.check(_library().rs_queue_submit(self.pointer, pointers, len(pointers)))
+
+    def collect(self) -> None:
+        _runtime.check(_library().rs_queue_collect(self.pointer))
+
+
+class Pinned(_runtime.Handle):
+    def __init__(self, module: Module, size: int) -> None:
+        library = _library()
+        super().__init__(functools.partial(library.rs_module_free_pinned, module.pointer), module)
+        _runtime.check(library.rs_module_allocate_pinned(module.pointer, size, byref(self.pointer)))
+
+
+class _Lease(SimpleNamespace):
+    """The base of an array. Its memory is spare again once the array and all its views are gone."""
+
+    def __del__(self) -> None:
+        self.spares.append(self.memory)
+
+
+class PinnedArrays:
+    """New arrays for one output. The first `limit` that are alive at once are pinned."""
+
+    def __init__(self, module: Module, operand: Operand, limit: int) -> None:
+        self._module, self._operand, self._unmade = module, operand, limit
+        self._spares: list[Pinned] = []
+
+    def new(self) -> Array:
+        shape, word = self._operand.shape, self._operand.word
+        if not self._spares and self._unmade > 0:
+            self._unmade -= 1
+            try:
+                self._spares.append(Pinned(self._module, math.prod(shape) * word.itemsize))
+            except DeviceError:
+                self._unmade = 0  # Ordinary memory is only slower.
+        if not self._spares:
+            return np.empty(shape, word)
+        memory = self._spares.pop()
+        data = (memory.pointer.value, False)
+        interface = {"version": 3, "data": data, "shape": shape, "typestr": word.str}
+        return np.asarray(_Lease(__array_interface__=interface, memory=memory, spares=self._spares))

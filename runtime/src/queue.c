@@ -1,0 +1,207 @@
+// A stream of requests. Each goes to the next of a ring of lanes, which has its own buffers and
+// CUDA stream, so that one lane's copies overlap another's kernels and results keep their order.
+#include "array.h"
+#include "backend.h"
+#include "pool.h"
+#include "residues.h"
+#include "transfer.h"
+
+enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
+
+// The arrays have an entry for each of the bundle's operands.
+struct lane {
+  rs_execution *execution;
+  void **resident;     // in the module's memory; the shared inputs belong to its first lane
+  void **staged;       // what the host copies to and from: pinned memory, or `resident` itself
+  void **destinations; // of the outputs that have yet to be copied out of `staged`
+};
+
+struct rs_queue {
+  const rs_bundle *bundle;
+  size_t module_count;
+  size_t private_count; // the inputs that each request brings
+  struct rs_pool *pool;
+  size_t oldest, waiting_count;
+  size_t lane_count;
+  struct lane lanes[]; // lane i is on module i % module_count
+};
+
+static bool is_shared(const rs_queue *queue, size_t operand) {
+  return operand >= queue->private_count && operand < queue->bundle->input_count;
+}
+
+static rs_status check_options(const rs_module *const *modules, size_t module_count,
+                               const rs_queue_options *options) {
+  if (module_count == 0 || module_count > MAX_MODULES)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "a queue needs from 1 to %d modules, not %zu", MAX_MODULES,
+                   module_count);
+  for (size_t i = 0; i < module_count; ++i)
+    if (!modules[i] || modules[i]->bundle != modules[0]->bundle)
+      return RS_FAIL(RS_INVALID_ARGUMENT, "a queue's modules must all be made from one bundle");
+  if (options->size < sizeof *options)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "the options' size must be sizeof(rs_queue_options)");
+  if (options->streams < 0 || options->streams > MAX_STREAMS)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "the number of streams must be from 1 to %d, not %d",
+                   MAX_STREAMS, options->streams);
+  const rs_bundle *bundle = modules[0]->bundle;
+  if (options->shared_count > bundle->input_count)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "%zu inputs are shared, but the bundle has only %zu",
+                   options->shared_count, bundle->input_count);
+  for (size_t i = 0; i < options->shared_count; ++i) {
+    const size_t index = bundle->input_count - options->shared_count + i;
+    const void *input = options->shared ? options->shared[i] : NULL;
+    RS_TRY(rs_operand_check_address(bundle, index, input, bundle->operands[index].word_bytes));
+    RS_TRY(rs_residues_check(&bundle->operands[index], index, input));
+  }
+  return RS_OK;
+}
+
+// Starts from zeroed memory. close_lane follows even if it fails.
+static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *module,
+                           const rs_queue_options *options) {
+  const rs_bundle *bundle = queue->bundle;
+  struct lane *lane = &queue->lanes[index];
+  lane->resident = rs_new_array(3 * bundle->operand_count, sizeof *lane->resident);
+  if (!lane->resident)
+    return RS_FAIL_HOST_MEMORY();
+  lane->staged = lane->resident + bundle->operand_count;
+  lane->destinations = lane->staged + bundle->operand_count;
+  const rs_execution_options settings = {.size = sizeof settings, .threads = options->threads};
+  RS_TRY(rs_execution_create(module, &settings, &lane->execution));
+
+  for (size_t i = 0; i < bundle->operand_count; ++i) {
+    const size_t bytes = bundle->operands[i].bytes;
+    if (is_shared(queue, i) && index >= queue->module_count) {
+      lane->resident[i] = queue->lanes[index - queue->module_count].resident[i];
+      continue;
+    }
+    RS_TRY(rs_module_allocate(module, bytes, &lane->resident[i]));
+    if (is_shared(queue, i))
+      RS_TRY(rs_module_upload(module, lane->resident[i], options->shared[i - queue->private_count],
+                              bytes));
+    else if (module->backend->bus)
+      RS_TRY(rs_module_allocate_pinned(module, bytes, &lane->staged[i]));
+    else
+      lane->staged[i] = lane->resident[i];
+  }
+  return RS_OK;
+}
+
+static void close_lane(const rs_queue *queue, size_t index) {
+  const struct lane *lane = &queue->lanes[index];
+  if (lane->execution) {
+    const rs_module *module = lane->execution->module;
+    rs_execution_destroy(lane->execution); // which waits for its stream
+    for (size_t i = 0; i < queue->bundle->operand_count; ++i) {
+      if (module->backend->bus)
+        rs_module_free_pinned(module, lane->staged[i]);
+      if (!is_shared(queue, i) || index < queue->module_count)
+        rs_module_free(module, lane->resident[i]);
+    }
+  }
+  free(lane->resident);
+}
+
+rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
+                          const rs_queue_options *options, rs_queue **out_queue) {
+  static const rs_queue_options defaults = {.size = sizeof defaults};
+  RS_REQUIRE(out_queue);
+  *out_queue = NULL;
+  RS_REQUIRE(modules);
+  if (!options)
+    options = &defaults;
+  RS_TRY(check_options(modules, module_count, options));
+
+  const size_t streams = options->streams ? (size_t)options->streams : DEFAULT_STREAMS;
+  const size_t lane_count = module_count * (modules[0]->backend->bus ? streams : 1);
+  rs_queue *queue = calloc(1, sizeof *queue + lane_count * sizeof *queue->lanes);
+  if (!queue)
+    return RS_FAIL_HOST_MEMORY();
+  queue->bundle = modules[0]->bundle;
+  queue->module_count = module_count;
+  queue->private_count = queue->bundle->input_count - options->shared_count;
+  queue->lane_count = lane_count;
+  rs_status status = RS_OK;
+  for (size_t i = 0; status == RS_OK && i < lane_count; ++i)
+    status = open_lane(queue, i, modules[i % module_count], options);
+  if (status == RS_OK)
+    status = rs_pool_create(options->threads ? (size_t)options->threads : 1, &queue->pool);
+  if (status == RS_OK)
+    *out_queue = queue;
+  else
+    rs_queue_destroy(queue);
+  return status;
+}
+
+void rs_queue_destroy(rs_queue *queue) {
+  if (!queue)
+    return;
+  for (size_t i = queue->lane_count; i-- > 0;) // the owners of the shared inputs last
+    close_lane(queue, i);
+  rs_pool_destroy(queue->pool);
+  free(queue);
+}
+
+size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
+
+static rs_status start_request(const rs_queue *queue, const struct lane *lane) {
+  const rs_bundle *bundle = queue->bundle;
+  rs_execution *execution = lane->execution;
+  const struct rs_bus *bus = execution->module->backend->bus;
+  for (size_t i = 0; bus && i < queue->private_count; ++i)
+    RS_TRY(bus->start_upload(execution, lane->resident[i], lane->staged[i],
+                             bundle->operands[i].bytes));
+  RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
+  for (size_t i = bundle->input_count; bus && i < bundle->operand_count; ++i) {
+    const bool is_direct = bus->is_pinned(execution->module, lane->destinations[i]);
+    RS_TRY(bus->start_download(execution, is_direct ? lane->destinations[i] : lane->staged[i],
+                               lane->resident[i], bundle->operands[i].bytes));
+    if (is_direct)
+      lane->destinations[i] = NULL;
+  }
+  return RS_OK;
+}
+
+rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) {
+  RS_REQUIRE(queue);
+  RS_REQUIRE(operands);
+  const rs_bundle *bundle = queue->bundle;
+  const size_t shared_count = bundle->input_count - queue->private_count;
+  if (count != bundle->operand_count - shared_count)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "expected %zu operands (%zu in, %zu out), but got %zu",
+                   bundle->operand_count - shared_count, queue->private_count,
+                   rs_bundle_output_count(bundle), count);
+  if (queue->waiting_count == queue->lane_count)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is full: collect one of its %zu requests first",
+                   queue->lane_count);
+
+  const struct lane *lane =
+      &queue->lanes[(queue->oldest + queue->waiting_count) % queue->lane_count];
+  for (size_t i = 0; i < count; ++i) {
+    const size_t index = i < queue->private_count ? i : i + shared_count;
+    RS_TRY(
+        rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
+    if (index >= bundle->input_count)
+      lane->destinations[index] = operands[i];
+  }
+  RS_TRY(rs_transfer(queue->pool, bundle, lane->staged, operands, 0, queue->private_count));
+  const rs_status status = start_request(queue, lane);
+  if (status == RS_OK)
+    ++queue->waiting_count;
+  else
+    rs_execution_wait(lane->execution); // copies that did start still use the buffers
+  return status;
+}
+
+rs_status rs_queue_collect(rs_queue *queue) {
+  RS_REQUIRE(queue);
+  if (queue->waiting_count == 0)
+    return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is empty");
+  const struct lane *lane = &queue->lanes[queue->oldest];
+  queue->oldest = (queue->oldest + 1) % queue->lane_count;
+  --queue->waiting_count;
+  RS_TRY(rs_execution_wait(lane->execution));
+  const rs_bundle *bundle = queue->bundle;
+  return rs_transfer(queue->pool, bundle, lane->destinations, lane->staged, bundle->input_count,
+                     bundle->operand_count);
+}

@@ -1,0 +1,98 @@
+"""A stream of requests on GPUs, against the mock driver."""
+
+import gc
+import itertools
+
+import numpy as np
+import pytest
+from mock_driver import Driver, increment_plan, with_driver
+
+import ringsmith as rs
+
+
+def requests(count, n=4):
+    """They share one buffer, as those of a reader may."""
+    buffer = np.empty((2, n), np.uint64)
+    for i in range(count):
+        buffer[...] = np.arange(2 * n).reshape(2, n) + 10 * i
+        yield buffer
+
+
+def increment(n=4):
+    return rs.Kernel(bytes(increment_plan(n))), np.zeros((2, n), np.uint64)
+
+
+@with_driver()
+def test_results_keep_their_order_over_gpus_and_streams(driver: Driver):
+    driver["device_count"] = 2
+    # The last is copied by several threads, in pieces that do not end with its rows.
+    for n, gpus, streams in [(4, [0], 1), (4, [0], 4), (4, [0, 1, 1], 2), (50_001, [1], 2)]:
+        kernel, key = increment(n)
+        results = list(kernel.map(requests(20, n), key, gpus=gpus, streams=streams, threads=3))
+        assert np.array_equal(results, [request + 1 for request in requests(20, n)])
+        lanes = [run[-1] for run in driver.take_runs()]
+        assert len(set(lanes)) == len(gpus) * streams
+        assert lanes == list(itertools.islice(itertools.cycle(dict.fromkeys(lanes)), 20))
+
+
+@with_driver()
+def test_only_the_key_is_copied_from_pageable_memory_and_only_once(driver: Driver):
+    kernel, key = increment()
+    allocations = []
+    for i, result in enumerate(kernel.map(requests(200), key)):
+        assert result[0, 0] == 10 * i + 1
+        allocations.append(driver["allocations"])
+    assert driver["pageable_copies"] == 1
+    assert allocations[-1] == allocations[5]
+
+
+@with_driver()
+def test_requests_start_before_earlier_ones_are_waited_for(driver: Driver):
+    kernel, key = increment()
+    results = kernel.map(requests(6), key, streams=3)
+    next(results), next(results)
+    verbs = [line.split()[0] for line in driver.take("run", "wait")]
+    assert verbs[verbs.index("run") :] == ["run", "run", "run", "wait", "run", "wait"]
+
+
+@with_driver()
+def test_results_that_are_kept_do_not_pin_ever_more_memory(driver: Driver):
+    kernel, key = increment()
+    kept, left = [], []
+    for result in kernel.map(requests(50), key):
+        kept.append(result[1])
+        left.append(driver["memory_left"])
+    assert left[-10] == left[10]
+    del kernel, result
+    gc.collect()
+    assert [row[0] for row in kept] == [10 * i + 5 for i in range(50)]
+
+
+@with_driver()
+def test_running_out_of_memory_at_any_point_loses_nothing(driver: Driver):
+    kernel, key = increment()
+    expected = [request + 1 for request in requests(9)]
+    assert np.array_equal(list(kernel.map(requests(9), key)), expected)
+    objects, refusals = driver["live_objects"], set()
+    for left in range(0, 1600, 32):
+        driver["memory_left"] = left
+        try:
+            assert np.array_equal(list(kernel.map(requests(9), key)), expected)
+        except rs.DeviceError as error:
+            refusals.add(str(error).partition(":")[0])
+        gc.collect(1)
+        assert (driver["memory_left"], driver["live_objects"]) == (left, objects)
+    assert refusals == {"out of GPU memory", "out of host memory"}
+    assert np.array_equal(list(kernel.map(requests(9), key)), expected)
+
+
+@with_driver()
+def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
+    n = 50_001
+    kernel, key = increment(n)
+    for limb, position in [(0, 0), (0, 8191), (0, 8192), (0, n - 1), (1, 0), (1, n - 1)]:
+        bad = key.copy()
+        bad[limb, position] = 2**61 - 1
+        with pytest.raises(rs.InputError, match=rf"request 0: input 0 .* \[{limb}, {position}\]"):
+            list(kernel.map([bad], key, threads=2))
+    assert driver.take_runs() == []
