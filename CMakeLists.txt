@@ -1,4 +1,13 @@
 cmake_minimum_required(VERSION 3.20)
+
+# A wheel can be packed from a finished build, which takes seconds where building takes minutes.
+if(RINGSMITH_BUILT)
+  project(Ringsmith LANGUAGES NONE)
+  install(SCRIPT ${RINGSMITH_BUILT}/cmake_install.cmake)
+  return()
+endif()
+
+include(cmake/FindToolchain.cmake)
 project(Ringsmith VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,4 +23,8 @@ add_subdirectory(runtime)
 include(cmake/Toolchain.cmake)
 add_subdirectory(dialects)
 add_subdirectory(compiler)
-add_subdirectory(test/unit)
+install(TARGETS ringsmith-compile ringsmith-check DESTINATION bin)
+
+if(NOT SKBUILD)
+  add_subdirectory(test/unit)
+endif()

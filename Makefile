@@ -12,7 +12,7 @@ export RINGSMITH_BUILD = $(BUILD)
 export RINGSMITH_LLVM = $(LLVM)
 export RINGSMITH_JOBS = $(JOBS)
 
-.PHONY: all demo test lint format pack
+.PHONY: all demo test lint format pack wheel
 .NOTPARALLEL:
 
 all:
@@ -35,6 +35,9 @@ lint:
 format:
 	@scripts/install.sh build lint
 	@scripts/format.sh
+
+wheel: all
+	@scripts/wheel.sh
 
 pack:
 	@scripts/install.sh build pack

@@ -51,6 +51,7 @@ find_missing() {
   if wanted test; then
     need_llvm llvm-22-tools llvmdev=22 has_filecheck
     need gcc gcc have cc
+    need g++ gxx have c++
     need binutils binutils have nm
     need valgrind valgrind have valgrind
   fi
@@ -133,6 +134,8 @@ install_python_packages() {
   fi
   say "Installing the Python package into .venv (pip install --editable $requirement)"
   .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable "$requirement"
+  # The backend adds an import hook, which would hide another checkout that PYTHONPATH names.
+  find .venv/lib -name '_editable_*ringsmith.pth' -exec sed -i '/^import /d' {} +
   tee "${stamps[@]}" <<<"$state" >/dev/null
 }
 

@@ -61,6 +61,11 @@ def write(files: Sequence[tuple[PathName, bytes]]) -> None:
             temporary.unlink(missing_ok=True)
 
 
+def make_folder(path: PathName) -> None:
+    with _reporting("make the folder", path):
+        Path(path).mkdir(parents=True, exist_ok=True)
+
+
 def check_writable(paths: Sequence[PathName]) -> None:
     """Fail now, and not after long work, where `write` is bound to."""
     for path in paths:

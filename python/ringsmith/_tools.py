@@ -15,10 +15,16 @@ _NATIVE = Path(__file__).parent / "_native"
 
 
 def native(name: str) -> Path:
-    path = _NATIVE / name
-    if not path.exists():
-        raise Error(f"{path} is missing; run `make` in Ringsmith's source tree to build it")
-    return path
+    """A source tree has links into its build folder, and a wheel has an installation."""
+    for path in (_NATIVE / name, _NATIVE / "bin" / name, _NATIVE / "lib" / name):
+        if path.exists():
+            return path
+    raise Error(f"{_NATIVE / name} is missing; run `make` in Ringsmith's source tree to build it")
+
+
+def cmake_package() -> Path:
+    """The folder of RingsmithConfig.cmake, which lies beside the runtime."""
+    return native("libringsmith.so").resolve().parent / "cmake" / "Ringsmith"
 
 
 def assembler(target: str) -> Path | None:

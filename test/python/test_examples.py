@@ -10,7 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-PAGES = ["python.md", "command-line.md", "seal-server.md", "serving.md", "tuning.md"]
+PAGES = ["python.md", "command-line.md", "seal-server.md", "serving.md", "shipping.md", "tuning.md"]
+SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
 
 
 @pytest.mark.parametrize(
@@ -33,9 +34,11 @@ def test_an_example_runs(script: Path, tmp_path: Path) -> None:
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_manuals_code_is_taken_from_the_examples(page: str) -> None:
-    texts = [path.read_text() for path in EXAMPLES.iterdir() if path.is_file()]
+    texts = [path.read_text() for path in EXAMPLES.rglob("*") if path.suffix in SUFFIXES]
     manual = (ROOT / "docs" / page).read_text()
-    blocks = re.findall(r"^```(?:python|mlir|sh|json)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    blocks = re.findall(
+        r"^```(?:python|mlir|sh|json|c|cmake)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL
+    )
     assert blocks
     for block in blocks:
         assert any(block in text for text in texts), block

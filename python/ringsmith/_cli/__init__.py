@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ringsmith._cli import bench, check, compile, demo, inspect, run, tune  # noqa: A004
+from ringsmith import _tools
+from ringsmith._cli import bench, check, compile, demo, export, inspect, run, tune  # noqa: A004
 from ringsmith._errors import Error
 from ringsmith._version import VERSION
 
@@ -18,6 +19,7 @@ _COMMANDS = {
     "bench": bench,
     "inspect": inspect,
     "check": check,
+    "export": export,
     "demo": demo,
 }
 _USAGE_ERROR = 2
@@ -31,6 +33,15 @@ class _UsageError(Exception):
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise _UsageError(f"{message} (see `{self.prog} --help`)")
+
+
+class _CMakeDir(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **_more: object) -> None:
+        try:
+            print(_tools.cmake_package())
+        except Error as error:
+            parser.exit(_fail(error, 1))
+        parser.exit()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,6 +81,9 @@ def _parser() -> _Parser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"ringsmith {VERSION}")
+    parser.add_argument(
+        "--cmake-dir", action=_CMakeDir, nargs=0, help="print Ringsmith_DIR for CMake, and exit"
+    )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         command = commands.add_parser(

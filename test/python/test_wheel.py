@@ -1,0 +1,71 @@
+"""The wheel, packed from the finished build and installed outside the source tree."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from ringsmith import _tools
+
+ROOT = Path(__file__).parents[2]
+SYSTEM_LIBRARIES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|z|zstd)|ld-linux[-\w]*)\.so\.\d")
+
+
+def succeed(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def install(folder):
+    """A new environment with the wheel, which borrows only the wheel's dependencies from ours."""
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    offline = ["--no-deps", "--no-index"]
+    built = f"--config-settings=cmake.define.RINGSMITH_BUILT={_tools.cmake_package().parents[2]}"
+    succeed(*pip, "wheel", *offline, "--no-build-isolation", built, "--wheel-dir", folder, ROOT)
+    (wheel,) = folder.glob("ringsmith-*-py3-none-linux_*.whl")
+    venv.create(folder / "venv", symlinks=True)
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    target = ["--python", folder / "venv/bin/python"]
+    succeed(*pip, *target, "install", *offline, wheel, env=variables)
+    (packages,) = folder.glob("venv/lib/*/site-packages")
+    for name in ("numpy", "jinja2", "markupsafe"):
+        origin = Path(importlib.util.find_spec(name).origin).parent
+        (packages / name).symlink_to(origin)
+    return packages / "ringsmith"
+
+
+def test_the_installed_wheel_stands_alone(tmp_path):
+    if not (_tools.cmake_package().parents[2] / "bin/ringsmith-compile").exists():
+        pytest.skip("this needs a whole build")
+    package = install(tmp_path)
+
+    binaries = [*package.glob("_native/bin/*"), *package.glob("_native/lib/*.so")]
+    assert len(binaries) == 4
+    for binary in binaries:
+        section = succeed("readelf", "--dynamic", binary)
+        assert "PATH" not in section
+        for library in re.findall(r"\(NEEDED\).*\[(.*)\]", section):
+            assert SYSTEM_LIBRARIES.fullmatch(library), f"{binary.name} needs {library}"
+    assert {path.name for path in (package / "_native").iterdir()} == {"bin", "include", "lib"}
+
+    def ringsmith(line):
+        # With nothing on PATH, no compiler, linker or assembler can be used.
+        command = [tmp_path / "venv/bin/ringsmith", *line.split()]
+        return succeed(*command, cwd=tmp_path, env={"PATH": "", "HOME": str(tmp_path)})
+
+    assert "Correct" in ringsmith("demo")
+    ringsmith("compile poly.ntt --n 64 --bits 30 --target sm_90 -o ntt.rsk")
+    ringsmith("check ntt.rsk")
+    ringsmith("inspect ntt.rsk --html ntt.html")
+    ringsmith("export ntt.rsk -o ntt")
+    cmake_dir = Path(ringsmith("--cmake-dir").strip())
+    assert cmake_dir.is_relative_to(package.resolve())
+    assert not any(str(ROOT) in file.read_text() for file in cmake_dir.iterdir())
+    succeed("cmake", "-S", "ntt", "-B", "build", f"-DRingsmith_DIR={cmake_dir}", cwd=tmp_path)
+    succeed("cmake", "--build", "build", cwd=tmp_path)
