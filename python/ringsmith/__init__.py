@@ -1,6 +1,8 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
 from ringsmith._arrays import DeviceArray
+from ringsmith._client.client import Client, PublicKey
+from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
 from ringsmith._compile import compile, tune  # noqa: A004
 from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
 from ringsmith._errors import (
@@ -13,29 +15,44 @@ from ringsmith._errors import (
     KernelError,
     ParameterError,
 )
-from ringsmith._kernel import Kernel, load
+from ringsmith._he.context import BFV, BGV, CKKS, from_seal
+from ringsmith._he.encrypted import Encrypted
+from ringsmith._he.program import Program
+from ringsmith._kernel import Kernel
 from ringsmith._limbs import join_limbs, scale_limbs, take_limbs
+from ringsmith._loading import load
 from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import Ring, primes
 
 __all__ = [
+    "BFV",
+    "BGV",
+    "CKKS",
     "BundleError",
+    "Ciphertext",
+    "Client",
     "CompileError",
     "DeviceArray",
     "DeviceError",
+    "Encrypted",
     "Error",
+    "EvaluationKeys",
     "FileError",
     "InputError",
     "Kernel",
     "KernelError",
     "ParameterError",
+    "Plaintext",
     "Poly",
+    "Program",
+    "PublicKey",
     "Ring",
     "automorphism",
     "centred_convert_basis",
     "compile",
     "exact_convert_basis",
     "fast_convert_basis",
+    "from_seal",
     "intt",
     "join_limbs",
     "load",

@@ -44,7 +44,7 @@ def shipped(source: Source, options: Options) -> ScheduleText | None:
 
 def shipped_name(label: str, source: Source, options: Options) -> str:
     """The file's name in the package. It outlives a release, as the schedule does."""
-    return f"{label}.{_digest(*_program(source, options))[:16]}.json"
+    return f"{label}.{digest(*program(source, options))[:16]}.json"
 
 
 def store(source: Source, options: Options, schedule: Mapping[str, object]) -> None:
@@ -77,40 +77,48 @@ def _read(path: Path) -> Iterator[ScheduleText]:
         yield ScheduleText(str(path), json.dumps(entries))
 
 
-def _user_path(source: Source, options: Options) -> Path | None:
-    root = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    if not root.is_absolute():
+def root() -> Path | None:
+    """The folder of this user's caches."""
+    home = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    if not home.is_absolute():
         try:
-            root = Path.home() / ".cache"
+            home = Path.home() / ".cache"
         except RuntimeError:
             return None
-    key = _digest(*_program(source, options), _device(options), VERSION)
-    return root / "ringsmith" / "schedules" / f"{key[:32]}.json"
+    return home / "ringsmith"
 
 
-def _program(source: Source, options: Options) -> list[object]:
+def _user_path(source: Source, options: Options) -> Path | None:
+    folder = root()
+    key = digest(*program(source, options), device(options), VERSION)
+    return folder and folder / "schedules" / f"{key[:32]}.json"
+
+
+def program(source: Source, options: Options) -> list[object]:
     """What is compiled and for which target. Moving a function in its file changes nothing."""
     target = _compiler.resolve_target(options.target)
     return [_LOCATION.sub("", source.text), options.storage, options.twiddles, target]
 
 
-def _device(options: Options) -> object:
+def device(options: Options) -> object:
     if options.device is not None:
         try:
             return _files.read_text(options.device)
         except FileError:
             return str(options.device).lower()
     target = _compiler.resolve_target(options.target)
-    return _compiler.device_at_hand(target) if target.startswith("sm_") else _processor()
+    return _compiler.device_at_hand(target) if target.startswith("sm_") else processor()
 
 
-def _processor() -> list[str]:
+def processor(*more: str) -> list[str]:
+    """The lines of /proc/cpuinfo that name the processor, and those of `more` fields."""
+    fields = (*_PROCESSOR_FIELDS, *more)
     try:
         with Path("/proc/cpuinfo").open(errors="replace") as file:
-            return [ln for ln in takewhile(str.strip, file) if ln.startswith(_PROCESSOR_FIELDS)]
+            return [ln for ln in takewhile(str.strip, file) if ln.startswith(fields)]
     except OSError:
         return [platform.machine()]
 
 
-def _digest(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()

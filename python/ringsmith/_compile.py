@@ -2,20 +2,31 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any, overload
 
-from ringsmith import _build, _compiler, _files, _recipes, _schedules
+from ringsmith import _build, _compiler, _files, _loading, _recipes, _schedules, _sources
 from ringsmith._errors import ParameterError
 from ringsmith._files import PathName
+from ringsmith._he.context import Type
+from ringsmith._he.program import Program
+from ringsmith._he.tracing import Function
 from ringsmith._kernel import Kernel
 from ringsmith._parameters import Parameters
-from ringsmith._poly import Program, trace
 from ringsmith._ring import Ring
 from ringsmith._tuning import tuner
 
 
+@overload
+def compile(program: Function, types: Sequence[Type], **options: Any) -> Program: ...  # noqa: A001, ANN401
+@overload
 def compile(  # noqa: A001
-    program: Program | PathName,
+    program: Function | PathName,
     types: Sequence[Ring] | None = None,
+    **options: Any,  # noqa: ANN401
+) -> Kernel: ...
+def compile(  # noqa: A001
+    program: Function | PathName,
+    types: Sequence[Ring] | Sequence[Type] | None = None,
     *,
     target: str = "auto",
     device: PathName | None = None,
@@ -26,7 +37,9 @@ def compile(  # noqa: A001
     cache: bool = True,
     **parameters: object,
 ) -> Kernel:
-    """Compile a function of polynomials with a type for each argument, a `.mlir` file or a recipe.
+    """Compile a function with a type for each argument, a `.mlir` file or a recipe.
+
+    A function of polynomials gives a Kernel, and one of ciphertexts a Program.
 
     target: `auto`, `cpu`, `avx2`, `avx512`, `avx512ifma`, `neon`, `emulator`, or `sm_70` and later.
     device: the name or file of a device description, for a GPU or the emulator.
@@ -34,19 +47,21 @@ def compile(  # noqa: A001
     storage: `u32` makes operands uint32, for moduli below 2^31.
     twiddles: `compact` keeps the tables of the transforms to a few KB a limb.
     checked: assert the bound of every value at run time, on the CPU or the emulator.
-    cache: without a `schedule`, use one that was tuned earlier or ships with Ringsmith.
+    cache: reuse the bundle of an equal compile and, without a `schedule`, use one that was tuned
+        earlier or ships with Ringsmith.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
         `plain_modulus`, `seal_parameters`, `limbs` and so on.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
     options = _compiler.Options(target, device, schedule, storage, checked, twiddles)
-    return Kernel(_build.build(_source(program, types, parameters, options), options, cache=cache))
+    source = _source(program, types, parameters, options)
+    return _loading.opened(_build.build(source, options, cache=cache))
 
 
 def tune(
-    program: Program | PathName,
-    types: Sequence[Ring] | None = None,
+    program: Function | PathName,
+    types: Sequence[Ring] | Sequence[Type] | None = None,
     *,
     target: str = "auto",
     device: PathName | None = None,
@@ -79,12 +94,12 @@ def tune(
         source, options, budget=budget, threads=threads, cache=cache, progress=progress
     )
     _files.write([(path, _schedules.encode(tuned.schedule)) for path in paths])
-    return Kernel(tuned.bundle)
+    return _loading.opened(tuned.bundle)
 
 
 def _source(
-    program: Program | PathName,
-    types: Sequence[Ring] | None,
+    program: Function | PathName,
+    types: Sequence[Ring] | Sequence[Type] | None,
     parameters: Mapping[str, object],
     options: _compiler.Options,
 ) -> _compiler.Source:
@@ -100,7 +115,4 @@ def _source(
         return _compiler.Source.read(program)
     if not callable(program):
         raise ParameterError(f"a program is a function or a .mlir file's path, not {program!r}")
-    if not isinstance(types, Sequence) or not all(isinstance(ring, Ring) for ring in types):
-        raise ParameterError(f"types must be a list with a Ring for each argument, not {types!r}")
-    name = getattr(program, "__name__", "program")
-    return _compiler.Source(trace(program, name, types), name)
+    return _sources.of_function(program, getattr(program, "__name__", "program"), types, options)

@@ -9,6 +9,8 @@ import numpy as np
 
 from ringsmith import _seal_inputs
 from ringsmith._errors import InputError, ParameterError
+from ringsmith._he.interface import key_name
+from ringsmith._he.program import Program
 from ringsmith._kernel import Kernel
 from ringsmith._seal_files import Parameters
 from ringsmith._version import VERSION
@@ -61,7 +63,11 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
     # In ASCII and within quotes, no text can end or continue the line of its comment.
     environment.filters |= {"quoted": lambda text: json.dumps(str(text)), "words": _words}
     description = kernel.description
-    constants = [np.asarray(constant).tobytes() for constant in getattr(kernel, "_constants", ())]
+    word, own = (
+        kernel._bundle.outputs[0].word,
+        kernel._constants if isinstance(kernel, Program) else [],
+    )
+    constants = [constant.numpy().astype(word).tobytes() for constant in own]
     operands = _operands(kernel, len(constants))
     inputs = [operand for operand in operands if operand.label.startswith("input")]
     outputs = operands[len(inputs) :]
@@ -94,10 +100,12 @@ def _operands(kernel: Kernel, constant_count: int) -> list[_Operand]:
     bundle, description = kernel._bundle, kernel.description
     given = bundle.inputs[: len(bundle.inputs) - constant_count]
     labels: dict[object, str] = {}
+    roles = _roles(kernel) if isinstance(kernel, Program) else {}
     operands = []
     for side, group in (("input", given), ("output", bundle.outputs)):
         for i, (operand, facts) in enumerate(zip(group, description[f"{side}s"], strict=False)):
             label, note = f"{side}{i}", _FORMS.get(facts.get("form"), "")
+            note = roles.get(label, note)
             first = labels.setdefault((operand, note), label)
             same_as = first if first != label else None
             operands.append(
@@ -106,7 +114,20 @@ def _operands(kernel: Kernel, constant_count: int) -> list[_Operand]:
     return operands
 
 
+def _roles(program: Program) -> dict[str, str]:
+    """What the operands of an HE program are, by their labels."""
+    keys = [key_name(program.context.n, key.element) for key in program._interface.keys]
+    inputs = [*map(repr, program.inputs), *(f"the key for {name}" for name in keys)]
+    return {
+        f"{side}{i}": role
+        for side, roles in (("input", inputs), ("output", map(repr, program.results)))
+        for i, role in enumerate(roles)
+    }
+
+
 def _seal_parameters(kernel: Kernel) -> Parameters | None:
+    if isinstance(kernel, Program):
+        return kernel.context._seal_parameters
     if kernel._operation is None:
         return None
     try:

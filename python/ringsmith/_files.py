@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import functools
 import os
 import secrets
 import shutil
@@ -30,8 +31,12 @@ def read_text(path: PathName) -> str:
         raise FileError(f"cannot read {path}: it is not UTF-8 text") from None
 
 
-def write(files: Sequence[tuple[PathName, bytes]]) -> None:
-    """Write each file beside its destination, and rename them only once all are complete."""
+def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> None:
+    """Write each file beside its destination, and rename them only once all are complete.
+
+    A `private` file can be read by its owner alone, from its first byte on.
+    """
+    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
     staged: list[tuple[PathName, Path, Path]] = []
     streams: list[tuple[PathName, bytes]] = []
     try:
@@ -43,9 +48,9 @@ def write(files: Sequence[tuple[PathName, bytes]]) -> None:
                     continue
                 destination = Path(os.path.realpath(path))
                 temporary = destination.with_name(f".ringsmith-{secrets.token_hex(8)}")
-                with temporary.open("xb") as file:
+                with open(temporary, "xb", opener=opener) as file:
                     staged.append((path, temporary, destination))
-                    if destination.exists():
+                    if destination.exists() and not private:
                         shutil.copymode(destination, temporary)
                     file.write(data)
                     file.flush()

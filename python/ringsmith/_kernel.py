@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from ringsmith import _arrays, _batch, _dlpack, _files, _inputs, _map, _operands, _runtime, _streams
 from ringsmith._arrays import DeviceArray
-from ringsmith._errors import BundleError, InputError
+from ringsmith._errors import InputError
 from ringsmith._executor import Executor, Site
 from ringsmith._files import PathName
 from ringsmith._inputs import Input
@@ -132,12 +132,3 @@ def _borrowed(value: Input, position: int, site: Site) -> Input:
     if isinstance(value, DeviceArray) or _dlpack.gpu_of(value) is None:
         return value
     return _arrays.borrow(value, site.gpu, site.stream, f"input {position}")
-
-
-def load(path: PathName) -> Kernel:
-    """Open a bundle. It holds machine code, so call only one that you trust."""
-    data = _files.read_bytes(path)
-    try:
-        return Kernel(data)
-    except BundleError as error:
-        raise BundleError(f"{path}: {error}") from None

@@ -57,6 +57,19 @@ def user_code() -> Iterator[None]:
         raise CompileError(f"{_origin(error)}{type(error).__name__}: {error}") from error
 
 
+@contextmanager
+def at_caller() -> Iterator[None]:
+    """Start the message of an `Error` with the line that called into Ringsmith."""
+    try:
+        yield
+    except Error as error:
+        frames = traceback.walk_stack(inspect.currentframe())
+        places = ((frame.f_code.co_filename, line) for frame, line in frames)
+        own = (f"{f}:{line}: " for f, line in places if not f.startswith((_PACKAGE, *_LIBRARIES)))
+        error.args = (f"{next(own, '')}{error}",)
+        raise
+
+
 def _origin(error: BaseException) -> str:
     """`file:line: ` of the innermost frame that is the user's, or failing that a library's."""
     frames = [

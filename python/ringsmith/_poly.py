@@ -179,7 +179,7 @@ def trace(
 
     The inputs whose positions are `shared` serve the whole batch, so they lack its axis.
     """
-    _check_arity(program, name, len(inputs))
+    check_arity(program, name, len(inputs))
     function = _mlir.Function(name, inputs, batch, shared, _here)
     try:
         with _locations.user_code():
@@ -189,27 +189,27 @@ def trace(
     results: Sequence[Any] = returned if isinstance(returned, tuple | list) else [returned]
     if not results or not all(isinstance(r, Poly) and r._function is function for r in results):
         raise CompileError(
-            f"{_definition(program)}{name} must return a polynomial computed from its arguments, "
+            f"{definition(program)}{name} must return a polynomial computed from its arguments, "
             f"or a tuple of them, not {returned!r}"
         )
     return function.text([result._value for result in results])
 
 
-def _check_arity(program: Program, name: str, count: int) -> None:
+def check_arity(program: Program, name: str, count: int) -> None:
     if count == 0:
-        raise CompileError(f"{_definition(program)}{name} needs at least one input")
+        raise CompileError(f"{definition(program)}{name} needs at least one input")
     try:
         inspect.signature(program).bind(*range(count))
     except TypeError as error:
         raise CompileError(
-            f"{_definition(program)}{name} does not take one argument for each of the {count} "
+            f"{definition(program)}{name} does not take one argument for each of the {count} "
             f"types given: {error}"
         ) from None
     except ValueError:
         pass  # Some built-in functions have no signature; calling them will tell.
 
 
-def _definition(program: Program) -> str:
+def definition(program: Program) -> str:
     code = getattr(program, "__code__", None)
     return f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
 

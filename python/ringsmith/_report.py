@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from typing import Any
 
+from ringsmith._he import security
+from ringsmith._he.context import Context
 from ringsmith._operation import Operation
 
 Description = Mapping[str, Any]
@@ -30,6 +32,8 @@ def summary(bundle: Description) -> str:
         ("twiddles", _size(bundle["twiddle_bytes"])),
         ("workspace", _size(bundle["workspace_bytes"])),
     ]
+    if "peak_bytes" in bundle:
+        rows.append(("peak memory", f"{_size(bundle['peak_bytes'])} with operands and keys"))
     if tuning := _tuning(bundle):
         best, default = _time(tuning["best_us"]), _time(tuning["default_us"])
         rows.append(("tuned", f"{best} a call, against {default} by default"))
@@ -154,16 +158,37 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
     yield "target", ", ".join(filter(None, notes))
     if operation := Operation.from_metadata(bundle.get("metadata")):
         yield "scheme", _scheme(operation)
+    if "keys" in bundle:
+        yield from _needs(bundle)
     yield "ring", f"X^{bundle['n']} {'-' if bundle['cyclic'] else '+'} 1"
     widths = Counter(q.bit_length() for q in bundle["moduli"])
     yield "moduli", ", ".join(f"{count} of {bits} bits" for bits, count in widths.items())
-    for kind in ("input", "output"):
+    for kind in () if "keys" in bundle else ("input", "output"):
         for i, operand in enumerate(bundle[f"{kind}s"]):
             yield f"{kind} {i}", f"{operand['shape']} {bundle['storage']}, {operand['form']} form"
     for group in bundle["arithmetic"]:
         uses = [f"{use} by {group[use]}" for use in ("constants", "products") if group.get(use)]
         choice = ", ".join([group["word"], *uses])
         yield "arithmetic", f"limbs {_ranges(group['limbs'])} ({group['bits']} bits): {choice}"
+
+
+def _needs(bundle: Description) -> Iterator[tuple[str, str]]:
+    """What a whole HE program asks of its parameters and its client."""
+    program = bundle["metadata"]["program"]
+    context = Context._from_json(program["context"])
+    yield "scheme", f"{context!r}{', manual' if context.manual else ''}"
+    yield "security", f"{bundle['security_bits'] or f'under {security.LEAST}'} bits"
+    yield "depth", str(bundle["depth"])
+    if bundle["noise_budget_bits"] is not None:
+        yield "noise", f"an estimated {bundle['noise_budget_bits']} bits to spare"
+    for label, kinds in (("argument", program["inputs"]), ("result", program["results"])):
+        for i, kind in enumerate(kinds):
+            yield f"{label} {i}", repr(context._stored_type(kind))
+    yield "keys", f"{len(bundle['keys'])}, {_size(bundle['key_bytes'])} in all"
+    for i, key in enumerate(bundle["keys"], len(program["inputs"])):
+        line = f", for {key['line']}" if key["line"] else ""
+        yield f"input {i}", f"key for {key['name']}, {_size(key['bytes'])}{line}"
+    yield "constants", f"{len(program['constants'])}, {_size(bundle['constant_bytes'])} in all"
 
 
 def _resources(launch: Description) -> str:

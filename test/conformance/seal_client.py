@@ -27,7 +27,8 @@ class Client:
     def encode(self, slots: npt.ArrayLike, scale: float = SCALE) -> Native:
         if self._approximate:
             return self._encoder.encode(np.array(slots, float), scale)
-        return self._encoder.encode(np.array(slots, np.int64))
+        t = self.setting.t or 0
+        return self._encoder.encode((np.array(slots, np.int64) + t // 2) % t - t // 2)
 
     def encrypt(self, slots: npt.ArrayLike, scale: float = SCALE) -> Native:
         encryptor = seal.Encryptor(self.context, self.keys.create_public_key())

@@ -5,7 +5,7 @@ import json
 
 from ringsmith import _runtime, _timing
 from ringsmith._cli.parameters import positive
-from ringsmith._kernel import load
+from ringsmith._loading import load
 
 SUMMARY = "time a bundle on random residues that stay on its device"
 

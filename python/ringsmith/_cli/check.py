@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ringsmith import _tools
 from ringsmith._errors import Error
-from ringsmith._kernel import load
+from ringsmith._loading import load
 
 SUMMARY = "check that GPU code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
 

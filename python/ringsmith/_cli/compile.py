@@ -59,7 +59,7 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
         "--no-cache",
         dest="cache",
         action="store_false",
-        help="leave alone the schedules that were tuned earlier or ship with Ringsmith",
+        help="leave alone the bundles compiled earlier, and the tuned or shipped schedules",
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ringsmith import _export, _files
 from ringsmith._errors import BundleError, FileError
-from ringsmith._kernel import load
+from ringsmith._loading import load
 
 SUMMARY = "write a bundle as a C header and source file, with CMake files"
 

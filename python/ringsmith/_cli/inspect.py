@@ -8,7 +8,7 @@ from typing import Any
 
 from ringsmith import _files, _report
 from ringsmith._errors import BundleError, FileError
-from ringsmith._kernel import load
+from ringsmith._loading import load
 
 SUMMARY = "say what a bundle holds"
 

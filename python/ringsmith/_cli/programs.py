@@ -7,15 +7,17 @@ import sys
 import types
 import typing
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from ringsmith import _files, _recipes
+from ringsmith import _files, _recipes, _sources
 from ringsmith._cli import parameters
 from ringsmith._compiler import Options, Source
 from ringsmith._errors import CompileError, ParameterError
+from ringsmith._he.context import Type
 from ringsmith._locations import user_code
 from ringsmith._parameters import NAMES, Parameters
-from ringsmith._poly import Program, trace
+from ringsmith._poly import Program
 from ringsmith._ring import Ring
 
 _MODULE = "__ringsmith_program__"
@@ -24,15 +26,15 @@ _MODULE = "__ringsmith_program__"
 def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
     given = parameters.given(arguments)
+    options = Options(arguments.target, arguments.device, storage=arguments.storage)
     if what in _recipes.RECIPES:
-        options = Options(arguments.target, arguments.device, storage=arguments.storage)
         return _recipes.source(what, given, options)
     if what.endswith(".mlir"):
         _refuse_types(what, given, NAMES)
         return Source.read(what)
     file, _, name = what.rpartition(":")
     if file.endswith(".py"):
-        return _function(file, name, given)
+        return _function(file, name, given, options)
     if what.endswith(".py"):
         raise ParameterError(f"name the function to compile, as in {what}:NAME")
     hint = _recipes.hint(what)
@@ -45,7 +47,7 @@ def _refuse_types(what: str, given: Parameters, names: Iterable[str]) -> None:
         raise ParameterError(f"{what} states its own types, so {option} is not used")
 
 
-def _function(file: str, name: str, given: Parameters) -> Source:
+def _function(file: str, name: str, given: Parameters, options: Options) -> Source:
     what = f"{file}:{name}"
     if option := given.first_of(("steps", "parts", "to_moduli")):
         raise ParameterError(f"only a recipe takes {option}")
@@ -56,11 +58,13 @@ def _function(file: str, name: str, given: Parameters) -> Source:
         annotated = _annotated_types(program)
         if all(annotated):
             _refuse_types(what, given, (option for option in NAMES if option != "batch"))
-            inputs = [ring for ring in annotated if ring]
+            inputs = annotated
+        elif any(isinstance(kind, Type) for kind in annotated):
+            raise CompileError(f"{what} takes ciphertexts, so annotate the type of every argument")
         else:
             default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
-        return Source(trace(program, name, inputs, given.batch), file)
+        return replace(_sources.of_function(program, name, inputs, options, given.batch), name=file)
 
 
 @contextlib.contextmanager
@@ -82,8 +86,8 @@ def _module(file: str) -> Iterator[types.ModuleType]:
         del sys.modules[_MODULE]
 
 
-def _annotated_types(program: Program) -> list[Ring | None]:
-    """For each positional parameter without a default, the ring in its annotation, if any."""
+def _annotated_types(program: Program) -> list[Ring | Type | None]:
+    """For each positional parameter without a default, the type in its annotation, if any."""
     with user_code():
         signature = inspect.signature(program, eval_str=True)
     found = []
@@ -91,5 +95,5 @@ def _annotated_types(program: Program) -> list[Ring | None]:
         positional = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
         if positional and parameter.default is parameter.empty:
             parts = (parameter.annotation, *typing.get_args(parameter.annotation))
-            found.append(next((part for part in parts if isinstance(part, Ring)), None))
+            found.append(next((part for part in parts if isinstance(part, Ring | Type)), None))
     return found

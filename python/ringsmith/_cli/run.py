@@ -10,7 +10,7 @@ import numpy.typing as npt
 from ringsmith import _files
 from ringsmith._cli.parameters import positive
 from ringsmith._errors import InputError
-from ringsmith._kernel import load
+from ringsmith._loading import load
 
 SUMMARY = "run a bundle on .npy files or SEAL files"
 

@@ -55,6 +55,9 @@ class BFV(Scheme):
         excess = remainder(m, level, math.prod(level.moduli), h, self.t)
         return divide_exactly(offset(-excess, h), self.t)
 
+    def signed_message(self, m: Poly, level: Ring, _factor: int, /) -> Poly:
+        return self._message(offset(m, self.t), level)
+
 
 def _extend(x: Poly, base: list[int]) -> Poly:
     """x with more limbs, as an integer of size at most about Q/2."""

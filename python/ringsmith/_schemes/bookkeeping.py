@@ -13,7 +13,7 @@ _PRODUCTS = ("multiply", "multiply_relinearize", "multiply_plain", "square")
 def ckks_scale(operation: str, scales: Sequence[float], moduli: Sequence[int]) -> float:
     """The result's scale, from those of the ciphertexts and plaintexts, whose moduli are given."""
     first, last = scales[0], scales[-1]
-    if operation in _SUMS and not _close(first, last):
+    if operation in _SUMS and not close(first, last):
         raise InputError(f"the scales do not match: {_power(first)} and {_power(last)}")
     if operation in _PRODUCTS:
         return _fitting(first * last, moduli)
@@ -45,7 +45,7 @@ def balance(f1: int, f2: int, t: int) -> tuple[int, int]:
     return min(candidates, key=lambda pair: sum(min(e, t - e) for e in pair))
 
 
-def _close(a: float, b: float) -> bool:
+def close(a: float, b: float) -> bool:
     return abs(a - b) < sys.float_info.epsilon * max(abs(a), abs(b), 1.0)
 
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from ringsmith._conversions import centred_convert_basis, raise_digits
+from ringsmith._conversions import centred_convert_basis, raise_digits, remainder
 from ringsmith._errors import ParameterError
-from ringsmith._limbs import divide_exactly, join_limbs, take_limbs
+from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._numbers import prime_above
 from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import MAX_LIMBS, Form, Ring
@@ -38,6 +38,15 @@ def rotation_element(n: int, steps: int) -> int:
     if abs(steps) >= n // 2:
         raise ParameterError(f"a rotation is by fewer than N/2 = {n // 2} steps, not {steps}")
     return pow(3, steps, 2 * n)
+
+
+def rotation_steps(n: int, element: int) -> int:
+    """The steps of least size that give this element, found bit by bit."""
+    steps = 0
+    for bit in range(n.bit_length() - 2):
+        if (pow(3, steps, 2 * n) - element) % (8 << bit):
+            steps += 1 << bit
+    return steps - n // 2 if steps > n // 4 else steps
 
 
 def conjugation_element(n: int) -> int:
@@ -151,14 +160,32 @@ class Scheme:
         """What an encryption of m adds to c0."""
         return self._lift(m, level)
 
+    def signed_message(self, m: Poly, level: Ring, factor: int, /) -> Poly:
+        """`_message` of an m that is stored as for `_lift`, beside a correction factor."""
+        h = self.t // 2
+        centred = offset(remainder(offset(m, self.t), level, factor, h, self.t), -h)
+        return in_form(centred, level.form)
+
     def _switch_key(self, c: Poly, key: Poly) -> Poly:
         """(k0, k1) with k0 + k1 s close to c s', for a key from s' to s."""
-        limbs, size = len(c.ring.moduli), len(self.special_moduli)
-        digits = ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
+        return self.lower(self.key_products(self.digits(c), key), c.ring.form)
+
+    def digits(self, c: Poly) -> Poly:
+        """The digits of c, raised to the level's primes and the special ones."""
+        size = len(self.special_moduli)
+        return ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
+
+    def key_products(self, digits: Poly, key: Poly) -> Poly:
+        """P times the result of a key switch."""
+        size = len(self.special_moduli)
+        limbs = len(digits.ring.moduli) - size
         if limbs < len(self.ring.moduli):
             key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
-        products = stack([(digits * key[:, part]).sum() for part in (0, 1)])
-        return self._divide(products, size, c.ring.form)
+        return stack([(digits * key[:, part]).sum() for part in (0, 1)])
+
+    def lower(self, x: Poly, form: Form) -> Poly:
+        """Divide by P."""
+        return self._divide(x, len(self.special_moduli), form)
 
     def _divide(self, x: Poly, count: int, form: Form) -> Poly:
         """(x - d) / P, where P is the product of the last `count` moduli and d = x modulo P."""

@@ -1,0 +1,1 @@
+"""Keys, encoding, encryption and decryption, on the CPU."""

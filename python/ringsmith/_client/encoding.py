@@ -1,0 +1,130 @@
+"""From slots to a polynomial and back, in SEAL's order: slot j is the value at root^(3^j)."""
+
+import functools
+import math
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith import _host
+from ringsmith._client import formulas, kernels
+from ringsmith._client.formulas import DIGIT_BITS
+from ringsmith._errors import InputError
+from ringsmith._he.context import Context, Type, power
+from ringsmith._he.graph import Constant
+from ringsmith._he.slots import Slots
+from ringsmith._poly import intt
+from ringsmith._ring import Ring
+from ringsmith._seal_files.objects import Words
+
+Indices = npt.NDArray[np.intp]
+
+# A CKKS value is below 2 to this power, which bounds the limbs that decryption reads.
+VALUE_BITS = 128
+
+
+def plaintext(kind: Type, values: Slots) -> Words:
+    """As a plaintext argument is stored, for the level and scale of `kind`."""
+    context = kind.context
+    if context.plain_modulus:
+        return signed(context, _coefficients(context, values))
+    limit = 2 ** min(VALUE_BITS, context._capacity(kind.limbs) - math.log2(kind.scale))
+    if not (np.abs(values) < limit).all():
+        raise InputError(
+            f"at a scale of {power(kind.scale)}, {kind.limbs} limbs hold values below {limit:.3g}; "
+            "make the values or the scale smaller"
+        )
+    return _evaluated(context, _digits(values, kind.scale))[: kind.limbs]
+
+
+def constant(context: Context, given: Constant) -> Words:
+    """As the operand of a program's constant is stored."""
+    if len(given.shape) > 1:
+        rows = (Constant.of(row, given.scale, given.limbs) for row in given.values)
+        return np.stack([constant(context, row) for row in rows])
+    if context.scheme == "ckks":
+        return _evaluated(context, _digits(given.values, given.scale))[: given.limbs]
+    m = _coefficients(context, given.values)
+    if given.limbs is None:
+        return signed(context, m)
+    spare = context._spares_monomials(given.limbs)
+    digit = _host.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
+    return _evaluated(context, digit.view(np.int64)[np.newaxis])[: given.limbs]
+
+
+def signed(context: Context, m: Words) -> Words:
+    """Coefficients modulo t, as their centred values in the one limb of a plaintext."""
+    scheme = context._operations
+    (prime,) = scheme.plaintext_type(scheme.ring).moduli
+    spare = context._spares_monomials(len(context.moduli))
+    return _host.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
+
+
+def slots_of_values(values: Words) -> Slots:
+    """From the evaluation form modulo t."""
+    return values.ravel()[_places(values.size)].astype(np.int64)
+
+
+def slots_of_coefficients(coefficients: npt.NDArray[np.float64]) -> Slots:
+    n = len(coefficients)
+    return np.fft.ifft(coefficients * _twist(n), norm="forward")[_exponents(n)[: n // 2] // 2]
+
+
+def permutation(n: int, element: int) -> Indices:
+    """X -> X^element in evaluation form, as the source of each entry."""
+    reverse = _bit_reversal(n)
+    return reverse[(2 * reverse + 1) * element % (2 * n) // 2]
+
+
+def _coefficients(context: Context, values: Slots) -> Words:
+    """Modulo t. One number is a constant polynomial, which needs no slots."""
+    words = np.zeros(context.n, np.uint64)
+    if values.ndim == 0:
+        words[0] = values
+        return words
+    words[_places(context.n)] = values
+    ring = Ring(context.n, [context.plain_modulus]).eval
+    return kernels.run(intt, operands=[(ring, words)])[0].ravel()
+
+
+def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
+    """The signed digits of the nearest integer polynomial. Two serve all ordinary values."""
+    n = 2 * len(values)
+    spectrum = np.empty(n, np.complex128)
+    spectrum[_exponents(n) // 2] = np.concatenate([values, np.conj(values)])
+    rest = (np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real * scale
+    count = max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1)
+    digits = np.empty((count, n), np.int64)
+    for j in reversed(range(count)):
+        digit = np.rint(rest * 2.0 ** (-DIGIT_BITS * j))
+        digits[j], rest = digit, rest - digit * 2.0 ** (DIGIT_BITS * j)
+    return digits
+
+
+def _evaluated(context: Context, digits: npt.NDArray[np.int64]) -> Words:
+    biased = (digits + (1 << DIGIT_BITS)).view(np.uint64)
+    ring = formulas.carrier(context).array(len(digits))
+    return kernels.run(formulas.plaintext, context, operands=[(ring, biased)])[0]
+
+
+@functools.cache
+def _exponents(n: int) -> Indices:
+    """3^j for the first row of slots and -3^j for the second, modulo 2N."""
+    row = np.array([pow(3, j, 2 * n) for j in range(n // 2)])
+    return np.concatenate([row, 2 * n - row])
+
+
+@functools.cache
+def _places(n: int) -> Indices:
+    """Where each slot lies in evaluation form."""
+    return _bit_reversal(n)[_exponents(n) // 2]
+
+
+@functools.cache
+def _bit_reversal(n: int) -> Indices:
+    return np.arange(n).reshape((2,) * (n.bit_length() - 1)).T.ravel()
+
+
+@functools.cache
+def _twist(n: int) -> npt.NDArray[np.complex128]:
+    return np.exp(1j * np.pi * np.arange(n) / n)

@@ -1,0 +1,130 @@
+"""What passes between a client and a program: ciphertexts, plaintexts and evaluation keys."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ringsmith._arrays import DeviceArray
+from ringsmith._client import encoding
+from ringsmith._client.storage import Header, Reader, Stored
+from ringsmith._errors import InputError
+from ringsmith._he import slots
+from ringsmith._he.context import Context, Type
+from ringsmith._he.interface import key_name
+from ringsmith._kernel import Kernel
+from ringsmith._seal_files.objects import Words
+
+_Self = TypeVar("_Self", bound="_Value")
+
+
+class Resident:
+    """Words that are uploaded to each device once, and stay there while this object lives."""
+
+    def __init__(self, words: Words | DeviceArray) -> None:
+        self.words = words
+        self._copies: dict[tuple[int | None, np.dtype[Any]], DeviceArray] = {}
+        if isinstance(words, DeviceArray):
+            self._copies[words.gpu, words.dtype] = words
+
+    def numpy(self) -> Words:
+        return np.asarray(self.words, np.uint64)
+
+    def on(self, kernel: Kernel, gpu: int) -> DeviceArray:
+        place = gpu if kernel._bundle.needs_gpu else None, kernel._bundle.outputs[0].word
+        if place not in self._copies:
+            self._copies[place] = kernel.upload(self.numpy(), gpu=gpu)
+            if place[0] is None:
+                self.words = self._copies[place]  # One copy on the host is enough.
+        return self._copies[place]
+
+
+class _Value(Stored):
+    def __init__(
+        self,
+        kind: Type,
+        words: Words | DeviceArray,
+        *,
+        owner: str | None = None,
+        is_complex: bool = False,
+    ) -> None:
+        self.type = kind
+        self.context = kind.context
+        self._resident = Resident(words)
+        self._owner = owner  # a random name for the secret key
+        self._is_complex = is_complex
+
+    @property
+    def residues(self) -> Words | DeviceArray:
+        """The operand itself. That of a program's result is on the program's device."""
+        return self._resident.words
+
+    def _contents(self) -> tuple[Header, Sequence[Words]]:
+        fields = {"type": self.type._to_json(), "owner": self._owner, "complex": self._is_complex}
+        return fields, [self._resident.numpy()]
+
+    @classmethod
+    def _restore(cls: type[_Self], context: Context, header: Header, reader: Reader) -> _Self:
+        kind = context._stored_type(header["type"])
+        if (kind.parts == 1) != (cls is Plaintext):
+            raise InputError(f"it cannot have {kind.parts} parts")
+        words = reader.residues(kind._ring)
+        return cls(kind, words, owner=header["owner"], is_complex=bool(header["complex"]))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.context!r}.{self.type!r}>"
+
+
+class Ciphertext(_Value):
+    """What `encrypt` and programs return."""
+
+    _kind = "a ciphertext"
+
+
+class Plaintext(_Value):
+    """What a context's `encode` returns."""
+
+    _kind = "a plaintext"
+
+    @classmethod
+    def _encode(cls, kind: Type, values: object) -> Plaintext:
+        array = slots.filled(kind.context, values)
+        return cls(kind, encoding.plaintext(kind, array), is_complex=np.iscomplexobj(array))
+
+
+class EvaluationKeys(Stored):
+    """The public keys for a program's products and rotations."""
+
+    _kind = "evaluation keys"
+
+    def __init__(self, context: Context, keys: Mapping[int, Resident], owner: str | None) -> None:
+        self.context = context
+        self._keys = dict(keys)  # by Galois element
+        self._owner = owner
+
+    def _contents(self) -> tuple[Header, Sequence[Words]]:
+        fields = {"elements": list(self._keys), "owner": self._owner}
+        return fields, [key.numpy() for key in self._keys.values()]
+
+    @classmethod
+    def _restore(cls, context: Context, header: Header, reader: Reader) -> EvaluationKeys:
+        elements = [int(element) for element in header["elements"]]
+        if elements and not context.special_moduli:
+            raise InputError("keys need a special prime")
+        keys = {g: Resident(reader.residues(context._operations.key_type)) for g in elements}
+        return cls(context, keys, header["owner"])
+
+    def __repr__(self) -> str:
+        names = ", ".join(key_name(self.context.n, element) for element in self._keys)
+        return f"<EvaluationKeys for {names or 'nothing'}>"
+
+
+def require_context(ours: Context, theirs: Context, what: str, whose: str) -> None:
+    if theirs != ours:
+        same = " with other primes" if repr(theirs) == repr(ours) else ""
+        raise InputError(
+            f"mixed contexts: {what} is for {theirs!r}{same}, but {whose} is for {ours!r}; "
+            "make the client from the program's context, as in program.context.client()"
+        )

@@ -1,0 +1,137 @@
+"""The one file format of ciphertexts, plaintexts and keys. Everything is little-endian.
+
+8 bytes  MAGIC
+u32      the version
+u32      the length of the header
+header   JSON: kind, context, and the kind's own fields
+words    u64, in shapes that follow from the header
+32 bytes BLAKE2b of all that comes before
+"""
+
+import hashlib
+import json
+import math
+import os
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from ringsmith import _files, _operands
+from ringsmith._errors import Error, FileError
+from ringsmith._files import PathName
+from ringsmith._he.context import Context
+from ringsmith._ring import Ring
+from ringsmith._runtime import Operand
+from ringsmith._seal_files.objects import Words
+
+MAGIC = b"\x89RSHE\r\n\x1a"
+_VERSION = 1
+_PREFIX = struct.Struct("<8sII")
+_DIGEST_BYTES = 32
+
+File = PathName | bytes | bytearray | memoryview
+Header = Mapping[str, Any]
+_Self = TypeVar("_Self", bound="Stored")
+
+
+class Reader:
+    """Hands out a file's words, array by array."""
+
+    def __init__(self, data: memoryview) -> None:
+        self.rest = data
+
+    def words(self, *shape: int) -> Words:
+        size = 8 * math.prod(shape)
+        taken, self.rest = self.rest[:size], self.rest[size:]
+        return np.frombuffer(taken, "<u8").reshape(shape).astype(np.uint64)
+
+    def residues(self, ring: Ring) -> Words:
+        operand = Operand(ring.shape, np.dtype(np.uint64), ring.moduli)
+        return _operands.convert(self.words(*ring.shape), operand, "it")
+
+
+class Stored(ABC):
+    """Something that `save` and `bytes` write, and `load` reads. A pickle holds the same bytes."""
+
+    _kind: ClassVar[str]
+    _is_secret: ClassVar[bool] = False
+
+    context: Context
+
+    def save(self, path: PathName) -> None:
+        """Write a file. On failure, one that was there is left as it was."""
+        _files.write([(path, bytes(self))], private=self._is_secret)
+
+    @classmethod
+    def load(cls: type[_Self], file: File) -> _Self:
+        """Read a file, given as a path or as bytes."""
+        return cls._parse(*read(file, "the data"))
+
+    @classmethod
+    def _parse(cls: type[_Self], data: bytes, name: str) -> _Self:
+        text, reader = _open(data, name)
+        try:
+            header = json.loads(text)
+            if header["kind"] != cls._kind:
+                raise _WrongKindError(f"{name} holds {header['kind']}, not {cls._kind}")
+            loaded = cls._restore(Context._from_json(header["context"]), header, reader)
+        except _WrongKindError as error:
+            raise FileError(str(error)) from None
+        except (Error, LookupError, RecursionError, TypeError, ValueError) as error:
+            raise FileError(f"{name} is damaged: {error}") from None
+        if reader.rest:
+            raise FileError(f"{name} is damaged: it has {len(reader.rest)} bytes too many")
+        return loaded
+
+    def __bytes__(self) -> bytes:
+        fields, arrays = self._contents()
+        text = json.dumps({"kind": self._kind, "context": self.context._to_json(), **fields})
+        header = text.encode() + b" " * (-len(text) % 8)
+        pieces = [_PREFIX.pack(MAGIC, _VERSION, len(header)), header]
+        body = b"".join([*pieces, *(array.astype("<u8").tobytes() for array in arrays)])
+        return body + _digest(body)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Stored"], tuple[bytes]]:
+        return self.load, (bytes(self),)
+
+    @abstractmethod
+    def _contents(self) -> tuple[Header, Sequence[Words]]: ...
+
+    @classmethod
+    @abstractmethod
+    def _restore(cls: type[_Self], context: Context, header: Header, reader: Reader) -> _Self: ...
+
+
+class _WrongKindError(Exception):
+    pass
+
+
+def read(file: File, unnamed: str) -> tuple[bytes, str]:
+    """The contents, and what messages call them."""
+    if isinstance(file, bytes | bytearray | memoryview):
+        return bytes(file), unnamed
+    return _files.read_bytes(file), os.fspath(file)
+
+
+def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
+    if not data.startswith(MAGIC):
+        raise FileError(f"{name} is not a file of Ringsmith's client")
+    if len(data) < _PREFIX.size + _DIGEST_BYTES:
+        raise FileError(f"{name} is cut short: it has {len(data)} bytes")
+    _, version, length = _PREFIX.unpack_from(data)
+    if version != _VERSION:
+        raise FileError(
+            f"{name} is of version {version}, but this Ringsmith reads version {_VERSION}"
+        )
+    body = memoryview(data)[:-_DIGEST_BYTES]
+    if _digest(body) != data[-_DIGEST_BYTES:]:
+        raise FileError(f"{name} is damaged or cut short: its checksum is wrong")
+    end = _PREFIX.size + length
+    return bytes(body[_PREFIX.size : end]), Reader(body[end:])
+
+
+def _digest(data: bytes | memoryview) -> bytes:
+    return hashlib.blake2b(data, digest_size=_DIGEST_BYTES).digest()

@@ -1,0 +1,118 @@
+"""What a bundle remembers of its HE program: the `program` of its description's `metadata`.
+
+The operands of the bundle are the function's arguments, then the keys, then the constants.
+"""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ringsmith._errors import BundleError, Error
+from ringsmith._he.context import Context, Type
+from ringsmith._he.graph import Constant
+from ringsmith._ring import Ring
+from ringsmith._schemes import rlwe
+
+# Bundles outlive releases. A new key may be added freely; a change of meaning needs a new version.
+_VERSION = 1
+RELINEARIZATION = 0  # stands where a Galois element would, for the key from s^2 to s
+
+
+@dataclass(frozen=True)
+class Key:
+    element: int
+    line: str | None  # the first that needs it, as `file:line`
+
+
+@dataclass(frozen=True)
+class Interface:
+    context: Context
+    inputs: list[Type]
+    results: list[Type]
+    packed: bool  # whether a call returns a tuple even of one result
+    keys: list[Key]
+    constants: list[Constant]
+    depth: int
+    operations: Mapping[str, int]
+    noise_budget: int | None
+
+    @property
+    def operand_types(self) -> list[Ring]:
+        return [
+            *(kind._ring for kind in self.inputs),
+            *(self.context._operations.key_type for _ in self.keys),
+            *(constant_type(self.context, constant) for constant in self.constants),
+        ]
+
+    def to_metadata(self) -> dict[str, object]:
+        n = self.context.n
+        keys = [{"name": key_name(n, key.element), **asdict(key)} for key in self.keys]
+        return {
+            "program": {
+                "version": _VERSION,
+                "context": self.context._to_json(),
+                "inputs": [kind._to_json() for kind in self.inputs],
+                "results": [kind._to_json() for kind in self.results],
+                "packed": self.packed,
+                "keys": keys,
+                "constants": [{**vars(c), "data": _pack(c.data)} for c in self.constants],
+                "depth": self.depth,
+                "operations": dict(self.operations),
+                "noise_budget": self.noise_budget,
+            }
+        }
+
+    @staticmethod
+    def from_metadata(metadata: Mapping[str, Any]) -> Interface:
+        try:
+            stored = metadata["program"]
+            if stored["version"] != _VERSION:
+                raise BundleError(
+                    f"the bundle's program is of version {stored['version']}, "
+                    f"but this Ringsmith reads version {_VERSION}"
+                )
+            context = Context._from_json(stored["context"])
+            return Interface(
+                context,
+                [context._stored_type(kind) for kind in stored["inputs"]],
+                [context._stored_type(kind) for kind in stored["results"]],
+                stored["packed"],
+                [Key(int(key["element"]), key["line"]) for key in stored["keys"]],
+                [_constant(constant) for constant in stored["constants"]],
+                stored["depth"],
+                stored["operations"],
+                stored["noise_budget"],
+            )
+        except BundleError:
+            raise
+        except (Error, LookupError, TypeError, ValueError, zlib.error) as error:
+            raise BundleError(f"the bundle's program is damaged: {error!r}") from None
+
+
+def constant_type(context: Context, constant: Constant) -> Ring:
+    scheme = context._operations
+    if constant.limbs is None:
+        return scheme.plaintext_type(scheme.ring).array(*constant.shape[:-1])
+    return scheme.ring._limbs(0, constant.limbs).eval.array(*constant.shape[:-1])
+
+
+def key_name(n: int, element: int) -> str:
+    """What the key is for."""
+    if element == RELINEARIZATION:
+        return "relinearization"
+    if element == rlwe.conjugation_element(n):
+        return "conjugation"
+    return f"rotation by {rlwe.rotation_steps(n, element)}"
+
+
+def _pack(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def _constant(stored: Mapping[str, Any]) -> Constant:
+    data = zlib.decompress(base64.b64decode(stored["data"]))
+    return Constant(data, stored["dtype"], tuple(stored["shape"]), stored["scale"], stored["limbs"])

@@ -1,0 +1,156 @@
+"""Writes a graph of HE operations as `poly` operations."""
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ringsmith import _poly
+from ringsmith._compiler import Source
+from ringsmith._he.graph import Node
+from ringsmith._he.interface import RELINEARIZATION, Interface, Key
+from ringsmith._he.tracing import Circuit
+from ringsmith._limbs import offset, take_limbs
+from ringsmith._poly import Poly, stack
+from ringsmith._ring import Ring
+from ringsmith._schemes import Scheme, hoisting
+from ringsmith._schemes.rlwe import in_form
+
+
+def source(circuit: Circuit, auxiliary_bits: int) -> Source:
+    """`auxiliary_bits` is the width of the primes that never show in a result."""
+    interface = describe(circuit)
+    scheme = replace(circuit.context._operations, auxiliary_bits=auxiliary_bits)
+
+    def program(*operands: Poly) -> list[Poly]:
+        return _Lowering(circuit, interface, scheme, operands).results()
+
+    text = _poly.trace(program, circuit.name, interface.operand_types)
+    return Source(text, circuit.name, interface.to_metadata())
+
+
+def describe(circuit: Circuit) -> Interface:
+    lines: dict[int, str | None] = {}
+    for node in circuit.nodes:
+        for element in _keys(node):
+            lines.setdefault(element, node.at and f"{Path(node.at.file).name}:{node.at.line}")
+    depth = max(node.depth for node in circuit.results)
+    if circuit.context.scheme == "ckks":
+        top = max(node.type.limbs for node in circuit.nodes)
+        depth = max(depth, top - min(node.type.limbs for node in circuit.results))
+    budget = circuit.noise_budget
+    return Interface(
+        circuit.context,
+        circuit.inputs,
+        [node.type for node in circuit.results],
+        circuit.packed,
+        [Key(element, lines[element]) for element in sorted(lines)],
+        list(dict.fromkeys(n.detail for n in circuit.nodes if n.operation == "constant")),
+        depth,
+        Counter(node.operation for node in circuit.nodes if node.operands),
+        None if budget is None else math.floor(budget),
+    )
+
+
+def _keys(node: Node) -> Iterator[int]:
+    if node.operation == "relinearize":
+        yield RELINEARIZATION
+    elif node.operation == "galois":
+        yield node.detail
+    elif node.operation == "matrix":
+        yield from (element for steps in node.detail for element in steps if element != 1)
+
+
+class _Lowering:
+    """Has a method for each operation. A value is an array of parts, of one for a plaintext."""
+
+    def __init__(
+        self, circuit: Circuit, interface: Interface, scheme: Scheme, operands: Sequence[Poly]
+    ) -> None:
+        self._circuit = circuit
+        self._scheme = scheme
+        rest = iter(operands)
+        self._inputs = [next(rest) for _ in interface.inputs]
+        self._keys = {key.element: next(rest) for key in interface.keys}
+        self._constants = dict(zip(interface.constants, rest, strict=True))
+        # Hoisting changes the bits, so manual mode does without it.
+        rotated = (n.operands[0] for n in circuit.nodes if n.operation == "galois")
+        self._rotations = Counter(() if circuit.context.manual else rotated)
+        self._hoisted: dict[Node, hoisting.Rotations] = {}
+
+    def results(self) -> list[Poly]:
+        values: dict[Node, Poly] = {}
+        for node in self._circuit.nodes:
+            lower = getattr(self, f"_{node.operation}")
+            values[node] = lower(node, *(values[operand] for operand in node.operands))
+        return [values[node] for node in self._circuit.results]
+
+    def _input(self, node: Node) -> Poly:
+        value: Poly = self._inputs[node.detail]
+        return stack([value]) if node.type.parts == 1 else value
+
+    def _constant(self, node: Node) -> Poly:
+        return stack([self._constants[node.detail]])
+
+    def _lift(self, node: Node, m: Poly) -> Poly:
+        return self._scheme._lift(m, self._level(node).eval)
+
+    def _message(self, node: Node, m: Poly) -> Poly:
+        return self._scheme.signed_message(m, self._level(node), node.type.correction_factor)
+
+    def _add(self, _node: Node, a: Poly, b: Poly) -> Poly:
+        return _by_parts(operator.add, lambda part: part, a, b)
+
+    def _subtract(self, _node: Node, a: Poly, b: Poly) -> Poly:
+        return _by_parts(operator.sub, operator.neg, a, b)
+
+    def _negate(self, _node: Node, a: Poly) -> Poly:
+        return -a
+
+    def _multiply(self, _node: Node, a: Poly, b: Poly) -> Poly:
+        if len(b) == 1:
+            return in_form(in_form(a, "eval") * b[0], a.ring.form)
+        return self._scheme.multiply(a, b)
+
+    def _times(self, node: Node, a: Poly) -> Poly:
+        return a if node.detail == 1 else a * int(node.detail)
+
+    def _plus(self, node: Node, a: Poly) -> Poly:
+        c0, *rest = a
+        return stack([offset(c0, node.detail), *rest])
+
+    def _relinearize(self, _node: Node, a: Poly) -> Poly:
+        return self._scheme.relinearize(a, self._keys[RELINEARIZATION])
+
+    def _galois(self, node: Node, a: Poly) -> Poly:
+        if self._rotations[node.operands[0]] < 2:
+            return self._scheme.apply_galois(a, self._keys[node.detail], node.detail)
+        return self._rotations_of(node.operands[0], a).by(node.detail, a.ring.form)
+
+    def _divide(self, _node: Node, a: Poly) -> Poly:
+        return self._scheme._divide(a, 1, a.ring.form)
+
+    def _drop(self, node: Node, a: Poly) -> Poly:
+        return take_limbs(a, 0, node.type.limbs)
+
+    def _matrix(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
+        rotations = self._rotations_of(node.operands[0], a)
+        return hoisting.matrix_product(rotations, diagonals[0], *node.detail)
+
+    def _rotations_of(self, node: Node, a: Poly) -> hoisting.Rotations:
+        return self._hoisted.setdefault(node, hoisting.Rotations(self._scheme, a, self._keys))
+
+    def _level(self, node: Node) -> Ring:
+        return self._scheme.ring._limbs(0, node.type.limbs)._in_form(self._scheme.forms[0])
+
+
+def _by_parts(
+    both: Callable[[Poly, Poly], Poly], second: Callable[[Poly], Poly], a: Poly, b: Poly
+) -> Poly:
+    """`second` is applied to the parts that only b has."""
+    if len(a) == len(b):
+        return both(a, b)
+    xs, ys = list(a), list(b)
+    return stack([*map(both, xs, ys), *xs[len(ys) :], *map(second, ys[len(xs) :])])

@@ -1,0 +1,66 @@
+"""Manual mode: each operator is one call of SEAL's Evaluator, with its bits and its refusals."""
+
+from ringsmith._errors import CompileError
+from ringsmith._he.context import power
+from ringsmith._he.graph import Node
+from ringsmith._he.policy import Policy
+from ringsmith._schemes import bookkeeping
+
+
+class Manual(Policy):
+    def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
+        a, b = self._on_one_level(a, b)
+        if not bookkeeping.close(a.type.scale, b.type.scale):
+            raise CompileError(
+                f"the scales do not match: {power(a.type.scale)} and {power(b.type.scale)}; "
+                "call .rescale() on a product, or relabel one term by .with_scale(other.type.scale)"
+            )
+        return a, b
+
+    def factors(self, a: Node, b: Node) -> tuple[Node, Node]:
+        if b.type.parts > 1:
+            a, b = self.settled(a), self.settled(b)
+        return self._on_one_level(a, b)
+
+    def factor(self, a: Node) -> tuple[Node, float]:
+        return a, self.context.scale
+
+    def settled(self, a: Node) -> Node:
+        if a.type.parts > 2:
+            raise CompileError(
+                "this operand is a product of three parts; call .relinearize() on it"
+            )
+        return a
+
+    def mod_switch(self, a: Node) -> Node:
+        if self.context.scheme == "ckks":
+            return self.evaluator.drop(a, a.type.limbs - 1)
+        return self.evaluator.divide(a)
+
+    def rescale(self, a: Node) -> Node:
+        return self.evaluator.divide(a)
+
+    def result(self, a: Node) -> Node:
+        return a
+
+    def _on_one_level(self, a: Node, b: Node) -> tuple[Node, Node]:
+        if b.type.parts == 1 and b.type.limbs > a.type.limbs:
+            return a, self.evaluator.drop(b, a.type.limbs)
+        if a.type.limbs != b.type.limbs:
+            raise CompileError(
+                f"the operands are on different levels, with {a.type.limbs} and {b.type.limbs} "
+                "limbs; call .mod_switch() on the one with more"
+            )
+        return a, b
+
+    def _multiplier(self, a: Node, value: int, /) -> int:
+        """In SEAL a number is a monomial."""
+        spared = self.context._spares_monomials(a.type.limbs)
+        return value if spared else super()._multiplier(a, value)
+
+    def _balancing(self, multiplier: int) -> int:
+        return multiplier
+
+    @property
+    def _remedy_for_overflow(self) -> str:
+        return "call .rescale() on an earlier product, or add a prime to bits"

@@ -1,0 +1,67 @@
+"""Cuts a matrix into diagonals, for a product by baby steps and giant steps.
+
+With rot_k moving the slots k places left, and k = g + b,
+
+    M x = sum over k of diagonal_k rot_k(x) = sum over g of rot_g(sum over b of d_gb rot_b(x)),
+
+where d_gb = rot_-g(diagonal_k). See Halevi and Shoup, "Faster Homomorphic Linear Transformations
+in HElib".
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ringsmith._he.context import Context
+from ringsmith._he.slots import Slots, TooFewSlotsError
+
+# The work of a giant step and of a product by a diagonal, in baby steps. Those share their digits.
+_GIANT_COST = 2.0
+_PRODUCT_COST = 0.05
+
+
+@dataclass(frozen=True)
+class Diagonals:
+    babies: list[int]
+    giants: list[int]
+    values: Slots  # [giant, baby, slot]
+
+
+def block_size(context: Context, extent: int) -> int:
+    """The least power of two that holds this many slots."""
+    if extent > context.n // 2:
+        raise TooFewSlotsError(
+            f"{extent} values do not fit the {context.n // 2} slots that rotate together "
+            f"under N = {context.n}; raise n"
+        )
+    return 1 << (extent - 1).bit_length()
+
+
+def diagonals(context: Context, matrix: Slots) -> Diagonals:
+    """For a product with each block of slots. Diagonals of zeros are left out."""
+    context._require_slots()
+    block = block_size(context, max(matrix.shape))
+    rows, columns = np.nonzero(matrix)
+    offsets = columns - rows
+    if block == context.n // 2:
+        offsets %= block  # A block that is a whole row wraps around, so diagonals pair up.
+    present = np.unique(offsets) if len(offsets) else np.zeros(1, int)
+    stride = min(range(1, min(block, 4 * len(present)) + 1), key=lambda s: _cost(present, s))
+    babies, giants = _steps(present, stride)
+
+    baby, giant = offsets % stride, offsets - offsets % stride
+    values = np.zeros((len(giants), len(babies), block), matrix.dtype)
+    places = np.searchsorted(giants, giant), np.searchsorted(babies, baby), (rows + giant) % block
+    values[places] = matrix[rows, columns]
+    return Diagonals(babies, giants, np.tile(values, context.slots // block))
+
+
+def _steps(offsets: Slots, stride: int) -> tuple[list[int], list[int]]:
+    babies = offsets % stride
+    return np.unique(babies).tolist(), np.unique(offsets - babies).tolist()
+
+
+def _cost(offsets: Slots, stride: int) -> float:
+    babies, giants = _steps(offsets, stride)
+    rotations = np.count_nonzero(babies) + _GIANT_COST * np.count_nonzero(giants)
+    return float(rotations + _PRODUCT_COST * len(babies) * len(giants))

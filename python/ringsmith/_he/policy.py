@@ -1,0 +1,184 @@
+"""What a user's operators do, in terms of the evaluator's operations."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ringsmith._errors import CompileError
+from ringsmith._he import slots
+from ringsmith._he.context import Context, Type
+from ringsmith._he.evaluator import Evaluator
+from ringsmith._he.graph import Node
+from ringsmith._he.matrices import Diagonals
+from ringsmith._he.slots import Slots
+from ringsmith._locations import Location
+from ringsmith._schemes import bookkeeping, rlwe
+
+
+class DepthError(CompileError):
+    """More primes would help."""
+
+
+class Policy(ABC):
+    """The arithmetic. A subclass decides how operands are prepared for it.
+
+    An operand of one part is a plaintext input. Values are one number, or one for each slot.
+    """
+
+    def __init__(self, context: Context, locate: Callable[[], Location | None]) -> None:
+        self.context = context
+        self.evaluator = Evaluator(context, locate)
+        self.finished = False
+
+    @abstractmethod
+    def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
+        """Both on one level and at one scale."""
+
+    @abstractmethod
+    def factors(self, a: Node, b: Node) -> tuple[Node, Node]:
+        """Both on one level and fit to be multiplied."""
+
+    @abstractmethod
+    def factor(self, a: Node) -> tuple[Node, float]:
+        """`a` fit to be multiplied by a constant, and the scale for that constant."""
+
+    @abstractmethod
+    def settled(self, a: Node) -> Node:
+        """`a` fit to be rotated."""
+
+    @abstractmethod
+    def mod_switch(self, a: Node) -> Node:
+        """`a` with a limb fewer. It has at least two."""
+
+    def rescale(self, a: Node) -> Node:
+        return self.settled(a)
+
+    def result(self, a: Node) -> Node:
+        return self.settled(a)
+
+    def checked(self, a: Node) -> Node:
+        """Refuse a value that cannot be decrypted."""
+        capacity = self.context._capacity(a.type.limbs)
+        if self.context.scheme == "ckks" and math.log2(a.type.scale) >= capacity + 1:
+            raise self._overflow(a.type)
+        return a
+
+    def add(self, a: Node, b: Node, *, subtract: bool) -> Node:
+        """`a` is a ciphertext."""
+        if self.context.plain_modulus and b.type.parts == 1:
+            b = self.evaluator.message(b, a.type)
+        else:
+            a, b = self._balanced(*self.terms(a, b))
+        return self.evaluator.add(a, b, subtract=subtract)
+
+    def multiply(self, a: Node, b: Node) -> Node:
+        """`a` is a ciphertext."""
+        if self.context.plain_modulus and b.type.parts == 1:
+            return self.evaluator.multiply(a, self.evaluator.lift(b, a.type.limbs))
+        return self.evaluator.multiply(*self.factors(a, b))
+
+    def add_values(self, a: Node, values: Slots, *, subtract: bool) -> Node:
+        kind, sign = a.type, -1 if subtract else 1
+        if not values.any():
+            return a
+        self._check_fits(values, kind.scale, kind)
+        if _is_real_number(values) and self.context.scheme == "ckks":
+            return self.evaluator.plus(a, sign * nearest(values.item() * kind.scale))
+        if _is_real_number(values) and self.context.scheme == "bgv":
+            return self.evaluator.plus(
+                a, sign * self.centred(values.item() * kind.correction_factor)
+            )
+        m = self._constant(values, kind.limbs, kind.scale, lifted=self.context.scheme == "ckks")
+        return self.add(a, m, subtract=subtract)
+
+    def multiply_values(self, a: Node, values: Slots, *, integral: bool) -> Node:
+        """`integral` says that the values are one whole number, which needs no scale."""
+        if integral:
+            self._check_fits(values, a.type.scale, a.type)
+            return self.evaluator.times(a, self._multiplier(a, int(values.item())))
+        a, scale = self.factor(a)
+        self._check_fits(values, scale, a.type)
+        if _is_real_number(values):
+            kind = replace(a.type, scale=a.type.scale * scale)
+            return self.evaluator.times(a, nearest(values.item() * scale), kind)
+        return self.evaluator.multiply(a, self._constant(values, a.type.limbs, scale, lifted=True))
+
+    def multiply_matrix(self, a: Node, diagonals: Diagonals) -> Node:
+        a, scale = self.factor(self.settled(a))
+        self._check_fits(diagonals.values, scale, a.type)
+        constant = self.evaluator.constant(diagonals.values, a.type.limbs, scale, lifted=True)
+        babies, giants = (
+            tuple(rlwe.rotation_element(self.context.n, k) for k in steps)
+            for steps in (diagonals.babies, diagonals.giants)
+        )
+        return self.evaluator.matrix(a, constant, babies, giants)
+
+    def galois(self, a: Node, element: int) -> Node:
+        self.context._require_slots()
+        return a if element == 1 else self.evaluator.galois(self.settled(a), element)
+
+    def centred(self, value: int) -> int:
+        t = self.context.plain_modulus
+        return (value + t // 2) % t - t // 2
+
+    def _multiplier(self, _a: Node, value: int, /) -> int:
+        return self.centred(value) if self.context.plain_modulus else value
+
+    def _constant(self, values: Slots, limbs: int, scale: float, *, lifted: bool) -> Node:
+        if values.ndim or self.context.scheme == "ckks":
+            values = slots.filled(self.context, values)
+        return self.evaluator.constant(values, limbs, scale, lifted=lifted)
+
+    def _balanced(self, a: Node, b: Node) -> tuple[Node, Node]:
+        """Both with one correction factor, by SEAL's rule."""
+        f, g, t = a.type.correction_factor, b.type.correction_factor, self.context.plain_modulus
+        if f == g:
+            return a, b
+        e1, e2 = bookkeeping.balance(f, g, t)
+        first, second = (
+            self.evaluator.times(
+                x, self._balancing(e), replace(x.type, correction_factor=e1 * f % t)
+            )
+            for x, e in ((a, e1), (b, e2))
+        )
+        return first, second
+
+    def _balancing(self, multiplier: int) -> int:
+        return self.centred(multiplier)
+
+    def _check_fits(self, values: Slots, scale: float, kind: Type) -> None:
+        largest = float(np.abs(values).max(initial=0))
+        capacity = self.context._capacity(kind.limbs)
+        if (
+            self.context.scheme == "ckks"
+            and largest
+            and math.log2(largest) + math.log2(scale) >= capacity
+        ):
+            raise DepthError(
+                f"the constant {largest:g} at a scale of 2^{math.log2(scale):.0f} does not fit "
+                f"the {capacity + 1:.0f} bits that are left here; add a prime to bits"
+            )
+
+    def _overflow(self, kind: Type) -> DepthError:
+        return DepthError(
+            f"too little depth: a scale of 2^{math.log2(kind.scale):.0f} does not fit the "
+            f"{self.context._capacity(kind.limbs) + 1:.0f} bits that are left here; "
+            f"{self._remedy_for_overflow}"
+        )
+
+    @property
+    def _remedy_for_overflow(self) -> str:
+        return "make the first prime wider than the scale, and the others as wide as it"
+
+
+def nearest(x: float) -> int:
+    """Halves go away from zero, as in SEAL."""
+    whole = int(x)
+    return whole + int(2 * (x - whole))
+
+
+def _is_real_number(values: Slots) -> bool:
+    return values.ndim == 0 and not np.iscomplexobj(values)

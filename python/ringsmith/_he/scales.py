@@ -1,0 +1,40 @@
+"""The ladder of CKKS scales: one for each level, so that terms on a level can always be added.
+
+A product at scale s^2 is rescaled to s^2 / q, which is the next rung. See Kim, Papadimitriou and
+Polyakov, "Approximate Homomorphic Encryption with Reduced Approximation Error".
+"""
+
+import math
+from collections.abc import Sequence
+
+# Scales that differ by less are taken as equal. The error is far below any encoding's.
+TOLERANCE = 2.0**-48
+
+
+def close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=TOLERANCE)
+
+
+def boost(scale: float, q: int, wanted: float) -> int:
+    """The integer to multiply by before dividing by q, so as to stay within half of `wanted`."""
+    return max(1, int(wanted * q / scale))
+
+
+def ladder(top: float, moduli: Sequence[int]) -> list[float]:
+    """The scale for 1 limb, 2 limbs and so on. Rungs past the range of a float are infinite."""
+    rungs = [top]
+    for q in reversed(moduli[1:]):
+        square = rungs[-1] * rungs[-1]
+        rungs.append(square * boost(square, q, top) / q)
+    return rungs[::-1]
+
+
+def steady(top: float, moduli: Sequence[int]) -> float:
+    """`top`, or the prime just below it if the ladder would otherwise run away.
+
+    Each rung doubles the relative excess of the scale over the primes. A shortfall does no harm.
+    """
+    if max(ladder(top, moduli)) <= 2 * top:
+        return top
+    least = math.nextafter(min(moduli[1:]), 0)
+    return least if least > top / 2 else top

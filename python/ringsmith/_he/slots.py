@@ -1,0 +1,75 @@
+"""Turns what a user gives into an array with a number for each slot."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith._errors import InputError
+from ringsmith._he.context import Context
+
+# float64 or complex128 in CKKS, and otherwise int64 in [0, t).
+Slots = npt.NDArray[Any]
+
+
+class TooFewSlotsError(InputError):
+    """Only a larger N would help."""
+
+
+def numbers(context: Context, values: object) -> Slots:
+    """An array of any shape, in the type that the scheme computes with."""
+    # Left to itself, NumPy turns some lists of wide integers into floats.
+    exact = context.plain_modulus and isinstance(values, list | tuple)
+    try:
+        array = np.asarray(values, dtype=object if exact else None)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the values are not an array of numbers: {error}") from None
+    if array.dtype.kind == "O":
+        for item in array.flat:
+            if not isinstance(item, int | float | complex | np.number | np.bool_):
+                raise InputError(f"the values must be numbers, not {type(item).__name__}")
+    elif array.dtype.kind not in "biufc":
+        raise InputError(f"the values must be numbers, not {type(values).__name__}")
+    return _integers(array, context.plain_modulus) if context.plain_modulus else _floats(array)
+
+
+def filled(context: Context, values: object) -> Slots:
+    """One number goes into every slot, and a short list is followed by zeros."""
+    context._require_slots()
+    array = numbers(context, values)
+    if array.ndim == 0:
+        return np.full(context.slots, array)
+    if context.plain_modulus and array.shape == (2, context.n // 2):
+        array = array.ravel()
+    if array.ndim > 1:
+        raise InputError(f"the values must be a flat list, not of shape {list(array.shape)}")
+    if len(array) > context.slots:
+        raise TooFewSlotsError(
+            f"{len(array)} values do not fit the {context.slots} slots of N = {context.n}; "
+            "raise n, or use several ciphertexts"
+        )
+    return np.pad(array, (0, context.slots - len(array)))
+
+
+def _floats(array: Slots) -> Slots:
+    imaginary = array.dtype.kind == "c" or (
+        array.dtype.kind == "O" and any(map(np.iscomplexobj, array.flat))
+    )
+    try:
+        floats = array.astype(np.complex128 if imaginary else np.float64)
+    except OverflowError:
+        raise InputError("the values must be finite, but one is too large for a float") from None
+    if not np.isfinite(floats).all():
+        raise InputError("the values must be finite, but one is infinite or not a number")
+    return floats
+
+
+def _integers(array: Slots, t: int) -> Slots:
+    if array.dtype.kind in "biu" and array.dtype != np.uint64:
+        words = array.astype(np.int64)
+        if ((words >= -t) & (words < t)).all():  # which needs no division
+            return np.asarray(words + (t & (words >> 63)))
+    for item in array.flat:
+        if np.iscomplexobj(item) or item % 1 != 0:
+            raise InputError(f"BFV and BGV compute with integers, not {item}; CKKS has fractions")
+    return np.array([int(item) % t for item in array.flat], np.int64).reshape(array.shape)

@@ -1,0 +1,25 @@
+"""Opens a bundle as the kind of callable that it was compiled from."""
+
+from ringsmith import _files
+from ringsmith._errors import BundleError
+from ringsmith._files import PathName
+from ringsmith._he.program import Program
+from ringsmith._kernel import Kernel
+
+
+def load(path: PathName) -> Kernel:
+    """Open a bundle. It holds machine code, so call only one that you trust."""
+    data = _files.read_bytes(path)
+    try:
+        return opened(data)
+    except BundleError as error:
+        raise BundleError(f"{path}: {error}") from None
+
+
+def opened(bundle: bytes) -> Kernel:
+    kernel = Kernel(bundle)
+    try:
+        is_program = "program" in kernel.description["metadata"]
+    except (BundleError, KeyError, TypeError):
+        return kernel  # It can run without a description.
+    return Program(bundle) if is_program else kernel

@@ -1,0 +1,30 @@
+"""Traces a user's function: of polynomials or of ciphertexts, as its types say."""
+
+import warnings
+from collections.abc import Sequence
+
+from ringsmith import _devices, _poly
+from ringsmith._compiler import Options, Source
+from ringsmith._errors import ParameterError
+from ringsmith._he import lowering, noise, tracing
+from ringsmith._he.context import Type
+from ringsmith._ring import Ring
+
+
+def of_function(
+    function: tracing.Function, name: str, types: object, options: Options, batch: int | None = None
+) -> Source:
+    if isinstance(types, Sequence) and all(isinstance(kind, Ring) for kind in types):
+        return Source(_poly.trace(function, name, types, batch), name)
+    if not isinstance(types, Sequence) or not all(isinstance(kind, Type) for kind in types):
+        raise ParameterError(
+            "types must be a list with a Ring for each argument, "
+            f"or else a context's ciphertext() or plaintext() for each, not {types!r}"
+        )
+    if batch is not None:
+        raise ParameterError("a function of ciphertexts takes no batch")
+    circuit = tracing.trace(function, name, types)
+    if (budget := circuit.noise_budget) is not None and budget < 0:
+        shortfall = noise.shortfall(circuit.context, budget)
+        warnings.warn(f"{name} may not decrypt: {shortfall}", stacklevel=4)
+    return lowering.source(circuit, _devices.cheap_prime_bits(options))

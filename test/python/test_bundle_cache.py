@@ -1,0 +1,128 @@
+"""Compiling again reads the bundle from the cache, unless anything that matters has changed."""
+
+# ruff: noqa: ANN401
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import ringsmith as rs
+from harness import Command
+from ringsmith import _bundle_cache, _compiler, _tools
+
+RING = rs.Ring(16, [97])
+
+
+@pytest.fixture
+def compiles(monkeypatch: pytest.MonkeyPatch) -> list[object]:
+    """Grows whenever the compiler runs."""
+    runs: list[object] = []
+    execute = _compiler._execute
+
+    def counted(*arguments: Any) -> tuple[bytes, list[str]]:
+        runs.append(arguments)
+        return execute(*arguments)
+
+    monkeypatch.setattr(_compiler, "_execute", counted)
+    return runs
+
+
+@pytest.fixture
+def folder(schedule_cache: Path) -> Path:
+    return schedule_cache.with_name("bundles")
+
+
+def build(factor: int = 2, **options: Any) -> bytes:
+    return rs.compile(lambda a: a * factor, [RING], **{"target": "cpu", **options})._bytes
+
+
+def test_compiling_again_hits(compiles: list[object]) -> None:
+    assert build() == build()
+    assert len(compiles) == 1
+
+
+def test_whatever_changes_the_bundle_misses(compiles: list[object]) -> None:
+    variants: list[dict[str, Any]] = [
+        {},
+        {"factor": 3},
+        {"target": "emulator"},
+        {"target": "emulator", "device": "v100"},
+        {"storage": "u32"},
+        {"checked": True},
+        {"twiddles": "compact"},
+        {"schedule": {"version": 1}},
+    ]
+    for variant in variants:
+        build(**variant)
+    assert len(compiles) == len(variants)
+
+
+def test_other_constants_miss() -> None:
+    types = [rs.CKKS(16, bits=[50]).ciphertext()]
+    first, second = (rs.compile(lambda x, w=w: x + w, types, target="cpu") for w in ([1], [2]))
+    assert first._bytes != second._bytes
+
+
+def test_another_compiler_misses(
+    compiles: list[object], monkeypatch: pytest.MonkeyPatch, tmp_path: Path
+) -> None:
+    native, wrapper = _tools.native, tmp_path / "ringsmith-compile"
+    script = f'#!/bin/sh\nexec "{native(wrapper.name)}" "$@"\n'
+    monkeypatch.setattr(_tools, "native", lambda n: wrapper if n == wrapper.name else native(n))
+    for text in (script, script + "# rebuilt\n"):
+        wrapper.write_text(text)
+        wrapper.chmod(0o700)
+        assert build() == build()
+    assert len(compiles) == 2
+
+
+def test_no_cache_neither_reads_nor_writes(
+    compiles: list[object], folder: Path, ringsmith: Command
+) -> None:
+    line = "compile poly.ntt --n 16 --moduli 97 --target cpu -o a.rsk"
+    ringsmith(f"{line} --no-cache").succeeded()
+    assert not folder.exists()
+    for flag in ("", "", "--no-cache"):
+        ringsmith(f"{line} {flag}").succeeded()
+    assert len(compiles) == 3
+
+
+def test_a_damaged_entry_or_an_unusable_folder_is_a_miss(folder: Path) -> None:
+    bundle = build()
+    (entry,) = folder.iterdir()
+    entry.write_bytes(entry.read_bytes()[:-1])
+    assert build() == bundle
+    shutil.rmtree(folder)
+    folder.write_text("a file where a folder should be")
+    assert build() == bundle
+
+
+def test_concurrent_writers_leave_whole_entries(
+    folder: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(_bundle_cache, "MAX_BYTES", 250_000)
+
+    def write_and_read(i: int) -> bytes | None:
+        _bundle_cache.write(folder / str(i % 3), bytes([i]) * 100_000)
+        return _bundle_cache.read(folder / str(i % 3))
+
+    with ThreadPoolExecutor(8) as pool:
+        found = [bundle for bundle in pool.map(write_and_read, range(48)) if bundle]
+    assert found
+    assert all(bundle == bundle[:1] * 100_000 for bundle in found)
+
+
+def test_the_entries_used_longest_ago_make_room(
+    folder: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(_bundle_cache, "MAX_BYTES", 2500)
+    for age, name in enumerate("ab"):
+        _bundle_cache.write(folder / name, bytes(1000))
+        os.utime(folder / name, (age, age))
+    _bundle_cache.read(folder / "a")
+    _bundle_cache.write(folder / "c", bytes(1000))
+    assert sorted(path.name for path in folder.iterdir()) == ["a", "c"]

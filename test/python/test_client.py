@@ -1,0 +1,282 @@
+"""The client, its files, and calls of a program with what it makes."""
+
+# ruff: noqa: ANN401
+
+import inspect
+import json
+import os
+import pickle
+import stat
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+import seal
+
+import ringsmith as rs
+import seal_oracle
+from harness import Command
+from ringsmith import _seal_files
+from ringsmith._client import kernels, sampling, storage
+from ringsmith._he.context import Context
+
+CKKS = rs.CKKS(32, bits=[60, 40], special_bits=[60], scale=2**40)
+BFV = rs.BFV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)
+BGV = rs.BGV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)
+
+
+@pytest.fixture(scope="module")
+def client() -> rs.Client:
+    return CKKS.client(insecure=True)
+
+
+@pytest.fixture(scope="module")
+def program() -> rs.Program:
+    def turn(x: rs.Encrypted, w: rs.Encrypted) -> rs.Encrypted:
+        return (x * x + x * w).rotate(1) + np.array([10, 20])
+
+    return rs.compile(turn, [CKKS.ciphertext(), CKKS.plaintext()], target="cpu")
+
+
+def seal_decrypts(client: rs.Client, ciphertext: rs.Ciphertext) -> Any:
+    """With SEAL's decryptor and decoder, given the same secret."""
+    context, parameters = client.context, client.context._seal_parameters
+    native = seal_oracle.make_context(
+        seal_oracle.make_parameters(
+            context.scheme, context.n, parameters.moduli, context.plain_modulus
+        )
+    )
+    secret = client._powers[0]
+    header = struct.pack("<5Qd", *native.key_context_data().parms_id(), secret.size, 1.0)
+    key = native.from_secret_str(seal_oracle.record(header + seal_oracle.array_record(secret)))
+    file = _seal_files.Ciphertext(
+        np.asarray(ciphertext.residues), context.scheme != "bfv", ciphertext.type.scale
+    )
+    loaded = native.from_cipher_str(_seal_files.write_ciphertext(file, parameters))
+    plaintext = seal.Decryptor(native, key).decrypt(loaded)
+    if context.plain_modulus:
+        return seal.BatchEncoder(native).decode(plaintext) % context.plain_modulus
+    return seal.CKKSEncoder(native).decode_complex(plaintext)
+
+
+@pytest.mark.parametrize("context", [CKKS, BFV, BGV], ids=lambda context: context.scheme)
+def test_seal_decrypts_what_either_key_encrypts(context: Context) -> None:
+    client = context.client(insecure=True)
+    values = np.arange(context.slots) * (5 if context.plain_modulus else 0.25 - 1j)
+    for key in (client, client.public_key()):
+        first, second = key.encrypt(values), key.encrypt(values)
+        assert not (np.asarray(first.residues) == np.asarray(second.residues)).any()
+        assert seal_decrypts(client, first) == pytest.approx(values, abs=1e-8)
+        assert client.decrypt(first) == pytest.approx(values, abs=1e-8)
+
+
+def test_a_ciphertext_and_a_key_have_errors_of_the_right_size() -> None:
+    """Without them everything would still decrypt, and nothing would be secret."""
+    context = rs.CKKS(1024, bits=[50], special_bits=[50], scale=1)
+    client = context.client(insecure=True)
+    s, q = client._powers[0, 0].astype(object), context.moduli[0]
+    for b, a in (np.asarray(client.encrypt(0).residues), client.public_key()._words):
+        phase = ((b[0].astype(object) + a[0].astype(object) * s) % q).astype(np.uint64)
+        error = seal_oracle.transform(phase[np.newaxis], q, inverse=True).astype(np.int64)
+        assert 2.8 < ((error + q // 2) % q - q // 2).std() < 3.7
+
+
+def test_the_samples_have_their_distributions() -> None:
+    count = 300_000
+    thirds = np.bincount(sampling.ternary(count).astype(int)) / count
+    assert thirds == pytest.approx([1 / 3] * 3, abs=0.007)
+    error = sampling.error(count).astype(int) - sampling.ERROR_BIAS
+    assert (error.mean(), error.var()) == pytest.approx((0, 10.5), abs=0.2)
+    ring = rs.Ring(2**15, [65537, 786433])
+    for limb, q in zip(sampling.uniform(ring), ring.moduli, strict=True):
+        quarters = np.bincount(limb.astype(int) * 4 // q) / ring.n
+        assert quarters == pytest.approx([1 / 4] * 4, abs=0.02)
+
+
+def test_every_kernel_of_the_client_is_constant_time(
+    monkeypatch: pytest.MonkeyPatch, ringsmith: Command
+) -> None:
+    used, compiled = {}, kernels.compiled
+    monkeypatch.setattr(kernels, "compiled", lambda *key: used.setdefault(key, compiled(*key)))
+    for context in (CKKS, BFV, BGV):
+        client = context.client(insecure=True)
+        client.decrypt(client.encrypt(1))
+        client.public_key().encrypt(1)
+    assert len({formula for formula, *_ in used}) == 8
+    for kernel in used.values():
+        kernel.save("client.rsk")
+        ringsmith("check client.rsk").succeeded()
+
+
+def test_values_of_any_size_and_type(client: rs.Client) -> None:
+    values = [1e15, -1e15, 3, 2**50]
+    assert client.decrypt(client.encrypt(values))[:4] == pytest.approx(values, abs=10)
+    exact = BFV.client(insecure=True)
+    integers: Any = [-1, 2**70, np.uint64(2**64 - 1), 3.0]
+    assert exact.decrypt(exact.encrypt(integers))[:4].tolist() == [int(v) % 193 for v in integers]
+    rows = np.arange(32, dtype=np.uint8).reshape(2, 16)
+    assert exact.decrypt(exact.encrypt(rows)).tolist() == list(range(32))
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (np.ones(17), "17 values do not fit the 16 slots"),
+        ([1, np.inf], "must be finite"),
+        (1e20, "hold values below"),
+        ("one", "must be numbers"),
+        ([[1, 2], [3]], "not an array of numbers"),
+        ([None], "must be numbers"),
+    ],
+)
+def test_bad_values_are_refused(client: rs.Client, values: Any, message: str) -> None:
+    with pytest.raises(rs.InputError, match=message):
+        client.encrypt(values)
+
+
+def test_weak_parameters_are_refused() -> None:
+    with pytest.raises(
+        rs.ParameterError, match=r"less than 128-bit.* at most 218 bits, raise n to 16384"
+    ):
+        rs.CKKS(8192, bits=[60, 40, 40, 40], special_bits=[60]).client()
+    assert rs.CKKS(8192, bits=[60, 40, 40], special_bits=[60]).client().context.security == 128
+
+
+def test_a_special_modulus_smaller_than_a_digit_is_named() -> None:
+    context = rs.CKKS(32, bits=[60, 60], special_bits=[30, 30], scale=2**40)
+    rotate = rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
+    with pytest.raises(rs.ParameterError, match="of 60 bits is smaller than a digit of 120"):
+        context.client(insecure=True).evaluation_keys(rotate)
+
+
+@pytest.mark.parametrize("context", [BFV, BGV], ids=lambda context: context.scheme)
+def test_exhausted_noise_is_refused_and_never_decrypted(context: Context) -> None:
+    client = context.client(insecure=True)
+    words = np.asarray(client.encrypt(1).residues).copy()
+    words[1] = words[1, :, ::-1]
+    with pytest.raises(rs.InputError, match="noise has filled its modulus"):
+        client.decrypt(rs.Ciphertext(context.ciphertext(), words))
+
+
+def test_everything_is_saved_and_loaded(
+    client: rs.Client, program: rs.Program, tmp_path: Path
+) -> None:
+    secret = tmp_path / "secret"
+    secret.touch(0o666)
+    client.save(secret)
+    assert stat.S_IMODE(secret.stat().st_mode) == 0o600
+    program.save(tmp_path / "program")
+    client.evaluation_keys(program).save(tmp_path / "keys")
+    rs.PublicKey.load(bytes(client.public_key())).encrypt([1, 2, 3]).save(tmp_path / "x")
+    weights = rs.Plaintext.load(bytes(CKKS.encode([4, 5, 6])))
+
+    loaded = pickle.loads(pickle.dumps(rs.load(tmp_path / "program")))
+    result = loaded(tmp_path / "x", weights, keys=rs.EvaluationKeys.load(tmp_path / "keys"))
+    slots = rs.Client.load(secret).decrypt(pickle.loads(pickle.dumps(result)))
+    assert slots[:3] == pytest.approx([24, 47, 0], abs=1e-6)
+
+
+def test_a_damaged_file_is_refused(client: rs.Client) -> None:
+    data = bytes(client.encrypt(1))
+
+    def signed(body: bytes) -> bytes:
+        return body + storage._digest(body)
+
+    cases = {
+        b"": "not a file of Ringsmith",
+        data[:20]: "cut short",
+        data[:-1]: "checksum",
+        data[:900] + bytes([data[900] ^ 1]) + data[901:]: "checksum",
+        data[:8] + b"\2" + data[9:]: "of version 2",
+        bytes(client): "holds a secret key, not a ciphertext",
+        signed(data[:-40]): "is damaged",
+        signed(data[:-32] + bytes(8)): "8 bytes too many",
+        signed(data[:-40] + b"\xff" * 8): "unreduced residue",
+        signed(data[:-32].replace(b'"limbs": 2', b'"limbs": 9')): "limbs must be from",
+    }
+    for damaged, message in cases.items():
+        with pytest.raises(rs.FileError, match=message):
+            rs.Ciphertext.load(damaged)
+
+
+def test_a_wrong_call_is_refused_at_its_line(client: rs.Client, program: rs.Program) -> None:
+    x, keys = client.encrypt(1), client.evaluation_keys(program)
+    stranger, foreign = CKKS.client(insecure=True), BFV.client(insecure=True)
+    low = client.encrypt(1, CKKS.ciphertext(limbs=1))
+    cases = {
+        r"missing key for relinearization, which test_client.py:\d+ needs, and 1 more; pass": (
+            lambda: program(x, 1)
+        ),
+        "mixed contexts: argument 0 is for BFV": lambda: program(foreign.encrypt(1), 1, keys=keys),
+        "mixed contexts: the client is for BFV": lambda: foreign.evaluation_keys(program),
+        "mixed contexts: the ciphertext": lambda: foreign.decrypt(x),
+        "from different clients": lambda: program(stranger.encrypt(1), 1, keys=keys),
+        "another client's key": lambda: stranger.decrypt(x),
+        r"has the type ciphertext\(limbs=1": lambda: program(low, 1, keys=keys),
+        "must be a ciphertext, not list": lambda: program([1, 2], 1, keys=keys),
+        "give keys as keys=": lambda: program(x, 1, keys),
+        "keys must be": lambda: program(x, 1, keys=client),
+    }
+    for message, call in cases.items():
+        with pytest.raises(rs.InputError, match=message) as caught:
+            call()
+        assert str(caught.value).startswith(f"{__file__}:{call.__code__.co_firstlineno}: ")
+
+
+def test_keys_and_constants_are_uploaded_once(
+    client: rs.Client, program: rs.Program, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    weights = CKKS.encode(2)
+    program(client.encrypt(1), weights, keys=client.evaluation_keys(program))
+    uploads, upload = [], program.upload
+    monkeypatch.setattr(
+        program, "upload", lambda a, gpu: uploads.append(a.shape) or upload(a, gpu=gpu)
+    )
+    result = program(client.encrypt(1), weights, keys=client.evaluation_keys(program))
+    assert uploads == [(2, 2, 32)]
+    assert isinstance(result.residues, rs.DeviceArray)
+
+
+def test_map_answers_each_request(client: rs.Client, program: rs.Program) -> None:
+    requests = (client.encrypt(i) for i in range(7))
+    results = program.map(requests, 2, keys=client.evaluation_keys(program))
+    assert [round(client.decrypt(y)[0]) for y in results] == [i * i + 2 * i + 10 for i in range(7)]
+
+
+def test_the_command_line_compiles_inspects_and_runs_a_program(
+    client: rs.Client, ringsmith: Command
+) -> None:
+    Path("model.py").write_text(
+        inspect.cleandoc(
+            """
+            import ringsmith as rs
+            ckks = rs.CKKS(32, bits=[60, 40], special_bits=[60], scale=2**40)
+            def f(x: ckks.ciphertext()):
+                return x * x, x.rotate(-2) + [7]
+            def deep(x: ckks.ciphertext()):
+                return x**3
+            """
+        )
+    )
+    assert "model.py:6: too little depth" in ringsmith("compile model.py:deep -o f.rsk").refused()
+    ringsmith("compile model.py:f --target cpu -o f.rsk").succeeded()
+    summary = ringsmith("inspect f.rsk --html f.html").succeeded() + ringsmith("inspect f.rsk").out
+    for line in ("under 128 bits", "rotation by -2, 3.0 KiB, for model.py:4", "peak memory"):
+        assert line in summary
+    assert "rotation by -2" in Path("f.html").read_text()
+    facts = json.loads(ringsmith("inspect f.rsk --json").succeeded())
+    assert (facts["depth"], facts["security_bits"], facts["key_bytes"]) == (1, None, 2 * 3072)
+    assert facts["peak_bytes"] > facts["key_bytes"] + facts["workspace_bytes"]
+
+    loaded = rs.load("f.rsk")
+    assert isinstance(loaded, rs.Program)
+    client.encrypt([3]).save("x")
+    client.evaluation_keys(loaded).save("keys")
+    assert "missing key" in ringsmith("run f.rsk x -o a -o b").refused()
+    assert not os.path.lexists("a")
+    ringsmith("run f.rsk x keys -o a -o b").succeeded()
+    a, b = (client.decrypt(rs.Ciphertext.load(name))[:3] for name in "ab")
+    assert [*a, *b] == pytest.approx([9, 0, 0, 7, 0, 3], abs=1e-6)
+    ringsmith("bench f.rsk").succeeded()
