@@ -10,7 +10,7 @@ python_version=${1:-}
 name=ringsmith-gpu
 archive=dist/$name.tar.xz
 limit_bytes=40000000
-sources=(pyproject.toml python/ringsmith templates bench test/conftest.py test/conformance)
+sources=(pyproject.toml python/ringsmith templates bench examples test/conftest.py test/conformance)
 # What those import beyond NumPy and pytest. pyproject.toml has the versions.
 packages=(jinja2 markupsafe python-flint seal-python)
 

@@ -42,7 +42,12 @@ def random_inputs(kernel: Kernel) -> list[Array]:
 
 
 def measure(
-    kernel: Kernel, inputs: Sequence[Array], *, threads: int = 1, replay: str = "auto"
+    kernel: Kernel,
+    inputs: Sequence[Array],
+    *,
+    threads: int = 1,
+    replay: str = "auto",
+    batch_us: float = _BATCH_MICROSECONDS,
 ) -> Timing:
     """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
     threads = _runtime.check_threads(threads)
@@ -56,7 +61,7 @@ def measure(
         addresses = [memory.enter_context(module.resident(a)) for a in (*inputs, *outputs)]
         execution.time(addresses, 1)  # The first call pays for building a graph and for paging.
         estimate = max(execution.time(addresses, 1), 1.0)
-        calls = max(1, min(_CALLS, int(_BATCH_MICROSECONDS / estimate)))
+        calls = max(1, min(_CALLS, int(batch_us / estimate)))
         execution.time(addresses, calls)
         batches = [execution.time(addresses, calls) for _ in range(_BATCHES)]
         for output, address in zip(outputs, addresses[len(inputs) :], strict=True):

@@ -147,7 +147,7 @@ def check(
 ) -> rs.Program:
     """Compile a function, and compare what it decrypts to with NumPy's result."""
     context, generator = types[0].context, np.random.default_rng(1)
-    program = rs.compile(function, types, **{"target": "cpu", **options})
+    program: rs.Program = rs.compile(function, types, **{"target": "cpu", **options})
     values = values or [random_values(context, generator, context.slots) for _ in types]
     inputs = [
         client.encrypt(v, kind) if kind.parts > 1 else v

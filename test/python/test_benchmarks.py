@@ -1,5 +1,6 @@
 """The benchmark scripts, on cases small enough for any machine."""
 
+import functools
 import json
 import shlex
 from pathlib import Path
@@ -7,9 +8,12 @@ from pathlib import Path
 import pytest
 
 import oracle
-from bench import arithmetic, peers, streams, techniques, tune
+import ringsmith as rs
+from bench import arithmetic, long_programs, peers, streams, techniques, tune
+from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._cli import _parser, programs
+from ringsmith._he import lowering, tracing
 
 
 @pytest.fixture
@@ -82,3 +86,32 @@ def test_streams_are_timed_and_their_results_compared(capsys: pytest.CaptureFixt
     assert streams.main(["--target=cpu", "--seconds=0.01", "--json"], [case]) == 0
     (row,) = json.loads(capsys.readouterr().out)
     assert 0 < row["kernel_us"] < row["streams_4_us"]
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "rs.CKKS(32, bits=[60, 40, 40], special_bits=[60])",
+        "rs.BFV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)",
+    ],
+)
+def test_a_program_is_timed_three_ways(context, tmp_path, monkeypatch, capsys):
+    example = tmp_path / "small.py"
+    example.write_text(
+        f"import ringsmith as rs\ncontext = {context}\ninputs = [list(range(context.slots))]\n"
+        "function = lambda x: [[1, 2], [0, 3]] @ (x * x) + 1\n"
+    )
+    monkeypatch.setattr(whole_programs, "CASES", [Case("small", str(example))])
+    assert whole_programs.main(["--target=cpu", "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert row["operations"] > 6
+    assert min(row["whole_us"], row["one_by_one_us"], row["seal_us"]) > 0
+
+
+def test_the_long_program_has_as_many_operations_as_it_says():
+    types = [rs.CKKS(16, bits=[60] + [40] * 10, special_bits=[60]).ciphertext()] * 2
+    circuit = tracing.trace(functools.partial(long_programs.chain, 1000), "chain", types)
+    interface = lowering.describe(circuit)
+    assert interface.depth == 10
+    assert interface.operations["multiply"] == interface.operations["galois"] == 200
+    assert sum(interface.operations.values()) >= 1000
