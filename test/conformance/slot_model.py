@@ -57,6 +57,7 @@ class Slots:
         return self._new(self.values**exponent)
 
     def __rmatmul__(self, matrix: Any) -> "Slots":
+        matrix = np.asarray(matrix)
         rows, columns = matrix.shape
         blocks = self.values.reshape(-1, 1 << (max(rows, columns) - 1).bit_length())
         products = np.zeros(blocks.shape, np.result_type(blocks, matrix))
