@@ -55,13 +55,13 @@ def _matrix(
         return a if g == 1 else evaluator.galois(a, g)
 
     (babies, giants), kind = elements, diagonals.type
-    sums = []
+    sums, repeats = [], kind.context.slots // diagonals.detail.shape[-1]
     for giant, row in zip(giants, diagonals.detail.values, strict=True):
         terms = [
             evaluator.multiply(
                 rotated(x, baby), evaluator.constant(values, kind.limbs, kind.scale, lifted=True)
             )
-            for baby, values in zip(babies, row, strict=True)
+            for baby, values in zip(babies, np.tile(row, repeats), strict=True)
             if values.any()
         ]
         sums.append(rotated(functools.reduce(evaluator.add, terms), giant))

@@ -4,6 +4,8 @@ The data is Optical Recognition of Handwritten Digits, by Alpaydin and Kaynak, a
 `scikit-learn` ships it. The network is trained in the clear on the other 1,669 images.
 """
 
+from typing import Annotated
+
 import numpy as np
 import numpy.typing as npt
 from sklearn.datasets import load_digits
@@ -44,7 +46,7 @@ def for_each_image(bias: Array) -> Array:
     return np.tile(np.pad(bias, (0, PIXELS - len(bias))), BATCH)
 
 
-def function(x: rs.Encrypted) -> rs.Encrypted:
+def function(x: Annotated[rs.Encrypted, context.ciphertext()]) -> rs.Encrypted:
     """Each image has a block of 64 slots, whose first 10 become its scores."""
     hidden = w1 @ x + for_each_image(b1)
     return w2 @ (hidden * hidden) + for_each_image(b2)

@@ -5,6 +5,7 @@
 import functools
 import random
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -187,3 +188,18 @@ def test_a_seal_ciphertext_of_another_scale_is_refused_with_its_type() -> None:
     )
     with pytest.raises(rs.InputError, match=r"has the type ciphertext\(scale=2\*\*25\)"):
         program(client.encrypt([1], 2.0**25).to_string())
+
+
+def test_the_command_line_serves_a_seal_client_with_a_program(ringsmith):
+    client, (relin, galois) = seal_client("bgv")
+    client.parameters.save("parameters")
+    client.encrypt([1, 2, 3]).save("x")
+    relin.save("relin")
+    galois.save("galois")
+    Path("f.py").write_text(
+        "import ringsmith as rs\ndef f(x: rs.Encrypted): return x * x.rotate(1)"
+    )
+    assert "give --seal-parameters" in ringsmith("compile f.py:f -o f.rsk").refused()
+    ringsmith("compile f.py:f --seal-parameters parameters -o f.rsk").succeeded()
+    ringsmith("run f.rsk x galois relin -o y").succeeded()
+    assert client.decrypt(Path("y").read_bytes())[:3] == [2, 6, 0]

@@ -14,7 +14,8 @@ from ringsmith import _files, _recipes, _sources
 from ringsmith._cli import parameters
 from ringsmith._compiler import Options, Source
 from ringsmith._errors import CompileError, ParameterError
-from ringsmith._he.context import Type
+from ringsmith._he.context import Type, from_seal
+from ringsmith._he.encrypted import Encrypted
 from ringsmith._locations import user_code
 from ringsmith._parameters import NAMES, Parameters
 from ringsmith._poly import Program
@@ -56,6 +57,10 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         if not callable(program):
             raise CompileError(f"{file} has no function named {name!r}")
         annotated = _annotated_types(program)
+        if Encrypted in annotated:
+            fresh = _fresh_ciphertext(what, given)
+            annotated = [fresh if kind is Encrypted else kind for kind in annotated]
+            given = replace(given, seal_parameters=None)
         if all(annotated):
             _refuse_types(what, given, (option for option in NAMES if option != "batch"))
             inputs = annotated
@@ -65,6 +70,15 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
             default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
         return replace(_sources.of_function(program, name, inputs, options, given.batch), name=file)
+
+
+def _fresh_ciphertext(what: str, given: Parameters) -> Type:
+    if given.seal_parameters is None:
+        raise ParameterError(
+            f"{what} takes ciphertexts, so give --seal-parameters, or annotate each argument as in "
+            "Annotated[rs.Encrypted, context.ciphertext()]"
+        )
+    return from_seal(given.seal_parameters).ciphertext()
 
 
 @contextlib.contextmanager
@@ -86,8 +100,8 @@ def _module(file: str) -> Iterator[types.ModuleType]:
         del sys.modules[_MODULE]
 
 
-def _annotated_types(program: Program) -> list[Ring | Type | None]:
-    """For each positional parameter without a default, the type in its annotation, if any."""
+def _annotated_types(program: Program) -> list[typing.Any]:
+    """For each positional parameter without a default, its annotation's type, Encrypted or None."""
     with user_code():
         signature = inspect.signature(program, eval_str=True)
     found = []
@@ -95,5 +109,6 @@ def _annotated_types(program: Program) -> list[Ring | Type | None]:
         positional = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
         if positional and parameter.default is parameter.empty:
             parts = (parameter.annotation, *typing.get_args(parameter.annotation))
-            found.append(next((part for part in parts if isinstance(part, Ring | Type)), None))
+            bare = Encrypted if any(part is Encrypted for part in parts) else None
+            found.append(next((part for part in parts if isinstance(part, Ring | Type)), bare))
     return found

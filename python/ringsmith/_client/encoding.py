@@ -12,6 +12,7 @@ from ringsmith._client.formulas import DIGIT_BITS
 from ringsmith._errors import InputError
 from ringsmith._he.context import Context, Type, power
 from ringsmith._he.graph import Constant
+from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
 from ringsmith._poly import intt
 from ringsmith._ring import Ring
@@ -39,17 +40,21 @@ def plaintext(kind: Type, values: Slots) -> Words:
 
 def constant(context: Context, given: Constant) -> Words:
     """As the operand of a program's constant is stored."""
-    if len(given.shape) > 1:
-        rows = (Constant.of(row, given.scale, given.limbs) for row in given.values)
-        return np.stack([constant(context, row) for row in rows])
-    if context.scheme == "ckks":
-        return _evaluated(context, _digits(given.values, given.scale))[: given.limbs]
-    m = _coefficients(context, given.values)
-    if given.limbs is None:
-        return signed(context, m)
-    spare = context._spares_monomials(given.limbs)
-    digit = _host.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
-    return _evaluated(context, digit.view(np.int64)[np.newaxis])[: given.limbs]
+    words = np.empty(constant_type(context, given).shape, np.uint64)
+    limbs = list(range(given.limbs or 0))
+    if given.extended:
+        limbs += range(-len(context.special_moduli), 0)
+    for index in np.ndindex(given.shape[:-1]):
+        values = np.resize(given.values[index], context.slots) if given.shape else given.values
+        if context.scheme == "ckks":
+            words[index] = _evaluated(context, _digits(values, given.scale))[limbs]
+        elif given.limbs is None:
+            words[index] = signed(context, _coefficients(context, values))
+        else:
+            m, spare = _coefficients(context, values), context._spares_monomials(given.limbs)
+            digit = _host.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
+            words[index] = _evaluated(context, digit.view(np.int64)[np.newaxis])[limbs]
+    return words
 
 
 def signed(context: Context, m: Words) -> Words:

@@ -30,8 +30,8 @@ def level(kind: Type) -> Ring:
 
 
 def plaintext(context: Context, digits: Poly) -> Poly:
-    """The evaluation form of coefficients that are given as signed digits."""
-    signed = _small(digits, 1 << DIGIT_BITS, context._operations.ring)
+    """The evaluation form of coefficients that are given as signed digits, with every limb."""
+    signed = _small(digits, 1 << DIGIT_BITS, chain(context))
     low, *higher = (digit * (1 << DIGIT_BITS * j) for j, digit in enumerate(signed))
     return ntt(sum(higher, low))
 

@@ -348,9 +348,9 @@ def power(scale: float) -> str:
 
 def checked_scale(scale: object, max_bits: float) -> float:
     limit = min(max_bits, 1000)  # which a float holds
-    if not isinstance(scale, numbers.Real) or not 1 <= scale < 2 ** (limit + 1):  # type: ignore[operator]
+    if not isinstance(scale, numbers.Real) or not 0 < scale < 2 ** (limit + 1):  # type: ignore[operator]
         raise ParameterError(
-            f"a scale must be a number from 1 up to 2^{limit + 1:.0f} here, not {scale!r}"
+            f"a scale must be a positive number below 2^{limit + 1:.0f} here, not {scale!r}"
         )
     return float(scale)
 

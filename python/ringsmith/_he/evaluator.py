@@ -12,8 +12,10 @@ from ringsmith._errors import CompileError
 from ringsmith._he import noise
 from ringsmith._he.context import Context, Type
 from ringsmith._he.graph import Constant, Key, Node, Operation
+from ringsmith._he.matrices import Diagonals
 from ringsmith._he.slots import Slots
 from ringsmith._locations import Location
+from ringsmith._schemes import rlwe
 
 
 class Evaluator:
@@ -100,16 +102,21 @@ class Evaluator:
             return a
         return self._record("drop", (a,), replace(a.type, limbs=limbs), a.noise)
 
-    def matrix(
-        self, a: Node, diagonals: Node, babies: tuple[int, ...], giants: tuple[int, ...]
-    ) -> Node:
+    def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
         """The sum over g of giant g of the sum over b of diagonal [g, b] times baby b of a."""
-        rotates = set(babies + giants) != {1}
-        level = self._switched(a.type, a.noise, "a matrix product") if rotates else a.noise
-        count = np.count_nonzero(diagonals.detail.values.any(axis=-1))
-        level = noise.times(noise.times_plaintext(self.context, level), int(count))
-        kind = replace(a.type, scale=a.type.scale * diagonals.type.scale)
-        return self._record("matrix", (a, diagonals), kind, level, (babies, giants))
+        constant = Constant.of(diagonals.values, scale, a.type.limbs, extended=True)
+        plain = Type(self.context, a.type.limbs, 1, scale)
+        operands = a, self._record("constant", (), plain, noise.NONE, constant)
+        elements = tuple(
+            tuple(rlwe.rotation_element(self.context.n, k) for k in steps)
+            for steps in (diagonals.babies, diagonals.giants)
+        )
+        term = noise.times_plaintext(
+            self.context, self._switched(a.type, a.noise, "a matrix product")
+        )
+        level = noise.times(term, int(np.count_nonzero(diagonals.values.any(axis=-1))))
+        kind = replace(a.type, scale=a.type.scale * scale)
+        return self._record("matrix", operands, kind, level, elements)
 
     def _switched(self, kind: Type, level: float, what: str) -> float:
         if not self.context.special_moduli:

@@ -33,18 +33,22 @@ Operation = Literal[
 
 @dataclass(frozen=True)
 class Constant:
-    """Slot values that are known while tracing, as an array [..., slots]."""
+    """Slot values that are known while tracing, as an array [..., slots].
+
+    A last axis that is shorter than the slots is repeated, and one number has no axis.
+    """
 
     data: bytes
     dtype: str
     shape: tuple[int, ...]
     scale: float
     limbs: int | None  # of its evaluation form; None keeps the form of a BFV or BGV plaintext
+    extended: bool  # whether the special limbs follow those
 
     @staticmethod
-    def of(values: Slots, scale: float, limbs: int | None) -> Constant:
+    def of(values: Slots, scale: float, limbs: int | None, *, extended: bool = False) -> Constant:
         little = values.astype(values.dtype.newbyteorder("<"))
-        return Constant(little.tobytes(), little.dtype.str, values.shape, scale, limbs)
+        return Constant(little.tobytes(), little.dtype.str, values.shape, scale, limbs, extended)
 
     @property
     def values(self) -> Slots:

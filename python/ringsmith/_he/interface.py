@@ -97,7 +97,10 @@ def constant_type(context: Context, constant: Constant) -> Ring:
     scheme = context._operations
     if constant.limbs is None:
         return scheme.plaintext_type(scheme.ring).array(*constant.shape[:-1])
-    return scheme.ring._limbs(0, constant.limbs).eval.array(*constant.shape[:-1])
+    special = context.special_moduli if constant.extended else ()
+    return Ring(context.n, context.moduli[: constant.limbs] + special).eval.array(
+        *constant.shape[:-1]
+    )
 
 
 def key_name(n: int, element: int) -> str:
@@ -115,4 +118,5 @@ def _pack(data: bytes) -> str:
 
 def _constant(stored: Mapping[str, Any]) -> Constant:
     data = zlib.decompress(base64.b64decode(stored["data"]))
-    return Constant(data, stored["dtype"], tuple(stored["shape"]), stored["scale"], stored["limbs"])
+    rest = stored["scale"], stored["limbs"], stored["extended"]
+    return Constant(data, stored["dtype"], tuple(stored["shape"]), *rest)

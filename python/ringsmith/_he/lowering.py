@@ -75,13 +75,15 @@ class _Lowering:
         self._inputs = [next(rest) for _ in interface.inputs]
         self._keys = {key.element: next(rest) for key in interface.keys}
         self._constants = dict(zip(interface.constants, rest, strict=True))
+        self._values: dict[Node, Poly] = {}
+        self._uses = Counter([*circuit.results, *(x for n in circuit.nodes for x in n.operands)])
         # Hoisting changes the bits, so manual mode does without it.
         rotated = (n.operands[0] for n in circuit.nodes if n.operation == "galois")
         self._rotations = Counter(() if circuit.context.manual else rotated)
         self._hoisted: dict[Node, hoisting.Rotations] = {}
 
     def results(self) -> list[Poly]:
-        values: dict[Node, Poly] = {}
+        values = self._values
         for node in self._circuit.nodes:
             lower = getattr(self, f"_{node.operation}")
             values[node] = lower(node, *(values[operand] for operand in node.operands))
@@ -127,9 +129,17 @@ class _Lowering:
     def _galois(self, node: Node, a: Poly) -> Poly:
         if self._rotations[node.operands[0]] < 2:
             return self._scheme.apply_galois(a, self._keys[node.detail], node.detail)
-        return self._rotations_of(node.operands[0], a).by(node.detail, a.ring.form)
+        return self._rotations_of(node.operands[0], a).by(node.detail)
 
-    def _divide(self, _node: Node, a: Poly) -> Poly:
+    def _divide(self, node: Node, a: Poly) -> Poly:
+        (operand,) = node.operands
+        if (
+            operand.operation == "relinearize"
+            and self._uses[operand] == 1
+            and a.ring.form == "eval"
+        ):
+            product = self._values[operand.operands[0]]  # The compiler removes what made `a`.
+            return self._scheme.relinearize_divide(product, self._keys[RELINEARIZATION])
         return self._scheme._divide(a, 1, a.ring.form)
 
     def _drop(self, node: Node, a: Poly) -> Poly:

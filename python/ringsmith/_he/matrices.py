@@ -24,7 +24,7 @@ _PRODUCT_COST = 0.05
 class Diagonals:
     babies: list[int]
     giants: list[int]
-    values: Slots  # [giant, baby, slot]
+    values: Slots  # [giant, baby, slot of a block]
 
 
 def block_size(context: Context, extent: int) -> int:
@@ -53,7 +53,7 @@ def diagonals(context: Context, matrix: Slots) -> Diagonals:
     values = np.zeros((len(giants), len(babies), block), matrix.dtype)
     places = np.searchsorted(giants, giant), np.searchsorted(babies, baby), (rows + giant) % block
     values[places] = matrix[rows, columns]
-    return Diagonals(babies, giants, np.tile(values, context.slots // block))
+    return Diagonals(babies, giants, values)
 
 
 def _steps(offsets: Slots, stride: int) -> tuple[list[int], list[int]]:

@@ -15,7 +15,7 @@ from ringsmith._he.graph import Node
 from ringsmith._he.matrices import Diagonals
 from ringsmith._he.slots import Slots
 from ringsmith._locations import Location
-from ringsmith._schemes import bookkeeping, rlwe
+from ringsmith._schemes import bookkeeping
 
 
 class DepthError(CompileError):
@@ -107,14 +107,12 @@ class Policy(ABC):
         return self.evaluator.multiply(a, self._constant(values, a.type.limbs, scale, lifted=True))
 
     def multiply_matrix(self, a: Node, diagonals: Diagonals) -> Node:
+        if diagonals.babies == diagonals.giants == [0]:
+            values = np.resize(diagonals.values, self.context.slots)
+            return self.multiply_values(a, values, integral=False)
         a, scale = self.factor(self.settled(a))
         self._check_fits(diagonals.values, scale, a.type)
-        constant = self.evaluator.constant(diagonals.values, a.type.limbs, scale, lifted=True)
-        babies, giants = (
-            tuple(rlwe.rotation_element(self.context.n, k) for k in steps)
-            for steps in (diagonals.babies, diagonals.giants)
-        )
-        return self.evaluator.matrix(a, constant, babies, giants)
+        return self.evaluator.matrix(a, diagonals, scale)
 
     def galois(self, a: Node, element: int) -> Node:
         self.context._require_slots()

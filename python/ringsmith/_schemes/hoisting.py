@@ -1,12 +1,19 @@
-"""Rotations that share work. They decrypt as SEAL's do, but their bits differ."""
+"""Rotations that share work. They decrypt as SEAL's do, but their bits differ.
+
+A value is *extended* if it is P times what it stands for, and has the special limbs too. Sums and
+products by plaintexts work on those, so one division by P can serve many rotations. See Bossuat,
+Mouchet, Troncoso-Pastoriza and Hubaux, "Efficient Bootstrapping for Approximate Homomorphic
+Encryption with Non-Sparse Keys".
+"""
 
 import functools
+import math
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ringsmith._limbs import join_limbs, take_limbs
 from ringsmith._poly import Poly, automorphism, stack
-from ringsmith._ring import Form
 from ringsmith._schemes.rlwe import Scheme, in_form
 
 
@@ -18,17 +25,27 @@ class Rotations:
     ciphertext: Poly
     keys: Mapping[int, Poly]  # by Galois element
 
+    def by(self, g: int) -> Poly:
+        k0, k1 = self.scheme.lower(self._key_products(g), self.ciphertext.ring.form)
+        return stack([automorphism(self.ciphertext[0], g) + k0, k1])
+
+    def extended_by(self, g: int) -> Poly:
+        special = self.scheme.special_moduli
+        c = in_form(self.ciphertext, "eval")
+        if g == 1:
+            any_key = next(iter(self.keys.values()))
+            zeros = 0 * take_limbs(any_key[0], -len(special))
+            return join_limbs([c * math.prod(special), zeros])
+        k0, k1 = self._key_products(g)
+        kept = take_limbs(k0, 0, -len(special)) + automorphism(c[0], g) * math.prod(special)
+        return stack([join_limbs([kept, take_limbs(k0, -len(special))]), k1])
+
+    def _key_products(self, g: int) -> Poly:
+        return self.scheme.key_products(automorphism(self._digits, g), self.keys[g])
+
     @functools.cached_property
     def _digits(self) -> Poly:
         return self.scheme.digits(self.ciphertext[1])
-
-    def by(self, g: int, form: Form) -> Poly:
-        a = in_form(self.ciphertext, form)
-        if g == 1:
-            return a
-        products = self.scheme.key_products(automorphism(self._digits, g), self.keys[g])
-        k0, k1 = self.scheme.lower(products, form)
-        return stack([automorphism(a[0], g) + k0, k1])
 
 
 def matrix_product(
@@ -36,25 +53,16 @@ def matrix_product(
 ) -> Poly:
     """The sum over g of giant g of the sum over b of diagonal [g, b] times baby b of x.
 
-    The giant steps' key products are added up first, and divided by P once.
+    The diagonals have the special limbs. Everything stays extended, but for each giant's digits.
     """
-    scheme, form = x.scheme, x.ciphertext.ring.form
-    steps = [x.by(g, "eval") for g in babies]
+    scheme = x.scheme
+    steps = [x.extended_by(g) for g in babies]
     inner = [(stack(step[part] for step in steps) * diagonals).sum(-1) for part in (0, 1)]
-    firsts, seconds, products = [], [], []
+    terms = []
     for i, g in enumerate(giants):
         c0, c1 = (automorphism(part[i], g) for part in inner)
-        firsts.append(c0)
-        if g == 1:
-            seconds.append(c1)
-        else:
-            products.append(scheme.key_products(scheme.digits(c1), x.keys[g]))
-    if products:
-        k0, k1 = scheme.lower(_total(products), "eval")
-        firsts.append(k0)
-        seconds.append(k1)
-    return in_form(stack([_total(firsts), _total(seconds)]), form)
-
-
-def _total(terms: Sequence[Poly]) -> Poly:
-    return functools.reduce(operator.add, terms)
+        if g != 1:
+            k0, c1 = scheme.key_products(scheme.digits(scheme.lower(c1, "coeff")), x.keys[g])
+            c0 += k0
+        terms.append(stack([c0, c1]))
+    return scheme.lower(functools.reduce(operator.add, terms), x.ciphertext.ring.form)

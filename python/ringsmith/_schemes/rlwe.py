@@ -140,6 +140,20 @@ class Scheme:
     def multiply_relinearize(self, a: Poly, b: Poly, key: Poly) -> Poly:
         return self.relinearize(self.multiply(a, b), key)
 
+    def relinearize_divide(self, a: Poly, key: Poly) -> Poly:
+        """Relinearize in evaluation form, then divide by the last modulus q, with the same bits.
+
+        That gives (x - d/P - e)/q, where the excesses d and e share one transform.
+        """
+        c0, c1, c2 = a
+        size, p = len(self.special_moduli), math.prod(self.special_moduli)
+        products = self.key_products(self.digits(c2), key)
+        x = stack([c0, c1]) + divide_exactly(take_limbs(products, 0, -size), p)
+        d = divide_exactly(self._excess(intt(take_limbs(products, -size)), x.ring), p)
+        kept = take_limbs(x, 0, -1)
+        e = self._excess(intt(take_limbs(x, -1)) - take_limbs(d, -1), kept.ring)
+        return divide_exactly(kept - ntt(take_limbs(d, 0, -1) + e), x.ring.moduli[-1])
+
     def apply_galois(self, a: Poly, key: Poly, g: int) -> Poly:
         """Map X to X^g, then come back by a key from s(X^g) to s."""
         if g == 1:
