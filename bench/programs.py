@@ -2,8 +2,10 @@
 
 import argparse
 import runpy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -26,29 +28,39 @@ COLUMNS = (
 )
 
 
-def measure(case: runner.Case, target: str, threads: int) -> runner.Row:
-    example = runpy.run_path(case.arguments)
-    function, context, inputs = example["function"], example["context"], example["inputs"]
-    types = [context.ciphertext()] * len(inputs)
-    expected = function(*(Slots(context, values) for values in inputs)).values
+class Subject:
+    """An example, compiled in both ways."""
 
-    program, client = rs.compile(function, types, target=target), context.client(insecure=True)
+    def __init__(self, name: str, example: Mapping[str, Any], target: str) -> None:
+        function, context = example["function"], example["context"]
+        self.name, self.inputs = name, example["inputs"]
+        self.expected = function(*(Slots(context, values) for values in self.inputs)).values
+        types = [context.ciphertext()] * len(self.inputs)
+        self.flat = replay.flattened(tracing.trace(function, name, types))
+        with ThreadPoolExecutor(1) as pool:
+            one_by_one = pool.submit(replay.OneByOne, self.flat, _compiler.Options(target))
+            self.whole: rs.Program = rs.compile(function, types, target=target)
+        self.one_by_one = one_by_one.result()
+
+
+def measure(subject: Subject, threads: int) -> runner.Row:
+    program, inputs, context = subject.whole, subject.inputs, subject.whole.context
+    client = context.client(insecure=True)
     result = program(*map(client.encrypt, inputs), keys=client.evaluation_keys(program))
-    flat = replay.flattened(tracing.trace(function, case.name, types))
     ways = {
         "whole": (replay.time_us(program, threads), client.decrypt(result)),
-        "one_by_one": replay.in_kernels(flat, client, inputs, _compiler.Options(target), threads),
-        "seal": replay.Seal(flat).run(inputs),
+        "one_by_one": subject.one_by_one.run(client, inputs, threads),
+        "seal": replay.Seal(subject.flat).run(inputs),
     }
-    row: runner.Row = {"case": case.name, "target": target, "error": None}
+    row: runner.Row = {"case": subject.name, "target": program.description["target"], "error": None}
     for way, (microseconds, slots) in ways.items():
-        error = float(np.abs(slots - expected).max())
+        error = float(np.abs(slots - subject.expected).max())
         row |= {f"{way}_us": round(microseconds), f"{way}_error": f"{error:.1g}"}
         if error > 1e-3 * (not context.plain_modulus):
             row["error"] = f"the result of {way} is wrong by {error:g}"
     return row | {
         "launches": program.description["kernels"],
-        "operations": len(replay.steps(flat)),
+        "operations": len(replay.steps(subject.flat)),
         "gain": ways["one_by_one"][0] / ways["whole"][0],
     }
 
@@ -61,7 +73,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
     target = _compiler.resolve_target(options.target)
-    rows = [measure(case, target, options.threads) for case in runner.select(CASES, options.names)]
+    examples = {c.name: runpy.run_path(c.arguments) for c in runner.select(CASES, options.names)}
+    with ThreadPoolExecutor(runner.CORES) as pool:
+        subjects = list(pool.map(lambda name: Subject(name, examples[name], target), examples))
+    rows = [measure(subject, options.threads) for subject in subjects]
     return runner.report(rows, COLUMNS, options)
 
 

@@ -31,7 +31,7 @@ from seal_client import Client
 from seal_oracle import Native
 from setting import Setting
 
-_BATCH_MICROSECONDS = 20_000
+_BATCH_MICROSECONDS = 10_000
 _SEAL_RUNS = 5
 
 
@@ -79,34 +79,38 @@ def time_us(kernel: rs.Kernel, threads: int) -> float:
     return _timing.measure(kernel, inputs, threads=threads, batch_us=_BATCH_MICROSECONDS).median_us
 
 
-def in_kernels(
-    circuit: Circuit, client: rs.Client, inputs: Sequence[Any], options: Options, threads: int
-) -> tuple[float, Slots]:
-    """The sum of the operations' microseconds, and the result."""
-    alone = {node: _alone(circuit, node, options) for node in steps(circuit)}
-    texts = list(dict.fromkeys(text for text, _ in alone.values()))
-    with ThreadPoolExecutor(CORES) as pool:
-        bundles = pool.map(
-            lambda text: _build.build(Source(text, "step"), options, cache=True), texts
-        )
-        kernels = dict(zip(texts, map(rs.Kernel, bundles), strict=True))
+class OneByOne:
+    """A kernel for each operation. Equal operations share one."""
 
-    upload = kernels[texts[0]].upload
-    values = {
-        node: upload(client.encrypt(inputs[node.detail]).residues)
-        for node in circuit.nodes
-        if node.operation == "input"
-    }
-    for node, (text, interface) in alone.items():
-        values[node] = kernels[text](
-            *(values[operand] for operand in _ciphertexts(node)),
-            *(client._keys[key.element].on(kernels[text], 0) for key in interface.keys),
-            *(encoding.constant(circuit.context, constant) for constant in interface.constants),
-        )
-    times = {text: time_us(kernel, threads) for text, kernel in kernels.items()}
-    (result,) = circuit.results
-    slots = client.decrypt(rs.Ciphertext(result.type, values[result]))
-    return sum(times[text] for text, _ in alone.values()), slots
+    def __init__(self, circuit: Circuit, options: Options) -> None:
+        def compiled(text: str) -> rs.Kernel:
+            return rs.Kernel(_build.build(Source(text, "step"), options, cache=True))
+
+        self._circuit = circuit
+        self._steps = {node: _alone(circuit, node, options) for node in steps(circuit)}
+        texts = list(dict.fromkeys(text for text, _ in self._steps.values()))
+        with ThreadPoolExecutor(CORES) as pool:
+            self._kernels = dict(zip(texts, pool.map(compiled, texts), strict=True))
+
+    def run(self, client: rs.Client, inputs: Sequence[Any], threads: int) -> tuple[float, Slots]:
+        """The sum of the operations' microseconds, and the result. The client has made its keys."""
+        upload = next(iter(self._kernels.values())).upload
+        values = {
+            node: upload(client.encrypt(inputs[node.detail]).residues)
+            for node in self._circuit.nodes
+            if node.operation == "input"
+        }
+        for node, (text, interface) in self._steps.items():
+            kernel = self._kernels[text]
+            values[node] = kernel(
+                *(values[operand] for operand in _ciphertexts(node)),
+                *(client._keys[key.element].on(kernel, 0) for key in interface.keys),
+                *(encoding.constant(client.context, constant) for constant in interface.constants),
+            )
+        times = {text: time_us(kernel, threads) for text, kernel in self._kernels.items()}
+        (result,) = self._circuit.results
+        slots = client.decrypt(rs.Ciphertext(result.type, values[result]))
+        return sum(times[text] for text, _ in self._steps.values()), slots
 
 
 def _ciphertexts(node: Node) -> list[Node]:

@@ -31,7 +31,7 @@ class Slots:
         return (other if isinstance(other, Slots) else Slots(self.context, other)).values
 
     def _new(self, values: Any) -> "Slots":
-        return Slots(self.context, values.ravel())
+        return Slots(self.context, np.ravel(values))
 
     def __add__(self, other: Any) -> "Slots":
         return self._new(self.values + self._of(other))

@@ -66,6 +66,13 @@ def test_inputs_of_other_scales_and_levels_are_aligned() -> None:
     check(lambda x, y, z: (x + y, x * y + z, z * x - y), client_of(CKKS), types)
 
 
+def test_programs_that_do_next_to_nothing() -> None:
+    def function(x: Value, _unused: Value) -> tuple[Value, ...]:
+        return x, x, x * 0, x - x, x**0, x.rotate(16), x.sum(1), x.polynomial([0, 1])
+
+    assert not check(function, client_of(CKKS), [CKKS.ciphertext()] * 2).description["keys"]
+
+
 def test_complex_values_and_constants() -> None:
     def function(x: Value) -> Value:
         return x * x.conjugate() + 1j * x.rotate(2) / 3 + [1, 2j]

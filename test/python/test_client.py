@@ -216,6 +216,8 @@ def test_a_wrong_call_is_refused_at_its_line(client: rs.Client, program: rs.Prog
         "another client's key": lambda: stranger.decrypt(x),
         r"has the type ciphertext\(limbs=1": lambda: program(low, 1, keys=keys),
         "must be a ciphertext, not list": lambda: program([1, 2], 1, keys=keys),
+        "cannot decide an `if`": lambda: x and x,
+        "only a compiled program computes": lambda: 2 * x,
         "give keys as keys=": lambda: program(x, 1, keys),
         "keys must be": lambda: program(x, 1, keys=client),
     }

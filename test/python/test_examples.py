@@ -10,7 +10,17 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-PAGES = ["client.md", "programs.md", "tutorial.md", "python.md", "command-line.md", "seal-server.md", "serving.md", "shipping.md", "tuning.md"]
+PAGES = [
+    "client.md",
+    "programs.md",
+    "tutorial.md",
+    "python.md",
+    "command-line.md",
+    "seal-server.md",
+    "serving.md",
+    "shipping.md",
+    "tuning.md",
+]
 SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
 
 

@@ -190,3 +190,33 @@ def test_the_static_libraries_define_only_our_names():
         listing = succeed("nm", "-g", "--defined-only", _tools.cmake_package().parents[1] / name)
         symbols = [line.split()[2] for line in listing.splitlines() if len(line.split()) == 3]
         assert np.char.startswith(symbols, b"rs_").all()
+
+
+def test_an_exported_he_program_has_its_constants_and_names_its_keys(ringsmith):
+    bfv = rs.BFV(16, bits=[50, 50], special_bits=[50], plain_modulus=97)
+    types = [bfv.ciphertext(), bfv.plaintext()]
+    program = rs.compile(lambda x, w: (x * [1, 2, 3]).rotate(1) + w + 5, types, target="cpu")
+    program.save("he.rsk")
+    ringsmith("export he.rsk -o .").succeeded()
+    assert "the key for rotation by 1" in Path("he.h").read_text()
+    Path("main.c").write_text(
+        """#include "he.h"
+        #include <stdio.h>
+        static struct { he_input0 x; he_input1 w; he_input2 key; } in;
+        static he_output0 y;
+        int main(void) {
+          he_program he;
+          return fread(&in, sizeof in, 1, stdin) != 1 || he_load(NULL, NULL, &he) ||
+                 he_run(&he, &in.x, &in.w, &in.key, &y) || fwrite(&y, sizeof y, 1, stdout) != 1;
+        }"""
+    )
+    library = _tools.native("libringsmith.so").resolve()
+    succeed("cc", *STRICT, "main.c", "he.c", library, f"-Wl,-rpath,{library.parent}", "-o", "main")
+
+    client = bfv.client(insecure=True)
+    (key,) = client.evaluation_keys(program)._keys.values()
+    minus_one = np.array([96] + [0] * 15, np.uint64)
+    operands = client.encrypt([7, 8, 9]).residues, minus_one, key.numpy()
+    output = succeed("./main", input=b"".join(array.tobytes() for array in operands))
+    result = rs.Ciphertext(program.results[0], np.frombuffer(output, np.uint64).reshape(2, 2, 16))
+    assert client.decrypt(result)[:3].tolist() == [20, 31, 4]

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from ringsmith import _locations
 from ringsmith._arrays import DeviceArray
 from ringsmith._client import encoding
 from ringsmith._client.storage import Header, Reader, Stored
@@ -81,6 +82,19 @@ class Ciphertext(_Value):
     """What `encrypt` and programs return."""
 
     _kind = "a ciphertext"
+
+    def __bool__(self) -> NoReturn:
+        with _locations.at_caller():
+            raise InputError("a ciphertext cannot decide an `if`; decrypt it first")
+
+    def __add__(self, other: object) -> NoReturn:
+        with _locations.at_caller():
+            raise InputError(
+                "only a compiled program computes on ciphertexts; "
+                "write a function, and pass it to ringsmith.compile"
+            )
+
+    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __add__
 
 
 class Plaintext(_Value):

@@ -36,10 +36,10 @@ class Argument:
     residues: Any = None  # in place of a value; their type is taken on trust
 
     def on(self, kernel: Kernel, gpu: int) -> Input:
-        return self.value._resident.on(kernel, gpu) if self.value else self.residues
+        return self.residues if self.value is None else self.value._resident.on(kernel, gpu)
 
     def on_host(self) -> Input:
-        return self.value._resident.numpy() if self.value else self.residues
+        return self.residues if self.value is None else self.value._resident.numpy()
 
 
 def argument(given: object, position: int, wanted: Type) -> Argument:

@@ -141,7 +141,7 @@ class Program(Kernel):
 
     def _answer(self, given: Sequence[Argument], keys: EvaluationKeys) -> Answer:
         """What makes the results of a call out of the kernel's outputs."""
-        values = [argument.value for argument in given if argument.value]
+        values = [argument.value for argument in given if argument.value is not None]
         owner = arguments.owner([*values, keys])
         is_complex = self._has_complex_constants or any(value._is_complex for value in values)
         seal = next(a.seal for a, kind in zip(given, self.inputs, strict=True) if kind.parts > 1)

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import math
+import numbers
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from ringsmith._he.context import CKKS, Context, ExactContext, checked_scale
 from ringsmith._he.policy import DepthError
 from ringsmith._he.slots import TooFewSlotsError
 from ringsmith._he.tracing import Function
-from ringsmith._ring import MAX_DEGREE, MAX_LIMBS
+from ringsmith._ring import MAX_DEGREE, MAX_LIMBS, integers
 
 _Context = TypeVar("_Context", bound=Context)
 
@@ -64,6 +65,9 @@ def _search(
 ) -> _Context:
     if not callable(function):
         raise ParameterError(f"propose takes a function, not {function!r}")
+    if not isinstance(slots, numbers.Integral):
+        raise ParameterError(f"slots must be an integer, not {slots!r}")
+    plaintexts = integers(plaintexts, "plaintexts")
     name, reason = getattr(function, "__name__", "program"), f"it needs {slots} slots"
     for n in degrees:
         for context in _while_primes_last(contexts(n)):
