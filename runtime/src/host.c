@@ -2,14 +2,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
-enum { CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
 rs_status rs_host_allocate(const rs_module *module, size_t bytes, void **out_memory) {
   (void)module;
-  if (posix_memalign(out_memory, CACHE_LINE_BYTES, bytes) != 0)
+  const bool is_huge = bytes >= HUGE_PAGE_BYTES;
+  if (posix_memalign(out_memory, is_huge ? HUGE_PAGE_BYTES : CACHE_LINE_BYTES, bytes) != 0)
     return RS_FAIL(RS_OUT_OF_MEMORY, "out of host memory: cannot allocate %zu bytes", bytes);
+  if (is_huge) // a hint, which a system may refuse
+    madvise(*out_memory, bytes, MADV_HUGEPAGE);
   return RS_OK;
 }
 

@@ -1,9 +1,15 @@
 #include "pool.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+// Waking a thread takes longer than a small launch does, so one first looks this often for news.
+enum { SPINS = 4000 };
 
 struct worker {
   struct rs_pool *pool;
@@ -14,82 +20,115 @@ struct rs_pool {
   pthread_mutex_t mutex;
   pthread_cond_t started;
   pthread_cond_t finished;
-  rs_pool_task task;
+  rs_pool_task task; // none tells the workers to end
   void *context;
-  uint64_t round; // counts tasks, so that a worker runs each one once
-  size_t busy_count;
-  bool is_closing;
-  size_t worker_count;
+  _Atomic uint64_t round; // counts tasks, so that a worker runs each one once
+  _Atomic uint64_t busy_count;
+  int spins;
+  pid_t process; // the one that has the workers
+  size_t wanted_count, worker_count;
   struct worker workers[];
 };
+
+static void relax(void) {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("isb");
+#endif
+}
+
+static void await(struct rs_pool *pool, _Atomic uint64_t *counter, uint64_t value,
+                  pthread_cond_t *news) {
+  for (int spin = 0; spin < pool->spins; ++spin, relax())
+    if (atomic_load(counter) == value)
+      return;
+  pthread_mutex_lock(&pool->mutex);
+  while (atomic_load(counter) != value)
+    pthread_cond_wait(news, &pool->mutex);
+  pthread_mutex_unlock(&pool->mutex);
+}
+
+static void announce(struct rs_pool *pool, pthread_cond_t *news) {
+  pthread_mutex_lock(&pool->mutex);
+  pthread_cond_broadcast(news);
+  pthread_mutex_unlock(&pool->mutex);
+}
 
 static void *work(void *argument) {
   struct worker *worker = argument;
   struct rs_pool *pool = worker->pool;
-  pthread_mutex_lock(&pool->mutex);
-  for (uint64_t round = 0;; ++round) {
-    while (pool->round == round && !pool->is_closing)
-      pthread_cond_wait(&pool->started, &pool->mutex);
-    if (pool->is_closing)
-      break;
-    pthread_mutex_unlock(&pool->mutex);
+  for (uint64_t round = 1;; ++round) {
+    await(pool, &pool->round, round, &pool->started);
+    if (!pool->task)
+      return NULL;
     pool->task(pool->context, 1 + (size_t)(worker - pool->workers));
-    pthread_mutex_lock(&pool->mutex);
-    if (--pool->busy_count == 0)
-      pthread_cond_signal(&pool->finished);
+    if (atomic_fetch_sub(&pool->busy_count, 1) == 1)
+      announce(pool, &pool->finished);
   }
-  pthread_mutex_unlock(&pool->mutex);
-  return NULL;
+}
+
+// Workers inherit the caller's affinity. If that leaves some without a processor, none may spin.
+// Returns the error of the first that cannot start.
+static int start_workers(struct rs_pool *pool) {
+  pthread_mutex_init(&pool->mutex, NULL);
+  pthread_cond_init(&pool->started, NULL);
+  pthread_cond_init(&pool->finished, NULL);
+  atomic_store(&pool->round, 0);
+  pool->process = getpid();
+  cpu_set_t allowed;
+  const bool has_room = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                        pool->wanted_count < (size_t)CPU_COUNT(&allowed);
+  pool->spins = has_room ? SPINS : 0;
+  for (pool->worker_count = 0; pool->worker_count < pool->wanted_count; ++pool->worker_count) {
+    struct worker *worker = &pool->workers[pool->worker_count];
+    worker->pool = pool;
+    const int error = pthread_create(&worker->handle, NULL, work, worker);
+    if (error != 0)
+      return error;
+  }
+  return 0;
+}
+
+static void start_round(struct rs_pool *pool, rs_pool_task task, void *context) {
+  pool->task = task;
+  pool->context = context;
+  atomic_store(&pool->busy_count, pool->worker_count);
+  atomic_fetch_add(&pool->round, 1);
+  announce(pool, &pool->started);
 }
 
 rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool) {
   struct rs_pool *pool = calloc(1, sizeof *pool + (threads - 1) * sizeof *pool->workers);
   if (!pool)
     return RS_FAIL_HOST_MEMORY();
-  pthread_mutex_init(&pool->mutex, NULL);
-  pthread_cond_init(&pool->started, NULL);
-  pthread_cond_init(&pool->finished, NULL);
-  for (; pool->worker_count < threads - 1; ++pool->worker_count) {
-    struct worker *worker = &pool->workers[pool->worker_count];
-    worker->pool = pool;
-    const int error = pthread_create(&worker->handle, NULL, work, worker);
-    if (error != 0) {
-      rs_pool_destroy(pool);
-      return RS_FAIL(RS_OUT_OF_MEMORY, "cannot start %zu threads: %s", threads, strerror(error));
-    }
+  pool->wanted_count = threads - 1;
+  const int error = start_workers(pool);
+  if (error != 0) {
+    rs_pool_destroy(pool);
+    return RS_FAIL(RS_OUT_OF_MEMORY, "cannot start %zu threads: %s", threads, strerror(error));
   }
   *out_pool = pool;
   return RS_OK;
 }
 
 void rs_pool_destroy(struct rs_pool *pool) {
-  if (!pool)
-    return;
-  pthread_mutex_lock(&pool->mutex);
-  pool->is_closing = true;
-  pthread_cond_broadcast(&pool->started);
-  pthread_mutex_unlock(&pool->mutex);
-  for (size_t i = 0; i < pool->worker_count; ++i)
-    pthread_join(pool->workers[i].handle, NULL);
-  pthread_cond_destroy(&pool->finished);
-  pthread_cond_destroy(&pool->started);
-  pthread_mutex_destroy(&pool->mutex);
+  if (pool && pool->process == getpid()) {
+    start_round(pool, NULL, NULL);
+    for (size_t i = 0; i < pool->worker_count; ++i)
+      pthread_join(pool->workers[i].handle, NULL);
+    pthread_cond_destroy(&pool->finished);
+    pthread_cond_destroy(&pool->started);
+    pthread_mutex_destroy(&pool->mutex);
+  }
   free(pool);
 }
 
 void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context) {
-  pthread_mutex_lock(&pool->mutex);
-  pool->task = task;
-  pool->context = context;
-  pool->busy_count = pool->worker_count;
-  ++pool->round;
-  pthread_cond_broadcast(&pool->started);
-  pthread_mutex_unlock(&pool->mutex);
-
+  // A forked process has none of its parent's threads. It makes do with as many as will start.
+  if (pool->process != getpid())
+    start_workers(pool);
+  start_round(pool, task, context);
   task(context, 0);
-
-  pthread_mutex_lock(&pool->mutex);
-  while (pool->busy_count != 0)
-    pthread_cond_wait(&pool->finished, &pool->mutex);
-  pthread_mutex_unlock(&pool->mutex);
+  await(pool, &pool->busy_count, 0, &pool->finished);
 }
