@@ -16,7 +16,13 @@ public:
   using Wide = bool;
 
   CountingMachine(const Costs &costs, unsigned width, double &total)
-      : costs(costs), parts(width > costs.nativeBits ? 2 : 1), total(total) {}
+      : costs(costs), parts(width > costs.nativeBits ? 2 : 1), total(total) {
+    // Each half of a product of 52 bits is one instruction, as fast as an addition.
+    if (width == modarith::kIfmaWidth) {
+      parts = 1;
+      this->costs.multiplyWide = multiply = costs.add;
+    }
+  }
 
   static Word constant(uint64_t) { return false; }
   static Word parameter(Parameter) { return false; }
@@ -38,12 +44,15 @@ public:
   Word select(Word condition, Word, Word) { return add(condition, condition); }
   Wide addWide(Wide x, Wide y) { return add(add(x, y), y); }
 
-  Word mul(Word x, Word y) { return count(x || y, parts == 1 ? 1 : costs.multiplyWide + 2); }
+  static bool hasWideMin() { return false; }
+
+  Word mul(Word x, Word y) { return count(x || y, parts == 1 ? multiply : costs.multiplyWide + 2); }
+  Word addProduct(Word sum, Word x, Word y) { return add(sum, mul(x, y)); }
   Wide multiplyWide(Word x, Word y) {
     return count(x || y, parts == 1 ? costs.multiplyWide : 4 * (costs.multiplyWide + costs.add));
   }
   Word multiplyHalves(Half x, Half y) { return count(x || y, parts == 1 ? 1 : costs.multiplyWide); }
-  Word multiplyHalvesHigh(Half x, Half y) { return multiplyHalves(x, y); }
+  Word addHalvesHigh(Word sum, Half x, Half y) { return add(sum, multiplyHalves(x, y)); }
 
 private:
   bool count(bool varies, double cost) {
@@ -54,6 +63,7 @@ private:
   Costs costs;
   /// How many native words make one of ours.
   int parts;
+  double multiply = 1;
   double &total;
 };
 
@@ -84,7 +94,8 @@ private:
 class Estimator {
 public:
   Estimator(const Arithmetic &rules, const Costs &costs)
-      : rules(rules), words(costs, rules.width, total), reals(costs, total) {}
+      : rules(rules), foldPrice(costs.foldPrice(rules.width)), words(costs, rules.width, total),
+        reals(costs, total) {}
 
   double butterfly() {
     constexpr int kStages = 16;
@@ -125,7 +136,7 @@ public:
 
 private:
   void correct(Bound &x) {
-    modarith::Correction step = rules.nextCorrection(x).value_or(modarith::Correction{});
+    modarith::Correction step = rules.nextCorrection(x, foldPrice).value_or(modarith::Correction{});
     x = step.result;
     if (rules.isFloat())
       FloatFormulas(reals, rules).fold({});
@@ -141,6 +152,7 @@ private:
   }
 
   Arithmetic rules;
+  int foldPrice;
   double total = 0;
   Bound bound = 1;
   CountingMachine words;

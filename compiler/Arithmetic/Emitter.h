@@ -21,7 +21,8 @@ public:
   mlir::Value parameter(Parameter parameter, unsigned width) {
     mlir::Value &value = parameters[{parameter, width}];
     if (!value)
-      value = lookUp(width, [&](uint64_t q) { return parameterOf(parameter, q, width); });
+      value = lookUp(llvm::PowerOf2Ceil(width),
+                     [&](uint64_t q) { return parameterOf(parameter, q, width); });
     return value;
   }
 
@@ -64,13 +65,16 @@ public:
   WordEmitter(IntegerBuilder &builder, ModulusRow &modulus, unsigned width)
       : b(builder), modulus(modulus), width(width) {}
 
-  Word constant(uint64_t n) { return b.number(n, width); }
+  static bool hasWideMin() { return false; }
+
+  Word constant(uint64_t n) { return b.number(n, llvm::PowerOf2Ceil(width)); }
   Word parameter(Parameter which) { return modulus.parameter(which, width); }
   Word multiple(uint64_t k) { return modulus.multiple(k, width); }
 
   Word add(Word x, Word y) { return b.add(x, y); }
   Word sub(Word x, Word y) { return b.sub(x, y); }
   Word mul(Word x, Word y) { return b.mul(x, y); }
+  Word addProduct(Word sum, Word x, Word y) { return add(sum, mul(x, y)); }
   Word bitAnd(Word x, Word y) { return b.bitAnd(x, y); }
   Word bitOr(Word x, Word y) { return b.bitOr(x, y); }
   Word shiftLeft(Word x, Word y) { return b.shiftLeft(x, y); }
@@ -86,13 +90,26 @@ public:
   Wide addWide(Wide x, Wide y) { return b.add(x, y); }
   Word low(Wide z) { return b.resize(z, width); }
   Word high(Wide z) { return low(b.shiftRight(z, width)); }
+  Wide join(Word low, Word high) {
+    return b.bitOr(b.shiftLeft(b.resize(high, 2 * width), width), b.resize(low, 2 * width));
+  }
+
+  /// Of words below 2^bits.
+  Wide sumOfProducts(mlir::ValueRange lhs, mlir::ValueRange rhs, unsigned /*bits*/) {
+    Wide sum;
+    for (auto [x, y] : llvm::zip(lhs, rhs))
+      sum = sum ? addWide(sum, multiplyWide(x, y)) : multiplyWide(x, y);
+    return sum;
+  }
 
   Half lowHalf(Word x) { return b.resize(x, width / 2); }
   Half highHalf(Word x) { return lowHalf(b.shiftRight(x, width / 2)); }
   Word multiplyHalves(Half x, Half y) { return b.mul(b.resize(x, width), b.resize(y, width)); }
-  Word multiplyHalvesHigh(Half x, Half y) { return b.shiftRight(multiplyHalves(x, y), width / 2); }
+  Word addHalvesHigh(Word sum, Half x, Half y) {
+    return add(sum, b.shiftRight(multiplyHalves(x, y), width / 2));
+  }
 
-private:
+protected:
   IntegerBuilder &b;
   ModulusRow &modulus;
   unsigned width;

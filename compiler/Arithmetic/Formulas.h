@@ -5,12 +5,13 @@
 // A machine for unsigned words has the types Word, Half and Wide, of W, W/2 and 2W bits, and
 //
 //   constant(n) parameter(p) multiple(k)     k q; all three are public
-//   add sub mul bitAnd bitOr min             modulo 2^W
+//   add sub mul addProduct bitAnd bitOr min  modulo 2^W
 //   shiftLeft shiftRight                     by a Word below W
 //   less(x, y) isNegative(x) select(c, x, y) a selection must not branch
 //   multiplyWide addWide low high            between Word and Wide
 //   lowHalf highHalf multiplyHalves          between Half and Word
-//   multiplyHalvesHigh                       the top half of that product, as a Word
+//   addHalvesHigh(sum, x, y)                 adds the top half of that product
+//   hasWideMin()                             whether min is one instruction in 64 bits too
 //
 // A machine for floating point has the type Real, and
 //
@@ -82,8 +83,8 @@ public:
       return fold(x);
     // If x is the smaller, the difference wraps round to something larger.
     Word difference = m.sub(x, m.multiple(multiple));
-    return rules.width == 64 ? m.select(m.isNegative(difference), x, difference)
-                             : m.min(x, difference);
+    return rules.width == 64 && !m.hasWideMin() ? m.select(m.isNegative(difference), x, difference)
+                                                : m.min(x, difference);
   }
 
   /// x 2^amount modulo 2^W - 2^(W/2) + 1, where 2^(3W/2) = -1 and the amount is below 3W.
@@ -109,13 +110,13 @@ private:
   /// Leaves out the product of the low halves, and the carries of the low word.
   Word multiplyHighRoughly(Word x, Word y) {
     Word top = m.multiplyHalves(m.highHalf(x), m.highHalf(y));
-    top = m.add(top, m.multiplyHalvesHigh(m.highHalf(x), m.lowHalf(y)));
-    return m.add(top, m.multiplyHalvesHigh(m.lowHalf(x), m.highHalf(y)));
+    top = m.addHalvesHigh(top, m.highHalf(x), m.lowHalf(y));
+    return m.addHalvesHigh(top, m.highHalf(y), m.lowHalf(x));
   }
 
   /// x - k q, written as a sum because multipliers add for free.
   Word subtractMultiple(Word x, Word k) {
-    return m.add(x, m.mul(k, m.parameter(Parameter::NegatedModulus)));
+    return m.addProduct(x, k, m.parameter(Parameter::NegatedModulus));
   }
 
   /// x - y in [0, q), for operands in [0, q].
@@ -168,8 +169,9 @@ private:
       estimate = m.bitAnd(m.shiftRight(x, m.parameter(Parameter::Bits)),
                           m.constant((uint64_t(1) << rules.width / 2) - 1));
     } else {
-      estimate = m.multiplyHalvesHigh(m.lowHalf(m.shiftRight(x, m.parameter(Parameter::FoldShift))),
-                                      m.lowHalf(m.parameter(Parameter::FoldReciprocal)));
+      estimate = m.addHalvesHigh(m.constant(0),
+                                 m.lowHalf(m.shiftRight(x, m.parameter(Parameter::FoldShift))),
+                                 m.lowHalf(m.parameter(Parameter::FoldReciprocal)));
     }
     return subtractMultiple(x, estimate);
   }

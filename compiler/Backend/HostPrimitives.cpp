@@ -13,7 +13,8 @@ enum KernelParameter : uint8_t { Arguments, X, Y, Z, Scratch, Hooks };
 
 class HostPrimitives : public Primitives {
 public:
-  explicit HostPrimitives(const Settings &settings) : emulates(settings.target.isEmulator()) {}
+  explicit HostPrimitives(const Settings &settings)
+      : emulates(settings.target.isEmulator()), hasIfma(settings.device.hasIfma) {}
 
   LLVM::LLVMFuncOp declare(IntegerBuilder &b, func::FuncOp kernel) override {
     Type pointer = b.getType<LLVM::LLVMPointerType>();
@@ -61,6 +62,14 @@ public:
         barrier && emulates && barrier.getScope() != Scope::Lanes)
       callHook(b, parameters, offsetof(rs_kernel_hooks, barrier), nothing,
                b.number(RS_BARRIER_WARP + unsigned(barrier.getScope()) - unsigned(Scope::Warp)));
+    if (auto product = dyn_cast<MultiplyAddOp>(op))
+      return {lowerProduct(b, product)};
+    if (auto prefetch = dyn_cast<PrefetchOp>(op)) {
+      constexpr unsigned kSecondLevel = 2;
+      Value line = pointer(b, parameters, Space::Global, prefetch.getAddress(),
+                           int64_t(prefetch.getOffset()), 0, false);
+      LLVM::Prefetch::create(b, line, /*rw=*/0, kSecondLevel, /*cache=*/1);
+    }
     if (auto check = dyn_cast<CheckOp>(op))
       b.when(b.equal(check.getCondition(), 0),
              [&] { callHook(b, parameters, offsetof(rs_kernel_hooks, fail), nothing, {}); });
@@ -68,6 +77,29 @@ public:
   }
 
 private:
+  Value lowerProduct(IntegerBuilder &b, MultiplyAddOp product) const {
+    auto vector = dyn_cast<VectorType>(product.getType());
+    unsigned bits = product.getBits();
+    if (bits == modarith::kIfmaWidth && hasIfma && vector && vector.getNumElements() <= 8) {
+      std::string name =
+          product.getHigh() ? "llvm.x86.avx512.vpmadd52h.uq." : "llvm.x86.avx512.vpmadd52l.uq.";
+      name += std::to_string(64 * vector.getNumElements());
+      return LLVM::CallIntrinsicOp::create(b, vector, b.getStringAttr(name), product->getOperands())
+          .getResult(0);
+    }
+    // The back ends know this pattern for 32 bits. For 52 it is the portable twin.
+    auto part = [&](Value x) {
+      return b.resize(b.bitAnd(x, llvm::maskTrailingOnes<uint64_t>(bits)),
+                      llvm::PowerOf2Ceil(2 * bits));
+    };
+    Value left = part(product.getX());
+    Value whole = b.mul(left, part(product.getY()));
+    if (bits > 32)
+      whole = product.getHigh() ? b.shiftRight(whole, bits)
+                                : b.bitAnd(whole, llvm::maskTrailingOnes<uint64_t>(bits));
+    return b.add(b.resize(whole, 64), product.getSum());
+  }
+
   static Value currentThread(IntegerBuilder &b) {
     Operation *op = b.getInsertionBlock()->getParentOp();
     while (!op->hasAttr(kThreadLoop))
@@ -86,7 +118,7 @@ private:
         .getResult();
   }
 
-  bool emulates;
+  bool emulates, hasIfma;
   int64_t threads = 0, cluster = 1, sharedBytes = 0;
 };
 

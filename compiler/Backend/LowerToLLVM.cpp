@@ -73,8 +73,10 @@ private:
                              : VectorType::get(int64_t(words.size()), words.front());
   }
 
+  /// Also the alignment. A vector of a CPU's lanes is aligned only as one of its words is.
   static unsigned bytesOf(TypeRange words) {
-    return words.size() * llvm::divideCeil(words.front().getIntOrFloatBitWidth(), 8);
+    return words.size() *
+           llvm::divideCeil(getElementTypeOrSelf(words.front()).getIntOrFloatBitWidth(), 8);
   }
 
   Values lowerRead(IntegerBuilder &b, ReadOp read) {

@@ -21,8 +21,10 @@ void moveToLimb(Thread &thread, Value limb) {
 class BodyEmitter {
 public:
   BodyEmitter(Thread &thread, Twiddles &tables)
-      : thread(thread), b(thread.b), body(thread.variant.body), exchanges(thread),
-        twiddles(thread, tables, exchanges.getSharedBytes()) {}
+      : thread(thread), b(thread.b), body(thread.variant.body),
+        exchanges(thread.settings.device.isGpu() ? Exchanges::forGpu(thread)
+                                                 : Exchanges::forCpu(thread)),
+        twiddles(thread, tables, exchanges->getSharedBytes()) {}
 
   /// `group` counts the runs of `repeat` polynomials.
   int64_t run(Value group) {
@@ -34,12 +36,12 @@ public:
       Value count = b.min(b.sub(thread.recordWord(PolynomialsWord), first), repeat);
       AwaitOp::create(b);
       b.loop(count, 1, {}, [&](Value index, ValueRange) {
-        exchanges.enterLoop();
+        exchanges->enterLoop();
         emitPolynomial(b.add(first, index), /*waits=*/false);
         return SmallVector<Value>();
       });
     }
-    return std::max(exchanges.getSharedBytes(), twiddles.getSharedEnd());
+    return std::max(exchanges->getSharedBytes(), twiddles.getSharedEnd());
   }
 
 private:
@@ -111,10 +113,17 @@ private:
   }
 
   void emitExchanges(ArrayRef<ExchangeOp> run) {
-    auto values = llvm::map_to_vector(run, [&](ExchangeOp op) { return fragments[op.getInput()]; });
-    exchanges.emit(run, values);
-    for (auto [exchange, words] : llvm::zip(run, values))
-      fragments[exchange->getResult(0)] = words;
+    SmallVector<Registers> values;
+    SmallVector<FlatSymbolRefAttr> channels;
+    for (ExchangeOp exchange : run) {
+      channels.push_back(thread.channels.fresh());
+      for (Value &word : values.emplace_back(fragments[exchange.getInput()]))
+        word = thread.residues.pack(word, channels.back());
+    }
+    exchanges->emit(run, values);
+    for (auto [exchange, words, channel] : llvm::zip(run, values, channels))
+      for (Value word : words)
+        fragments[exchange->getResult(0)].push_back(thread.residues.unpack(word, channel));
   }
 
   void emit(MulOp pairs) {
@@ -140,7 +149,7 @@ private:
     ValueRange totals = b.loop(
         thread.bindingWord(loop.getExtent(), 0), 1, zeros, [&](Value index, ValueRange sums) {
           thread.axes.push_back(index);
-          exchanges.enterLoop();
+          exchanges->enterLoop();
           emitBlock(*loop.getBody());
           thread.axes.pop_back();
           SmallVector<Value> next;
@@ -191,7 +200,7 @@ private:
   Thread &thread;
   IntegerBuilder &b;
   BodyOp body;
-  Exchanges exchanges;
+  std::unique_ptr<Exchanges> exchanges;
   TwiddleReader twiddles;
   std::map<Operation *, MixEmitter> mixes;
   DenseMap<Value, Registers> fragments;

@@ -32,9 +32,9 @@ struct Batch {
 class Distributor {
 public:
   Distributor(ModuleOp module, const Settings &settings)
-      : module(module), main(mainOf(module)), settings(settings), variants(module),
-        channels(module), twiddles(module), records(module, variants, settings.storageBytes),
-        plan(main.front().getTerminator()) {
+      : module(module), main(mainOf(module)), settings(settings),
+        variants(module, settings.device.hasIfma), channels(module), twiddles(module),
+        records(module, variants, settings.storageBytes), plan(main.front().getTerminator()) {
     classes.insert_range(arithmeticOfRows(module));
   }
 
@@ -173,6 +173,8 @@ private:
                                       first.getAnyLayout().getThreadCount() / first.getCluster());
     setInteger(kernel, kCluster, first.getCluster());
     kernel->setAttr(kAwaits, b.getUnitAttr());
+    if (unsigned lanes = vectorLanesOf(first.getAnyLayout(), settings); lanes > 1)
+      setInteger(kernel, kLanes, lanes);
     auto argument = [&](Value base, unsigned word) -> Value {
       return ArgumentOp::create(b, b.getI32Type(), base, word * kWordBytes);
     };

@@ -1,3 +1,5 @@
+// Exchanges through shared memory, with padding that avoids bank conflicts and with the weakest
+// barriers that are safe. Shared memory is scarce, so fragments pass through one area in turn.
 #include "compiler/Distribute/Exchanges.h"
 #include "compiler/Distribute/Shuffles.h"
 
@@ -5,30 +7,63 @@ using namespace mlir;
 using namespace ringsmith::tile;
 
 namespace ringsmith {
+namespace {
+
+class GpuExchanges : public Exchanges {
+public:
+  explicit GpuExchanges(const Thread &thread);
+
+  int64_t getSharedBytes() const override { return areaWords * wordBytes; }
+  void emit(ArrayRef<ExchangeOp> exchanges, MutableArrayRef<Registers> values) override;
+  void enterLoop() override { pending = std::min(widestScope, std::optional(Scope::Block)); }
+
+private:
+  /// A word's address is the sum of the weights of its index's bits.
+  struct Placement {
+    SmallVector<int64_t> weights;
+    int64_t span = 1;
+  };
+
+  Scope scopeOf(ExchangeOp exchange) const;
+  bool shuffles(ExchangeOp exchange) const;
+  Placement place(ExchangeOp exchange) const;
+  void passThroughMemory(ExchangeOp exchange, Registers &words);
+  /// Calls `access` with the address and offset of each register that is written, or read.
+  void forEachWord(ExchangeOp exchange, bool written,
+                   function_ref<void(unsigned, Value, int64_t)> access) const;
+
+  const Thread &thread;
+  int64_t wordBytes;
+  /// Exchanges that stay within a warp give each warp this many words of its own.
+  int64_t slabWords = 0;
+  int64_t areaWords = 0;
+  std::optional<Scope> widestScope;
+  /// The threads that may still be reading the words that will be written next.
+  std::optional<Scope> pending;
+};
 
 /// The thread bits that number the blocks of a cluster.
-static ArrayRef<int64_t> peersOf(const Thread &thread, LayoutAttr layout) {
+ArrayRef<int64_t> peersOf(const Thread &thread, LayoutAttr layout) {
   return layout.getThreads().drop_front(thread.blockThreadsOf(layout).size());
 }
 
-Scope Exchanges::scopeOf(ExchangeOp exchange) const {
+Scope GpuExchanges::scopeOf(ExchangeOp exchange) const {
   LayoutAttr from = layoutOf(exchange.getInput());
   LayoutAttr to = layoutOf(exchange);
   if (peersOf(thread, from) != peersOf(thread, to))
     return Scope::Cluster;
-  bool hasWarps = isGpu && from.getLanes().size() == LayoutAttr::kLaneBits;
+  bool hasWarps = from.getLanes().size() == LayoutAttr::kLaneBits;
   return hasWarps && from.getWarps() == to.getWarps() ? Scope::Warp : Scope::Block;
 }
 
-bool Exchanges::shuffles(ExchangeOp exchange) const {
+bool GpuExchanges::shuffles(ExchangeOp exchange) const {
   return scopeOf(exchange) == Scope::Warp &&
          thread.settings.schedule.exchange.at(BodyOp(thread.variant.body).getShape()) ==
              ExchangePath::Shuffle;
 }
 
-Exchanges::Exchanges(const Thread &thread)
-    : thread(thread), isGpu(thread.settings.device.isGpu()),
-      wordBytes(thread.variant.arithmetic.getRules().wordBytes()) {
+GpuExchanges::GpuExchanges(const Thread &thread)
+    : thread(thread), wordBytes(thread.variant.arithmetic.getRules().wordBytes()) {
   BodyOp body = thread.variant.body;
   body.walk([&](ExchangeOp exchange) {
     if (shuffles(exchange))
@@ -44,7 +79,7 @@ Exchanges::Exchanges(const Thread &thread)
 
 /// The 128 bytes of the banks serve 16 or 32 lanes at once. Those lanes meet no conflict if the
 /// weights of their bits are 1, 2, 4 and so on modulo the number of banks, in any order.
-Exchanges::Placement Exchanges::place(ExchangeOp exchange) const {
+GpuExchanges::Placement GpuExchanges::place(ExchangeOp exchange) const {
   int64_t banks = 128 / wordBytes;
   LayoutAttr to = layoutOf(exchange);
   // Words are written into the memory of the warp or block that will read them.
@@ -79,8 +114,8 @@ Exchanges::Placement Exchanges::place(ExchangeOp exchange) const {
   return placement;
 }
 
-void Exchanges::forEachWord(ExchangeOp exchange, bool written, size_t number,
-                            function_ref<void(unsigned, Value, int64_t)> access) {
+void GpuExchanges::forEachWord(ExchangeOp exchange, bool written,
+                               function_ref<void(unsigned, Value, int64_t)> access) const {
   LayoutAttr to = layoutOf(exchange);
   LayoutAttr layout = written ? layoutOf(exchange.getInput()) : to;
   SmallVector<int64_t> weights = place(exchange).weights;
@@ -91,57 +126,44 @@ void Exchanges::forEachWord(ExchangeOp exchange, bool written, size_t number,
   if (scopeOf(exchange) == Scope::Cluster && written)
     for (auto [position, bit] : llvm::enumerate(peersOf(thread, to)))
       weights[bit] = kPeerStride / wordBytes << position;
-  auto area = int64_t(2 * number + side);
-  areaCount = std::max(areaCount, area + 1);
+
   Value address = thread.b.mul(thread.weigh(layout, weights), wordBytes);
   for (unsigned r = 0; r < layout.getRegisterCount(); ++r)
-    access(r, address, (area * areaWords + Thread::weighRegister(layout, r, weights)) * wordBytes);
+    access(r, address, Thread::weighRegister(layout, r, weights) * wordBytes);
 }
 
-void Exchanges::emit(ArrayRef<ExchangeOp> exchanges, MutableArrayRef<Registers> values) {
-  size_t together = isGpu ? 1 : exchanges.size();
-  for (size_t first = 0; first < exchanges.size(); first += together) {
-    MutableArrayRef<Registers> group = values.slice(first, together);
-    SmallVector<FlatSymbolRefAttr> channels;
-    for (Registers &words : group) {
-      channels.push_back(thread.channels.fresh());
-      for (Value &word : words)
-        word = thread.residues.pack(word, channels.back());
-    }
-    if (ExchangeOp exchange = exchanges[first]; shuffles(exchange))
-      group.front() = exchangeByShuffles(thread, group.front(), layoutOf(exchange.getInput()),
-                                         layoutOf(exchange));
+void GpuExchanges::emit(ArrayRef<ExchangeOp> exchanges, MutableArrayRef<Registers> values) {
+  for (auto [each, words] : llvm::zip(exchanges, values)) {
+    ExchangeOp exchange = each;
+    if (shuffles(exchange))
+      words = exchangeByShuffles(thread, words, layoutOf(exchange.getInput()), layoutOf(exchange));
     else
-      passThroughMemory(exchanges.slice(first, together), group);
-    for (auto [words, channel] : llvm::zip(group, channels))
-      for (Value &word : words)
-        word = thread.residues.unpack(word, channel);
+      passThroughMemory(exchange, words);
   }
 }
 
-void Exchanges::passThroughMemory(ArrayRef<ExchangeOp> exchanges,
-                                  MutableArrayRef<Registers> values) {
+void GpuExchanges::passThroughMemory(ExchangeOp exchange, Registers &words) {
   IntegerBuilder &b = thread.b;
-  Scope scope = scopeOf(exchanges.front());
+  Scope scope = scopeOf(exchange);
   // Another block's memory exists only once that block has started.
   if (pending || scope == Scope::Cluster)
     BarrierOp::create(b, std::max(pending.value_or(scope), scope));
   Space space = scope == Scope::Cluster ? Space::Peer : Space::Shared;
-  for (auto [number, exchange] : llvm::enumerate(exchanges))
-    forEachWord(exchange, /*written=*/true, number, [&](unsigned r, Value address, int64_t offset) {
-      WriteOp::create(b, space, address, offset, values[number][r]);
-    });
+  forEachWord(exchange, /*written=*/true, [&](unsigned r, Value address, int64_t offset) {
+    WriteOp::create(b, space, address, offset, words[r]);
+  });
   BarrierOp::create(b, scope);
-  for (auto [number, exchange] : llvm::enumerate(exchanges))
-    forEachWord(
-        exchange, /*written=*/false, number, [&](unsigned r, Value address, int64_t offset) {
-          Value &word = values[number][r];
-          word = ReadOp::create(b, word.getType(), Space::Shared, address, offset).getResult(0);
-        });
-
+  forEachWord(exchange, /*written=*/false, [&](unsigned r, Value address, int64_t offset) {
+    words[r] = ReadOp::create(b, words[r].getType(), Space::Shared, address, offset).getResult(0);
+  });
   // A block's words are read by its own threads only.
-  pending = isGpu ? std::optional(std::min(scope, Scope::Block)) : std::nullopt;
-  side = isGpu ? 0 : 1 - side;
+  pending = std::min(scope, Scope::Block);
+}
+
+} // namespace
+
+std::unique_ptr<Exchanges> Exchanges::forGpu(const Thread &thread) {
+  return std::make_unique<GpuExchanges>(thread);
 }
 
 } // namespace ringsmith

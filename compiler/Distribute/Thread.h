@@ -14,6 +14,13 @@ using Registers = llvm::SmallVector<mlir::Value, 16>;
 
 /// The widest access to memory.
 constexpr unsigned kVectorBytes = 16;
+/// That of a CPU.
+constexpr int64_t kCacheLineBytes = 64;
+
+/// The threads of a block that run as one vector on a CPU.
+inline unsigned vectorLanesOf(tile::LayoutAttr layout, const Settings &settings) {
+  return std::min(settings.vectorLanes(), layout.getThreadCount());
+}
 
 /// Builds modarith operations, still without bounds, under one modulus.
 class Residues {

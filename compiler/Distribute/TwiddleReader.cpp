@@ -6,11 +6,27 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
+/// Rows have a twiddle for each word. A copy of those pays if a loop reuses it, or if the first
+/// stages would wait for them, as an inverse's do. It must leave room for several blocks.
+static TwiddlePath usualPath(const Thread &thread) {
+  BodyOp body = thread.variant.body;
+  StagesOp first;
+  body.walk([&](StagesOp stages) { first = first ? first : stages; });
+  LayoutAttr layout = body.getAnyLayout();
+  bool isRows = size_t(body.getShape()) + 1 == passesOf(body->getParentOfType<ModuleOp>()).size();
+  unsigned bytes =
+      layout.getThreadCount() * layout.getRegisterCount() * twiddleBytes(thread.residues.rules());
+  const Device &device = thread.settings.device;
+  bool pays = first && (first.getInverse() || first->getParentOfType<LoopOp>());
+  return device.isGpu() && isRows && pays && bytes <= device.sharedBytes / 6 ? TwiddlePath::Shared
+                                                                             : TwiddlePath::Direct;
+}
+
 TwiddleReader::TwiddleReader(const Thread &thread, Twiddles &twiddles, int64_t sharedStart)
     : thread(thread), twiddles(twiddles), sharedEnd(sharedStart) {
   const Schedule &schedule = thread.settings.schedule;
   BodyOp body = thread.variant.body;
-  path = schedule.twiddlePath.at(body.getShape()).value_or(TwiddlePath::Direct);
+  path = schedule.twiddlePath.at(body.getShape()).value_or(usualPath(thread));
   bool wholeWarps = body.getAnyLayout().getLanes().size() == LayoutAttr::kLaneBits;
   if (!needsTwiddles(body) || schedule.twiddles == TwiddleTables::Compact || !wholeWarps)
     path = TwiddlePath::Direct;

@@ -95,11 +95,12 @@ static Registers encodeTwiddle(IntegerBuilder &b, WordEmitter &m, Value scaled,
     Value centred = b.select(b.less(b.shiftRight(q, 1), w), b.sub(w, q), w);
     return {b.asBits(arith::SIToFPOp::create(b, b.getF64Type(), centred))};
   }
-  Registers words = {b.resize(w, rules.width)};
+  unsigned stored = 8 * rules.wordBytes();
+  Registers words = {b.resize(w, stored)};
   // w 2^64 = quotient q + scaled, so the quotient is -scaled / q modulo 2^64.
   if (rules.hasQuotients()) {
     Value quotient = b.mul(b.sub(m.constant(0), scaled), m.parameter(Parameter::Inverse));
-    words.push_back(b.resize(b.shiftRight(quotient, 64 - rules.width), rules.width));
+    words.push_back(b.resize(b.shiftRight(quotient, 64 - rules.width), stored));
   }
   return words;
 }

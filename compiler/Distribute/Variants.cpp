@@ -13,7 +13,8 @@ using modarith::Reduction;
 
 constexpr uint64_t kWidestModulus = (uint64_t(1) << kMaxModulusBits) - 1;
 
-Variants::Variants(ModuleOp module) : basis(basisOf(module)), rows(arithmeticOfRows(module)) {
+Variants::Variants(ModuleOp module, bool hasIfma)
+    : hasIfma(hasIfma), basis(basisOf(module)), rows(arithmeticOfRows(module)) {
   for (auto body : module.getOps<BodyOp>())
     bodies[body.getSymNameAttr()] = body;
 
@@ -50,8 +51,11 @@ void Variants::chooseCommon(BodyOp body, ArrayRef<unsigned> usedRows) {
   rules.width = 32;
   for (unsigned row : usedRows) {
     rules.maxModulus = std::max(rules.maxModulus, basis.getModuli()[row]);
-    if (rows[row].getRules().width != 32)
-      rules.width = 64;
+    // Floating point has no wide sums.
+    Arithmetic own = rows[row].getRules();
+    rules.width = std::max(rules.width, !own.isFloat() ? own.width
+                                        : hasIfma      ? modarith::kIfmaWidth
+                                                       : 64);
   }
   rules.near = llvm::all_of(
       usedRows, [&](unsigned row) { return rules.isNearPowerOfTwo(basis.getModuli()[row]); });

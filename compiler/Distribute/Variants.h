@@ -17,7 +17,7 @@ struct Variant {
 
 class Variants {
 public:
-  explicit Variants(mlir::ModuleOp module);
+  Variants(mlir::ModuleOp module, bool hasIfma);
 
   tile::BodyOp bodyOf(tile::InstanceOp instance) const {
     return bodies.lookup(instance.getCalleeAttr().getAttr());
@@ -49,6 +49,7 @@ public:
 private:
   void chooseCommon(tile::BodyOp body, llvm::ArrayRef<unsigned> usedRows);
 
+  bool hasIfma;
   tile::BasisAttr basis;
   llvm::SmallVector<modarith::ArithmeticAttr> rows;
   llvm::DenseMap<mlir::StringAttr, tile::BodyOp> bodies;

@@ -1,6 +1,6 @@
 // Replaces each modarith operation by the instructions of its formula. In checked mode it also
 // compares every word with its bound.
-#include "compiler/Arithmetic/Emitter.h"
+#include "compiler/Arithmetic/VectorEmitters.h"
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
 #include "compiler/Support/Rewrite.h"
@@ -16,16 +16,17 @@ namespace {
 /// What every word became.
 using Lowered = DenseMap<Value, Value>;
 
+template <typename Machine>
 class UnsignedLowering {
 public:
-  UnsignedLowering(IntegerBuilder &builder, ModulusRow &modulus, const Arithmetic &rules,
+  UnsignedLowering(IntegerBuilder &builder, Machine machine, const Arithmetic &rules,
                    const Lowered &lowered)
-      : b(builder), m(builder, modulus, rules.width), formulas(m, rules), rules(rules),
-        lowered(lowered) {}
+      : b(builder), m(machine), formulas(m, rules), rules(rules), lowered(lowered) {}
 
   Value lower(Operation *op) {
     return llvm::TypeSwitch<Operation *, Value>(op)
-        .Case<ImportOp, UnpackOp, ExportOp, PackOp>([&](auto) { return word(op->getOperand(1)); })
+        .template Case<ImportOp, UnpackOp, ExportOp, PackOp>(
+            [&](auto) { return word(op->getOperand(1)); })
         .Case([&](AddOp add) { return formulas.add(word(add.getLhs()), word(add.getRhs())); })
         .Case([&](SubOp sub) {
           return formulas.subtract(word(sub.getLhs()), word(sub.getRhs()), boundOf(sub.getRhs()));
@@ -41,16 +42,18 @@ public:
           return formulas.shift(word(shift.getInput()), shift.getAmount());
         })
         .Case([&](DotOp dot) {
-          return formulas.finishDot(sumOfProducts(dot.getLhs(), dot.getRhs()), dot.getDivided());
+          auto bounds = llvm::map_range(dot->getOperands().drop_front(), boundOf);
+          auto bits = unsigned(std::ceil(std::log2(std::max(*llvm::max_element(bounds), 1.0))));
+          return formulas.finishDot(sumOfProducts(dot.getLhs(), dot.getRhs(), modulusBits() + bits),
+                                    dot.getDivided());
         })
         .Case([&](CombineOp sum) {
           return formulas.reduce(rules.combiner(),
-                                 sumOfProducts(sum.getIntegers(), sum.getConstants()));
+                                 sumOfProducts(sum.getIntegers(), sum.getConstants(),
+                                               std::max(sum.getBits(), modulusBits())));
         })
         .Case([&](ReduceOp sum) {
-          Value high = b.shiftLeft(b.resize(word(sum.getHigh()), 2 * rules.width), rules.width);
-          return formulas.reduce(rules.combiner(),
-                                 b.bitOr(high, b.resize(word(sum.getLow()), 2 * rules.width)));
+          return formulas.reduce(rules.combiner(), m.join(word(sum.getLow()), word(sum.getHigh())));
         })
         .Case([&](CorrectOp fix) {
           return formulas.correct(word(fix.getInput()), fix.getMultiple());
@@ -60,27 +63,28 @@ public:
   /// 256 x < 256 bound q, in double width.
   Value isWithin(Value x, Bound bound) {
     constexpr unsigned kScale = 256;
-    return b.less(
-        m.multiplyWide(x, m.constant(kScale)),
-        m.multiplyWide(m.parameter(Parameter::Modulus), m.constant(uint64_t(bound * kScale))));
+    Value q = b.resize(m.parameter(Parameter::Modulus), 128);
+    return b.less(b.mul(b.resize(x, 128), kScale), b.mul(q, uint64_t(bound * kScale)));
   }
 
 private:
-  Value word(Value value) { return b.resize(lowered.lookup_or(value, value), rules.width); }
+  unsigned modulusBits() const { return std::bit_width(rules.maxModulus); }
 
-  Value sumOfProducts(ValueRange lhs, ValueRange rhs) {
-    Value sum;
-    for (auto [x, y] : llvm::zip(lhs, rhs)) {
-      Value first = word(x);
-      Value product = m.multiplyWide(first, word(y));
-      sum = sum ? m.addWide(sum, product) : product;
-    }
-    return sum;
+  Value word(Value value) {
+    return b.resize(lowered.lookup_or(value, value), 8 * rules.wordBytes());
+  }
+
+  auto sumOfProducts(ValueRange lhs, ValueRange rhs, unsigned bits) {
+    auto words = [&](ValueRange values) {
+      return llvm::map_to_vector(values, [&](Value x) { return word(x); });
+    };
+    SmallVector<Value> first = words(lhs);
+    return m.sumOfProducts(first, words(rhs), bits);
   }
 
   IntegerBuilder &b;
-  WordEmitter m;
-  UnsignedFormulas<WordEmitter> formulas;
+  Machine m;
+  UnsignedFormulas<Machine> formulas;
   Arithmetic rules;
   const Lowered &lowered;
 };
@@ -132,13 +136,14 @@ private:
 
 class ModuleLowering {
 public:
-  ModuleLowering(ArrayRef<uint64_t> moduli, bool checked) : moduli(moduli), checked(checked) {}
+  ModuleLowering(ArrayRef<uint64_t> moduli, const Settings &settings)
+      : moduli(moduli), settings(settings) {}
 
   void lower(Operation *op) {
     if (auto modulus = dyn_cast<ModulusOp>(op))
       rows[op->getResult(0)] = std::make_unique<ModulusRow>(op, modulus.getRow(), moduli);
     else if (!isa<ChannelOp>(op))
-      rulesOf(op).isFloat() ? lowerBy<FloatLowering>(op) : lowerBy<UnsignedLowering>(op);
+      lowerUnder(*rows[op->getOperand(0)], op);
   }
 
   /// One check at the end of each block keeps the code straight.
@@ -150,10 +155,23 @@ public:
   }
 
 private:
-  template <typename Lowering>
-  void lowerBy(Operation *op) {
+  void lowerUnder(ModulusRow &row, Operation *op) {
     IntegerBuilder b(op->getLoc(), op);
-    Lowering lowering(b, *rows[op->getOperand(0)], rulesOf(op), lowered);
+    Arithmetic rules = rulesOf(op);
+    auto lowerOn = [&](auto machine) {
+      lowerBy(b, UnsignedLowering(b, machine, rules, lowered), op);
+    };
+    if (rules.isFloat())
+      lowerBy(b, FloatLowering(b, row, rules, lowered), op);
+    else if (rules.width == kIfmaWidth)
+      lowerOn(IfmaEmitter(b, row));
+    else if (rules.width == 64 && settings.vectorLanes() > 1)
+      lowerOn(HalvesEmitter(b, row, settings.device));
+    else
+      lowerOn(WordEmitter(b, row, rules.width));
+  }
+
+  void lowerBy(IntegerBuilder &b, auto &&lowering, Operation *op) {
     auto select = dyn_cast<SelectOp>(op);
     Value result = op->getResult(0);
     Value value = select ? b.select(select.getCondition(), lowered.lookup(select.getLhs()),
@@ -164,7 +182,7 @@ private:
       return;
     }
     lowered[result] = value;
-    if (checked) {
+    if (settings.checked) {
       Value &holds = conditions[op->getBlock()];
       Value within = lowering.isWithin(value, boundOf(result));
       holds = holds ? b.bitAnd(holds, within) : within;
@@ -172,7 +190,7 @@ private:
   }
 
   ArrayRef<uint64_t> moduli;
-  bool checked;
+  const Settings &settings;
   DenseMap<Value, std::unique_ptr<ModulusRow>> rows;
   Lowered lowered;
   llvm::MapVector<Block *, Value> conditions;
@@ -187,7 +205,7 @@ LogicalResult lowerArithmetic(ModuleOp module, const Settings &settings) {
       operations.push_back(op);
   });
   auto moduli = cast<DenseI64ArrayAttr>(module->removeAttr(kModuliAttribute));
-  ModuleLowering lowering(asWords(moduli), settings.checked);
+  ModuleLowering lowering(asWords(moduli), settings);
   for (Operation *op : operations)
     lowering.lower(op);
   lowering.emitChecks();

@@ -26,6 +26,8 @@ PassFunction mergeProducts;
 PassFunction placeCorrections;
 PassFunction lowerArithmetic;
 PassFunction serializeThreads;
+PassFunction shortenLifetimes;
+PassFunction vectorizeThreads;
 PassFunction lowerToLLVM;
 
 } // namespace ringsmith

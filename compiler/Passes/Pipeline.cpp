@@ -25,7 +25,7 @@ struct Entry {
   StringLiteral summary;
 };
 
-constexpr std::array<Entry, 16> kPipeline = {{
+constexpr std::array<Entry, 18> kPipeline = {{
     {Stage::Poly, "poly-check-program", checkProgram, "", "Check the module as a whole"},
     {Stage::Tile, "poly-separate-parts", separateParts, "", "Cut values where their uses differ"},
     {Stage::Tile, "poly-place-transforms", placeTransforms, "", "Multiply between transforms"},
@@ -45,6 +45,9 @@ constexpr std::array<Entry, 16> kPipeline = {{
      "Expand modular operations"},
     {Stage::Kernels, "tile-serialize-threads", serializeThreads, "",
      "Loop over threads on the host"},
+    {Stage::Kernels, "tile-shorten-lifetimes", shortenLifetimes, "",
+     "Order work for few registers"},
+    {Stage::Kernels, "tile-vectorize-threads", vectorizeThreads, "", "Run threads as vector lanes"},
     {Stage::LLVM, "tile-lower-to-llvm", lowerToLLVM, "", "Lower kernels to the LLVM dialect"},
 }};
 

@@ -22,7 +22,8 @@ bool isWord(Value value) { return isa<WordType>(value.getType()); }
 /// One walk over the module, which either only counts corrections or also makes them.
 class Placer {
 public:
-  Placer(Shares shares, bool rewrites) : shares(std::move(shares)), rewrites(rewrites) {}
+  Placer(const Costs &costs, Shares shares, bool rewrites)
+      : costs(costs), shares(std::move(shares)), rewrites(rewrites) {}
 
   LogicalResult run(ModuleOp module) {
     SmallVector<Operation *> operations;
@@ -123,7 +124,9 @@ private:
       if (words.empty())
         return failure();
       State &state = states[words[llvm::max_element(bounds) - bounds.begin()]];
-      std::optional<Correction> step = rulesOf(user).nextCorrection(state.bound);
+      Arithmetic rules = rulesOf(user);
+      std::optional<Correction> step =
+          rules.nextCorrection(state.bound, costs.foldPrice(rules.width));
       if (!step)
         return failure();
       ++counts[arithmeticOf(user->getOperand(0))];
@@ -142,6 +145,7 @@ private:
 
   using Group = std::pair<Block *, Attribute>;
 
+  Costs costs;
   Shares shares;
   bool rewrites;
   DenseMap<Value, State> states;
@@ -153,7 +157,7 @@ private:
 
 } // namespace
 
-LogicalResult placeCorrections(ModuleOp module, const Settings &) {
+LogicalResult placeCorrections(ModuleOp module, const Settings &settings) {
   Shares best;
   DenseMap<ArithmeticAttr, unsigned> fewest;
   module.walk([&](ModulusOp modulus) { fewest[arithmeticOf(modulus)] = UINT_MAX; });
@@ -161,7 +165,7 @@ LogicalResult placeCorrections(ModuleOp module, const Settings &) {
     Shares shares;
     for (ArithmeticAttr arithmetic : fewest.keys())
       shares[arithmetic] = share;
-    Placer trial(shares, /*rewrites=*/false);
+    Placer trial(settings.device.costs, shares, /*rewrites=*/false);
     if (failed(trial.run(module)))
       return failure();
     for (auto &[arithmetic, count] : fewest) {
@@ -171,7 +175,7 @@ LogicalResult placeCorrections(ModuleOp module, const Settings &) {
       }
     }
   }
-  return Placer(best, /*rewrites=*/true).run(module);
+  return Placer(settings.device.costs, best, /*rewrites=*/true).run(module);
 }
 
 } // namespace ringsmith

@@ -93,7 +93,11 @@ SmallVector<Arithmetic> candidates(const ArithmeticChoice &choice, const Setting
   SmallVector<Arithmetic> all;
   // Of equally fast words the first wins, and it should be the one that operands are stored in.
   unsigned stored = 8 * settings.storageBytes;
-  for (unsigned width : {stored, 96 - stored})
+  SmallVector<unsigned> widths = {stored, 96 - stored};
+  // Any CPU can imitate the products of 52 bits, slowly.
+  if (settings.device.hasIfma || (!settings.device.isGpu() && choice.width == modarith::kIfmaWidth))
+    widths.push_back(modarith::kIfmaWidth);
+  for (unsigned width : widths)
     for (auto constants = 0U; constants <= unsigned(Reduction::Barrett128); ++constants)
       for (auto products = unsigned(Reduction::Montgomery);
            products <= unsigned(Reduction::Barrett128); ++products)

@@ -4,6 +4,9 @@
 //
 // The CPU and the emulator both go through this, so the emulator runs the GPU's own addresses and
 // barriers. Control flow around a barrier is the same in all threads, as on a GPU it must be.
+//
+// Where a barrier joins only short runs of threads, the loops on both sides go inside one over the
+// runs. A transform then finishes each part of a limb while the cache holds it.
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Integers.h"
 #include "compiler/Support/Program.h"
@@ -26,15 +29,24 @@ bool hasBarrier(Operation *op) {
 struct Slot {
   Type type;
   int64_t offset = 0;
+  /// The threads of a vector lie side by side. Those of the next come `lanes` times `stride` later.
+  int64_t lanes = 1, stride = 0;
 
   static int64_t bytesOf(Type type) { return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8); }
 
   Value read(IntegerBuilder &b, Value thread) const {
-    return ReadOp::create(b, type, Space::Spill, b.mul(thread, bytesOf(type)), offset).getResult(0);
+    return ReadOp::create(b, type, Space::Spill, address(b, thread), offset).getResult(0);
   }
 
   void write(IntegerBuilder &b, Value thread, Value value) const {
-    WriteOp::create(b, Space::Spill, b.mul(thread, bytesOf(type)), offset, value);
+    WriteOp::create(b, Space::Spill, address(b, thread), offset, value);
+  }
+
+  Value address(IntegerBuilder &b, Value thread) const {
+    if (stride == bytesOf(type))
+      return b.mul(thread, stride);
+    return b.add(b.mul(b.bitAnd(thread, ~(lanes - 1)), stride),
+                 b.mul(b.bitAnd(thread, lanes - 1), bytesOf(type)));
   }
 };
 
@@ -56,21 +68,36 @@ public:
       importInto(segment);
     for (scf::ForOp segment : segments)
       segment.walk([&](ThreadIdOp id) { id.replaceAllUsesWith(segment.getInductionVar()); });
+    SetVector<Block *> blocks;
+    for (scf::ForOp segment : segments)
+      blocks.insert(segment->getBlock());
+    for (Block *block : blocks)
+      nestSegments(*block);
     setInteger(kernel, kScratchBytes, scratchBytes);
   }
 
 private:
-  Slot allocate(Type type) {
-    Slot slot{type, int64_t(llvm::alignTo(scratchBytes, 64))};
-    scratchBytes = slot.offset + threads * Slot::bytesOf(type);
-    return slot;
+  /// Values that are used together lie together.
+  SmallVector<Slot> allocate(TypeRange types) {
+    constexpr int64_t kLineBytes = 64;
+    int64_t lanes = std::max<int64_t>(integerOf(kernel, kLanes), 1);
+    int64_t widest = *llvm::max_element(llvm::map_to_vector(types, Slot::bytesOf));
+    int64_t stride = widest * int64_t(types.size());
+    auto start = int64_t(llvm::alignTo(scratchBytes, kLineBytes));
+    // The spare line keeps slots out of each other's sets in the cache.
+    scratchBytes = start + threads * stride + kLineBytes;
+    SmallVector<Slot> allocated;
+    for (Type type : types)
+      allocated.push_back(
+          {type, start + int64_t(allocated.size()) * lanes * widest, lanes, stride});
+    return allocated;
   }
 
   /// Puts words where the other lanes of the warp can read them.
   SmallVector<Slot> publish(IntegerBuilder &b, Value id, ValueRange words) {
-    SmallVector<Slot> published;
-    for (Value word : words)
-      published.emplace_back(allocate(word.getType())).write(b, id, word);
+    SmallVector<Slot> published = allocate(words.getTypes());
+    for (auto [slot, word] : llvm::zip(published, words))
+      slot.write(b, id, word);
     BarrierOp::create(b, Scope::Lanes);
     return published;
   }
@@ -115,10 +142,9 @@ private:
     IntegerBuilder b(loop.getLoc(), loop);
     Value id = ThreadIdOp::create(b);
     Operation *yield = loop.getBody()->getTerminator();
-    for (auto [initial, carried, next, result] :
+    for (auto [initial, carried, next, result, slot] :
          llvm::zip(loop.getInitArgs(), loop.getRegionIterArgs(), yield->getOpOperands(),
-                   loop.getResults())) {
-      Slot slot = allocate(result.getType());
+                   loop.getResults(), allocate(loop.getResultTypes()))) {
       b.setInsertionPoint(loop);
       slot.write(b, id, initial);
       b.setInsertionPoint(yield);
@@ -206,11 +232,55 @@ private:
     auto [slot, isNew] = slots.try_emplace(value);
     if (isNew) {
       IntegerBuilder there(source->getLoc(), source->getNextNode());
-      slot->second = allocate(value.getType());
+      slot->second = allocate(value.getType()).front();
       slot->second.write(there, home.getInductionVar(), value);
     }
     imported.map(value, slot->second.read(b, segment.getInductionVar()));
     return imported.lookup(value);
+  }
+
+  /// Finds the stretches of segments that only partial barriers part.
+  void nestSegments(Block &block) {
+    SmallVector<Operation *> stretch;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      auto barrier = dyn_cast<BarrierOp>(op);
+      if (op.hasAttr(kThreadLoop) || (barrier && barrier.getThreads())) {
+        stretch.push_back(&op);
+      } else if (!stretch.empty() && isArithmetic(&op) && !op.hasTrait<OpTrait::IsTerminator>()) {
+        op.moveBefore(stretch.front());
+      } else if (!stretch.empty()) {
+        IntegerBuilder b(op.getLoc(), stretch.front());
+        nest(std::exchange(stretch, {}), b.number(0), threads);
+      }
+    }
+  }
+
+  /// Runs a stretch for `count` threads from `first` on.
+  static void nest(ArrayRef<Operation *> stretch, Value first, int64_t count) {
+    if (stretch.empty())
+      return;
+    auto meeting = [](Operation *op) {
+      auto barrier = dyn_cast<BarrierOp>(op);
+      return barrier ? int64_t(barrier.getThreads().value_or(0)) : 0;
+    };
+    const auto *widest =
+        llvm::max_element(stretch, [&](auto *x, auto *y) { return meeting(x) < meeting(y); });
+    int64_t run = meeting(*widest);
+    IntegerBuilder b(stretch.front()->getLoc(), stretch.front());
+    if (run == 0) {
+      auto segment = cast<scf::ForOp>(stretch.front());
+      segment.setLowerBound(first);
+      segment.setUpperBound(b.add(first, count));
+    } else if (run < count) {
+      Value end = b.add(first, count);
+      auto runs = scf::ForOp::create(b, first, end, b.number(run));
+      for (Operation *op : stretch)
+        op->moveBefore(runs.getBody()->getTerminator());
+      nest(stretch, runs.getInductionVar(), run);
+    } else {
+      nest({stretch.begin(), widest}, first, count);
+      nest({widest + 1, stretch.end()}, first, count);
+    }
   }
 
   func::FuncOp kernel;

@@ -21,13 +21,11 @@ using poly::typeOf;
 /// A limb goes through one kernel if it fits a block and there are blocks enough to fill the
 /// device.
 SmallVector<int32_t> choosePasses(int32_t logN, int64_t largestArray, const Device &device) {
-  int32_t onePass = 13;
-  if (device.isGpu())
-    onePass = largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9;
-  if (logN <= onePass)
+  // A CPU's block is a whole limb, which its caches take in parts.
+  if (!device.isGpu() || logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
     return {logN};
   // Rows of 256 are two phases of a half-warp, which needs no barrier across the block.
-  int32_t rows = device.isGpu() ? std::clamp(logN - 4, 6, 8) : 10;
+  int32_t rows = std::clamp(logN - 4, 6, 8);
   return {logN - rows, rows};
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/Support/Program.h"
 
 #include <map>
+#include <numeric>
 
 using namespace mlir;
 using namespace ringsmith::tile;
@@ -12,6 +13,7 @@ namespace {
 constexpr int kMaxRegisterBits = 5;
 constexpr int kMaxThreadBits = 10;
 constexpr int kUsualThreadBits = 7;
+constexpr int kUsualCpuTileBits = 10;
 
 /// What a body asks of its tile.
 struct Needs {
@@ -19,6 +21,7 @@ struct Needs {
   int low = 0, high = 0;
   /// How many fragments are alive during those.
   unsigned fragments = 1;
+  unsigned loads = 0;
   /// The terms of its widest mix.
   unsigned terms = 0;
   /// The coefficients of its largest launch.
@@ -43,6 +46,7 @@ llvm::MapVector<BodyOp, Needs> needsOf(ModuleOp module) {
       needs.fragments =
           std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
     });
+    body.walk([&](LoadOp) { ++needs.loads; });
     body.walk([&](MixOp mix) {
       MatrixType matrix = mix.getMatrix().getType();
       needs.terms = std::max(needs.terms, matrix.getSources() + matrix.getCorrected());
@@ -65,7 +69,8 @@ class Tiler {
 public:
   Tiler(ModuleOp module, const Settings &settings)
       : context(module.getContext()), settings(settings), device(settings.device),
-        logN(int(basisOf(module).getLogN())) {}
+        logN(int(basisOf(module).getLogN())), laneBits(int(llvm::Log2_32(settings.vectorLanes()))) {
+  }
 
   int clusterBits(int shape) const {
     return shape < 0 ? 0 : int(llvm::Log2_32(settings.schedule.cluster.at(shape).value_or(1)));
@@ -75,22 +80,17 @@ public:
     int bits = 0;
     if (needs.span() == 0) {
       // Threads of a pointwise body move 16 bytes at a time. Those of a mix hold all its sources.
-      bits = shape == BodyOp::kMix ? int(needs.terms <= 16)
+      bits = shape == BodyOp::kMix ? int(needs.terms <= 16 || !device.isGpu())
                                    : int(4 - llvm::Log2_32(settings.storageBytes));
     } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape)) {
       bits = int(*given);
     } else {
-      // A GPU thread has room for 32 words besides twiddles and temporaries, a CPU for 8.
-      int room = device.isGpu() ? 5 : 3;
-      bits = std::clamp(room - int(llvm::Log2_32_Ceil(needs.fragments)), 2, 4);
-      while (device.isGpu() && bits > 2 &&
-             needs.work >> bits < 256 * int64_t(device.multiprocessors))
-        --bits;
+      bits = device.isGpu() ? usualGpuRegisterBits(needs) : usualCpuRegisterBits(needs);
     }
     if (device.isGpu())
       bits = std::max(
           bits, std::min(needs.span() - kMaxThreadBits - clusterBits(shape), kMaxRegisterBits));
-    return std::min(bits, logN);
+    return std::min(bits, logN - std::min(laneBits, logN / 2));
   }
 
   /// Those of a whole cluster.
@@ -99,6 +99,8 @@ public:
     int bits = kUsualThreadBits;
     if (std::optional<unsigned> given = settings.schedule.threads.at(shape); given && shape >= 0) {
       bits = int(llvm::Log2_32(*given));
+    } else if (!device.isGpu()) {
+      bits = kUsualCpuTileBits - registers;
     } else if (needs.span() > 0) {
       // Columns are 128 bytes wide if the block stays small enough, and never under 32.
       bool columns = needs.low > 0;
@@ -111,24 +113,23 @@ public:
         --bits;
       bits = std::min(std::max(bits, least - clusterBits(shape)), kMaxThreadBits);
     }
-    return std::min(std::max(bits + clusterBits(shape), needs.span() - registers),
-                    logN - registers);
+    // A vector's lanes need the lowest index bits beside those of the butterflies.
+    int spanned = needs.span() + std::min(needs.low, laneBits);
+    return std::min(std::max(bits + clusterBits(shape), spanned - registers), logN - registers);
   }
 
   Tiling tile(int shape, const Needs &needs, int threads) const {
     int registers = std::min(registerBits(shape, needs), logN - threads);
     Tiling tiling;
-    tiling.registerCap = std::min(
-        settings.schedule.registerCap.at(shape).value_or(usualRegisterCap(shape, needs, registers)),
-        (1U << 16) >> std::min(threads - clusterBits(shape), kMaxThreadBits));
+    tiling.registerCap =
+        std::min(settings.schedule.registerCap.at(shape).value_or(
+                     usualRegisterCap(shape, needs, registers, threads)),
+                 (1U << 16) >> std::min(threads - clusterBits(shape), kMaxThreadBits));
     tiling.cluster = 1U << clusterBits(shape);
     if (shape >= 0)
       tiling.repeat = settings.schedule.repeat.at(shape).value_or(1);
     if (shape == BodyOp::kMix && usesTensorCores(needs)) {
-      // A quad's lanes take four limbs, and its registers the four rows of two matrices.
-      constexpr int64_t kLimb = LayoutAttr::kLimbBit;
-      tiling.memory = LayoutAttr::get(context, {0, 4}, {kLimb, kLimb, 1, 2, 3, 5, 6},
-                                      llvm::to_vector(llvm::seq<int64_t>(7, logN)));
+      tiling.memory = tensorLayout();
       return tiling;
     }
 
@@ -137,16 +138,35 @@ public:
     for (int64_t bit = 0; int(bits.size()) < registers + threads; ++bit)
       if (!llvm::is_contained(bits, bit))
         bits.push_back(bit);
-    if (needs.span() <= registers) {
-      tiling.memory = layout(ArrayRef(bits).take_front(registers), bits);
-      if (needs.span() > 0)
-        tiling.phases.push_back({unsigned(needs.low), unsigned(needs.high), tiling.memory});
-      return tiling;
+    // A vector holds adjacent words. To run the stages of those bits, it trades them for the
+    // register bits above them.
+    int inLanes = std::min({laneBits, threads, registers});
+    bool tradesLanes = needs.low == 0 && needs.high >= inLanes && inLanes > 0;
+    int low = tradesLanes ? inLanes : needs.low;
+    if (needs.high - low <= registers) {
+      SmallVector<int64_t> window(bits);
+      llvm::erase_if(
+          window, [&](int64_t bit) { return bit < inLanes && (bit < low || bit >= needs.high); });
+      tiling.memory = layout(ArrayRef(window).take_front(registers), bits);
+      if (needs.high > low)
+        tiling.phases.push_back({unsigned(low), unsigned(needs.high), tiling.memory});
+    } else {
+      splitIntoPhases(tiling, low, needs.high, registers, bits);
     }
+    if (tradesLanes) {
+      SmallVector<int64_t> window(tiling.memory.getRegisters());
+      std::iota(window.begin(), window.begin() + inLanes, 0);
+      tiling.phases.push_back({0, unsigned(inLanes), layout(window, bits)});
+    }
+    return tiling;
+  }
 
+private:
+  void splitIntoPhases(Tiling &tiling, int lowest, int high, int registers,
+                       ArrayRef<int64_t> bits) const {
     // The short phase comes first, so that its spare register bits are ones that share twiddles.
-    for (int high = needs.high; high > needs.low;) {
-      int low = high - ((high - needs.low - 1) % registers + 1);
+    while (high > lowest) {
+      int low = high - ((high - lowest - 1) % registers + 1);
       auto window = llvm::to_vector(llvm::seq<int64_t>(high - registers, high));
       tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
       high = low;
@@ -156,21 +176,51 @@ public:
     for (const Phase &phase : tiling.phases)
       if (settings.storageBytes << runBitsOf(phase.layout, settings) >= 128)
         tiling.memory = phase.layout;
-    return tiling;
   }
 
-private:
+  /// A thread keeps 128 bytes or so under way, counting the operands that it loads later.
+  int usualGpuRegisterBits(const Needs &needs) const {
+    int room = 7 - int(llvm::Log2_32(settings.storageBytes));
+    int bits =
+        std::clamp(room - int(llvm::Log2_32_Ceil(std::max(needs.fragments, needs.loads))), 2, 4);
+    while (bits > 2 && needs.work >> bits < 256 * int64_t(device.multiprocessors))
+      --bits;
+    return bits;
+  }
+
+  /// The fewest that take no more phases than the most. That is 16 vectors for a lone fragment on a
+  /// CPU with 32 registers, and otherwise 8.
+  int usualCpuRegisterBits(const Needs &needs) const {
+    bool isLone = needs.fragments == 1 && needs.loads <= 1;
+    int most = isLone && (device.vectorBytes == 64 || device.vectorBytes == 16) ? 4 : 3;
+    int stages = std::max(needs.high - std::max(needs.low, laneBits), 1);
+    return std::max<int>(llvm::divideCeil(stages, llvm::divideCeil(stages, most)), laneBits);
+  }
+
   bool usesTensorCores(const Needs &needs) const {
     MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
     return device.hasByteTensorCores() && logN > kUsualThreadBits &&
            settings.schedule.mix.at(needs.mixNumber).value_or(usual) == MixLowering::Bytes;
   }
 
-  /// Twice the registers that the data takes, but no fewer than leave half of the warps resident.
-  static unsigned usualRegisterCap(int shape, const Needs &needs, int registers) {
+  /// A quad's lanes take four limbs, eight quads a whole line, and the four registers the rows of
+  /// two matrices.
+  LayoutAttr tensorLayout() const {
+    constexpr int64_t kLimb = LayoutAttr::kLimbBit;
+    auto blocks = llvm::to_vector(llvm::seq<int64_t>(7, logN));
+    return settings.storageBytes == 4
+               ? LayoutAttr::get(context, {0, 1}, {kLimb, kLimb, 2, 3, 4, 5, 6}, blocks)
+               : LayoutAttr::get(context, {0, 4}, {kLimb, kLimb, 1, 2, 3, 5, 6}, blocks);
+  }
+
+  /// Twice the registers that the data takes, but no fewer than leave half of the warps resident,
+  /// or two blocks.
+  unsigned usualRegisterCap(int shape, const Needs &needs, int registers, int threads) const {
     if (shape == BodyOp::kMix)
       return needs.terms > 36 ? 255 : 128;
-    return needs.fragments << registers > 16 || needs.span() == 0 ? 128 : 80;
+    if ((needs.fragments * settings.storageBytes) << registers > 128 || needs.span() == 0)
+      return 128;
+    return threads - clusterBits(shape) == 9 ? 64 : 80;
   }
 
   LayoutAttr layout(ArrayRef<int64_t> registerBits, ArrayRef<int64_t> tileBits) const {
@@ -190,19 +240,25 @@ private:
   const Settings &settings;
   const Device &device;
   int logN;
+  /// Those of a CPU's vector.
+  int laneBits;
 };
 
 } // namespace
 
 unsigned runBitsOf(LayoutAttr layout, const Settings &settings) {
+  // A CPU's cache serves any order, as long as a vector holds adjacent words.
+  if (!settings.device.isGpu()) {
+    ArrayRef<int64_t> lanes = layout.getThreads().take_front(llvm::Log2_32(settings.vectorLanes()));
+    return llvm::equal(lanes, llvm::seq<int64_t>(lanes.size())) ? LayoutAttr::kLaneBits : 0;
+  }
   int64_t vectorBits = 4 - llvm::Log2_32(settings.storageBytes);
   int64_t bit = 0;
   while (bit < vectorBits && llvm::is_contained(layout.getRegisters(), bit))
     ++bit;
   while (llvm::is_contained(layout.getLanes(), bit))
     ++bit;
-  // A CPU's cache serves any order.
-  return settings.device.isGpu() ? bit : LayoutAttr::kLaneBits;
+  return bit;
 }
 
 FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ModuleOp module, const Settings &settings) {

@@ -1,5 +1,6 @@
 #include "compiler/Settings/Device.h"
 #include "compiler/Settings/Json.h"
+#include "runtime/src/format.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -10,10 +11,11 @@ namespace ringsmith {
 
 /// In order of compute capability, with the makers' figures; the H100's rates are measured. The
 /// costs are the H100's, except that f64 runs at 1/32 of the integer rate outside data centres.
+/// Additions run beside the multiplier, and cost little more than their issue slots.
 static std::vector<Device> builtInDevices() {
   constexpr unsigned kKiB = 1024;
-  constexpr Costs kFast = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.25, .fma64 = 1};
-  constexpr Costs kSlow = {.nativeBits = 32, .add = 0.5, .multiplyWide = 2.25, .fma64 = 32};
+  constexpr Costs kFast = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 1};
+  constexpr Costs kSlow = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 32};
   return {
       {"v100", 70, 80, 96 * kKiB, kFast, 1530, 900},
       {"xavier", 72, 8, 96 * kKiB, kSlow, 1377, 137},
@@ -28,9 +30,21 @@ static std::vector<Device> builtInDevices() {
   };
 }
 
-Device Device::cpu() {
-  // Scalar code, whose exchanges may use as much memory as they like.
-  return {"cpu", 0, 1, UINT_MAX, {.nativeBits = 64, .add = 0.3, .multiplyWide = 1, .fma64 = 1}};
+Device Device::cpu(unsigned instructionSet, unsigned storageBytes) {
+  // Exchanges may use as much memory as they like.
+  Device device{
+      "cpu", 0, 1, UINT_MAX, {.nativeBits = 64, .add = 0.3, .multiplyWide = 1, .fma64 = 1}};
+  if (instructionSet == RS_ISA_X86_64)
+    return device;
+  device.vectorBytes = instructionSet == RS_ISA_NEON ? 16 : instructionSet == RS_ISA_AVX2 ? 32 : 64;
+  device.hasIfma = instructionSet == RS_ISA_AVX512IFMA && storageBytes == 8;
+  // A vector has a lane for each stored word, so doubles take two vectors if those are 32 bits.
+  device.costs = {.nativeBits = 32,
+                  .add = 0.5,
+                  .multiplyWide = 1.5,
+                  .fma64 = 4.0 / storageBytes,
+                  .inVectors = true};
+  return device;
 }
 
 Device Device::typical(unsigned architecture) {

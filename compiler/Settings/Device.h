@@ -12,6 +12,10 @@ struct Costs {
   double add;
   double multiplyWide;
   double fma64;
+  /// Whether vectors do the arithmetic. A fold of u64 then costs four subtractions, not two.
+  bool inVectors = false;
+
+  int foldPrice(unsigned width) const { return inVectors && width == 64 ? 4 : 2; }
 };
 
 struct Device {
@@ -25,8 +29,12 @@ struct Device {
   unsigned megahertz = 1;
   /// The bytes that a copy reads and writes.
   unsigned gigabytesPerSecond = 1;
+  /// Of a CPU: the size of its vectors, or zero, and whether they multiply words of 52 bits.
+  unsigned vectorBytes = 0;
+  bool hasIfma = false;
 
-  static Device cpu();
+  /// A CPU with one of the RS_ISA_ instruction sets, for operands in words of this size.
+  static Device cpu(unsigned instructionSet, unsigned storageBytes);
   /// A typical GPU of this compute capability.
   static Device typical(unsigned architecture);
   /// A built-in description, or that in a file.

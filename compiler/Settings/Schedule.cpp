@@ -40,8 +40,8 @@ Name<Reduction> reductionsFrom(Reduction first) {
 }
 
 struct Word {
-  static constexpr std::array<StringRef, 3> kNames = {"u32", "f64", "u64"};
-  static constexpr std::array<unsigned, 3> kWidths = {32, 53, 64};
+  static constexpr std::array<StringRef, 4> kNames = {"u32", "f64", "u52", "u64"};
+  static constexpr std::array<unsigned, 4> kWidths = {32, 53, modarith::kIfmaWidth, 64};
 
   static unsigned read(const JsonEntry &entry) { return kWidths[entry.choice(kNames)]; }
   static json::Value write(unsigned width) {

@@ -13,12 +13,12 @@ static cl::opt<bool> checkBounds("checked", cl::desc("Assert every bound at run 
 
 namespace ringsmith {
 
-static Expected<Device> chooseDevice(const Target &target) {
+static Expected<Device> chooseDevice(const Target &target, unsigned storageBytes) {
   if (target.backend == RS_BACKEND_CPU) {
     if (!deviceName.empty())
       return createStringError("a device is for a GPU target or the emulator, not for " +
                                target.name);
-    return Device::cpu();
+    return Device::cpu(target.architecture, storageBytes);
   }
   if (deviceName.empty())
     return target.isCuda() ? Device::typical(target.architecture) : Device::named("h100");
@@ -54,7 +54,10 @@ Expected<Settings> Settings::fromCommandLine() {
   Settings settings;
   if (Error error = Target::named(targetName).moveInto(settings.target))
     return error;
-  if (Error error = chooseDevice(settings.target).moveInto(settings.device))
+  if (storage != "u32" && storage != "u64")
+    return createStringError("the storage is u32 or u64, not " + storage);
+  settings.storageBytes = storage == "u32" ? 4 : 8;
+  if (Error error = chooseDevice(settings.target, settings.storageBytes).moveInto(settings.device))
     return error;
   if (!schedulePath.empty())
     if (Error error = Schedule::read(schedulePath).moveInto(settings.schedule))
@@ -65,9 +68,7 @@ Expected<Settings> Settings::fromCommandLine() {
     settings.schedule.twiddles = twiddles == "full" ? TwiddleTables::Full : TwiddleTables::Compact;
   else if (!twiddles.empty())
     return createStringError("the twiddles are full or compact, not " + twiddles);
-  if (storage != "u32" && storage != "u64")
-    return createStringError("the storage is u32 or u64, not " + storage);
-  settings.storageBytes = storage == "u32" ? 4 : 8;
+
   if (checkBounds && settings.target.isCuda())
     return createStringError("bounds can be checked on the CPU and the emulator, not on a GPU");
   settings.checked = checkBounds;

@@ -18,8 +18,9 @@ struct InstructionSet {
 constexpr std::array<InstructionSet, 5> kInstructionSets = {{
     {"x86-64", "x86_64-unknown-linux-gnu", "x86-64", ""},
     {"avx2", "x86_64-unknown-linux-gnu", "x86-64-v3", ""},
-    {"avx512", "x86_64-unknown-linux-gnu", "x86-64-v4", ""},
-    {"avx512ifma", "x86_64-unknown-linux-gnu", "x86-64-v4", "+avx512ifma"},
+    // On some processors a 64-bit product waits for the old value of its destination.
+    {"avx512", "x86_64-unknown-linux-gnu", "x86-64-v4", "+false-deps-mullq"},
+    {"avx512ifma", "x86_64-unknown-linux-gnu", "x86-64-v4", "+false-deps-mullq,+avx512ifma"},
     {"neon", "aarch64-unknown-linux-gnu", "generic", "+neon"},
 }};
 

@@ -2,6 +2,7 @@
 #include "dialects/Tile/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::arith;
@@ -13,17 +14,29 @@ Value IntegerBuilder::number(uint64_t value, unsigned width) {
   return ConstantOp::create(*this, getIntegerAttr(getIntegerType(width), bits));
 }
 
+/// An integer of this width, or a vector of them if `like` is one.
+static Type integersLike(Value like, unsigned width) {
+  Type type = IntegerType::get(like.getContext(), width);
+  auto vector = dyn_cast<VectorType>(like.getType());
+  return vector ? vector.clone(type) : type;
+}
+
+static unsigned widthOf(Value x) { return getElementTypeOrSelf(x).getIntOrFloatBitWidth(); }
+
 Value IntegerBuilder::valueOf(Operand operand, Value like) {
-  return operand.value ? operand.value
-                       : number(operand.number, like.getType().getIntOrFloatBitWidth());
+  if (operand.value)
+    return operand.value;
+  if (auto vector = dyn_cast<VectorType>(like.getType()))
+    return ConstantOp::create(*this,
+                              DenseElementsAttr::get(vector, APInt(widthOf(like), operand.number)));
+  return number(operand.number, widthOf(like));
 }
 
 Value IntegerBuilder::resize(Value x, unsigned width) {
-  unsigned from = x.getType().getIntOrFloatBitWidth();
-  if (from == width)
+  if (widthOf(x) == width)
     return x;
-  return from < width ? createOrFold<ExtUIOp>(getIntegerType(width), x)
-                      : createOrFold<TruncIOp>(getIntegerType(width), x);
+  return widthOf(x) < width ? createOrFold<ExtUIOp>(integersLike(x, width), x)
+                            : createOrFold<TruncIOp>(integersLike(x, width), x);
 }
 
 Value IntegerBuilder::asReal(Value bits) { return createOrFold<BitcastOp>(getF64Type(), bits); }

@@ -33,6 +33,7 @@ constexpr llvm::StringLiteral kArgumentCount = "tile.argument_count";
 constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
 constexpr llvm::StringLiteral kScratchBytes = "tile.scratch_bytes"; // on the host
 constexpr llvm::StringLiteral kAwaits = "tile.awaits";
+constexpr llvm::StringLiteral kLanes = "tile.lanes"; // the threads in a CPU's vector
 
 /// On a loop of a host kernel that runs over the threads.
 constexpr llvm::StringLiteral kThreadLoop = "tile.thread_loop";

@@ -41,7 +41,7 @@ std::optional<BarrettForm> barrettFormOf(Reduction reduction) {
 std::string_view Arithmetic::wordName() const {
   if (isFloat())
     return "f64";
-  return width > 32 ? "u64" : "u32";
+  return width == kIfmaWidth ? "u52" : width > 32 ? "u64" : "u32";
 }
 
 unsigned Arithmetic::maxModulusBits(Reduction reduction) const {
@@ -199,9 +199,10 @@ MaybeBound Arithmetic::correct(Bound x, unsigned multiple) const {
   return result <= (width == 64 ? headroom() / 2 : limit()) ? MaybeBound(result) : std::nullopt;
 }
 
-std::optional<Correction> Arithmetic::nextCorrection(Bound x) const {
-  // A fold costs about as much as two subtractions, which bring 4 down to 1.
-  unsigned multiple = isFloat() || x > 4 ? 0 : unsigned(std::ceil(x / 2));
+std::optional<Correction> Arithmetic::nextCorrection(Bound x, int foldPrice) const {
+  auto multiple = unsigned(std::ceil(x / 2));
+  if (x > std::ldexp(1, foldPrice) || (x > 4 && !correct(x, multiple)) || isFloat())
+    multiple = 0;
   MaybeBound result = correct(x, multiple);
   if (!result || *result >= x)
     return std::nullopt;

@@ -50,6 +50,9 @@ struct Correction {
   Bound result;
 };
 
+/// The word that AVX-512 IFMA multiplies. It lies in the low bits of 64.
+constexpr unsigned kIfmaWidth = 52;
+
 /// The arithmetic of a class of moduli. Code is specialised on it, and reads q from a table.
 struct Arithmetic {
   /// W: the bits of an unsigned word, or of a floating-point word's significand.
@@ -106,8 +109,9 @@ struct Arithmetic {
   MaybeBound combine(unsigned terms, unsigned bits) const;
 
   MaybeBound correct(Bound x, unsigned multiple) const;
-  /// The cheapest step down from `x`, or nothing if the word is fully reduced.
-  std::optional<Correction> nextCorrection(Bound x) const;
+  /// The cheapest step down from `x`, or nothing if the word is fully reduced. A subtraction halves
+  /// the bound, and a fold costs about as much as `foldPrice` of those.
+  std::optional<Correction> nextCorrection(Bound x, int foldPrice = 2) const;
 
 private:
   double headroom() const;

@@ -55,9 +55,11 @@ Attribute ArithmeticAttr::parse(AsmParser &parser, Type) {
   Arithmetic rules;
   if (parser.parseLess())
     return {};
-  FailureOr<unsigned> width =
-      AsmParser::KeywordSwitch<FailureOr<unsigned>>(parser).Case("u32", 32).Case("f64", 53).Case(
-          "u64", 64);
+  FailureOr<unsigned> width = AsmParser::KeywordSwitch<FailureOr<unsigned>>(parser)
+                                  .Case("u32", 32)
+                                  .Case("u52", kIfmaWidth)
+                                  .Case("f64", 53)
+                                  .Case("u64", 64);
   if (failed(width) || parser.parseKeyword("max") || parser.parseInteger(rules.maxModulus))
     return {};
   rules.width = *width;

@@ -1,6 +1,8 @@
 // The code of one thread, and the plan in the form that the runtime takes. Part of Tile.td.
 
 def Tile_Bits : AnyTypeOf<[I32, I64]>;
+// Once the threads of a CPU's vector run as one, a value that differs among them is a vector.
+def Tile_Wide : AnyTypeOf<[I64, VectorOfNonZeroRankOf<[I64]>]>;
 
 def Tile_DispatchOp : Tile_Op<"dispatch", "A launch of a kernel",
                               [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
@@ -76,6 +78,11 @@ def Tile_WriteOp : Tile_Op<"write", "Writes adjacent words in one access",
   }];
 }
 
+def Tile_PrefetchOp : Tile_Op<"prefetch", "Asks a CPU's cache for a global address"> {
+  let arguments = (ins I64:$address, I64Attr:$offset);
+  let assemblyFormat = "$address `+` $offset attr-dict";
+}
+
 def Tile_Scope : I32EnumAttr<"Scope", "the threads that meet", [
     I32EnumAttrCase<"Lanes", 0, "lanes">, // on the host: a warp's lanes meet, and order nothing
     I32EnumAttrCase<"Warp", 1, "warp">,
@@ -86,7 +93,9 @@ def Tile_Scope : I32EnumAttr<"Scope", "the threads that meet", [
 }
 
 def Tile_BarrierOp : Tile_Op<"barrier", "Waits for the other threads, and orders their accesses"> {
-  let arguments = (ins Tile_Scope:$scope);
+  let description = "On a CPU, `threads` says that only aligned runs of that many need to meet.";
+  let arguments = (ins Tile_Scope:$scope, OptionalAttr<I64Attr>:$threads);
+  let builders = [OpBuilder<(ins "Scope":$scope), [{ build($_builder, $_state, scope, {}); }]>];
   let assemblyFormat = "$scope attr-dict";
 }
 
@@ -98,6 +107,25 @@ def Tile_AwaitOp : Tile_Op<"await", "Waits for the launches before this one"> {
 def Tile_ShuffleOp : Tile_Op<"shuffle", "The words that another lane of the warp has"> {
   let arguments = (ins I32:$lane, Variadic<Tile_Bits>:$words);
   let results = (outs Variadic<Tile_Bits>:$received);
+}
+
+def Tile_SwapOp : Tile_Op<"swap", "Swaps a register bit with a bit of a vector's lane number",
+                          [Pure, SameOperandsAndResultType]> {
+  let description = "Of two lanes that differ in `bit`, the lower trades its `y` for the other's `x`.";
+  let arguments = (ins Tile_Bits:$x, Tile_Bits:$y, I32Attr:$bit);
+  let results = (outs Tile_Bits:$newX, Tile_Bits:$newY);
+  let assemblyFormat = "$x `,` $y `at` $bit attr-dict `:` type($x)";
+}
+
+def Tile_MultiplyAddOp : Tile_Op<"multiply_add", "A vector unit's product of parts of words",
+                                 [Pure, SameOperandsAndResultType]> {
+  let description = [{
+    Multiplies the low `bits` bits of x and y, 32 or 52 of them, and adds to `sum`. A product of 32
+    bits is added whole. Of one of 52 bits, the low 52 bits or the `high` ones are added.
+  }];
+  let arguments = (ins Tile_Wide:$sum, Tile_Wide:$x, Tile_Wide:$y, I32Attr:$bits, UnitAttr:$high);
+  let results = (outs Tile_Wide:$result);
+  let assemblyFormat = "(`high` $high^)? $bits `of` operands attr-dict `:` type($result)";
 }
 
 def Tile_MmaOp : Tile_Op<"mma", "A warp's product of byte matrices, 16x32 by 32x8, plus sums"> {

@@ -86,7 +86,7 @@ def device_at_hand(target: str) -> dict[str, object] | None:
         "architecture": gpu.architecture,
         "multiprocessors": gpu.multiprocessors,
         "shared_bytes": gpu.shared_bytes,
-        "costs": {"add": 0.5, "multiply_wide": 2.25, "fma64": fma64},
+        "costs": {"add": 0.2, "multiply_wide": 2.25, "fma64": fma64},
     }
 
 

@@ -24,7 +24,7 @@ def cheap_prime_bits(options: _compiler.Options) -> int:
         return 30
     target = _compiler.resolve_target(options.target)
     if target != "emulator" and not target.startswith("sm_"):
-        return 60
+        return 60 if target == "x86-64" else 50
     return 50 if _has_fast_f64(target, options.device) else 30
 
 

@@ -31,6 +31,8 @@ public:
   Word add(Word x, Word y) const { return (x + y) & mask; }
   Word sub(Word x, Word y) const { return (x - y) & mask; }
   Word mul(Word x, Word y) const { return x * y & mask; }
+  Word addProduct(Word sum, Word x, Word y) const { return add(sum, mul(x, y)); }
+  static bool hasWideMin() { return false; }
   static Word bitAnd(Word x, Word y) { return x & y; }
   static Word bitOr(Word x, Word y) { return x | y; }
   static Word min(Word x, Word y) { return std::min(x, y); }
@@ -48,7 +50,9 @@ public:
   Half lowHalf(Word x) const { return x & mask >> width / 2; }
   Half highHalf(Word x) const { return x >> width / 2; }
   static Word multiplyHalves(Half x, Half y) { return Word(x) * y; }
-  Word multiplyHalvesHigh(Half x, Half y) const { return highHalf(multiplyHalves(x, y)); }
+  Word addHalvesHigh(Word sum, Half x, Half y) const {
+    return add(sum, highHalf(multiplyHalves(x, y)));
+  }
 
 private:
   Word shiftBy(Word amount) {

@@ -29,10 +29,11 @@ CUTS: tuple[list[str], ...] = ([], ["forward"], ["inverse"], ["forward", "invers
 BLOCK_BITS = 14
 _WARP = 32
 # The widest prime of each word, and of each reduction in it. Shoup's needs a constant factor.
-_WORD_BITS = {"u32": 31, "f64": 50, "u64": 62}
+_WORD_BITS = {"u32": 31, "f64": 50, "u52": 50, "u64": 62}
 _REDUCTION_BITS = {
     "u32": {"shoup": 31, "montgomery": 31, "barrett": 30, "barrett-1": 30, "barrett-dq": 28},
     "f64": {},
+    "u52": {"shoup": 50, "montgomery": 50, "barrett": 50},
     "u64": {"shoup": 62, "shoup3": 61, "montgomery": 62, "barrett": 62, "barrett-dq": 60},
 }
 
@@ -47,7 +48,10 @@ class Space:
         self._converts = any("mix" in body for body in bodies)
         self.architecture = _devices.architecture(description["target"], description["device"])
         self.is_gpu = self.architecture > 0
-        self._has_fma = description["target"] != "x86-64"
+        # Only some CPUs multiply 52 bits at once, but any can try.
+        self._lacks = (
+            {"u52"} if self.is_gpu else {"f64"} if description["target"] == "x86-64" else set()
+        )
         # A modulus without a root is never transformed, and its arithmetic is not a choice.
         self._groups = [g for g in description["arithmetic"] if description["roots"][g["limbs"][0]]]
 
@@ -82,7 +86,7 @@ class Space:
 
     def arithmetic(self) -> list[list[dict[str, Any]]]:
         """Each word, and each reduction in the present words, on all the limbs that it holds."""
-        words = [word for word in _WORD_BITS if word != "f64" or self._has_fma]
+        words = [word for word in _WORD_BITS if word not in self._lacks]
         choices = [self._force({"word": word}, _WORD_BITS[word], self._groups) for word in words]
         for word, reductions in _REDUCTION_BITS.items():
             groups = [group for group in self._groups if group["word"] == word]

@@ -38,7 +38,7 @@
 
 // RUN: echo '{"arithmetic": [{"word": "u16"}]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=WORD
-// WORD: error: the schedule -: "arithmetic[0].word" must be one of u32, f64, u64
+// WORD: error: the schedule -: "arithmetic[0].word" must be one of u32, f64, u52, u64
 
 // RUN: echo '{"arithmetic": {"products": "shoup"}}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=PRODUCTS

@@ -2,7 +2,7 @@
 // DEFINE: %{assign} = echo '{"register_bits": 4}' \
 // DEFINE:   | ringsmith-opt "%s" --schedule=- --tile-assign-layouts
 // RUN: %{assign} --target=sm_90 | FileCheck "%s" --check-prefixes=CHECK,GPU
-// RUN: %{assign} --target=cpu | FileCheck "%s"
+// RUN: %{assign} --target=x86-64 | FileCheck "%s"
 
 // CHECK: tile.stages 0 to 4
 // GPU-NEXT: tile.exchange

@@ -3,7 +3,7 @@
 // RUN: ringsmith-opt "%s" --target=cpu --tile-serialize-threads | FileCheck "%s"
 // RUN: ringsmith-opt "%s" --target=sm_90 --tile-serialize-threads | FileCheck "%s" --check-prefix=GPU
 
-// CHECK: tile.scratch_bytes = 256
+// CHECK: tile.scratch_bytes = 320
 // CHECK: scf.for
 // CHECK: %[[WORD:.*]] = tile.read shared
 // CHECK-NEXT: tile.write spill %{{.*}} + 128, %[[WORD]]
