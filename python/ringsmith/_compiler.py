@@ -6,12 +6,12 @@ import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ringsmith import _files, _process, _runtime, _tools
+from ringsmith import _files, _limits, _process, _runtime, _tools
 from ringsmith._errors import CompileError, ParameterError
 from ringsmith._files import PathName
 
@@ -32,7 +32,7 @@ class Source:
 
     @staticmethod
     def read(path: PathName) -> "Source":
-        return Source(_files.read_text(path), os.fspath(path))
+        return Source(_files.read_text(path, _limits.PROGRAM_BYTES), os.fspath(path))
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class ScheduleText:
             return ScheduleText(str(schedule), _files.read_text(schedule))
         try:
             return ScheduleText("<schedule>", json.dumps(dict(schedule)))
-        except (TypeError, ValueError) as error:
+        except (RecursionError, TypeError, ValueError) as error:
             raise ParameterError(f"a schedule may hold only what JSON can: {error}") from None
 
 
@@ -138,6 +138,8 @@ def attempt(
     if options.schedule is not None:
         schedule = ScheduleText.of(options.schedule)
         files["schedule"] = schedule.name, schedule.text
+    if options.device is not None:
+        _check_limits(options.device)
     if options.device is None and target.startswith("sm_") and (gpu := device_at_hand(target)):
         files["device"] = "of this machine's GPU", json.dumps(gpu)
     if source.metadata is not None:
@@ -146,6 +148,13 @@ def attempt(
         arguments += [f"--{flag}={path}" for flag, path in paths.items()]
         renames = {paths[flag]: files[flag][0] for flag in files}
         return _execute(source, arguments, renames, abandon)
+
+
+def _check_limits(device: object) -> None:
+    """The compiler reads a device's file by itself, and a pipe can be read only once."""
+    with suppress(OSError, ValueError):
+        if (path := Path(str(device))).is_file() or path.is_char_device():
+            _files.read_text(path)
 
 
 @contextmanager

@@ -6,29 +6,68 @@ import functools
 import os
 import secrets
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
+from ringsmith import _limits
 from ringsmith._errors import FileError
 
 PathName = str | os.PathLike[str]
 
+# Of bundles, saved objects, .npy files and SEAL files.
+_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
+_START_BYTES = 1 << 12
+_CHUNK_BYTES = 1 << 20
 
-def read_bytes(path: PathName) -> bytes:
-    with _reporting("read", path):
-        return Path(path).read_bytes()
+
+def read_bytes(path: PathName, limit: int = _limits.FILE_BYTES) -> bytes:
+    with _reporting("read", path), Path(path).open("rb") as file:
+        return _read_rest(file, b"", path, limit)
 
 
-def read_text(path: PathName) -> str:
+def read_binary(path: PathName, limit: int = _limits.FILE_BYTES) -> bytes:
+    """Of a file in none of the binary formats, read only as much as it takes to refuse it."""
+    with _reporting("read", path), Path(path).open("rb") as file:
+        start = file.read(_START_BYTES)
+        return _read_rest(file, start, path, limit) if start.startswith(_SIGNATURES) else start
+
+
+def read_text(path: PathName, limit: int = _limits.SETTINGS_BYTES) -> str:
     """Decode UTF-8, or UTF-16 if it is marked. Drop the byte-order mark and carriage returns."""
-    data = read_bytes(path)
+    data = read_bytes(path, limit)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError:
         raise FileError(f"cannot read {path}: it is not UTF-8 text") from None
+    if _limits.nests_too_deep(text):
+        raise FileError(f"cannot read {path}: its brackets nest more than {_limits.NESTING} deep")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(path: PathName, size: int, limit: int) -> None:
+    if size > limit:
+        raise FileError(f"cannot read {path}: it is larger than the limit of {limit >> 20} MiB")
+
+
+def _read_rest(file: BinaryIO, start: bytes, path: PathName, limit: int) -> bytes:
+    facts = os.fstat(file.fileno())
+    check_size(path, facts.st_size, limit)
+    try:
+        if stat.S_ISREG(facts.st_mode):
+            file.seek(0)
+            return file.read()
+        data = bytearray(start)  # A pipe does not tell its size.
+        while chunk := file.read(_CHUNK_BYTES):
+            data += chunk
+            check_size(path, len(data), limit)
+        return bytes(data)
+    except MemoryError:
+        raise FileError(f"cannot read {path}: it does not fit in memory") from None
 
 
 def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> None:

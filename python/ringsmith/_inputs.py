@@ -37,7 +37,7 @@ class Named:
 
 def recognise(value: Input, position: int) -> Named:
     if isinstance(value, str | os.PathLike):
-        return _by_content(_files.read_bytes(value), os.fspath(value))
+        return _by_content(_files.read_binary(value), os.fspath(value))
     name = f"input {position}"
     if isinstance(value, memoryview) and value.ndim > 1:
         return Named(name, value)

@@ -1,6 +1,6 @@
 """Opens a bundle as the kind of callable that it was compiled from."""
 
-from ringsmith import _files
+from ringsmith import _files, _limits
 from ringsmith._errors import BundleError
 from ringsmith._files import PathName
 from ringsmith._he.program import Program
@@ -9,7 +9,7 @@ from ringsmith._kernel import Kernel
 
 def load(path: PathName) -> Kernel:
     """Open a bundle. It holds machine code, so call only one that you trust."""
-    data = _files.read_bytes(path)
+    data = _files.read_binary(path, _limits.BUNDLE_BYTES)
     try:
         return opened(data)
     except BundleError as error:

@@ -1,10 +1,12 @@
 """Writes one function in the `poly` dialect."""
 
+import math
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from ringsmith import _limits
 from ringsmith._errors import CompileError
 from ringsmith._locations import Location
 from ringsmith._ring import Ring
@@ -91,6 +93,11 @@ class Function:
         *,
         batched: bool,
     ) -> Value:
+        if len(self._body) == _limits.OPERATIONS:
+            raise CompileError(
+                f"a program has at most {_limits.OPERATIONS} operations on polynomials; loops are "
+                "unrolled, so put repeated work on a leading axis, or compile it in parts"
+            )
         result = Value(f"%{len(self._body)}", ring or operands[0].ring, batched)
         # Only the operands of a join differ in type.
         types = ", ".join(map(self._type, operands if name == "join_limbs" else operands[:1]))
@@ -104,6 +111,11 @@ class Function:
 
     def _type(self, value: Value) -> str:
         ring = value.ring.array(*self._batch) if value.batched else value.ring
+        if math.prod(ring.shape) > _limits.RESIDUES:
+            raise CompileError(
+                f"an array holds at most {_limits.RESIDUES} residues, "
+                f"so its shape cannot be {list(ring.shape)}"
+            )
         key = (ring.moduli, ring.roots)
         if key not in self._aliases:
             self._aliases[key] = f"#ring{len(self._aliases) or ''}"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ringsmith import _files, _seal_files
+from ringsmith import _files, _limits, _seal_files
 from ringsmith._errors import FileError, ParameterError
 from ringsmith._files import PathName
 from ringsmith._ring import FORMS, Form, Ring, integers, pick_primes
@@ -100,7 +100,7 @@ class Parameters:
         name, data = (
             ("seal_parameters", file)
             if isinstance(file, bytes)
-            else (file, _files.read_bytes(file))
+            else (file, _files.read_binary(file, _limits.SETTINGS_BYTES))
         )
         try:
             stored = _seal_files.read_parameters(data)

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ringsmith import _tools
-from ringsmith._errors import Error
+from ringsmith import _files, _limits, _tools
+from ringsmith._errors import Error, FileError
 from ringsmith._loading import load
 
 SUMMARY = "check that GPU code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
@@ -21,6 +21,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     file: str = arguments.file
+    if Path(file).is_char_device():
+        raise FileError(f"cannot read {file}: it is a device")
+    if Path(file).is_file():
+        _files.check_size(file, Path(file).stat().st_size, _limits.BUNDLE_BYTES)
     checker = _tools.native("ringsmith-check")
     command = [str(checker), f"./{file}" if file.startswith("-") else file]
     if nvdisasm := _disassembler(file):

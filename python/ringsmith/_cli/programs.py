@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ringsmith import _files, _recipes, _sources
+from ringsmith import _files, _limits, _recipes, _sources
 from ringsmith._cli import parameters
 from ringsmith._compiler import Options, Source
 from ringsmith._errors import CompileError, ParameterError
@@ -84,7 +84,7 @@ def _fresh_ciphertext(what: str, given: Parameters) -> Type:
 @contextlib.contextmanager
 def _module(file: str) -> Iterator[types.ModuleType]:
     """Run a file as a module that can import its neighbours. What it prints goes to stderr."""
-    code = _files.read_bytes(file)
+    code = _files.read_bytes(file, _limits.PROGRAM_BYTES)
     module = types.ModuleType(_MODULE)
     module.__file__ = file
     search_path = sys.path.copy()

@@ -1,0 +1,22 @@
+"""How large a program or a file may be. docs/security.md lists these with the limits on rings."""
+
+import itertools
+import re
+
+OPERATIONS = 200_000  # on polynomials, in a traced program
+RESIDUES = 1 << 34  # in one array, with its batch; the poly dialect has the same limit
+NESTING = 64  # of brackets, in a program, a schedule or a device's description
+
+SETTINGS_BYTES = 1 << 20
+PROGRAM_BYTES = 64 << 20
+BUNDLE_BYTES = 4 << 30
+FILE_BYTES = 256 << 30  # an operand, or a set of keys
+
+# Strings, comments, arrows and comparisons are matched so that their brackets do not count.
+_TOKENS = re.compile(r'"(?:[^"\\\n]|\\.)*"?|//.*|->|[<>]=|([][(){}<>])')
+
+
+def nests_too_deep(text: str) -> bool:
+    """For MLIR and JSON, whose parsers recurse."""
+    steps = (1 if bracket in "[({<" else -1 for bracket in _TOKENS.findall(text) if bracket)
+    return any(depth > NESTING for depth in itertools.accumulate(steps))
