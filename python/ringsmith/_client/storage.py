@@ -19,8 +19,8 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from ringsmith import _files, _operands
-from ringsmith._errors import Error, FileError
+from ringsmith import _files, _limits, _operands
+from ringsmith._errors import Error, FileError, InputError
 from ringsmith._files import PathName
 from ringsmith._he.context import Context
 from ringsmith._ring import Ring
@@ -31,6 +31,8 @@ MAGIC = b"\x89RSHE\r\n\x1a"
 _VERSION = 1
 _PREFIX = struct.Struct("<8sII")
 _DIGEST_BYTES = 32
+_EXCERPT_LENGTH = 300
+_SIGNS_OF_DAMAGE = (ArithmeticError, Error, LookupError, RecursionError, TypeError, ValueError)
 
 File = PathName | bytes | bytearray | memoryview
 Header = Mapping[str, Any]
@@ -76,12 +78,14 @@ class Stored(ABC):
         try:
             header = json.loads(text)
             if header["kind"] != cls._kind:
-                raise _WrongKindError(f"{name} holds {header['kind']}, not {cls._kind}")
+                raise _WrongKindError(f"{name} holds {_excerpt(header['kind'])}, not {cls._kind}")
+            if not isinstance(header["owner"], str | None):
+                raise InputError("its owner is not a name")
             loaded = cls._restore(Context._from_json(header["context"]), header, reader)
         except _WrongKindError as error:
             raise FileError(str(error)) from None
-        except (Error, LookupError, RecursionError, TypeError, ValueError) as error:
-            raise FileError(f"{name} is damaged: {error}") from None
+        except _SIGNS_OF_DAMAGE as error:
+            raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
         if reader.rest:
             raise FileError(f"{name} is damaged: it has {len(reader.rest)} bytes too many")
         return loaded
@@ -113,7 +117,7 @@ def read(file: File, unnamed: str) -> tuple[bytes, str]:
     """The contents, and what messages call them."""
     if isinstance(file, bytes | bytearray | memoryview):
         return bytes(file), unnamed
-    return _files.read_bytes(file), os.fspath(file)
+    return _files.read_binary(file), os.fspath(file)
 
 
 def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
@@ -126,11 +130,19 @@ def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
         raise FileError(
             f"{name} is of version {version}, but this Ringsmith reads version {_VERSION}"
         )
+    if length > _limits.SETTINGS_BYTES:
+        raise FileError(f"{name} is damaged: it claims a header of {length} bytes")
     body = memoryview(data)[:-_DIGEST_BYTES]
     if _digest(body) != data[-_DIGEST_BYTES:]:
         raise FileError(f"{name} is damaged or cut short: its checksum is wrong")
     end = _PREFIX.size + length
     return bytes(body[_PREFIX.size : end]), Reader(body[end:])
+
+
+def _excerpt(text: object) -> str:
+    """What a file says goes into a server's log, so it is kept short and on one line."""
+    line = str(text).encode("unicode_escape").decode()
+    return line if len(line) <= _EXCERPT_LENGTH else f"{line[:_EXCERPT_LENGTH]}..."
 
 
 def _digest(data: bytes | memoryview) -> bytes:
