@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formats the Python, C and C++ files in place.
+# Formats the Python, C and C++ files in place, and writes the generated pages of the manual.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -10,4 +10,5 @@ list_sources sources '*.h' '*.c' '*.cpp'
 step "ruff's order of imports" .venv/bin/ruff check --quiet --select I --fix
 step "ruff format" .venv/bin/ruff format
 step clang-format "$llvm/bin/clang-format" -i "${sources[@]}"
+step "the dialects' pages" scripts/dialect-pages.sh
 finish_steps
