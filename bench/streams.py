@@ -36,8 +36,8 @@ def _copy_us(kernel: rs.Kernel, up: int, down: int) -> dict[str, float]:
     module = kernel._module()
     with _cuda.gpu(0) as gpu:
         ways = {}
-        for name, size in (("up", up), ("down", down)):
-            stream = gpu.new_stream()
+        for number, (name, size) in enumerate([("up", up), ("down", down)]):
+            stream = gpu.stream(number)
             pinned, memory = _queue.Pinned(module, size), gpu.allocate(size, stream)
             ctypes.memset(pinned.pointer, 1, size)
             ways[name] = (pinned, memory, stream)

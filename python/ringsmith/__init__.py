@@ -3,6 +3,7 @@
 from ringsmith._arrays import DeviceArray
 from ringsmith._client.client import Client, PublicKey
 from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
+from ringsmith._cluster import Cluster
 from ringsmith._compile import compile, tune  # noqa: A004
 from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
 from ringsmith._errors import (
@@ -23,6 +24,7 @@ from ringsmith._limbs import join_limbs, scale_limbs, take_limbs
 from ringsmith._loading import load
 from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import Ring, primes
+from ringsmith._split import split
 
 __all__ = [
     "BFV",
@@ -31,6 +33,7 @@ __all__ = [
     "BundleError",
     "Ciphertext",
     "Client",
+    "Cluster",
     "CompileError",
     "DeviceArray",
     "DeviceError",
@@ -59,6 +62,7 @@ __all__ = [
     "ntt",
     "primes",
     "scale_limbs",
+    "split",
     "stack",
     "take_limbs",
     "tune",

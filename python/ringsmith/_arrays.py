@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -104,7 +106,7 @@ class GpuArray(DeviceArray):
         with _runtime.host_memory():
             words = np.empty(self.shape, self.dtype)
         with self._device as device:
-            self._order(self._stream)
+            self._order(self.gpu, self._stream)
             device.copy(words.ctypes.data, self._address, self.nbytes, self._stream)
             device.finish(self._stream)
         return words
@@ -124,15 +126,15 @@ class GpuArray(DeviceArray):
         theirs = None if stream == -1 else _streams.of(stream or 0)  # -1: they see to the order
         if theirs:
             with self._device:
-                self._order(theirs)
+                self._order(self.gpu, theirs)
         if theirs != self._stream and isinstance(self._memory, _cuda.Memory):
             # The borrower may give it back while work that we cannot see still reads it.
             self._memory.is_reusable = False
         return _dlpack.lend(self, self._address, self.shape, self.dtype, self.gpu)
 
-    def _order(self, stream: Stream) -> None:
+    def _order(self, gpu: int | None, stream: Stream) -> None:
         """Make a stream of the current context wait for the words."""
-        if self._ready and (stream != self._stream or stream.thread):
+        if self._ready and ((gpu, stream) != (self.gpu, self._stream) or stream.thread):
             self._device.order(self._ready, stream)
 
 
@@ -164,23 +166,53 @@ def upload(words: Array, gpu: int | None, stream: Stream) -> DeviceArray:
     return array
 
 
+def assemble(
+    operand: Operand, pieces: Sequence[tuple[DeviceArray, int]], gpu: int | None, stream: Stream
+) -> DeviceArray:
+    """Start filling a new array with equal pieces, each given by its source and its number there.
+
+    The sources may be on other GPUs and streams.
+    """
+    with context(gpu):
+        whole = new(operand, gpu, stream)
+        size, sources = whole.nbytes // len(pieces), [source for source, _ in pieces]
+        begin_reading(sources, gpu, stream)
+        for i, (source, number) in enumerate(pieces):
+            ends = whole._address + i * size, source._address + number * size
+            if gpu is None:
+                ctypes.memmove(*ends, size)
+            else:
+                _cuda.gpu(gpu).copy(*ends, size, stream)
+        end_writing([whole], sources, gpu, stream)
+    return whole
+
+
+def context(gpu: int | None) -> AbstractContextManager[object]:
+    return nullcontext() if gpu is None else _cuda.gpu(gpu)
+
+
 def borrow(value: object, gpu: int, stream: Stream, name: str) -> DeviceArray:
     """Another library's array on a GPU, for one call. Signed words count as unsigned."""
     loan = _dlpack.borrow(value, stream, name)
-    return GpuArray(loan.shape, np.dtype(f"u{loan.word_bytes}"), _cuda.gpu(gpu), stream, loan)
+    with _cuda.gpu(gpu) as device:
+        array = GpuArray(loan.shape, np.dtype(f"u{loan.word_bytes}"), device, stream, loan)
+        array._ready = device.record(stream)
+    return array
 
 
-def begin_reading(inputs: Sequence[DeviceArray], stream: Stream) -> None:
+def begin_reading(inputs: Sequence[DeviceArray], gpu: int | None, stream: Stream) -> None:
     """Make the stream wait for its inputs. Its GPU's context must be current."""
     for array in inputs:
         if isinstance(array, GpuArray):
-            array._order(stream)
+            array._order(gpu, stream)
 
 
 def end_writing(
-    outputs: Sequence[DeviceArray], inputs: Sequence[DeviceArray], gpu: int, stream: Stream
+    outputs: Sequence[DeviceArray], inputs: Sequence[DeviceArray], gpu: int | None, stream: Stream
 ) -> None:
     """Note the work just put on the stream, and keep what others could reuse under it."""
+    if gpu is None:
+        return
     foreign = [
         array
         for array in inputs

@@ -1,6 +1,7 @@
 """Reads many requests to one kernel, and what they share only once."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -52,10 +53,14 @@ class Batch:
         return plain if len(plain) == len(inputs) and "plaintext" not in self._roles else inputs
 
 
-def given_count(requests: object, shared_count: int, input_count: int) -> int:
-    """How many inputs each request must give."""
+def check_requests(requests: object) -> None:
     if not isinstance(requests, Iterable) or isinstance(requests, str | bytes | os.PathLike):
         raise InputError(f"requests must be an iterable of them, not {type(requests).__name__}")
+
+
+def given_count(requests: object, shared_count: int, input_count: int) -> int:
+    """How many inputs each request must give."""
+    check_requests(requests)
     if shared_count >= input_count:
         raise InputError(
             f"the kernel takes {input_count} inputs, so with {shared_count} shared "
@@ -84,3 +89,7 @@ def numbered(number: int) -> Iterator[None]:
             yield
     except Error as error:
         raise type(error)(f"request {number}: {error}") from None
+
+
+def without_number(error: Error) -> Error:
+    return type(error)(re.sub(r"^request \d+: ", "", str(error)))

@@ -87,6 +87,7 @@ class Gpu:
         self._spare_memory: defaultdict[tuple[Stream, int], list[int]] = defaultdict(list)
         self._spare_bytes = 0
         self._spare_events: list[int] = []
+        self._streams: dict[int, Stream] = {}
         self._in_use: deque[tuple[Event, object]] = deque()
 
     def __enter__(self) -> "Gpu":
@@ -129,11 +130,15 @@ class Gpu:
         """Start a copy between any two of the host and the GPUs."""
         _check(self._driver.cuMemcpyAsync(to, source, size, stream.handle), "copy an array")
 
-    def new_stream(self) -> Stream:
-        """A stream that lasts as long as the process."""
-        handle = c_void_p()
-        _check(self._driver.cuStreamCreate(byref(handle), _STREAM_NON_BLOCKING), "make a stream")
-        return Stream(handle.value or 0)
+    def stream(self, number: int) -> Stream:
+        """One of Ringsmith's own streams, which last as long as the process. Needs no context."""
+        if number not in self._streams:
+            handle = c_void_p()
+            with self:
+                result = self._driver.cuStreamCreate(byref(handle), _STREAM_NON_BLOCKING)
+            _check(result, "make a stream")
+            self._streams.setdefault(number, Stream(handle.value or 0))
+        return self._streams[number]
 
     def finish(self, stream: Stream) -> None:
         _check(self._driver.cuStreamSynchronize(stream.handle), "finish the work on the GPU")

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from ringsmith import _arrays, _cuda, _dlpack, _runtime, _streams
+from ringsmith import _arrays, _dlpack, _runtime, _streams
 from ringsmith._arrays import DeviceArray, GpuArray
 from ringsmith._errors import InputError, ParameterError
 from ringsmith._runtime import Array
@@ -78,18 +78,17 @@ class Executor:
     def start(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[DeviceArray]:
         """Start a call whose results stay on the device. On a GPU it does not wait."""
         gpu, stream = site.gpu, site.stream or _streams.DEFAULT
-        with self._execution(site) as execution, nullcontext() if gpu is None else _cuda.gpu(gpu):
+        with self._execution(site) as execution, _arrays.context(gpu):
             arrays = [
                 array if isinstance(array, DeviceArray) else _arrays.upload(array, gpu, stream)
                 for array in inputs
             ]
             outputs = [_arrays.new(operand, gpu, stream) for operand in self.bundle.outputs]
-            _arrays.begin_reading(arrays, stream)
+            _arrays.begin_reading(arrays, gpu, stream)
             try:
                 execution.launch([array._address for array in arrays + outputs])
             finally:  # Some of the kernels may have started.
-                if gpu is not None:
-                    _arrays.end_writing(outputs, arrays, gpu, stream)
+                _arrays.end_writing(outputs, arrays, gpu, stream)
         return outputs
 
     @contextmanager

@@ -23,7 +23,6 @@ T = TypeVar("T")
 
 DEFAULT_STREAMS = 4
 _MOST_STREAMS = 64
-_MOST_DEVICES = 1024
 _MOST_COPYING_THREADS = 16  # They wait for memory, so more would gain nothing.
 # The results that a caller may still hold while the next ones arrive in pinned memory.
 _HELD_RESULTS = 2
@@ -38,14 +37,11 @@ class Options:
 
     @staticmethod
     def of(gpus: object, streams: object, threads: object, *, needs_gpu: bool) -> "Options":
-        if not isinstance(gpus, Sequence) or not 1 <= len(gpus) <= _MOST_DEVICES:
-            raise ParameterError(f"gpus must be a list of 1 to {_MOST_DEVICES} ordinals")
         if not isinstance(streams, int | np.integer) or not 1 <= streams <= _MOST_STREAMS:
             raise ParameterError(f"streams must be from 1 to {_MOST_STREAMS}, not {streams!r}")
         if threads is None:
             threads = min(len(os.sched_getaffinity(0)), _MOST_COPYING_THREADS) if needs_gpu else 1
-        ordinals = [_runtime.check_gpu(gpu) for gpu in gpus]
-        return Options(ordinals, int(streams), _runtime.check_threads(threads))
+        return Options(_runtime.check_gpus(gpus), int(streams), _runtime.check_threads(threads))
 
 
 def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Array | bytes]]:

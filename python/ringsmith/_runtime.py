@@ -20,6 +20,7 @@ Array = npt.NDArray[np.unsignedinteger[Any]]
 
 REPLAYS = ("auto", "graph", "direct")  # in the order of rs_replay
 MAX_THREADS = 1024
+_MOST_DEVICES = 1024
 
 # By rs_status. The others concern the device.
 _ERRORS = {
@@ -273,6 +274,12 @@ def check_gpu(gpu: object) -> int:
     if not isinstance(gpu, int | np.integer) or not 0 <= gpu < 1 << 31:
         raise _errors.ParameterError(f"a GPU is named by its ordinal, such as 0, not by {gpu!r}")
     return int(gpu)
+
+
+def check_gpus(gpus: object) -> list[int]:
+    if not isinstance(gpus, Sequence) or not 1 <= len(gpus) <= _MOST_DEVICES:
+        raise _errors.ParameterError(f"gpus must be a list of 1 to {_MOST_DEVICES} ordinals")
+    return [check_gpu(gpu) for gpu in gpus]
 
 
 def check_threads(threads: object) -> int:

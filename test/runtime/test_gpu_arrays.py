@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import weakref
 
 import numpy as np
@@ -10,9 +11,10 @@ from mock_driver import Driver, increment_plan, with_driver
 from runtime_support import MODULUS
 
 import ringsmith as rs
-from ringsmith import _cuda, _dlpack
+from ringsmith import _arrays, _cuda, _dlpack
 
 WORDS = np.arange(8, dtype=np.uint64).reshape(2, 4)
+STREAM_NUMBERS = itertools.count()
 on_mock = with_driver(keeps_objects=True)
 
 
@@ -21,8 +23,7 @@ def increment():
 
 
 def new_stream():
-    with _cuda.gpu(0) as gpu:
-        return gpu.new_stream().handle
+    return _cuda.gpu(0).stream(next(STREAM_NUMBERS)).handle
 
 
 def streams_run_on(driver):
@@ -178,3 +179,15 @@ def test_a_new_stream_for_each_call_does_not_pile_up_workspaces(driver: Driver):
         gc.collect(0)
         objects.append(driver["live_objects"])
     assert objects[-1] == objects[20]
+
+
+@on_mock
+def test_pieces_are_gathered_from_other_gpus_once_they_are_written(driver: Driver):
+    driver["device_count"] = 2
+    kernel, operand = increment(), increment()._bundle.outputs[0]
+    sources = [
+        kernel(kernel.upload(WORDS * (gpu + 1), gpu=gpu), WORDS, stream=_cuda.gpu(gpu).stream(0))
+        for gpu in (0, 1)
+    ]
+    whole = _arrays.assemble(operand, [(sources[1], 1), (sources[0], 0)], 1, _cuda.gpu(1).stream(1))
+    assert whole.numpy().tolist() == [[9, 11, 13, 15], [1, 2, 3, 4]]

@@ -12,7 +12,7 @@ from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._numbers import descending_primes
 from ringsmith._poly import Poly
 from ringsmith._ring import Ring
-from ringsmith._schemes.rlwe import Scheme, tensor
+from ringsmith._schemes.rlwe import Scheme
 
 # SEAL's small Montgomery modulus. Unlike the auxiliary primes, it shows in the result.
 _M_TILDE = 2**32
@@ -23,14 +23,20 @@ class BFV(Scheme):
     name = "bfv"
     forms = ("coeff",)
 
-    def multiply(self, a: Poly, b: Poly) -> Poly:
-        """floor(t a b / Q), less an overflow below L, with the product taken over the integers."""
-        level, base = a.ring.moduli, self.auxiliary_base(a.ring)
-        x = _extend(a, base)
-        d = self.t * tensor(x, x if b is a else _extend(b, base))
-        d_level, d_base = take_limbs(d, 0, len(level)), take_limbs(d, len(level))
-        w = divide_exactly(d_base - fast_convert_basis(d_level, base), math.prod(level))
-        return exact_convert_basis(w, level)
+    def widen(self, x: Poly) -> Poly:
+        """x with more limbs, as an integer of size at most about Q/2."""
+        base = self.auxiliary_base(x.ring)
+        multiple = convert_to_multiple(x * _M_TILDE, base, _M_TILDE, centred=True)
+        return join_limbs([x, divide_exactly(multiple, _M_TILDE)])
+
+    def narrow(self, d: Poly, level: Ring, /) -> Poly:
+        """floor(t d / Q), less an overflow below L."""
+        d, limbs = self.t * d, len(level.moduli)
+        d_level, d_base = take_limbs(d, 0, limbs), take_limbs(d, limbs)
+        excess = fast_convert_basis(d_level, d_base.ring.moduli)
+        return exact_convert_basis(
+            divide_exactly(d_base - excess, math.prod(level.moduli)), level.moduli
+        )
 
     def auxiliary_base(self, level: Ring) -> list[int]:
         """Primes whose product is at least 2 t N Q, of the cheap width if there are enough.
@@ -57,9 +63,3 @@ class BFV(Scheme):
 
     def signed_message(self, m: Poly, level: Ring, _factor: int, /) -> Poly:
         return self._message(offset(m, self.t), level)
-
-
-def _extend(x: Poly, base: list[int]) -> Poly:
-    """x with more limbs, as an integer of size at most about Q/2."""
-    multiple = convert_to_multiple(x * _M_TILDE, base, _M_TILDE, centred=True)
-    return join_limbs([x, divide_exactly(multiple, _M_TILDE)])

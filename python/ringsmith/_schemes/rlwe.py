@@ -116,7 +116,16 @@ class Scheme:
 
     def multiply(self, a: Poly, b: Poly) -> Poly:
         """The product in three parts."""
-        return tensor(a, b)
+        x = self.widen(a)
+        return self.narrow(tensor(x, x if b is a else self.widen(b)), a.ring)
+
+    def widen(self, x: Poly) -> Poly:
+        """A factor, in the moduli that products are taken in."""
+        return x
+
+    def narrow(self, d: Poly, _level: Ring, /) -> Poly:
+        """A part of the result, from that of the widened factors' product."""
+        return d
 
     def square(self, a: Poly) -> Poly:
         return self.multiply(a, a)
@@ -195,7 +204,7 @@ class Scheme:
         limbs = len(digits.ring.moduli) - size
         if limbs < len(self.ring.moduli):
             key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
-        return stack([(digits * key[:, part]).sum() for part in (0, 1)])
+        return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
 
     def lower(self, x: Poly, form: Form) -> Poly:
         """Divide by P."""

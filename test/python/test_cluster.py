@@ -1,0 +1,99 @@
+"""Serving on a Ray cluster of one machine, which speaks only over loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ringsmith as rs
+from operands import fill
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def ray(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    # Without this file, or with its API server, Ray asks the clouds' metadata services where it is.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(home))
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # On any system: use loopback.
+        assert "ray" not in sys.modules, "Ray reads those variables when it is imported"
+        ray = pytest.importorskip("ray")
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **_options: None)
+        ray.init(
+            address="local",
+            num_cpus=2,
+            num_gpus=0,
+            object_store_memory=100 << 20,
+            include_dashboard=False,
+            log_to_driver=False,
+        )
+        assert ray.get_runtime_context().gcs_address.startswith("127.0.0.1:")
+        yield ray
+        ray.shutdown()
+
+
+class Deadly:
+    """A request that ends the process that reads it as an array."""
+
+    def __array__(self, *_, **_options):
+        os._exit(1)
+
+
+def results_survive_killed_workers(ray, cluster, requests, expected):
+    results = []
+    for result in cluster.map(requests):
+        results.append(result)
+        if len(results) in (5, 25):
+            # The second time, every worker goes at once.
+            victims = [worker for worker in cluster._workers if worker.starting is None]
+            ask = lambda actor: actor.__ray_call__.remote(lambda _: os.getpid())  # noqa: E731
+            pids = ray.get([ask(worker.actor) for worker in victims[: len(results) // 5]])
+            for pid in pids:
+                os.kill(pid, signal.SIGKILL)
+    assert np.array_equal(results, expected)
+    assert results[0].flags.writeable
+
+
+def errors_come_in_their_turn(cluster, good, expected):
+    for bad, kind, cause in [
+        (good[:1], rs.InputError, "^request 2: input 0 has shape"),
+        ("absent.npy", rs.FileError, "^request 2: cannot read absent.npy"),
+        (Deadly(), rs.DeviceError, "^request 2: 4 workers were lost on it"),
+    ]:
+        results = []
+        with pytest.raises(kind, match=cause):
+            results.extend(cluster.map([good, good, bad, good]))
+        assert np.array_equal(results, [expected] * 2)
+
+
+def test_a_cluster(ray, ring, mac, tmp_path):
+    """One test, since each process of pytest would start a cluster of its own."""
+    key, *requests = (fill(ring, seed=seed) for seed in range(41))
+    expected = [mac(request, key) for request in requests]
+    np.save(tmp_path / "key.npy", key)
+    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+
+    with rs.Cluster(mac, tmp_path / "key.npy", workers=2) as cluster:
+        (tmp_path / "key.npy").unlink()  # Later workers get the keys from Ray's store.
+        results_survive_killed_workers(ray, cluster, requests, expected)
+        errors_come_in_their_turn(cluster, requests[0], expected[0])
+    with pytest.raises(rs.DeviceError, match="closed"):
+        next(cluster.map(requests))
+
+    with pytest.raises(rs.DeviceError, match="has none"):
+        rs.Cluster(rs.compile(rs.ntt, [rs.Ring(16, [97])], target="sm_90"))
+    starved = rs.Cluster(mac, key, threads=3, patience=0.2)
+    with starved, pytest.raises(rs.DeviceError, match=r"no worker in 0\.2 seconds"):
+        next(starved.map(requests))
+
+    example = [ROOT / "examples/16_cluster/serve.py", ray.get_runtime_context().gcs_address]
+    variables = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    assert b"correct" in subprocess.check_output([sys.executable, *example], env=variables)
