@@ -26,5 +26,6 @@ add_subdirectory(compiler)
 install(TARGETS ringsmith-compile ringsmith-check DESTINATION bin)
 
 if(NOT SKBUILD)
+  add_subdirectory(test/fuzz)
   add_subdirectory(test/unit)
 endif()

@@ -7,12 +7,14 @@ LLVM =
 JOBS =
 # The Python version of the machine that `make pack` packs for.
 GPU_PYTHON = 3.12
+# How long `make fuzz` runs each fuzzer.
+FUZZ_SECONDS = 60
 
 export RINGSMITH_BUILD = $(BUILD)
 export RINGSMITH_LLVM = $(LLVM)
 export RINGSMITH_JOBS = $(JOBS)
 
-.PHONY: all demo test lint format pack wheel
+.PHONY: all demo test lint format pack wheel fuzz
 .NOTPARALLEL:
 
 all:
@@ -35,6 +37,11 @@ lint:
 format:
 	@scripts/install.sh build lint
 	@scripts/format.sh
+
+fuzz:
+	@scripts/install.sh build test
+	@scripts/build.sh
+	@scripts/fuzz.sh -max_total_time=$(FUZZ_SECONDS) bundle seal schedule checker dialects
 
 wheel: all
 	@scripts/wheel.sh

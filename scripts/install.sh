@@ -27,6 +27,7 @@ need_llvm() {
 has_python() { python3 -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))'; }
 has_cmake() { cmake --version | awk 'NR == 1 { split($3, v, "."); exit v[1] * 100 + v[2] < 320 }'; }
 has_filecheck() { [[ -x $llvm/bin/FileCheck || -x $llvm/libexec/llvm/FileCheck ]]; }
+has_libfuzzer() { find -L "$llvm/lib/clang" -name "libclang_rt.fuzzer*" | grep -q .; }
 
 has_header() {
   [[ -f $llvm/include/$1 ]] || [[ $llvm != "$conda_prefix" && -f /usr/include/$1 ]]
@@ -50,6 +51,7 @@ find_missing() {
   fi
   if wanted test; then
     need_llvm llvm-22-tools llvmdev=22 has_filecheck
+    need_llvm libclang-rt-22-dev compiler-rt=22 has_libfuzzer
     need gcc gcc have cc
     need g++ gxx have c++
     need binutils binutils have nm

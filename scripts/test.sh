@@ -11,4 +11,6 @@ for executable in "$build"/bin/*-test; do
   step "${executable##*/}" "$executable"
 done
 step pytest .venv/bin/python -m pytest --quiet --numprocesses "$(cores)" --dist worksteal
+step sanitizers scripts/sanitize.sh
+step fuzzers scripts/fuzz.sh -runs=50000 bundle seal
 finish_steps

@@ -81,7 +81,7 @@ def with_driver(
     def decorate(scenario: Callable[[Driver], None]) -> Callable[[], None]:
         def test() -> None:
             file = Path(scenario.__code__.co_filename).stem
-            arguments = [file, scenario.__name__, mock_path(version), support.library_path()]
+            arguments = [file, scenario.__name__, mock_path(version)]
             subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
 
         def run(driver: Driver) -> None:
@@ -95,8 +95,7 @@ def with_driver(
     return decorate
 
 
-def run_scenario(file: str, name: str, mock: str, library: str) -> None:
-    support.library_path = functools.cache(lambda: Path(library))
+def run_scenario(file: str, name: str, mock: str) -> None:
     getattr(importlib.import_module(file), name).run(Driver(mock))
 
 

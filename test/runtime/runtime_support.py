@@ -21,6 +21,8 @@ from pathlib import Path
 
 import pytest
 
+from ringsmith import _tools
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
@@ -79,13 +81,7 @@ def host_code(*flags: str) -> bytes:
 
 @functools.cache
 def library_path() -> Path:
-    for folder in ("python/ringsmith/_native", "build/lib"):
-        if (path := ROOT / folder / "libringsmith.so").exists():
-            return path
-    build = scratch_folder() / "build"
-    subprocess.run(["cmake", "-S", ROOT / "runtime", "-B", build], check=True)
-    subprocess.run(["cmake", "--build", build, "--target", "ringsmith"], check=True)
-    return build / "lib/libringsmith.so"
+    return _tools.native("libringsmith.so")
 
 
 @functools.cache

@@ -235,11 +235,13 @@ def assert_levels_off(action: Callable[[], bool], count: int) -> None:
     assert after[2] <= before[2]
 
 
+@pytest.mark.measures_memory
 def test_memory_levels_off_over_calls() -> None:
     with open_execution(affine_plan(), threads=2) as execution:
         assert_levels_off(lambda: computes(execution), 10_000)
 
 
+@pytest.mark.measures_memory
 def test_memory_levels_off_over_loads() -> None:
     def load_and_run() -> bool:
         with open_execution(affine_plan(), threads=2) as execution:

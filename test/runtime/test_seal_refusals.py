@@ -242,6 +242,7 @@ def zstd_of_zeros(start: bytes, blocks: int, window_log: int = 17) -> bytes:
 
 
 @each_kind
+@pytest.mark.measures_memory
 def test_a_stream_that_inflates_to_gigabytes(kind: str) -> None:
     data, parameters = tiny(kind)
     assert rewrite(kind, zstd_of_zeros(data[HEADER:], 0), parameters, compression="none") == data
@@ -250,6 +251,7 @@ def test_a_stream_that_inflates_to_gigabytes(kind: str) -> None:
         refused(kind, bomb, parameters, "trailing bytes")
 
 
+@pytest.mark.measures_memory
 def test_a_stream_that_asks_for_a_huge_window() -> None:
     data, parameters = tiny("ciphertext")
     with little_memory():
@@ -257,6 +259,7 @@ def test_a_stream_that_asks_for_a_huge_window() -> None:
 
 
 @pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.measures_memory
 def test_a_claim_that_the_parameters_allow_is_not_allocated(is_compressed: bool) -> None:
     n, limbs = 2**17, 255
     parameters = files.Parameters("ckks", n, tuple(range(2**59, 2**59 + limbs + 1)))
@@ -267,6 +270,7 @@ def test_a_claim_that_the_parameters_allow_is_not_allocated(is_compressed: bool)
         refused("ciphertext", data, parameters, "cut short")
 
 
+@pytest.mark.measures_memory
 def test_a_small_file_with_a_key_in_every_slot() -> None:
     parameters = make_parameters("bfv", 4096, (30, 30))
     key = files.RelinKey(np.zeros(parameters.key_shape, np.uint64))
@@ -278,6 +282,7 @@ def test_a_small_file_with_a_key_in_every_slot() -> None:
 
 
 @each_kind
+@pytest.mark.measures_memory
 def test_reading_and_writing_leak_nothing(kind: str) -> None:
     client = plain_client("ckks", 4096, (30, 30))
     data, cut = client.files[kind], resized(client.files[kind][:-1])
