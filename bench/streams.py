@@ -1,8 +1,7 @@
-"""Measures `Kernel.map` on requests in ordinary host memory, against the bus and the kernels."""
+"""Measures `Kernel.map` on requests in host memory, against the bus and the kernels."""
 
 import argparse
 import ctypes
-import functools
 import itertools
 import sys
 import time
@@ -23,6 +22,7 @@ CASES = [
     runner.Case("rotate", "ckks.rotate --steps 1 --n 65536 --bits 50x24 --special-bits 50"),
     runner.Case("small", "bfv.multiply --n 16384 --bits 50x8 --plain-modulus 65537"),
 ]
+MEMORIES = ("ordinary", "pinned")  # where the requests lie
 STREAMS = (1, 2, 4)
 _WARM_UP = 16  # requests, by which all buffers exist
 # Requests take turns with this much input, so that none is found in the processor's caches.
@@ -91,21 +91,28 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     if kernel._bundle.needs_gpu:
         times |= _copy_us(kernel, up, expected[0].nbytes)
     bound = max(times.values())
-    endless = functools.partial(itertools.cycle, requests)
-    calls = (kernel(*request, *keys) for request in endless())
-    times["calls_us"] = _request_us(calls, expected, options.seconds)
-    for streams in STREAMS:
-        results = kernel.map(
-            endless(), *shared, streams=streams, threads=options.threads, progress=False
-        )
-        times[f"streams_{streams}_us"] = _request_us(results, expected, options.seconds)
-    best = min(times[f"streams_{streams}_us"] for streams in STREAMS)
-    return {
-        "up_mb": up / 1e6,
-        "down_mb": expected[0].nbytes / 1e6,
-        **times,
-        "percent": 100 * bound / best,
-    }
+    calls = (kernel(*request, *keys) for request in itertools.cycle(requests))
+    row: runner.Row = {"up_mb": up / 1e6, "down_mb": expected[0].nbytes / 1e6, **times}
+    row["calls_us"] = _request_us(calls, expected, options.seconds)
+    pinned = [tuple(_pinned(kernel, array) for array in request) for request in requests]
+    for memory, given in zip(MEMORIES, (requests, pinned), strict=True):
+        for streams in STREAMS:
+            results = kernel.map(
+                itertools.cycle(given),
+                *shared,
+                streams=streams,
+                threads=options.threads,
+                progress=False,
+            )
+            row[f"{memory}_{streams}_us"] = _request_us(results, expected, options.seconds)
+        row[f"{memory}_percent"] = 100 * bound / min(row[f"{memory}_{s}_us"] for s in STREAMS)
+    return row
+
+
+def _pinned(kernel: rs.Kernel, array: Array) -> Array:
+    copy = kernel.pinned(array.shape)
+    copy[...] = array
+    return copy
 
 
 def _row(case: runner.Case, options: argparse.Namespace) -> runner.Row:
@@ -125,7 +132,8 @@ def main(argv: Sequence[str] | None = None, cases: Sequence[runner.Case] = CASES
     options = parser.parse_args(argv)
     rows = [_row(case, options) for case in runner.select(cases, options.names)]
     sizes, limits = ("up_mb", "down_mb"), ("up_us", "down_us", "copy_us", "kernel_us")
-    measured = ("calls_us", *(f"streams_{streams}_us" for streams in STREAMS), "percent")
+    figures = [*(f"{streams}_us" for streams in STREAMS), "percent"]
+    measured = ("calls_us", *(f"{memory}_{figure}" for memory in MEMORIES for figure in figures))
     return runner.report(rows, ("case", *sizes, *limits, *measured), options)
 
 

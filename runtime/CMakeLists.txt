@@ -52,6 +52,7 @@ ringsmith_add_c_library(ringsmith runtime
   src/residues.c
   src/shadow.c
   src/status.c
+  src/streaming.c
   src/transfer.c)
 target_link_libraries(ringsmith PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(ringsmith_static PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

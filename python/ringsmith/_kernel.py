@@ -7,7 +7,18 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _arrays, _batch, _dlpack, _files, _inputs, _map, _operands, _runtime, _streams
+from ringsmith import (
+    _arrays,
+    _batch,
+    _dlpack,
+    _files,
+    _inputs,
+    _map,
+    _operands,
+    _queue,
+    _runtime,
+    _streams,
+)
 from ringsmith._arrays import DeviceArray
 from ringsmith._errors import InputError
 from ringsmith._executor import Executor, Site
@@ -76,6 +87,11 @@ class Kernel:
             resident = _arrays.upload(words, place, _streams.DEFAULT)
         resident._bounds = bounds
         return resident
+
+    def pinned(self, shape: Sequence[int], *, gpu: int = 0) -> Array:
+        """A new NumPy array of this kernel's words, which `map` sends to a GPU without a copy."""
+        ordinal, word = _runtime.check_gpu(gpu), self._bundle.outputs[0].word
+        return _queue.pinned_array(self._executor.module(ordinal), _operands.shape(shape), word)
 
     def save(self, path: PathName) -> None:
         """Write the bundle. On failure, a file that was there is left as it was."""

@@ -1,13 +1,16 @@
 """Makes the dense arrays of words that the runtime takes."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeGuard, cast
 
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith import _limits
 from ringsmith._arrays import DeviceArray
-from ringsmith._errors import InputError
+from ringsmith._errors import InputError, ParameterError
+from ringsmith._ring import integers
 from ringsmith._runtime import Array, Operand
 
 
@@ -58,6 +61,13 @@ def words(value: npt.ArrayLike, word: np.dtype[Any]) -> tuple[Array, list[int]]:
     if (array.dtype.kind != "u" and array.min() < 0) or max(bounds) > 1 << 8 * word.itemsize:
         raise InputError(f"the array holds a value that is not a {word.name}")
     return np.require(array, word, ["C", "A", "E"]), bounds
+
+
+def shape(extents: Sequence[int]) -> tuple[int, ...]:
+    checked = integers(extents, "a shape")
+    if min(checked, default=0) < 1 or math.prod(checked) > _limits.RESIDUES:
+        raise ParameterError(f"an array has 1 to {_limits.RESIDUES} words, not the shape {checked}")
+    return checked
 
 
 def random(operand: Operand, generator: np.random.Generator) -> Array:

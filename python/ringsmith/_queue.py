@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_int, c_size_t, c_void_p
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -94,7 +95,16 @@ class PinnedArrays:
                 self._unmade = 0  # Ordinary memory is only slower.
         if not self._spares:
             return np.empty(shape, word)
-        memory = self._spares.pop()
-        data = (memory.pointer.value, False)
-        interface = {"version": 3, "data": data, "shape": shape, "typestr": word.str}
-        return np.asarray(_Lease(__array_interface__=interface, memory=memory, spares=self._spares))
+        return _array(self._spares.pop(), shape, word, self._spares)
+
+
+def pinned_array(module: Module, shape: tuple[int, ...], word: np.dtype[Any]) -> Array:
+    return _array(Pinned(module, math.prod(shape) * word.itemsize), shape, word, [])
+
+
+def _array(
+    memory: Pinned, shape: tuple[int, ...], word: np.dtype[Any], spares: list[Pinned]
+) -> Array:
+    data = (memory.pointer.value, False)
+    interface = {"version": 3, "data": data, "shape": shape, "typestr": word.str}
+    return np.asarray(_Lease(__array_interface__=interface, memory=memory, spares=spares))

@@ -11,9 +11,11 @@ enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
 // The arrays have an entry for each of the bundle's operands.
 struct lane {
   rs_execution *execution;
-  void **resident;     // in the module's memory; the shared inputs belong to its first lane
-  void **staged;       // what the host copies to and from: pinned memory, or `resident` itself
-  void **destinations; // of the outputs that have yet to be copied out of `staged`
+  void **resident; // in the module's memory; the shared inputs belong to its first lane
+  void **staged;   // what the host copies to and from: pinned memory, or `resident` itself
+  // For an input, what the GPU reads: `staged`, or the caller's array if that is pinned. For an
+  // output, the caller's array if it has yet to be copied there from `staged`.
+  void **hosts;
 };
 
 struct rs_queue {
@@ -65,7 +67,7 @@ static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *modul
   if (!lane->resident)
     return RS_FAIL_HOST_MEMORY();
   lane->staged = lane->resident + bundle->operand_count;
-  lane->destinations = lane->staged + bundle->operand_count;
+  lane->hosts = lane->staged + bundle->operand_count;
   const rs_execution_options settings = {.size = sizeof settings, .threads = options->threads};
   RS_TRY(rs_execution_create(module, &settings, &lane->execution));
 
@@ -144,20 +146,49 @@ void rs_queue_destroy(rs_queue *queue) {
 
 size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
 
-static rs_status start_request(const rs_queue *queue, const struct lane *lane) {
+static rs_status start_upload(const struct lane *lane, size_t input) {
+  const rs_module *module = lane->execution->module;
+  return module->backend->bus->start_upload(lane->execution, lane->resident[input],
+                                            lane->hosts[input],
+                                            module->bundle->operands[input].bytes);
+}
+
+// A pinned input is checked while it travels, and any other while it is staged.
+static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, void *const *inputs) {
+  const rs_module *module = lane->execution->module;
+  const struct rs_bus *bus = module->backend->bus;
+  bool reads_callers = false;
+  for (size_t i = 0; i < queue->private_count; ++i) {
+    const bool is_direct = bus && bus->is_pinned(module, inputs[i]);
+    lane->hosts[i] = is_direct ? inputs[i] : lane->staged[i];
+    reads_callers |= is_direct;
+    if (is_direct)
+      RS_TRY(start_upload(lane, i));
+  }
+  const struct rs_transfer transfer = {queue->bundle,        lane->hosts, inputs, 0,
+                                       queue->private_count, bus != NULL};
+  RS_TRY(rs_transfer_run(&transfer, queue->pool));
+  if (reads_callers)
+    RS_TRY(rs_execution_wait(lane->execution));
+  for (size_t i = 0; bus && i < queue->private_count; ++i)
+    if (lane->hosts[i] == lane->staged[i])
+      RS_TRY(start_upload(lane, i));
+  return RS_OK;
+}
+
+static rs_status start_request(const rs_queue *queue, const struct lane *lane,
+                               void *const *inputs) {
   const rs_bundle *bundle = queue->bundle;
   rs_execution *execution = lane->execution;
   const struct rs_bus *bus = execution->module->backend->bus;
-  for (size_t i = 0; bus && i < queue->private_count; ++i)
-    RS_TRY(bus->start_upload(execution, lane->resident[i], lane->staged[i],
-                             bundle->operands[i].bytes));
+  RS_TRY(send_inputs(queue, lane, inputs));
   RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
   for (size_t i = bundle->input_count; bus && i < bundle->operand_count; ++i) {
-    const bool is_direct = bus->is_pinned(execution->module, lane->destinations[i]);
-    RS_TRY(bus->start_download(execution, is_direct ? lane->destinations[i] : lane->staged[i],
+    const bool is_direct = bus->is_pinned(execution->module, lane->hosts[i]);
+    RS_TRY(bus->start_download(execution, is_direct ? lane->hosts[i] : lane->staged[i],
                                lane->resident[i], bundle->operands[i].bytes));
     if (is_direct)
-      lane->destinations[i] = NULL;
+      lane->hosts[i] = NULL;
   }
   return RS_OK;
 }
@@ -182,10 +213,9 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
     RS_TRY(
         rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
     if (index >= bundle->input_count)
-      lane->destinations[index] = operands[i];
+      lane->hosts[index] = operands[i];
   }
-  RS_TRY(rs_transfer(queue->pool, bundle, lane->staged, operands, 0, queue->private_count));
-  const rs_status status = start_request(queue, lane);
+  const rs_status status = start_request(queue, lane, operands);
   if (status == RS_OK)
     ++queue->waiting_count;
   else
@@ -202,6 +232,7 @@ rs_status rs_queue_collect(rs_queue *queue) {
   --queue->waiting_count;
   RS_TRY(rs_execution_wait(lane->execution));
   const rs_bundle *bundle = queue->bundle;
-  return rs_transfer(queue->pool, bundle, lane->destinations, lane->staged, bundle->input_count,
-                     bundle->operand_count);
+  const struct rs_transfer transfer = {
+      bundle, lane->hosts, lane->staged, bundle->input_count, bundle->operand_count, false};
+  return rs_transfer_run(&transfer, queue->pool);
 }

@@ -29,6 +29,8 @@ def test_results_come_in_order(target, ring, gpus, streams):
     shared = inputs.pop()
     # Some need converting, and so take the other way through the checks.
     requests = [a.astype(">i8") if i % 3 == 0 else a for i, a in enumerate(inputs)]
+    requests[1] = kernel.pinned((3, *ring.shape))[1]
+    requests[1][...] = inputs[1]
     for results in (
         kernel.map(requests, shared, gpus=gpus, streams=streams),
         kernel.map(((a, shared) for a in requests), gpus=gpus, streams=streams, threads=2),

@@ -85,7 +85,7 @@ def test_streams_are_timed_and_their_results_compared(capsys: pytest.CaptureFixt
     case = Case("rotate", "ckks.rotate --steps 1 --n 64 --bits 50x2 --special-bits 50")
     assert streams.main(["--target=cpu", "--seconds=0.01", "--json"], [case]) == 0
     (row,) = json.loads(capsys.readouterr().out)
-    assert 0 < row["kernel_us"] < row["streams_4_us"]
+    assert 0 < row["kernel_us"] < min(row["ordinary_4_us"], row["pinned_4_us"])
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ int mock_allocations, mock_pageable_copies;
 
 unsigned mock_milliseconds_run;
 
+enum { ALIGNMENT = 256 };
+
 struct task {
   struct task *next;
   size_t number;
@@ -42,7 +44,7 @@ struct allocation {
   struct allocation *next;
   size_t bytes;
   bool is_pinned;
-  _Alignas(16) char memory[];
+  char *memory; // aligned as the driver's is
 };
 
 static struct allocation *allocations;
@@ -92,10 +94,11 @@ static CUresult allocate(void *out_address, size_t bytes, bool is_pinned) {
   if (bytes > (size_t)mock_memory_left)
     return CUDA_ERROR_OUT_OF_MEMORY;
   struct allocation *made;
-  const CUresult result = mock_make((void *)&made, sizeof *made + bytes);
+  const CUresult result = mock_make((void *)&made, sizeof *made + bytes + ALIGNMENT);
   if (result != CUDA_SUCCESS)
     return result;
-  *made = (struct allocation){allocations, bytes, is_pinned};
+  char *room = (char *)(made + 1);
+  *made = (struct allocation){allocations, bytes, is_pinned, room + -(uintptr_t)room % ALIGNMENT};
   allocations = made;
   mock_memory_left -= (int)bytes;
   ++mock_allocations;

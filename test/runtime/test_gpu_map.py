@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,8 +26,14 @@ def increment(n=4):
 @with_driver()
 def test_results_keep_their_order_over_gpus_and_streams(driver: Driver):
     driver["device_count"] = 2
-    # The last is copied by several threads, in pieces that do not end with its rows.
-    for n, gpus, streams in [(4, [0], 1), (4, [0], 4), (4, [0, 1, 1], 2), (50_001, [1], 2)]:
+    # The last two are copied by several threads, in pieces that do not end with their rows.
+    for n, gpus, streams in [
+        (4, [0], 1),
+        (4, [0], 4),
+        (4, [0, 1, 1], 2),
+        (50_001, [1], 2),
+        (50_000, [0], 2),
+    ]:
         kernel, key = increment(n)
         results = list(kernel.map(requests(20, n), key, gpus=gpus, streams=streams, threads=3))
         assert np.array_equal(results, [request + 1 for request in requests(20, n)])
@@ -87,12 +94,45 @@ def test_running_out_of_memory_at_any_point_loses_nothing(driver: Driver):
 
 
 @with_driver()
+def test_a_pinned_request_is_sent_as_it_is_and_may_then_change(driver: Driver):
+    kernel, key = increment(8)
+    buffer = kernel.pinned((2, 8))
+
+    def received():
+        for request in requests(9, 8):
+            buffer[...] = request
+            yield buffer
+
+    results = list(kernel.map(received(), key))
+    assert np.array_equal(results, [request + 1 for request in requests(9, 8)])
+    assert driver["pageable_copies"] == 1
+    with pytest.raises(rs.ParameterError, match="shape"):
+        kernel.pinned((2, -8))
+
+
+@with_driver()
 def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
-    n = 50_001
-    kernel, key = increment(n)
-    for limb, position in [(0, 0), (0, 8191), (0, 8192), (0, n - 1), (1, 0), (1, n - 1)]:
-        bad = key.copy()
-        bad[limb, position] = 2**61 - 1
-        with pytest.raises(rs.InputError, match=rf"request 0: input 0 .* \[{limb}, {position}\]"):
-            list(kernel.map([bad], key, threads=2))
-    assert driver.take_runs() == []
+    # Rows of whole cache lines take the vector code.
+    for n, word in itertools.product([50_001, 50_000], [np.uint32, np.uint64]):
+        top = np.iinfo(word).max
+        plan = replace(increment_plan(n), moduli=[97, top - 4])
+        for operand in plan.operands:
+            operand.word_bytes = np.dtype(word).itemsize
+        plan.launches[0].grid = (1, 1, 1)
+        kernel = rs.Kernel(bytes(plan))
+        largest = np.array([[96] * n, [top - 5] * n], word)
+        for request in (largest.copy(), kernel.pinned((2, n))):
+            request[...] = largest
+            assert next(kernel.map([request], largest, threads=2))[0, 0] == 97
+            driver.take()
+            for limb, position, excess in [
+                (0, 0, 1),
+                (0, 8191, top - 96),
+                (0, n - 1, 1),
+                (1, 0, 1),
+            ]:
+                request[limb, position] += excess
+                with pytest.raises(rs.InputError, match=rf"input 0 .* \[{limb}, {position}\]"):
+                    next(kernel.map([request], largest, threads=2))
+                request[...] = largest
+            assert driver.take_runs() == []
