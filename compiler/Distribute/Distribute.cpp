@@ -1,11 +1,12 @@
 // Turns bodies into the code of one thread, and launches into dispatches.
 //
-// A kernel holds the variants that its launch needs, and each block finds its own among them from
-// its job. Launches that need the same variants share a kernel. Words are still without bounds
-// afterwards: what crosses an exchange, a loop or a buffer names a channel for the analysis.
+// A kernel holds the variants of a family of bodies, and each block finds its own among them from
+// its job. Words are still without bounds afterwards: what crosses an exchange, a loop or a buffer
+// names a channel for the analysis.
 #include "compiler/Distribute/Bindings.h"
 #include "compiler/Distribute/Body.h"
 #include "compiler/Distribute/Facts.h"
+#include "compiler/Distribute/Families.h"
 #include "compiler/Distribute/Kernel.h"
 #include "compiler/Passes/Passes.h"
 
@@ -17,13 +18,12 @@ namespace {
 
 /// Instances whose arguments fit one dispatch.
 struct Batch {
-  SmallVector<InstanceOp> instances;
-  SetVector<BodyOp> bodies;
+  const Family *family;
+  SmallVector<InstanceOp> instances = {};
   size_t jobs = 0;
-  size_t recordWords = 0;
 
   size_t firstRecordWord() const { return FirstJobWord + llvm::divideCeil(jobs, kJobsPerWord); }
-  size_t wordCount() const { return firstRecordWord() + instances.size() * recordWords; }
+  size_t wordCount() const { return firstRecordWord() + instances.size() * family->recordWords; }
   bool fits() const {
     return instances.size() <= kMaxInstances && wordCount() <= RS_FORMAT_MAX_ARGUMENTS;
   }
@@ -33,60 +33,52 @@ class Distributor {
 public:
   Distributor(ModuleOp module, const Settings &settings)
       : module(module), main(mainOf(module)), settings(settings),
-        variants(module, settings.device.hasIfma), channels(module), twiddles(module),
-        records(module, variants, settings.storageBytes), plan(main.front().getTerminator()) {
+        variants(module, settings.device.hasIfma), families(main, variants), channels(module),
+        twiddles(module), records(module, variants, settings.storageBytes),
+        plan(main.front().getTerminator()) {
     classes.insert_range(arithmeticOfRows(module));
   }
 
   LogicalResult run() {
-    SmallVector<int32_t> lastDispatches;
+    std::vector<SmallVector<int32_t>> dispatchesOfLaunch;
     for (auto launch : main.getOps<LaunchOp>()) {
-      auto after = llvm::map_to_vector(launch.getAfter().value_or(ArrayRef<int32_t>()),
-                                       [&](int32_t earlier) { return lastDispatches[earlier]; });
+      SmallVector<int32_t> after;
+      for (int32_t earlier : launch.getAfter().value_or(ArrayRef<int32_t>()))
+        after.append(dispatchesOfLaunch[earlier]);
+      dispatchesOfLaunch.emplace_back();
       for (const Batch &batch : batchesOf(launch)) {
+        dispatchesOfLaunch.back().push_back(int32_t(dispatches.size()));
         if (failed(dispatch(batch, after)))
           return failure();
-        after = {int32_t(dispatches.size()) - 1};
       }
-      lastDispatches.push_back(after.front());
     }
     finish();
     return success();
   }
 
 private:
-  struct Kernel {
-    SmallVector<Variant> variants;
-    size_t recordWords;
-    func::FuncOp function;
-  };
-
   unsigned jobsOf(InstanceOp instance) const {
     return Variants::walksLimbs(variants.bodyOf(instance)) ? 1 : instance.getDomain().getLimbs();
   }
 
   Batch with(Batch batch, InstanceOp instance) const {
-    BodyOp body = variants.bodyOf(instance);
     batch.instances.push_back(instance);
-    batch.bodies.insert(body);
     batch.jobs += jobsOf(instance);
-    batch.recordWords =
-        std::max<size_t>(batch.recordWords, firstWordOf(body, instance.getBindings().size()));
     return batch;
   }
 
   SmallVector<Batch> batchesOf(LaunchOp launch) const {
     SmallVector<Batch> batches;
     for (auto instance : launch.getOps<InstanceOp>()) {
-      if (batches.empty() || !with(batches.back(), instance).fits())
-        batches.emplace_back();
-      batches.back() = with(batches.back(), instance);
+      const Family *family = &families.of(instance);
+      auto *batch = llvm::find_if(batches, [&](const Batch &open) {
+        return open.family == family && with(open, instance).fits();
+      });
+      if (batch == batches.end())
+        batch = &batches.emplace_back(Batch{family});
+      *batch = with(*batch, instance);
     }
     return batches;
-  }
-
-  static unsigned numberOf(BodyOp body, const Batch &batch) {
-    return llvm::find(batch.bodies, body) - batch.bodies.begin();
   }
 
   /// Jobs under one modulus run side by side, since they share twiddles. Every other launch runs
@@ -115,11 +107,11 @@ private:
 
     int64_t blocks = 0;
     for (auto [number, instance] : llvm::enumerate(batch.instances)) {
-      records.write(instance, numberOf(variants.bodyOf(instance), batch), arguments);
-      arguments.padTo(batch.firstRecordWord() + (number + 1) * batch.recordWords);
+      records.write(instance, batch.family->numberOf(variants.bodyOf(instance)), arguments);
+      arguments.padTo(batch.firstRecordWord() + (number + 1) * batch.family->recordWords);
       blocks = std::max(blocks, records.blocksOf(instance));
     }
-    if (!batch.fits() || blocks * BodyOp(batch.bodies.front()).getCluster() > INT32_MAX)
+    if (!batch.fits() || blocks * BodyOp(batch.family->bodies.front()).getCluster() > INT32_MAX)
       return emitError(main.getLoc()) << "an array has too many axes or limbs for one launch";
 
     func::FuncOp kernel = kernelFor(batch);
@@ -142,34 +134,25 @@ private:
   }
 
   func::FuncOp kernelFor(const Batch &batch) {
-    SmallVector<Variant> needed;
     for (InstanceOp instance : batch.instances) {
       BodyOp body = variants.bodyOf(instance);
-      bool transforms = needsTwiddles(body);
       ArrayType domain = instance.getDomain();
-      for (unsigned row : llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs())) {
-        Variant variant{body, variants.arithmeticOf(body, row)};
-        if (!llvm::is_contained(needed, variant))
-          needed.push_back(variant);
-        if (transforms)
-          twiddles.needRow(row, variant.arithmetic);
-      }
+      if (needsTwiddles(body))
+        for (unsigned row : llvm::seq(domain.getRow(), domain.getRow() + domain.getLimbs()))
+          twiddles.needRow(row, variants.arithmeticOf(body, row));
     }
-    for (const Kernel &kernel : kernels)
-      if (kernel.variants == needed && kernel.recordWords == batch.recordWords)
-        return kernel.function;
-    kernels.push_back({needed, batch.recordWords, emitKernel(batch, needed)});
-    return kernels.back().function;
+    func::FuncOp &kernel = kernels[batch.family];
+    return kernel ? kernel : kernel = emitKernel(*batch.family);
   }
 
   unsigned classOf(modarith::ArithmeticAttr arithmetic) const {
     return llvm::find(classes, arithmetic) - classes.begin();
   }
 
-  func::FuncOp emitKernel(const Batch &batch, ArrayRef<Variant> needed) {
-    BodyOp first = batch.bodies.front();
+  func::FuncOp emitKernel(const Family &family) {
+    BodyOp first = family.bodies.front();
     IntegerBuilder b(main.getLoc(), main);
-    func::FuncOp kernel = startKernel(b, "kernel_" + std::to_string(kernels.size()),
+    func::FuncOp kernel = startKernel(b, "kernel_" + std::to_string(kernels.size() - 1),
                                       first.getAnyLayout().getThreadCount() / first.getCluster());
     setInteger(kernel, kCluster, first.getCluster());
     kernel->setAttr(kAwaits, b.getUnitAttr());
@@ -185,10 +168,10 @@ private:
     Value limb = b.bitAnd(job, (1U << kJobLimbBits) - 1);
     Value instance = b.bitAnd(b.shiftRight(job, kJobLimbBits), kMaxInstances - 1);
     Value record =
-        b.add(b.mul(instance, batch.recordWords * kWordBytes), argument(b.number(0), RecordsWord));
+        b.add(b.mul(instance, family.recordWords * kWordBytes), argument(b.number(0), RecordsWord));
 
     // The key of a variant is its body's number and its class. Surplus blocks match none.
-    bool oneClass = Variants::walksLimbs(first) || needed.size() == batch.bodies.size();
+    bool oneClass = Variants::walksLimbs(first) || family.variants.size() == family.bodies.size();
     Value key = b.mul(argument(record, BodyWord), classes.size());
     if (!oneClass) {
       auto rowClasses = llvm::map_to_vector(arithmeticOfRows(module),
@@ -197,8 +180,8 @@ private:
     }
     key = b.select(b.less(BlockIdOp::create(b, 0), argument(record, BlocksWord)), key, UINT32_MAX);
 
-    for (Variant variant : needed) {
-      size_t own = numberOf(variant.body, batch) * classes.size() +
+    for (Variant variant : family.variants) {
+      size_t own = family.numberOf(variant.body) * classes.size() +
                    (oneClass ? 0 : classOf(variant.arithmetic));
       b.when(b.equal(key, own), [&] {
         Thread thread{b, settings, variants, channels, basisOf(module), variant, record};
@@ -247,12 +230,13 @@ private:
   func::FuncOp main;
   const Settings &settings;
   Variants variants;
+  Families families;
   Channels channels;
   Twiddles twiddles;
   RecordWriter records;
   OpBuilder plan;
   SetVector<modarith::ArithmeticAttr> classes;
-  SmallVector<Kernel> kernels;
+  DenseMap<const Family *, func::FuncOp> kernels;
   SmallVector<std::pair<DispatchOp, func::FuncOp>> dispatches;
 };
 

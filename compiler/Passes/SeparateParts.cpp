@@ -4,6 +4,9 @@
 //
 // It runs first because every later pass is then blind to how a user grouped polynomials. Fusion
 // finds the parts that are treated alike again, and gives them one body of code.
+//
+// Two kinds of cut would multiply the work of all later passes, and so go through memory instead:
+// that of a long axis, and one that would travel back through a take of limbs, level after level.
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
 #include "dialects/Poly/Poly.h"
@@ -36,10 +39,29 @@ unsigned withoutBit(unsigned mask, unsigned position) {
   return mask >> (position + 1) << position | (mask & ((1U << position) - 1));
 }
 
+/// A ciphertext has up to three parts.
+bool isLong(Value value, uint64_t axis) { return typeOf(value).getShape()[axis] > 3; }
+
+/// Whether a value lies in memory, where each user can address the part that it likes.
+bool isAddressed(Value value) {
+  auto stack = value.getDefiningOp<StackOp>();
+  return isa<BlockArgument>(value) || (stack && isLong(value, stack.getAxis())) ||
+         llvm::any_of(value.getUsers(), [&](Operation *user) {
+           auto take = dyn_cast<TakeOp>(user);
+           return take && isLong(value, take.getAxis());
+         });
+}
+
 /// Finds the fewest cuts on which all operations agree.
 class CutAnalysis {
 public:
   explicit CutAnalysis(Block &block) {
+    addressed.insert_range(block.getArguments());
+    for (Operation &op : block.without_terminator()) {
+      cuts[op.getResult(0)] = {};
+      if (isAddressed(op.getResult(0)))
+        addressed.insert(op.getResult(0));
+    }
     do {
       changed = false;
       for (Operation &op : block.without_terminator())
@@ -49,73 +71,94 @@ public:
     } while (changed);
   }
 
+  /// As it is computed, and as its users see it.
   Cuts of(Value value) const { return cuts.lookup(value); }
+  Cuts asUsed(Value value) const { return inMemory(value) ? Cuts() : of(value); }
+  bool inMemory(Value value) const { return addressed.contains(value); }
 
 private:
+  struct End {
+    Cuts &cuts;
+    PolyType type;
+  };
+
   void visit(Operation *op) {
-    Value result = op->getResult(0);
+    // What lies in memory is cut by the operation that computes it, and by none that uses it.
+    auto used = [&](Value operand) {
+      unseen = Cuts();
+      return End{inMemory(operand) ? unseen : cuts.find(operand)->second, typeOf(operand)};
+    };
+    End result{cuts[op->getResult(0)], typeOf(op->getResult(0))};
     Value input = op->getOperand(0);
     llvm::TypeSwitch<Operation *>(op)
-        .Case([&](TakeOp take) { linkAcrossAxis(input, result, take.getAxis(), true); })
-        .Case([&](SumOp sum) { linkAcrossAxis(input, result, sum.getAxis(), false); })
-        .Case([&](BroadcastOp wide) { linkAcrossAxis(result, input, wide.getAxis(), false); })
+        .Case([&](TakeOp take) { linkAcrossAxis(used(input), result, take.getAxis(), true); })
+        .Case([&](SumOp sum) { linkAcrossAxis(used(input), result, sum.getAxis(), false); })
+        .Case([&](BroadcastOp wide) { linkAcrossAxis(result, used(input), wide.getAxis(), false); })
         .Case([&](StackOp stack) {
           for (Value part : stack.getInputs())
-            linkAcrossAxis(result, part, stack.getAxis(), true);
+            linkAcrossAxis(result, used(part), stack.getAxis(), true);
         })
-        .Case([&](TakeLimbsOp take) { link(input, result, take.getFirst()); })
+        .Case([&](TakeLimbsOp take) {
+          End whole = used(input);
+          linkAxes(whole, result);
+          linkLimbsOnward(whole, result, take.getFirst());
+        })
         .Case([&](JoinLimbsOp join) {
           unsigned first = 0;
           for (Value part : join.getInputs()) {
-            link(result, part, first);
+            link(result, used(part), first);
             first += typeOf(part).getLimbCount();
           }
         })
         .Default([&](Operation *) {
           for (Value operand : op->getOperands())
-            op->hasTrait<Conversion>() ? linkAxes(operand, result) : link(operand, result, 0);
+            op->hasTrait<Conversion>() ? linkAxes(used(operand), result)
+                                       : link(used(operand), result, 0);
         });
   }
 
-  void link(Value whole, Value part, unsigned first) {
+  void link(End whole, End part, unsigned first) {
     linkAxes(whole, part);
     linkLimbs(whole, part, first);
   }
 
-  void linkAxes(Value a, Value b) {
-    cutAxes(a, cuts[b].axes);
-    cutAxes(b, cuts[a].axes);
+  void linkAxes(End a, End b) {
+    cutAxes(a, b.cuts.axes);
+    cutAxes(b, a.cuts.axes);
   }
 
-  void linkAcrossAxis(Value wide, Value narrow, unsigned axis, bool taken) {
-    cutAxes(wide, withBit(cuts[narrow].axes, axis, taken));
-    cutAxes(narrow, withoutBit(cuts[wide].axes, axis));
+  void linkAcrossAxis(End wide, End narrow, unsigned axis, bool taken) {
+    cutAxes(wide, withBit(narrow.cuts.axes, axis, taken));
+    cutAxes(narrow, withoutBit(wide.cuts.axes, axis));
     linkLimbs(wide, narrow, 0);
   }
 
-  void linkLimbs(Value whole, Value part, unsigned first) {
-    cutLimb(whole, first);
-    cutLimb(whole, first + typeOf(part).getLimbCount());
-    for (unsigned limb : of(part).limbs)
+  void linkLimbs(End whole, End part, unsigned first) {
+    for (unsigned limb : part.cuts.limbs)
       cutLimb(whole, first + limb);
-    for (unsigned limb : of(whole).limbs)
+    linkLimbsOnward(whole, part, first);
+  }
+
+  void linkLimbsOnward(End whole, End part, unsigned first) {
+    cutLimb(whole, first);
+    cutLimb(whole, first + part.type.getLimbCount());
+    for (unsigned limb : whole.cuts.limbs)
       cutLimb(part, int64_t(limb) - first);
   }
 
-  // Arguments lie in memory, where each user can address the part that it likes.
-  void cutAxes(Value value, unsigned axes) {
-    axes &= (1U << typeOf(value).getRank()) - 1;
-    if (isa<BlockArgument>(value) || (axes & ~cuts[value].axes) == 0)
-      return;
-    cuts[value].axes |= axes;
-    changed = true;
+  void cutAxes(End end, unsigned axes) {
+    axes &= (1U << end.type.getRank()) - 1;
+    changed |= &end.cuts != &unseen && (axes & ~end.cuts.axes) != 0;
+    end.cuts.axes |= axes;
   }
 
-  void cutLimb(Value value, int64_t limb) {
-    if (!isa<BlockArgument>(value) && limb > 0 && limb < typeOf(value).getLimbCount())
-      changed |= cuts[value].limbs.insert(limb).second;
+  void cutLimb(End end, int64_t limb) {
+    if (limb > 0 && limb < end.type.getLimbCount())
+      changed |= end.cuts.limbs.insert(limb).second && &end.cuts != &unseen;
   }
 
+  DenseSet<Value> addressed;
+  Cuts unseen;
   DenseMap<Value, Cuts> cuts;
   bool changed = false;
 };
@@ -166,7 +209,7 @@ public:
     PolyType type = typeOf(value);
     unsigned axis = index.size();
     if (axis == type.getRank())
-      return joinLimbs(value, index);
+      return joinLimbs(value, index, cuts.of(value), &Separator::computed);
     index.push_back(Part::kAll);
     if (!(cuts.of(value).axes >> axis & 1))
       return assemble(value, index);
@@ -181,13 +224,14 @@ public:
   }
 
 private:
-  Value joinLimbs(Value value, const std::vector<int64_t> &index) {
-    std::set<unsigned> ends = cuts.of(value).limbs;
+  Value joinLimbs(Value value, const std::vector<int64_t> &index, const Cuts &at,
+                  Value (Separator::*get)(Value, const Part &)) {
+    std::set<unsigned> ends = at.limbs;
     ends.insert(typeOf(value).getLimbCount());
     SmallVector<Value> parts;
     unsigned first = 0;
     for (unsigned end : ends) {
-      parts.push_back(partOf(value, {index, first, end - first}));
+      parts.push_back((this->*get)(value, {index, first, end - first}));
       first = end;
     }
     if (parts.size() == 1)
@@ -196,11 +240,36 @@ private:
                                parts);
   }
 
+  /// A part as a user gets it.
   Value partOf(Value value, const Part &part) {
+    if (!cuts.inMemory(value))
+      return computed(value, part);
+    Value &known = addressed[{value.getAsOpaquePointer(), part}];
+    if (!known) {
+      Value &whole = wholes[value.getAsOpaquePointer()];
+      whole = whole ? whole : assemble(value);
+      known = address(whole, part);
+    }
+    return known;
+  }
+
+  Value computed(Value value, const Part &part) {
     Value &known = built[{value.getAsOpaquePointer(), part}];
     if (!known)
-      known = isa<BlockArgument>(value) ? address(value, part) : build(value.getDefiningOp(), part);
+      known = isa<BlockArgument>(value) ? value : build(value.getDefiningOp(), part);
     return known;
+  }
+
+  /// Limbs that may be fewer than one of the value's own parts has.
+  Value limbsOf(Value value, const Part &part) {
+    if (cuts.inMemory(value))
+      return partOf(value, part);
+    std::set<unsigned> ends = cuts.of(value).limbs;
+    ends.insert({0, typeOf(value).getLimbCount()});
+    auto end = ends.upper_bound(part.first);
+    unsigned first = *std::prev(end);
+    Value own = computed(value, {part.index, first, *end - first});
+    return address(own, {{}, part.first - first, part.count});
   }
 
   Value address(Value value, const Part &part) {
@@ -239,7 +308,7 @@ private:
           return partOf(stack.getInputs()[part.index[axis]], part.withoutAxis(axis));
         })
         .Case([&](TakeLimbsOp take) {
-          return partOf(input, {part.index, part.first + unsigned(take.getFirst()), part.count});
+          return limbsOf(input, {part.index, part.first + unsigned(take.getFirst()), part.count});
         })
         .Case([&](JoinLimbsOp join) {
           unsigned first = part.first;
@@ -270,7 +339,7 @@ private:
 
   Value buildSum(SumOp sum, const Part &part, PolyType type) {
     unsigned axis = sum.getAxis();
-    if (!(cuts.of(sum.getInput()).axes >> axis & 1))
+    if (!(cuts.asUsed(sum.getInput()).axes >> axis & 1))
       return SumOp::create(b, sum.getLoc(), type,
                            partOf(sum.getInput(), part.withAxis(axis, Part::kAll)),
                            part.positionOf(axis));
@@ -289,10 +358,13 @@ private:
     bool takesDigit = part.index.size() > rank && part.index.back() != Part::kAll;
     PolyType type = part.typeIn(typeOf(op->getResult(0)));
     if (takesDigit) {
-      Value digits = partOf(op->getResult(0), part.withoutAxis(rank).withAxis(rank, Part::kAll));
+      Value digits = computed(op->getResult(0), part.withoutAxis(rank).withAxis(rank, Part::kAll));
       return TakeOp::create(b, op->getLoc(), type, digits, part.index.back(), type.getRank());
     }
-    return clone(op, joinLimbs(input, ArrayRef(part.index).take_front(rank)), type);
+    return clone(op,
+                 joinLimbs(input, ArrayRef(part.index).take_front(rank), cuts.asUsed(input),
+                           &Separator::partOf),
+                 type);
   }
 
   Value clone(Operation *op, ValueRange operands, Type type) {
@@ -304,7 +376,8 @@ private:
 
   CutAnalysis cuts;
   OpBuilder b;
-  std::map<std::pair<void *, Part>, Value> built;
+  std::map<std::pair<void *, Part>, Value> built, addressed;
+  std::map<void *, Value> wholes;
 };
 
 } // namespace
