@@ -63,7 +63,7 @@ def _beside_seal(setting: Setting, kernel: rs.Kernel) -> runner.Row:
             client.evaluator.relinearize_inplace(client.evaluator.multiply(a, b), key)
         return (time.perf_counter() - start) * 1e6 / calls
 
-    inputs = kernel._request([each.to_string() for each in (a, b, key)]).arrays
+    inputs = kernel._request([each.to_string() for each in (a, b, key)]).host_arrays
     with _calls(kernel, inputs, 1) as (ours, output):
         seal_us, us = _time_in_turns(seal, ours)
     if not np.array_equal(output.ravel(), seal_oracle.rows_of(expected, setting.n).ravel()):

@@ -136,12 +136,16 @@ def check_assembled(ptx: str, chip: str, *options: str) -> Verdict:
     return check(gpu_bundle(cubin=assemble(ptx, chip, *options)), gpu_tools(chip)[1])
 
 
-def check_listing(*instructions: str) -> Verdict:
-    """Check SASS that ptxas cannot be made to emit, with a stand-in that prints the cubin as is."""
+def listing(*instructions: str) -> bytes:
     lines = ['.other kernel,@"STO_CUDA_ENTRY"', "kernel:"]
     for index, text in enumerate(instructions):
         lines.append(text if text.endswith(":") else f"/*{16 * index:04x}*/ {text} ;")
-    return check(gpu_bundle(cubin="\n".join(lines).encode()), HERE / "print_listing.sh")
+    return "\n".join(lines).encode()
+
+
+def check_listing(*instructions: str) -> Verdict:
+    """Check SASS that ptxas cannot be made to emit, with a stand-in that prints the cubin as is."""
+    return check(gpu_bundle(cubin=listing(*instructions)), HERE / "print_listing.sh")
 
 
 @functools.cache

@@ -11,8 +11,11 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(TESTS / "runtime"), str(TESTS / "check")]
 
+import check_support
+import ptx_cases
 import runtime_support
 import seal_support
+import test_check_sass
 
 from ringsmith import _cache, _tools
 
@@ -21,12 +24,6 @@ RECIPES = [
     "poly.multiply --n 64 --bits 50",
     "ckks.rescale --n 16 --bits 60x2",
 ]
-
-
-def emitted(stage):
-    for recipe in RECIPES:
-        command = [sys.executable, "-m", "ringsmith", "compile", *recipe.split()]
-        yield subprocess.check_output([*command, "--target=sm_90", f"--emit={stage}"])
 
 
 def bundle():
@@ -56,17 +53,28 @@ def schedule():
 
 
 def checker():
-    for ptx in emitted("ptx"):
-        yield ptx
-        if tools := _tools.assembler_and_disassembler("sm_90"):
-            with tempfile.NamedTemporaryFile() as cubin:
-                command = [tools[0], "-arch=sm_90", "-", "-o", cubin.name]
-                subprocess.run(command, input=ptx, check=True)
-                yield subprocess.check_output([tools[1], "-c", cubin.name])
+    """Small ones, since a real kernel takes a hundred times as long."""
+    for _, body in ptx_cases.LEAKS.values():
+        yield ptx_cases.module(body, ptx_cases.PUBLIC).encode()
+    for _, body in ptx_cases.CLUSTER_LEAKS.values():
+        yield ptx_cases.cluster_module(body, ptx_cases.PUBLIC).encode()
+    for _, body in test_check_sass.LISTINGS.values():
+        start = ["MOV R1, c[0x0][0x28]", "LDG.E R8, [R10.64]", "S2R R0, SR_TID.X"]
+        yield check_support.listing(*start, *body, ".L_x_0:", "EXIT")
+    sass = _tools.assembler_and_disassembler("sm_90")[1]
+    cubin = check_support.assemble(check_support.typical_ptx("sm_90"), "sm_90")
+    with tempfile.NamedTemporaryFile(buffering=0) as file:
+        file.write(cubin)
+        text = subprocess.check_output([sass, "-c", file.name], text=True)
+    real = re.findall(r"/\*[0-9a-f]{4}\*/\s+(.*?)\s*;", text)
+    for i in range(0, len(real), 16):
+        yield check_support.listing(*real[i : i + 16], "EXIT")
 
 
 def dialects():
-    yield from emitted("tile")
+    for recipe in RECIPES:
+        command = [sys.executable, "-m", "ringsmith", "compile", *recipe.split()]
+        yield subprocess.check_output([*command, "--target=sm_90", "--emit=tile"])
     for path in (TESTS / "lit").rglob("*.mlir"):
         for part in path.read_bytes().split(b"// -----"):
             yield re.sub(rb"//.*\n", b"", part)

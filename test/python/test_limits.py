@@ -117,7 +117,7 @@ SAVED_AS = {
 def test_text_files_give_the_same_bundle_however_they_were_saved(ringsmith, form):
     device = {"version": 1, "name": "x", "architecture": 80, "multiprocessors": 9}
     texts = {
-        "p.mlir": PROGRAM,
+        "P.MLIR": PROGRAM,
         "s.json": json.dumps({"version": 1, "passes": [4, 6]}, indent=2),
         "d.json": json.dumps({**device, "shared_bytes": 65536}, indent=2),
     }
@@ -125,7 +125,7 @@ def test_text_files_give_the_same_bundle_however_they_were_saved(ringsmith, form
         Path(folder).mkdir()
         for name, text in texts.items():
             Path(folder, name).write_bytes(encode(text))
-        files = f"'{folder}/p.mlir' --schedule '{folder}/s.json' --device '{folder}/d.json'"
+        files = f"'{folder}/P.MLIR' --schedule '{folder}/s.json' --device '{folder}/d.json'"
         ringsmith(f"compile {files} --target emulator -o '{folder}/out.rsk'").succeeded()
     assert Path("clean/out.rsk").read_bytes() == Path("mes données/out.rsk").read_bytes()
 

@@ -30,13 +30,13 @@ def source(arguments: argparse.Namespace) -> Source:
     options = Options(arguments.target, arguments.device, storage=arguments.storage)
     if what in _recipes.RECIPES:
         return _recipes.source(what, given, options)
-    if what.endswith(".mlir"):
+    if what.lower().endswith(".mlir"):
         _refuse_types(what, given, NAMES)
         return Source.read(what)
     file, _, name = what.rpartition(":")
-    if file.endswith(".py"):
+    if file.lower().endswith(".py"):
         return _function(file, name, given, options)
-    if what.endswith(".py"):
+    if what.lower().endswith(".py"):
         raise ParameterError(f"name the function to compile, as in {what}:NAME")
     hint = _recipes.hint(what)
     raise ParameterError(f"{what} is not a recipe, a .mlir file or FILE.py:NAME; {hint}")
