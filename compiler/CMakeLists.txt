@@ -17,7 +17,8 @@ endforeach()
 string(APPEND stubs "}\nvoid getPollyPluginInfo() {}\n")
 file(CONFIGURE OUTPUT UnusedTargets.cpp CONTENT "${stubs}")
 
-file(GLOB sources CONFIGURE_DEPENDS Backend/*.cpp Distribute/*.cpp Passes/*.cpp Support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS Backend/*.cpp Distribute/*.cpp Passes/*.cpp Support/*.cpp
+     Wide/*.cpp)
 add_library(RingsmithCompiler STATIC ${sources})
 target_link_libraries(RingsmithCompiler PUBLIC RingsmithDialects RingsmithSettings)
 target_compile_definitions(RingsmithCompiler PRIVATE RINGSMITH_VERSION="${PROJECT_VERSION}")

@@ -18,11 +18,12 @@ endfunction()
 add_library(RingsmithArithmetic STATIC ModArith/Arithmetic.cpp Support/NumberTheory.cpp)
 
 add_library(RingsmithDialects STATIC ModArith/ModArith.cpp Poly/PolyOps.cpp Poly/PolyTypes.cpp
-            Tile/TileOps.cpp Tile/TileTypes.cpp)
+            Tile/TileOps.cpp Tile/TileTypes.cpp Wide/Wide.cpp)
 target_link_libraries(RingsmithDialects PUBLIC RingsmithArithmetic)
 target_precompile_headers(RingsmithDialects PRIVATE <mlir/IR/Builders.h>
                           <mlir/IR/DialectImplementation.h> <mlir/IR/OpImplementation.h>)
 
 ringsmith_dialect(Poly poly)
+ringsmith_dialect(Wide wide)
 ringsmith_dialect(Tile tile Enums=enum)
 ringsmith_dialect(ModArith modarith Interfaces=op-interface)

@@ -45,6 +45,7 @@ ringsmith_add_c_library(ringsmith runtime
   src/execution.c
   src/host.c
   src/host_code.c
+  src/integers.c
   src/module.c
   src/plan.c
   src/pool.c

@@ -1,6 +1,6 @@
 #include "compiler/Backend/Bundle.h"
 #include "compiler/Support/Program.h"
-#include "dialects/Poly/Poly.h"
+#include "dialects/Wide/Wide.h"
 
 #include "llvm/Support/CRC.h"
 
@@ -44,20 +44,49 @@ BundleWriter::BundleWriter(ModuleOp module, const Settings &settings) {
                           .workspace_bytes = workspaceBytesOf(module, settings)});
 }
 
+SmallVector<int64_t> operandShapeOf(Type type) {
+  if (auto integers = dyn_cast<wide::IntType>(type)) {
+    SmallVector<int64_t> shape(integers.getShape());
+    shape.push_back(integers.getWordCount());
+    return shape;
+  }
+  auto polynomials = cast<poly::PolyType>(type);
+  SmallVector<int64_t> shape(polynomials.getShape());
+  shape.append({polynomials.getLimbCount(), int64_t(polynomials.getRing().getN())});
+  return shape;
+}
+
+/// The words that format.h calls a range.
+static Words rangeOf(wide::IntType type) {
+  ArrayRef<uint64_t> below = type.getBelow();
+  if (below.empty())
+    return {uint64_t(type.getBits()),
+            type.getWidth().isSigned ? RS_RANGE_SIGNED : RS_RANGE_UNSIGNED};
+  APInt largest = APInt(64 * below.size(), below) - 1;
+  Words range = {uint64_t(type.getBits()), RS_RANGE_LIMITED};
+  range.append(largest.getRawData(), largest.getRawData() + type.getWordCount());
+  return range;
+}
+
 void BundleWriter::addOperands(ModuleOp module, const Settings &settings) {
   func::FuncOp main = mainOf(module);
   for (unsigned index = 0; index + 1 < main.getNumArguments(); ++index) {
-    auto type =
-        cast<poly::PolyType>(main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue());
-    rs_format_operand operand = {
-        .is_output = main.getArgAttr(index, kIsOutput) ? 1U : 0U,
-        .word_bytes = settings.storageBytes,
-        .rank = type.getRank() + 2,
-        .first_modulus = uint32_t(main.getArgAttrOfType<IntegerAttr>(index, kOperandRow).getInt()),
-        .shape = {}};
-    llvm::copy(type.getShape(), operand.shape);
-    operand.shape[type.getRank()] = type.getLimbCount();
-    operand.shape[type.getRank() + 1] = type.getRing().getN();
+    Type type = main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue();
+    SmallVector<int64_t> shape = operandShapeOf(type);
+    rs_format_operand operand = {.is_output = main.getArgAttr(index, kIsOutput) ? 1U : 0U,
+                                 .word_bytes = settings.storageBytes,
+                                 .rank = uint32_t(shape.size()),
+                                 .first_modulus = 0,
+                                 .shape = {}};
+    llvm::copy(shape, operand.shape);
+    if (auto integers = dyn_cast<wide::IntType>(type)) {
+      operand.first_modulus =
+          RS_OPERAND_INTEGERS | sections[RS_SECTION_MODULI].size() / sizeof(uint64_t);
+      for (uint64_t word : rangeOf(integers))
+        append(RS_SECTION_MODULI, word);
+    } else {
+      operand.first_modulus = main.getArgAttrOfType<IntegerAttr>(index, kOperandRow).getInt();
+    }
     append(RS_SECTION_OPERANDS, operand);
   }
 }

@@ -14,6 +14,9 @@ namespace ringsmith {
 llvm::json::Object describeProgram(mlir::ModuleOp module, const Settings &settings);
 
 /// The size of the workspace of a module whose buffers are planned.
+/// The shape of the array of words that holds polynomials or integers.
+llvm::SmallVector<int64_t> operandShapeOf(mlir::Type type);
+
 uint64_t workspaceBytesOf(mlir::ModuleOp module, const Settings &settings);
 
 class BundleWriter {

@@ -1,7 +1,8 @@
 // The part of a bundle that is for people and tools.
 #include "compiler/Backend/Bundle.h"
 #include "compiler/Support/Program.h"
-#include "dialects/Poly/Poly.h"
+#include "compiler/Wide/Passes.h"
+#include "dialects/Wide/Wide.h"
 
 #include <bit>
 
@@ -15,14 +16,16 @@ static json::Array describeOperands(func::FuncOp main, bool outputs) {
   for (unsigned index = 0; index + 1 < main.getNumArguments(); ++index) {
     if (bool(main.getArgAttr(index, kIsOutput)) != outputs)
       continue;
-    auto type =
-        cast<poly::PolyType>(main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue());
-    json::Array shape(type.getShape());
-    shape.push_back(type.getLimbCount());
-    shape.push_back(type.getRing().getN());
-    operands.push_back(
-        json::Object{{"shape", std::move(shape)},
-                     {"form", type.getForm() == poly::Form::Eval ? "eval" : "coeff"}});
+    Type type = main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue();
+    json::Object operand{{"shape", json::Array(operandShapeOf(type))}, {"form", "coeff"}};
+    if (auto integers = dyn_cast<wide::IntType>(type)) {
+      operand["form"] = "integers";
+      operand["bits"] = integers.getBits();
+      operand["signed"] = integers.getWidth().isSigned;
+    } else if (cast<poly::PolyType>(type).getForm() == poly::Form::Eval) {
+      operand["form"] = "eval";
+    }
+    operands.push_back(std::move(operand));
   }
   return operands;
 }
@@ -94,6 +97,7 @@ json::Object describeProgram(ModuleOp module, const Settings &settings) {
       {"device", settings.device.name},
       {"multiprocessors", settings.device.multiprocessors},
       {"mixes", integerOf(module, kMixes)},
+      {"integer_products", integerOf(module, kProducts)},
       {"n", basis.getN()},
       {"cyclic", basis.getCyclic()},
       {"moduli", json::Array(basis.getModuli())},

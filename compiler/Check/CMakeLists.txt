@@ -25,7 +25,7 @@ target_compile_options(RingsmithCheck PRIVATE -O2)
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 add_library(RingsmithBundleReader OBJECT
   ${runtime}/src/bundle.c
-  ${runtime}/src/plan.c
+  ${runtime}/src/integers.c ${runtime}/src/plan.c
   ${runtime}/src/status.c)
 target_include_directories(RingsmithBundleReader PUBLIC ${runtime}/include)
 target_compile_definitions(RingsmithBundleReader PRIVATE _GNU_SOURCE)

@@ -36,13 +36,15 @@ public:
   /// The start of the tables.
   llvm::ArrayRef<uint64_t> getConstants() const { return constants; }
 
-private:
   void writeView(tile::ViewOp view, Arguments &arguments) const;
+  /// Adds the address of these words in the tables.
+  void point(const Words &words, Arguments &arguments);
+
+private:
   Words encodeConstants(tile::ConstantsOp op, tile::InstanceOp instance) const;
   void writeMatrix(tile::MatrixOp op, tile::InstanceOp instance, Arguments &arguments);
   Words encodeWordEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
   Words encodeByteEntries(tile::MatrixOp op, tile::InstanceOp instance, unsigned digit) const;
-  void point(const Words &words, Arguments &arguments);
 
   tile::BasisAttr basis;
   const Variants &variants;

@@ -9,6 +9,7 @@
 #include "compiler/Distribute/Families.h"
 #include "compiler/Distribute/Kernel.h"
 #include "compiler/Passes/Passes.h"
+#include "compiler/Wide/Launch.h"
 
 using namespace mlir;
 using namespace ringsmith::tile;
@@ -46,6 +47,11 @@ public:
       for (int32_t earlier : launch.getAfter().value_or(ArrayRef<int32_t>()))
         after.append(dispatchesOfLaunch[earlier]);
       dispatchesOfLaunch.emplace_back();
+      if (wide::holdsRoutines(launch)) {
+        dispatchesOfLaunch.back().push_back(int32_t(dispatches.size()));
+        if (failed(dispatchRoutines(launch, after)))
+          return failure();
+      }
       for (const Batch &batch : batchesOf(launch)) {
         dispatchesOfLaunch.back().push_back(int32_t(dispatches.size()));
         if (failed(dispatch(batch, after)))
@@ -130,6 +136,18 @@ private:
                                                {blocks, int64_t(batch.jobs), 1}, arguments.bases,
                                                arguments.words, after, facts),
                             kernel);
+    return success();
+  }
+
+  LogicalResult dispatchRoutines(LaunchOp launch, ArrayRef<int32_t> after) {
+    std::optional<wide::Dispatch> made = wide::emitLaunch(
+        launch, "routines_" + std::to_string(dispatches.size()), records, settings);
+    if (!made)
+      return failure();
+    dispatches.emplace_back(DispatchOp::create(plan, main.getLoc(), made->kernel.getName(),
+                                               made->grid, made->arguments.bases,
+                                               made->arguments.words, after, made->facts),
+                            made->kernel);
     return success();
   }
 

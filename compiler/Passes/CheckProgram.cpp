@@ -2,7 +2,8 @@
 // can be compiled with these settings. The passes after it rely on that.
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
-#include "dialects/Poly/Poly.h"
+#include "dialects/Wide/Wide.h"
+#include "runtime/src/format.h"
 
 using namespace mlir;
 
@@ -24,6 +25,23 @@ static LogicalResult checkType(Type type, Location location, poly::RingAttr &fir
   return success();
 }
 
+static LogicalResult checkIntegerProgram(func::FuncOp main, const Settings &settings) {
+  if (settings.storageBytes == 4)
+    return emitError(main.getLoc()) << "u32 storage is for residues; integers are in 64-bit words";
+  for (Type type : llvm::concat<const Type>(main.getArgumentTypes(), main.getResultTypes())) {
+    auto integers = dyn_cast<wide::IntType>(type);
+    if (!integers)
+      return emitError(main.getLoc()) << "a program on integers has no operand of type " << type;
+    if (integers.getRank() >= RS_FORMAT_MAX_RANK)
+      return emitError(main.getLoc())
+             << "an operand of integers has at most " << RS_FORMAT_MAX_RANK - 1 << " axes";
+  }
+  for (Operation &op : main.front().without_terminator())
+    if (!isa_and_nonnull<wide::WideDialect>(op.getDialect()) || op.hasTrait<wide::Lowered>())
+      return emitError(op.getLoc()) << "a program on integers cannot have " << op.getName();
+  return success();
+}
+
 LogicalResult checkProgram(ModuleOp module, const Settings &settings) {
   func::FuncOp main = mainOf(module);
   if (!main || !llvm::hasSingleElement(*module.getBody()) || !main.getBody().hasOneBlock())
@@ -34,6 +52,8 @@ LogicalResult checkProgram(ModuleOp module, const Settings &settings) {
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   main.removeArgAttrsAttr();
   main.removeResAttrsAttr();
+  if (isa<wide::IntType>(main.getResultTypes().front()))
+    return checkIntegerProgram(main, settings);
 
   poly::RingAttr first;
   for (Type type : llvm::concat<const Type>(main.getArgumentTypes(), main.getResultTypes())) {

@@ -1,6 +1,6 @@
 #include "compiler/Passes/Conversions.h"
-#include "dialects/Poly/Poly.h"
 #include "dialects/Support/NumberTheory.h"
+#include "dialects/Wide/Wide.h"
 
 using namespace mlir;
 using namespace ringsmith::poly;
@@ -75,9 +75,23 @@ uint64_t halfProduct(ArrayRef<uint64_t> moduli, uint64_t p) {
   return mulMod(addMod(productMod(moduli, p), p - 1, p), p / 2 + 1, p);
 }
 
+/// The sources are digits, so entry i is the power 2^(i radix).
+ConversionMatrix matrixOfPowers(wide::FromRadixOp op) {
+  ConversionMatrix matrix;
+  matrix.sourcesPerSum = op.getInput().getType().getLimbCount();
+  for (uint64_t p : op.getType().getRing().getModuli()) {
+    for (unsigned i = 0; i < matrix.sourcesPerSum; ++i)
+      matrix.entries.push_back(powMod(2, i * op.getRadix(), p));
+    matrix.biases.push_back(0);
+  }
+  return matrix;
+}
+
 } // namespace
 
 ConversionMatrix ConversionMatrix::of(Operation *conversion) {
+  if (auto digits = dyn_cast<wide::FromRadixOp>(conversion))
+    return matrixOfPowers(digits);
   ArrayRef<uint64_t> sources = typeOf(conversion->getOperand(0)).getRing().getModuli();
   Formula f = formulaOf(conversion, sources);
   ConversionMatrix matrix;

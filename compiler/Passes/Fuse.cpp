@@ -4,6 +4,7 @@
 #include "compiler/Passes/Passes.h"
 #include "compiler/Passes/Steps.h"
 #include "compiler/Support/Program.h"
+#include "dialects/Wide/Wide.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/MapVector.h"
@@ -134,9 +135,14 @@ private:
 
 LogicalResult fuse(ModuleOp module, const Settings &settings) {
   std::vector<Launch> launches;
-  for (const Step &step : orderIntoSteps(module, settings))
+  for (const Step &step : orderIntoSteps(module, settings)) {
+    if (step.shape == wide::CallOp::kShape) {
+      launches.push_back({step.shape, {step.operations}});
+      continue;
+    }
     for (const Step &turn : withinBudget(step))
       launches.push_back({turn.shape, connectedGroups(turn.operations)});
+  }
 
   GroupCloser closer(launches);
   for (Launch &launch : launches)
@@ -149,8 +155,12 @@ LogicalResult fuse(ModuleOp module, const Settings &settings) {
   for (const Launch &launch : launches) {
     auto op = LaunchOp::create(b, main.getLoc(), /*after=*/DenseI32ArrayAttr());
     op.getRegion().emplaceBlock();
-    for (const Group &group : launch.groups)
-      outliner.outline(group, launch.shape, op);
+    if (launch.shape == wide::CallOp::kShape)
+      for (Operation *call : launch.groups.front())
+        call->moveBefore(op.getBody(), op.getBody()->end());
+    else
+      for (const Group &group : launch.groups)
+        outliner.outline(group, launch.shape, op);
   }
 
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(main.front())))

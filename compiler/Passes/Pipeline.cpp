@@ -1,6 +1,7 @@
 #include "compiler/Passes/Pipeline.h"
 #include "compiler/Support/Program.h"
-#include "dialects/Poly/Poly.h"
+#include "compiler/Wide/Passes.h"
+#include "dialects/Wide/Wide.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -25,8 +26,11 @@ struct Entry {
   StringLiteral summary;
 };
 
-constexpr std::array<Entry, 18> kPipeline = {{
+constexpr std::array<Entry, 21> kPipeline = {{
     {Stage::Poly, "poly-check-program", checkProgram, "", "Check the module as a whole"},
+    {Stage::Tile, "wide-split-long-integers", splitLongIntegers, "", "Cut integers into digits"},
+    {Stage::Tile, "wide-expand-products", expandProducts, "", "Choose how integers multiply"},
+    {Stage::Tile, "wide-form-routines", formRoutines, "", "Fuse the operations on integers"},
     {Stage::Tile, "poly-separate-parts", separateParts, "", "Cut values where their uses differ"},
     {Stage::Tile, "poly-place-transforms", placeTransforms, "", "Multiply between transforms"},
     {Stage::Tile, "tile-split-transforms", splitTransforms, "", "Lower to passes over arrays"},
@@ -83,9 +87,9 @@ private:
 } // namespace
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<poly::PolyDialect, tile::TileDialect, modarith::ModArithDialect,
-                  arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect,
-                  math::MathDialect, scf::SCFDialect>();
+  registry.insert<poly::PolyDialect, wide::WideDialect, tile::TileDialect,
+                  modarith::ModArithDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect>();
 }
 
 void registerPasses(const std::function<const Settings &()> &settings) {

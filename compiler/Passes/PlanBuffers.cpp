@@ -4,6 +4,7 @@
 // what the cache must hold. The others share one workspace according to their lifetimes.
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
+#include "dialects/Wide/Wide.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -17,14 +18,17 @@ namespace {
 struct Access {
   unsigned launch;
   InstanceOp instance;
-  /// The load, mix or store in the body.
+  /// The load, mix or store in the body, or else a call, which has no instance.
   Operation *op;
   ViewOp view;
+  unsigned operandOfCall = 0;
 
-  bool writes() const { return isa<StoreOp>(op); }
+  bool writes() const { return instance ? isa<StoreOp>(op) : operandOfCall == 0; }
 
   /// The end of the run of limbs that holds all it touches.
   int64_t end() {
+    if (auto call = dyn_cast<wide::CallOp>(op))
+      return int64_t(view.getOffset()) + call.getLimbs()[operandOfCall];
     SmallVector<int64_t> shape;
     for (Operation *loop = op->getParentOp(); isa<LoopOp>(loop); loop = loop->getParentOp())
       shape.insert(shape.begin(), extentOf(cast<LoopOp>(loop)));
@@ -51,6 +55,13 @@ std::vector<Access> accessesOf(ModuleOp module) {
   std::vector<Access> accesses;
   SymbolTable symbols(module);
   for (auto [index, launch] : llvm::enumerate(mainOf(module).getOps<LaunchOp>())) {
+    for (auto call : launch.getOps<wide::CallOp>())
+      for (OpOperand &view : call->getOpOperands())
+        accesses.push_back({unsigned(index),
+                            {},
+                            call,
+                            view.get().getDefiningOp<ViewOp>(),
+                            view.getOperandNumber()});
     for (auto instance : launch.getOps<InstanceOp>()) {
       Block *body = symbols.lookup<BodyOp>(instance.getCallee()).getBody();
       for (auto [argument, binding] : llvm::zip(body->getArguments(), instance.getBindings()))

@@ -9,7 +9,7 @@
 // that of a long axis, and one that would travel back through a take of limbs, level after level.
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
-#include "dialects/Poly/Poly.h"
+#include "dialects/Wide/Wide.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -45,7 +45,7 @@ bool isLong(Value value, uint64_t axis) { return typeOf(value).getShape()[axis] 
 /// Whether a value lies in memory, where each user can address the part that it likes.
 bool isAddressed(Value value) {
   auto stack = value.getDefiningOp<StackOp>();
-  return isa<BlockArgument>(value) || (stack && isLong(value, stack.getAxis())) ||
+  return wide::liesInMemory(value) || (stack && isLong(value, stack.getAxis())) ||
          llvm::any_of(value.getUsers(), [&](Operation *user) {
            auto take = dyn_cast<TakeOp>(user);
            return take && isLong(value, take.getAxis());
@@ -83,6 +83,8 @@ private:
   };
 
   void visit(Operation *op) {
+    if (isa<wide::RoutineOp>(op))
+      return;
     // What lies in memory is cut by the operation that computes it, and by none that uses it.
     auto used = [&](Value operand) {
       unseen = Cuts();
@@ -256,7 +258,7 @@ private:
   Value computed(Value value, const Part &part) {
     Value &known = built[{value.getAsOpaquePointer(), part}];
     if (!known)
-      known = isa<BlockArgument>(value) ? value : build(value.getDefiningOp(), part);
+      known = wide::liesInMemory(value) ? value : build(value.getDefiningOp(), part);
     return known;
   }
 
@@ -384,10 +386,19 @@ private:
 
 LogicalResult separateParts(ModuleOp module, const Settings &) {
   Block &block = mainOf(module).front();
-  auto old = llvm::to_vector(llvm::make_pointer_range(block.without_terminator()));
   Separator separator(block);
-  for (OpOperand &result : block.getTerminator()->getOpOperands())
-    result.set(separator.assemble(result.get()));
+  SmallVector<Operation *> old;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (!isa<wide::RoutineOp, func::ReturnOp>(op)) {
+      old.push_back(op);
+      continue;
+    }
+    for (OpOperand &whole : op->getOpOperands())
+      if (!wide::isInt(whole.get()))
+        whole.set(separator.assemble(whole.get()));
+    if (op != block.getTerminator())
+      op->moveBefore(block.getTerminator());
+  }
   for (Operation *op : llvm::reverse(old))
     op->erase();
   return success();

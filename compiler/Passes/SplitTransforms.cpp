@@ -7,7 +7,9 @@
 #include "compiler/Passes/Conversions.h"
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
+#include "dialects/Wide/Wide.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -50,15 +52,43 @@ public:
   Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts)
       : b(builder), basis(basis), passes(passes), cuts(cuts) {}
 
-  static Place wholeOf(Value buffer, PolyType type) {
-    return {buffer, 0, tile::denseStrides(type.getShape(), type.getLimbCount())};
+  static Place wholeOf(Value buffer, Type type) {
+    auto polynomials = dyn_cast<PolyType>(type);
+    if (!polynomials)
+      return {buffer, 0, {}};
+    return {buffer, 0, tile::denseStrides(polynomials.getShape(), polynomials.getLimbCount())};
   }
 
-  tile::BufferType bufferFor(PolyType type) {
-    return b.getType<tile::BufferType>(arrayFor(type).getSize());
+  tile::BufferType bufferFor(Type type) {
+    auto integers = dyn_cast<wide::IntType>(type);
+    return b.getType<tile::BufferType>(
+        integers ? llvm::divideCeilSigned(integers.getSize() * integers.getWordCount(),
+                                          int64_t(1) << llvm::sum_of(passes))
+                 : arrayFor(cast<PolyType>(type)).getSize());
   }
 
-  void bind(Value argument, Value buffer) { places[argument] = wholeOf(buffer, typeOf(argument)); }
+  void bind(Value value, Value buffer) { places[value] = wholeOf(buffer, value.getType()); }
+
+  /// A routine takes whole buffers. It writes the given one, or a new one.
+  void call(wide::RoutineOp routine, Value output = {}) {
+    Location location = routine.getLoc();
+    bind(routine,
+         output ? output : tile::AllocOp::create(b, location, bufferFor(routine.getType())));
+    SmallVector<Value> views;
+    SmallVector<int64_t> limbs;
+    for (Value array : llvm::concat<Value>(routine->getResults(), routine.getInputs())) {
+      Value buffer = (wide::liesInMemory(array) ? placeOf(array) : copyOf(array)).buffer;
+      auto type = b.getType<tile::ViewType>(0, /*lazy=*/false, false, false);
+      views.push_back(tile::ViewOp::create(b, location, type, buffer, 0, ArrayRef<int64_t>(),
+                                           /*element=*/IntegerAttr(), /*channel=*/IntegerAttr()));
+      limbs.push_back(cast<tile::BufferType>(buffer.getType()).getLimbs());
+    }
+    IRMapping arguments;
+    routine.getRegion().cloneInto(
+        &wide::CallOp::create(b, location, views.front(), ArrayRef(views).drop_front(), limbs)
+             .getRegion(),
+        arguments);
+  }
 
   /// Stores [value factors + offsets]_q. Empty lists leave the value as it is.
   void store(Value value, const Place &place, ArrayRef<uint64_t> factors = {},
@@ -94,7 +124,7 @@ private:
   }
 
   static bool isAddressing(Value value) {
-    return isa<BlockArgument>(value) ||
+    return wide::liesInMemory(value) ||
            isa<poly::TakeOp, poly::SliceOp, poly::TakeLimbsOp, poly::BroadcastOp,
                poly::AutomorphismOp, poly::StackOp, poly::JoinLimbsOp>(value.getDefiningOp());
   }
@@ -324,14 +354,22 @@ LogicalResult splitTransforms(ModuleOp module, const Settings &settings) {
       llvm::to_vector(llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
   SmallVector<poly::RingAttr> rings;
   int64_t largestArray = 0;
-  for (Type type : operandTypes) {
+  auto inMemory = llvm::to_vector(operandTypes);
+  for (auto routine : source.getOps<wide::RoutineOp>())
+    llvm::append_range(inMemory, routine.getOperandTypes());
+  for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
     auto operand = cast<PolyType>(type);
     rings.push_back(operand.getRing());
     largestArray =
         std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
   }
   for (Operation &op : source.front().without_terminator())
-    rings.push_back(typeOf(op.getResult(0)).getRing());
+    if (!wide::isInt(op.getResult(0)))
+      rings.push_back(typeOf(op.getResult(0)).getRing());
+  // Buffers are measured in limbs, so a program without transforms takes the smallest ring.
+  if (rings.empty())
+    rings.push_back(
+        poly::RingAttr::get(module.getContext(), poly::RingAttr::kMinDegree, 97, {}, false));
 
   auto logN = int32_t(llvm::Log2_64(rings.front().getN()));
   SmallVector<int32_t> passes(settings.schedule.passes.begin(), settings.schedule.passes.end());
@@ -349,25 +387,34 @@ LogicalResult splitTransforms(ModuleOp module, const Settings &settings) {
   OpBuilder b(source);
   BasisBuilder basis(rings);
   Splitter splitter(b, basis, passes, settings.schedule.cuts);
-  auto buffers = llvm::map_to_vector(
-      operandTypes, [&](Type type) -> Type { return splitter.bufferFor(cast<PolyType>(type)); });
+  auto buffers = llvm::map_to_vector(operandTypes,
+                                     [&](Type type) -> Type { return splitter.bufferFor(type); });
   // The user's name could be that of a body or a kernel.
   module->setAttr(kName, source.getSymNameAttr());
   auto main = func::FuncOp::create(b, source.getLoc(), "main", b.getFunctionType(buffers, {}));
   b.setInsertionPointToStart(main.addEntryBlock());
   for (auto [index, type] : llvm::enumerate(operandTypes)) {
-    auto operand = cast<PolyType>(type);
     Value buffer = main.getArgument(index);
     main.setArgAttr(index, kOperandType, TypeAttr::get(type));
-    main.setArgAttr(index, kOperandRow, b.getI64IntegerAttr(basis.rowOf(operand.getRing())));
-    if (index < source.getNumArguments()) {
+    if (auto operand = dyn_cast<PolyType>(type))
+      main.setArgAttr(index, kOperandRow, b.getI64IntegerAttr(basis.rowOf(operand.getRing())));
+    if (index < source.getNumArguments())
       splitter.bind(source.getArgument(index), buffer);
-    } else {
+    else
       main.setArgAttr(index, kIsOutput, b.getUnitAttr());
-      splitter.store(source.front().getTerminator()->getOperand(index - source.getNumArguments()),
-                     Splitter::wholeOf(buffer, operand));
-    }
   }
+  auto results = llvm::zip(source.front().getTerminator()->getOperands(),
+                           main.getArguments().drop_front(source.getNumArguments()));
+  for (auto routine : source.getOps<wide::RoutineOp>()) {
+    if (llvm::none_of(routine->getUsers(), llvm::IsaPred<func::ReturnOp>))
+      splitter.call(routine);
+    for (auto [result, buffer] : results)
+      if (result == routine)
+        splitter.call(routine, buffer);
+  }
+  for (auto [result, buffer] : results)
+    if (!wide::isInt(result))
+      splitter.store(result, Splitter::wholeOf(buffer, result.getType()));
   func::ReturnOp::create(b, source.getLoc());
   source.erase();
   module->setAttr(kBasis, basis.finish());

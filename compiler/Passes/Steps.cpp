@@ -1,6 +1,7 @@
 #include "compiler/Passes/Steps.h"
 #include "compiler/Support/Program.h"
 #include "dialects/Support/NumberTheory.h"
+#include "dialects/Wide/Wide.h"
 
 using namespace mlir;
 using namespace ringsmith::tile;
@@ -14,11 +15,21 @@ Value bufferOf(Operation *op) {
   return view ? view.getBuffer() : Value();
 }
 
+bool writes(Operation *op) { return isa<StoreOp, wide::CallOp>(op); }
+
+SmallVector<Value, 1> buffersReadBy(Operation *op) {
+  if (auto call = dyn_cast<wide::CallOp>(op))
+    return llvm::map_to_vector<1>(call.getInputs(), [](Value view) -> Value {
+      return view.getDefiningOp<ViewOp>().getBuffer();
+    });
+  return isa<LoadOp, MixOp>(op) ? SmallVector<Value, 1>{bufferOf(op)} : SmallVector<Value, 1>();
+}
+
 class ListScheduler {
 public:
   ListScheduler(ModuleOp module, const Settings &settings) : module(module), settings(settings) {
     for (Operation &op : mainOf(module).front()) {
-      if (isa<StoreOp>(op))
+      if (writes(&op))
         ++pendingStores[bufferOf(&op)];
       else if (op.getNumResults() == 0 || !isArray(op.getResult(0)))
         continue;
@@ -30,7 +41,7 @@ public:
 
   std::vector<Step> run() {
     std::vector<Step> steps;
-    while (llvm::any_of(waiting, llvm::IsaPred<StoreOp>)) {
+    while (llvm::any_of(waiting, writes)) {
       Step &step = steps.emplace_back(Step{mostUrgentShape(), {}});
       classify(step.shape);
       llvm::erase_if(waiting, [&](Operation *op) {
@@ -38,7 +49,7 @@ public:
           return false;
         nodes[op].state = State::Done;
         step.operations.push_back(op);
-        if (isa<StoreOp>(op))
+        if (writes(op))
           --pendingStores[bufferOf(op)];
         return true;
       });
@@ -58,6 +69,8 @@ private:
   };
 
   std::optional<int> shapeOf(Operation *op) const {
+    if (isa<wide::CallOp>(op))
+      return wide::CallOp::kShape;
     if (auto stages = dyn_cast<StagesOp>(op)) {
       int pass = 0;
       for (unsigned high = basisOf(module).getLogN(); high > stages.getHigh(); ++pass)
@@ -80,12 +93,12 @@ private:
   void measureHeights() {
     DenseMap<Value, unsigned> bufferHeights;
     for (Operation *op : llvm::reverse(waiting)) {
-      unsigned height = isa<StoreOp>(op) ? bufferHeights[bufferOf(op)] : 0;
+      unsigned height = writes(op) ? bufferHeights[bufferOf(op)] : 0;
       for (Operation *user : op->getUsers())
         height = std::max(height, nodes[user].height);
       nodes[op].height = height += nodes[op].shape.has_value();
-      if (isa<LoadOp, MixOp>(op))
-        bufferHeights[bufferOf(op)] = std::max(bufferHeights[bufferOf(op)], height);
+      for (Value buffer : buffersReadBy(op))
+        bufferHeights[buffer] = std::max(bufferHeights[buffer], height);
     }
   }
 
@@ -96,7 +109,8 @@ private:
   }
 
   bool isReady(Operation *op) {
-    bool awaitsStore = isa<LoadOp, MixOp>(op) && pendingStores.lookup(bufferOf(op)) != 0;
+    bool awaitsStore = llvm::any_of(
+        buffersReadBy(op), [&](Value buffer) { return pendingStores.lookup(buffer) != 0; });
     return !awaitsStore && !hasOperandIn(op, State::Blocked);
   }
 
@@ -120,7 +134,8 @@ private:
       bool follows = hasOperandIn(op, State::Now);
       if (!isReady(op) || node.shape.value_or(shape) != shape || (walksLimbs && isa<SumOp>(op)))
         node.state = State::Blocked;
-      else if (node.shape || follows || (isa<StoreOp>(op) && !walksLimbs))
+      else if (node.shape || follows ||
+               (isa<StoreOp>(op) && !walksLimbs && shape != wide::CallOp::kShape))
         runNow(op);
       else
         node.state = State::Optional;

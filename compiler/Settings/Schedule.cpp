@@ -131,6 +131,9 @@ void visitPerPass(auto &schedule, auto &&entry) {
 }
 
 void visitAll(auto &schedule, auto &entry) {
+  entry("product", schedule.product, Name<Product>{{"primes", "goldilocks", "karatsuba"}});
+  entry("prime_bits", schedule.primeBits, Number{28, 62});
+  entry("karatsuba_depth", schedule.karatsubaDepth, Number{0, 10});
   entry("passes", schedule.passes, Number{1, 17});
   entry("cuts", schedule.cuts, Name<Cut>{{"forward", "inverse"}});
   visitPerPass(schedule, entry);

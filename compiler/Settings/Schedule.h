@@ -40,12 +40,17 @@ enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle };
 enum class TwiddleTables : uint8_t { Full, Compact };
 enum class Hadamard : uint8_t { Plain, Karatsuba };
 enum class MixLowering : uint8_t { Words, Bytes };
+enum class Product : uint8_t { Primes, Goldilocks, Karatsuba };
 
 struct Schedule {
   static constexpr unsigned kVersion = 1;
 
   /// The fingerprint of the program that it was made for, if it says.
   std::string program;
+
+  /// How wide integers and polynomials of them are multiplied.
+  std::optional<Product> product;
+  std::optional<unsigned> primeBits, karatsubaDepth;
 
   /// The index bits of each pass of a transform, from the high bits down.
   std::vector<unsigned> passes;

@@ -25,16 +25,24 @@ from ringsmith._loading import load
 from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import Ring, primes
 from ringsmith._split import split
+from ringsmith._wide.cmnt import CMNT
+from ringsmith._wide.fv import CyclotomicFV
+from ringsmith._wide.heaan import HEAAN
+from ringsmith._wide.integers import Integers
+from ringsmith._wide.values import Int
 
 __all__ = [
     "BFV",
     "BGV",
     "CKKS",
+    "CMNT",
+    "HEAAN",
     "BundleError",
     "Ciphertext",
     "Client",
     "Cluster",
     "CompileError",
+    "CyclotomicFV",
     "DeviceArray",
     "DeviceError",
     "Encrypted",
@@ -42,6 +50,8 @@ __all__ = [
     "EvaluationKeys",
     "FileError",
     "InputError",
+    "Int",
+    "Integers",
     "Kernel",
     "KernelError",
     "ParameterError",

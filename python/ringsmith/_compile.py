@@ -14,6 +14,7 @@ from ringsmith._kernel import Kernel
 from ringsmith._parameters import Parameters
 from ringsmith._ring import Ring
 from ringsmith._tuning import tuner
+from ringsmith._wide.integers import Integers
 
 
 @overload
@@ -21,12 +22,12 @@ def compile(program: Function, types: Sequence[Type], **options: Any) -> Program
 @overload
 def compile(  # noqa: A001
     program: Function | PathName,
-    types: Sequence[Ring] | None = None,
+    types: Sequence[Ring] | Sequence[Integers] | None = None,
     **options: Any,  # noqa: ANN401
 ) -> Kernel: ...
 def compile(  # noqa: A001
     program: Function | PathName,
-    types: Sequence[Ring] | Sequence[Type] | None = None,
+    types: Sequence[Ring] | Sequence[Integers] | Sequence[Type] | None = None,
     *,
     target: str = "auto",
     device: PathName | None = None,
@@ -39,7 +40,7 @@ def compile(  # noqa: A001
 ) -> Kernel:
     """Compile a function with a type for each argument, a `.mlir` file or a recipe.
 
-    A function of polynomials gives a Kernel, and one of ciphertexts a Program.
+    A function of polynomials or of integers gives a Kernel, and one of ciphertexts a Program.
 
     target: `auto`, `cpu`, `avx2`, `avx512`, `avx512ifma`, `neon`, `emulator`, or `sm_70` and later.
     device: the name or file of a device description, for a GPU or the emulator.
@@ -61,7 +62,7 @@ def compile(  # noqa: A001
 
 def tune(
     program: Function | PathName,
-    types: Sequence[Ring] | Sequence[Type] | None = None,
+    types: Sequence[Ring] | Sequence[Integers] | Sequence[Type] | None = None,
     *,
     target: str = "auto",
     device: PathName | None = None,
@@ -99,7 +100,7 @@ def tune(
 
 def _source(
     program: Function | PathName,
-    types: Sequence[Ring] | Sequence[Type] | None,
+    types: Sequence[Ring] | Sequence[Integers] | Sequence[Type] | None,
     parameters: Mapping[str, object],
     options: _compiler.Options,
 ) -> _compiler.Source:

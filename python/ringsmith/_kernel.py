@@ -83,7 +83,7 @@ class Kernel:
         """Copy an operand to where this kernel runs. Other kernels that run there take it too."""
         place = _runtime.check_gpu(gpu) if self._bundle.needs_gpu else None
         with _runtime.host_memory():
-            words, bounds = _operands.words(array, self._bundle.outputs[0].word)
+            words, bounds = _operands.words(array, self._bundle.outputs[0])
             resident = _arrays.upload(words, place, _streams.DEFAULT)
         resident._bounds = bounds
         return resident

@@ -42,7 +42,7 @@ class Function:
             Value(f"%arg{i}", ring, batch is not None and i not in shared)
             for i, ring in enumerate(inputs)
         ]
-        self._name = re.sub(r"[^A-Za-z0-9_.]+", "_", name).strip("_.") or "program"
+        self._name = symbol(name)
         self._batch = () if batch is None else (batch,)
         self._locate = locate
         self._aliases: dict[tuple[object, ...], str] = {}
@@ -72,7 +72,7 @@ class Function:
         types = ", ".join(map(self._type, results))
         lines = [
             *self._definitions,
-            f'func.func @"{self._name}"({self._signature}) -> ({types}) {{',
+            f"func.func {self._name}({self._signature}) -> ({types}) {{",
             *self._body,
             f"  return {_names(results)} : {types}",
             "}\n",
@@ -103,9 +103,7 @@ class Function:
         types = ", ".join(map(self._type, operands if name == "join_limbs" else operands[:1]))
         if ring:
             types += f" -> {self._type(result)}"
-        at = self._locate()
-        location = f" loc({_string(at.file)}:{at.line}:{at.column})" if at else ""
-        text = f"poly.{name} {_names(operands)}{details} : {types}{location}"
+        text = f"poly.{name} {_names(operands)}{details} : {types}{location(self._locate())}"
         self._body.append(f"  {result.name} = {text}")
         return result
 
@@ -122,6 +120,14 @@ class Function:
             self._definitions.append(f"{self._aliases[key]} = {_attribute(ring)}")
         axes = "".join(f"{extent}x" for extent in ring.axes)
         return f"!poly.{ring.form}<{axes}{self._aliases[key]}>"
+
+
+def symbol(name: str) -> str:
+    return '@"' + (re.sub(r"[^A-Za-z0-9_.]+", "_", name).strip("_.") or "program") + '"'
+
+
+def location(at: Location | None) -> str:
+    return f" loc({_string(at.file)}:{at.line}:{at.column})" if at else ""
 
 
 def _attribute(ring: Ring) -> str:

@@ -12,12 +12,15 @@ from ringsmith._arrays import DeviceArray
 from ringsmith._errors import InputError, ParameterError
 from ringsmith._ring import integers
 from ringsmith._runtime import Array, Operand
+from ringsmith._wide import operands as wide
 
 
 def convert(value: npt.ArrayLike, operand: Operand, name: str) -> Array:
     """Accept reduced residues of any integer type and layout. Copy only if they need it."""
     array = _integers(value, name)
     _check_shape(array.shape, operand, name)
+    if operand.integers:
+        return wide.convert(array, operand.integers, name)
     # Converting would wrap values that are negative or too wide, so this cannot wait for it.
     negative = array.dtype.kind != "u" and array.min() < 0
     if negative or not _are_reduced(_bounds(array), operand):
@@ -42,7 +45,7 @@ def accept(array: DeviceArray, operand: Operand, name: str) -> DeviceArray:
             f"{name} is on the device in words of {8 * array.dtype.itemsize} bits, "
             f"but the kernel takes {8 * operand.word.itemsize}"
         )
-    if array._bounds is not None and not _are_reduced(array._bounds, operand):
+    if operand.moduli and array._bounds and not _are_reduced(array._bounds, operand):
         raise InputError(
             f"{name} may have an unreduced residue: its limbs are below {list(array._bounds)}, "
             f"but the kernel's moduli are {list(operand.moduli)}"
@@ -50,9 +53,11 @@ def accept(array: DeviceArray, operand: Operand, name: str) -> DeviceArray:
     return array
 
 
-def words(value: npt.ArrayLike, word: np.dtype[Any]) -> tuple[Array, list[int]]:
+def words(value: npt.ArrayLike, like: Operand) -> tuple[Array, list[int]]:
     """Dense words for an operand that is not known yet, and a bound on those of each limb."""
-    array = _integers(value, "the array")
+    array, word = _integers(value, "the array"), like.word
+    if like.integers:
+        return wide.as_words(array, "the array", signed=True), []
     if array.ndim < 2 or array.size == 0:
         raise InputError(
             f"an operand has limbs and coefficients, not the shape {list(array.shape)}"
@@ -72,6 +77,8 @@ def shape(extents: Sequence[int]) -> tuple[int, ...]:
 
 def random(operand: Operand, generator: np.random.Generator) -> Array:
     """Uniform residues, for timing. They are not fit for keys."""
+    if operand.integers:
+        return wide.random(operand.shape, operand.integers, generator)
     array = np.empty(operand.shape, operand.word)
     for limb, q in enumerate(operand.moduli):
         residues = array[..., limb, :]
@@ -81,6 +88,8 @@ def random(operand: Operand, generator: np.random.Generator) -> Array:
 
 def largest(operand: Operand) -> Array:
     """Every residue is q - 1, where lazy arithmetic comes closest to overflowing."""
+    if operand.integers:
+        return wide.filled(operand.shape, operand.integers[-1])
     column = np.array([[q - 1] for q in operand.moduli], operand.word)
     return np.broadcast_to(column, operand.shape).copy()
 

@@ -14,6 +14,8 @@ from ringsmith._ring import FORMS, Form, Ring, integers, pick_primes
 
 _LISTS = ("moduli", "bits", "special_moduli", "special_bits", "roots", "to_moduli")
 _COUNTS = ("n", "plain_modulus", "limbs", "parts", "batch")
+# Those of the recipes on integers alone.
+WIDE = ("operand_bits", "log_q", "log_big_q", "index", "modulus")
 _IN_SEAL_FILE = ("n", "moduli", "bits", "special_moduli", "special_bits", "plain_modulus")
 
 
@@ -45,6 +47,11 @@ class Parameters:
     cyclic: bool | None = None
     form: Form | None = None
     batch: int | None = None
+    operand_bits: int | None = None
+    log_q: int | None = None
+    log_big_q: int | None = None
+    index: int | None = None
+    modulus: int | None = None
     as_flags: bool = False
 
     @staticmethod
@@ -67,6 +74,8 @@ class Parameters:
 
     def chain(self, what: str) -> Chain:
         """Choose and check the moduli for the program named `what`."""
+        if option := self.first_of(WIDE):
+            raise ParameterError(f"{what} does not take {option}")
         if self.seal_parameters is not None:
             return self._from_seal(what, self.seal_parameters)
         if self.n is None:
@@ -129,7 +138,7 @@ def _checked(name: str, value: Any) -> Any:  # noqa: ANN401
         return None
     if name in _LISTS:
         return integers(value, name)
-    if name in _COUNTS or name == "steps":
+    if name in _COUNTS or name in ("steps", *WIDE):
         try:
             value = operator.index(value)
         except TypeError:

@@ -14,6 +14,7 @@ from ringsmith._parameters import Chain, Parameters
 from ringsmith._poly import Program, intt, ntt, trace
 from ringsmith._ring import Form, Ring
 from ringsmith._schemes import SCHEMES, Scheme, rlwe
+from ringsmith._wide import recipes as wide
 
 _MAX_PARTS = 16
 # Parameters that only some recipes take.
@@ -65,10 +66,12 @@ _HOMOMORPHIC = {
 }
 RECIPES = (
     *_POLYNOMIAL,
+    *wide.RECIPES,
     *(f"{s}.{name}" for s in SCHEMES for name in _HOMOMORPHIC if name != "rescale" or s == "ckks"),
 )
 SUMMARY = (
-    f"{', '.join(_POLYNOMIAL)}, ckks.rescale, and for each of {', '.join(SCHEMES)}: "
+    f"{', '.join([*_POLYNOMIAL, *wide.RECIPES])}, ckks.rescale, "
+    f"and for each of {', '.join(SCHEMES)}: "
     + ", ".join(f"SCHEME.{name}" for name in _HOMOMORPHIC if name != "rescale")
 )
 
@@ -85,6 +88,8 @@ def source(name: str, given: Parameters, options: Options) -> Source:
         raise ParameterError(f"{name} is not a recipe; {hint(name)}")
     if name in _POLYNOMIAL:
         return _polynomial(name, given)
+    if name in wide.RECIPES:
+        return wide.source(name, given)
     try:
         return _homomorphic(name, given, options)
     except rlwe.NoPlainModulusError:

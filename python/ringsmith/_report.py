@@ -160,13 +160,18 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
         yield "scheme", _scheme(operation)
     if "keys" in bundle:
         yield from _needs(bundle)
-    yield "ring", f"X^{bundle['n']} {'-' if bundle['cyclic'] else '+'} 1"
-    widths = Counter(q.bit_length() for q in bundle["moduli"])
-    yield "moduli", ", ".join(f"{count} of {bits} bits" for bits, count in widths.items())
+    # A program on integers has a ring only if it multiplies by transforms.
+    integers = bundle["outputs"][0]["form"] == "integers"
+    has_ring = not integers or any(launch["butterflies"] for launch in bundle["launches"])
+    if has_ring:
+        yield "ring", f"X^{bundle['n']} {'-' if bundle['cyclic'] else '+'} 1"
+        widths = Counter(q.bit_length() for q in bundle["moduli"])
+        yield "moduli", ", ".join(f"{count} of {bits} bits" for bits, count in widths.items())
     for kind in () if "keys" in bundle else ("input", "output"):
         for i, operand in enumerate(bundle[f"{kind}s"]):
-            yield f"{kind} {i}", f"{operand['shape']} {bundle['storage']}, {operand['form']} form"
-    for group in bundle["arithmetic"]:
+            holds = f"integers of {operand['bits']} bits" if integers else f"{operand['form']} form"
+            yield f"{kind} {i}", f"{operand['shape']} {bundle['storage']}, {holds}"
+    for group in bundle["arithmetic"] if has_ring else ():
         uses = [f"{use} by {group[use]}" for use in ("constants", "products") if group.get(use)]
         choice = ", ".join([group["word"], *uses])
         yield "arithmetic", f"limbs {_ranges(group['limbs'])} ({group['bits']} bits): {choice}"

@@ -49,7 +49,7 @@ class Ring:
         roots: Iterable[SupportsIndex] | None = None,
         cyclic: bool = False,
     ) -> None:
-        degree = _degree(n)
+        degree = check_degree(n)
         vars(self).update(
             n=degree,
             moduli=integers(moduli, "moduli"),
@@ -129,12 +129,12 @@ def primes(n: SupportsIndex, bits: Iterable[SupportsIndex]) -> list[int]:
 
     A width that is asked for k times gets its k largest such primes, in ascending order.
     """
-    return pick_primes(_degree(n), integers(bits, "bits"))
+    return pick_primes(check_degree(n), integers(bits, "bits"))
 
 
 def pick_primes(n: int, bits: Collection[int], taken: Collection[int] = ()) -> list[int]:
     """`primes`, passing over those that are taken."""
-    order = 2 * _degree(n)
+    order = 2 * check_degree(n)
     found = {}
     for width, count in Counter(bits).items():
         if not 2 <= width <= MAX_BITS:
@@ -156,7 +156,7 @@ def integers(values: Iterable[SupportsIndex], what: str) -> tuple[int, ...]:
         raise ParameterError(f"{what} must be a list of integers, not {values!r}") from None
 
 
-def _degree(n: SupportsIndex) -> int:
+def check_degree(n: SupportsIndex) -> int:
     try:
         degree = operator.index(n)
     except TypeError:

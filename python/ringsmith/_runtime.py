@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,9 @@ class _Operand(ctypes.Structure):
         ("rank", c_size_t),
         ("shape", POINTER(c_uint64)),
         ("moduli", POINTER(c_uint64)),
+        ("bits", c_size_t),
+        ("is_signed", c_int),
+        ("largest", POINTER(c_uint64)),
     )
 
 
@@ -173,6 +176,8 @@ class Operand:
     shape: tuple[int, ...]
     word: np.dtype[np.unsignedinteger[Any]]
     moduli: tuple[int, ...]
+    # Of an operand without moduli, whose last axis is the words of an integer.
+    integers: range | None = field(default=None, repr=False)
 
 
 class Bundle(Handle):
@@ -201,7 +206,12 @@ class Bundle(Handle):
         operand = _library().rs_bundle_operand(self.pointer, index).contents
         shape = tuple(operand.shape[: operand.rank])
         word = np.dtype(f"u{operand.word_bytes}")
-        return Operand(shape, word, tuple(operand.moduli[: shape[-2]]))
+        if operand.moduli:
+            return Operand(shape, word, tuple(operand.moduli[: shape[-2]]))
+        stop = 1 << operand.bits - operand.is_signed
+        if operand.largest:
+            stop = int.from_bytes(ctypes.string_at(operand.largest, 8 * shape[-1]), "little") + 1
+        return Operand(shape, word, (), range(-stop if operand.is_signed else 0, stop))
 
 
 class Module(Handle):

@@ -1,4 +1,4 @@
-"""Traces a user's function: of polynomials or of ciphertexts, as its types say."""
+"""Traces a user's function: of polynomials, of integers or of ciphertexts, as its types say."""
 
 import warnings
 from collections.abc import Sequence
@@ -9,6 +9,8 @@ from ringsmith._errors import ParameterError
 from ringsmith._he import lowering, noise, tracing
 from ringsmith._he.context import Type
 from ringsmith._ring import Ring
+from ringsmith._wide import tracer
+from ringsmith._wide.integers import Integers
 
 
 def of_function(
@@ -16,9 +18,13 @@ def of_function(
 ) -> Source:
     if isinstance(types, Sequence) and all(isinstance(kind, Ring) for kind in types):
         return Source(_poly.trace(function, name, types, batch), name)
+    if isinstance(types, Sequence) and all(isinstance(kind, Integers) for kind in types):
+        if batch is not None:
+            raise ParameterError("a function of integers takes no batch; give its types an axis")
+        return Source(tracer.trace(function, name, types), name)
     if not isinstance(types, Sequence) or not all(isinstance(kind, Type) for kind in types):
         raise ParameterError(
-            "types must be a list with a Ring for each argument, "
+            "types must be a list with a Ring for each argument, or Integers for each, "
             f"or else a context's ciphertext() or plaintext() for each, not {types!r}"
         )
     if batch is not None:

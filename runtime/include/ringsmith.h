@@ -40,13 +40,17 @@ typedef struct rs_module rs_module;
 typedef struct rs_execution rs_execution;
 typedef struct rs_queue rs_queue;
 
-// A dense row-major array of residues. The last two axes are the limb and the coefficient.
+// A dense row-major array. Of residues, the last two axes are the limb and the coefficient. Of
+// integers, the last axis is the 64-bit words of one, from the lowest up.
 typedef struct rs_operand {
   size_t word_bytes; // 4 or 8
   size_t bytes;
   size_t rank;
   const uint64_t *shape;
-  const uint64_t *moduli; // one for each limb
+  const uint64_t *moduli;  // one for each limb; NULL for integers
+  size_t bits;             // of an integer; 0 for residues
+  int is_signed;           // integers are in two's complement over all their words
+  const uint64_t *largest; // the words of the largest integer, or NULL if the bits are the limit
 } rs_operand;
 
 rs_status rs_bundle_open_file(const char *path, rs_bundle **out_bundle);

@@ -64,11 +64,17 @@ struct rs_format_target {
   uint64_t workspace_bytes;
 };
 
+// With this bit in `first_modulus`, an operand's last axis is the words of an integer, and the
+// other bits point to its range among the moduli: the bits of an integer, an RS_RANGE_ value, and,
+// if that is RS_RANGE_LIMITED, the words of the largest.
+enum { RS_OPERAND_INTEGERS = 1 << 30 };
+enum { RS_RANGE_UNSIGNED = 0, RS_RANGE_SIGNED = 1, RS_RANGE_LIMITED = 2 };
+
 // A dense row-major array of residues whose last two axes are the limb and the coefficient.
 struct rs_format_operand {
   uint32_t is_output;
   uint32_t word_bytes;    // 4 or 8
-  uint32_t rank;          // at least 2
+  uint32_t rank;          // at least 2, or 1 for integers
   uint32_t first_modulus; // limb i is modulo entry first_modulus + i of the moduli
   uint64_t shape[RS_FORMAT_MAX_RANK];
 };

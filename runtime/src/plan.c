@@ -1,5 +1,6 @@
 #include "plan.h"
 
+#include "integers.h"
 #include <elf.h>
 #include <inttypes.h>
 #include <stdbool.h>
@@ -42,7 +43,8 @@ static rs_status read_operand(rs_bundle *bundle, size_t index) {
     return RS_FAIL_MALFORMED("operand %zu is an input after an output", index);
   if (record->word_bytes != 4 && record->word_bytes != 8)
     return RS_FAIL_MALFORMED("operand %zu has words of %u bytes", index, record->word_bytes);
-  if (record->rank < 2 || record->rank > RS_FORMAT_MAX_RANK)
+  const bool holds_integers = record->first_modulus & RS_OPERAND_INTEGERS;
+  if (record->rank < (holds_integers ? 1 : 2) || record->rank > RS_FORMAT_MAX_RANK)
     return RS_FAIL_MALFORMED("operand %zu has rank %u", index, record->rank);
 
   size_t bytes = record->word_bytes;
@@ -54,6 +56,19 @@ static rs_status read_operand(rs_bundle *bundle, size_t index) {
     bytes *= record->shape[axis];
   }
 
+  rs_operand *operand = &bundle->operands[index];
+  *operand = (rs_operand){.word_bytes = record->word_bytes,
+                          .bytes = bytes,
+                          .rank = record->rank,
+                          .shape = record->shape};
+  if (holds_integers) {
+    const size_t first = record->first_modulus - RS_OPERAND_INTEGERS;
+    if (first >= bundle->modulus_count ||
+        !rs_integers_describe(operand, bundle->moduli + first, bundle->modulus_count - first))
+      return RS_FAIL_MALFORMED("the moduli of operand %zu are out of range", index);
+    return RS_OK;
+  }
+
   const uint64_t limbs = record->shape[record->rank - 2];
   if (!range_fits(record->first_modulus, limbs, bundle->modulus_count))
     return RS_FAIL_MALFORMED("the moduli of operand %zu are out of range", index);
@@ -63,8 +78,7 @@ static rs_status read_operand(rs_bundle *bundle, size_t index) {
     if (moduli[limb] < 2 || moduli[limb] - 1 > largest_word)
       return RS_FAIL_MALFORMED("operand %zu cannot have the modulus %" PRIu64, index, moduli[limb]);
 
-  bundle->operands[index] =
-      (rs_operand){record->word_bytes, bytes, record->rank, record->shape, moduli};
+  operand->moduli = moduli;
   return RS_OK;
 }
 

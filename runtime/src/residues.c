@@ -1,6 +1,7 @@
 #include "residues.h"
 
 #include "format.h"
+#include "integers.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -41,6 +42,8 @@ static rs_status report(const rs_operand *operand, size_t input, size_t index, s
 
 bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_t first,
                              size_t end) {
+  if (!operand->moduli)
+    return rs_integers_find_stray(operand, words, first, end) == SIZE_MAX;
   const size_t n = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];
   for (size_t row = first / n; first < end; first = ++row * n)
@@ -51,6 +54,14 @@ bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_
 }
 
 rs_status rs_residues_check(const rs_operand *operand, size_t input, const void *words) {
+  if (!operand->moduli) {
+    const size_t stray =
+        rs_integers_find_stray(operand, words, 0, operand->bytes / operand->word_bytes);
+    return stray == SIZE_MAX
+               ? RS_OK
+               : RS_FAIL(RS_INVALID_ARGUMENT,
+                         "input %zu is not reduced: integer %zu is out of range", input, stray);
+  }
   const size_t n = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];
   const size_t rows = operand->bytes / operand->word_bytes / n;

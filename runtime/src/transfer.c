@@ -19,16 +19,23 @@ struct progress {
   atomic_bool has_unreduced;
 };
 
-static size_t piece_count(const struct rs_transfer *transfer, size_t operand) {
-  const size_t bytes = transfer->bundle->operands[operand].bytes;
-  return transfer->to[operand] ? (bytes + PIECE_BYTES - 1) / PIECE_BYTES : 0;
+// A piece is checked on its own, so it must not end within an integer.
+static size_t piece_bytes(const rs_operand *operand) {
+  const size_t unit = operand->moduli ? 1 : operand->shape[operand->rank - 1] * operand->word_bytes;
+  return (PIECE_BYTES + unit - 1) / unit * unit;
+}
+
+static size_t piece_count(const struct rs_transfer *transfer, size_t index) {
+  const rs_operand *operand = &transfer->bundle->operands[index];
+  return transfer->to[index] ? (operand->bytes - 1) / piece_bytes(operand) + 1 : 0;
 }
 
 // Says whether the piece is fit for a kernel.
 static bool copy_piece(const struct rs_transfer *transfer, size_t index, size_t piece) {
   const rs_operand *operand = &transfer->bundle->operands[index];
-  const size_t start = piece * PIECE_BYTES;
-  const size_t end = operand->bytes - start < PIECE_BYTES ? operand->bytes : start + PIECE_BYTES;
+  const size_t size = piece_bytes(operand);
+  const size_t start = piece * size;
+  const size_t end = operand->bytes - start < size ? operand->bytes : start + size;
   char *to = transfer->to[index];
   const char *from = transfer->from[index];
   if (transfer->is_for_bus && rs_can_stream(operand))

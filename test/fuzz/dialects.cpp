@@ -2,6 +2,7 @@
 #include "dialects/ModArith/ModArith.h"
 #include "dialects/Poly/Poly.h"
 #include "dialects/Tile/Tile.h"
+#include "dialects/Wide/Wide.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -13,7 +14,7 @@ using namespace ringsmith;
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   context.loadDialect<mlir::func::FuncDialect, modarith::ModArithDialect, poly::PolyDialect,
-                      tile::TileDialect>();
+                      tile::TileDialect, wide::WideDialect>();
   mlir::ScopedDiagnosticHandler handler(
       &context, [](mlir::Diagnostic &diagnostic) { (void)diagnostic.str(); });
   // The parser reads the zero after the text.

@@ -58,6 +58,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--batch", type=positive, metavar="B", help="a first axis on every operand but keys"
     )
+    for flag, metavar, text in (
+        ("--operand-bits", "BITS", "the width of the factors of bigint.multiply"),
+        ("--log-q", "BITS", "the level of HEAAN's ciphertexts (default: --log-big-q)"),
+        ("--log-big-q", "BITS", "HEAAN's largest modulus; a key is modulo its square"),
+        ("--index", "M", "the index of a cyclotomic polynomial"),
+        ("--modulus", "Q", "any modulus of cyclotomic.multiply, up to 2^512"),
+    ):
+        group.add_argument(flag, type=integer, metavar=metavar, help=text)
 
 
 def given(arguments: argparse.Namespace) -> Parameters:

@@ -20,6 +20,7 @@ from ringsmith._locations import user_code
 from ringsmith._parameters import NAMES, Parameters
 from ringsmith._poly import Program
 from ringsmith._ring import Ring
+from ringsmith._wide.integers import Integers
 
 _MODULE = "__ringsmith_program__"
 
@@ -64,8 +65,9 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         if all(annotated):
             _refuse_types(what, given, (option for option in NAMES if option != "batch"))
             inputs = annotated
-        elif any(isinstance(kind, Type) for kind in annotated):
-            raise CompileError(f"{what} takes ciphertexts, so annotate the type of every argument")
+        elif any(isinstance(kind, Integers | Type) for kind in annotated):
+            takes = "ciphertexts" if any(isinstance(t, Type) for t in annotated) else "integers"
+            raise CompileError(f"{what} takes {takes}, so annotate the type of every argument")
         else:
             default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
@@ -110,5 +112,5 @@ def _annotated_types(program: Program) -> list[typing.Any]:
         if positional and parameter.default is parameter.empty:
             parts = (parameter.annotation, *typing.get_args(parameter.annotation))
             bare = Encrypted if any(part is Encrypted for part in parts) else None
-            found.append(next((part for part in parts if isinstance(part, Ring | Type)), bare))
+            found.append(next((part for part in parts if isinstance(part, Ring | Integers | Type)), bare))
     return found

@@ -75,6 +75,13 @@ def slots_of_coefficients(coefficients: npt.NDArray[np.float64]) -> Slots:
     return np.fft.ifft(coefficients * _twist(n), norm="forward")[_exponents(n)[: n // 2] // 2]
 
 
+def coefficients_of_slots(values: Slots) -> npt.NDArray[np.float64]:
+    n = 2 * len(values)
+    spectrum = np.empty(n, np.complex128)
+    spectrum[_exponents(n) // 2] = np.concatenate([values, np.conj(values)])
+    return np.asarray((np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real)
+
+
 def permutation(n: int, element: int) -> Indices:
     """X -> X^element in evaluation form, as the source of each entry."""
     reverse = _bit_reversal(n)
@@ -94,12 +101,9 @@ def _coefficients(context: Context, values: Slots) -> Words:
 
 def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
     """The signed digits of the nearest integer polynomial. Two serve all ordinary values."""
-    n = 2 * len(values)
-    spectrum = np.empty(n, np.complex128)
-    spectrum[_exponents(n) // 2] = np.concatenate([values, np.conj(values)])
-    rest = (np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real * scale
+    rest = coefficients_of_slots(values) * scale
     count = max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1)
-    digits = np.empty((count, n), np.int64)
+    digits = np.empty((count, len(rest)), np.int64)
     for j in reversed(range(count)):
         digit = np.rint(rest * 2.0 ** (-DIGIT_BITS * j))
         digits[j], rest = digit, rest - digit * 2.0 ** (DIGIT_BITS * j)

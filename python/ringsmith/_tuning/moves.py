@@ -25,6 +25,7 @@ _USUAL = {
 }
 _ORDERED = ("register_bits", "threads", "register_cap", "repeat", "cluster")
 _SHORTEST_PASS = 3
+_PRODUCT = {"product", "prime_bits", "karatsuba_depth"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Move:
 
     def apply(self, schedule: Schedule, description: Description) -> Schedule | None:
         """The changed schedule, if the move fits. What it leaves open is in the description."""
+        if _PRODUCT & self.changes.keys():
+            # Another product has other transforms, or none.
+            return {key: schedule[key] for key in schedule.keys() & {"twiddles"}} | self.changes
         passes = schedule.get("passes", description["schedule"]["passes"])
         count = len(passes) if isinstance(passes, list) else 1
         result = dict(schedule)
@@ -92,10 +96,14 @@ class Moves:
         launches = default["launches"]
         self._transforms = any(launch["butterflies"] for launch in launches)
         self._products = any("mul" in name for each in launches for name in each["operations"])
+        self._multiplies_integers = bool(default.get("integer_products"))
         self._polynomials = max(math.prod(o["shape"][:-2]) for o in default["outputs"])
 
     def openings(self) -> Iterator[Move]:
         """Changes of several entries at once, which single steps would reach late or never."""
+        if self._multiplies_integers:
+            yield from (Move({"product": "primes", "prime_bits": bits}) for bits in (50, 60, 30))
+            yield from (Move({"product": product}) for product in ("karatsuba", "goldilocks"))
         if not self._transforms:
             return
         splits = self._splits(self._passes)
@@ -121,6 +129,8 @@ class Moves:
 
     def steps(self, schedule: Schedule, description: Description) -> Iterator[Move]:
         """Changes of one entry, most of them in a single pass or mix."""
+        depths = range(9) if schedule.get("product") == "karatsuba" else ()
+        yield from (Move({"product": "karatsuba", "karatsuba_depth": depth}) for depth in depths)
         if self._transforms:
             for key in PER_PASS:
                 for index, value in enumerate(current(key, schedule, description)):

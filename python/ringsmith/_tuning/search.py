@@ -74,7 +74,7 @@ class Search:
         yield from _apply(winners, best)
         yield from _apply(list(self._moves.openings()), self.default)
         for base in ranking[: 1 + _BEAM]:
-            steps = list(self._moves.steps(base.schedule, base.description))
+            steps = list(Moves(base.description).steps(base.schedule, base.description))
             # A step that has never been tried comes after those that gained and before the others.
             yield from _apply(sorted(steps, key=lambda move: ratios.get(repr(move), _WIN)), base)
 

@@ -14,7 +14,7 @@
 
 // RUN: echo '{"pases": [4]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=KEY
-// KEY: error: the schedule -: "pases" is not one of version, compiler, program, passes,
+// KEY: error: the schedule -: "pases" is not one of version, compiler, program, product, prime_bits, karatsuba_depth, passes,
 
 // RUN: echo '{"passes": [4, 0]}' | %{refuse} 2>&1 \
 // RUN:   | FileCheck "%s" --check-prefix=RANGE

@@ -1,0 +1,118 @@
+#include "compiler/Wide/Launch.h"
+#include "compiler/Distribute/Kernel.h"
+#include "compiler/Wide/Job.h"
+
+using namespace mlir;
+
+namespace ringsmith::wide {
+namespace {
+
+SmallVector<Job> jobsOf(tile::LaunchOp launch) {
+  SmallVector<Job> jobs;
+  for (auto call : launch.getOps<CallOp>()) {
+    Value result = Job{call, {}}.getResult();
+    auto concat = result.getDefiningOp<ConcatOp>();
+    if (!concat) {
+      jobs.push_back({call, result});
+      continue;
+    }
+    int64_t first = 0;
+    for (Value part : concat.getInputs()) {
+      jobs.push_back({call, part, first});
+      first += intOf(part).getShape()[concat.getAxis()];
+    }
+  }
+  return jobs;
+}
+
+bool carries(const Job &job) {
+  return isa_and_nonnull<CarryOp, SurveyOp>(job.value.getDefiningOp());
+}
+
+/// What was fused into a routine.
+std::string describe(CallOp call) {
+  SetVector<StringRef> names;
+  for (Operation &op : call.getBody()->without_terminator())
+    if (!isa<ConstantOp, ViewOp>(op))
+      names.insert(op.getName().stripDialect());
+  return names.empty() ? "copy" : llvm::join(names, ", ");
+}
+
+/// About how many products of digits an operation takes.
+double productsOf(Operation *op) {
+  auto digits = [](Value x) {
+    return std::ceil(double(intOf(x).getBits()) / NumberBuilder::kMaxRadix);
+  };
+  if (auto lift = dyn_cast<LiftOp>(op))
+    return double(lift.getType().getSize()) * digits(lift) * 2 *
+           lift.getInput().getType().getLimbCount();
+  if (auto mul = dyn_cast<MulOp>(op))
+    return double(mul.getType().getSize()) * digits(mul.getLhs()) * digits(mul.getRhs());
+  return 0;
+}
+
+DictionaryAttr factsOf(tile::LaunchOp launch, const Settings &settings) {
+  Builder b(launch);
+  SetVector<Attribute> operations;
+  int64_t limbs = 0;
+  double work = 0;
+  for (auto call : launch.getOps<CallOp>()) {
+    operations.insert(b.getStringAttr(describe(call)));
+    limbs += llvm::sum_of(call.getLimbs());
+    for (Operation &op : *call.getBody())
+      work += productsOf(&op);
+  }
+  int64_t bytes = limbs * settings.storageBytes
+                  << basisOf(launch->getParentOfType<ModuleOp>()).getLogN();
+  const Device &device = settings.device;
+  Attribute floor = b.getF64FloatAttr(device.floorMicroseconds(work, double(bytes)));
+  return b.getDictionaryAttr({
+      {"operations", b.getArrayAttr(operations.getArrayRef())},
+      {"arithmetic", b.getStrArrayAttr({"integers"})},
+      {"pass", b.getUnitAttr()},
+      {"butterflies", b.getI64IntegerAttr(0)},
+      {"bytes", b.getI64IntegerAttr(bytes)},
+      {"work", b.getI64IntegerAttr(std::llround(work))},
+      {"floor_us", device.isGpu() ? floor : b.getUnitAttr()},
+  });
+}
+
+} // namespace
+
+bool holdsRoutines(tile::LaunchOp launch) { return !launch.getOps<CallOp>().empty(); }
+
+FailureOr<Dispatch> emitLaunch(tile::LaunchOp launch, StringRef name, RecordWriter &records,
+                               const Settings &settings) {
+  IntegerBuilder b(launch.getLoc(), launch->getParentOp());
+  func::FuncOp kernel = startKernel(b, name, kThreadsOfJob);
+  kernel->setAttr(kAwaits, b.getUnitAttr());
+  tile::AwaitOp::create(b);
+
+  Bindings bindings(b, records);
+  SmallVector<Job> jobs = jobsOf(launch);
+  int64_t mostBlocks = 0;
+  int64_t sharedBytes = 0;
+  for (auto [number, job] : llvm::enumerate(jobs)) {
+    int64_t blocks = carries(job) ? blocksOfCarries(job) : blocksOfIntegers(job);
+    mostBlocks = std::max(mostBlocks, blocks);
+    Value isOwn = b.equal(tile::BlockIdOp::create(b, 1), number);
+    b.when(b.bitAnd(isOwn, b.less(tile::BlockIdOp::create(b, 0), blocks)), [&] {
+      if (carries(job))
+        sharedBytes = std::max(sharedBytes, emitCarries(b, job, bindings));
+      else
+        emitIntegers(b, job, bindings, settings.device.isGpu());
+    });
+  }
+  const Arguments &arguments = bindings.getArguments();
+  if (arguments.words.size() > RS_FORMAT_MAX_ARGUMENTS || jobs.size() > UINT16_MAX)
+    return emitError(launch.getLoc()) << "too many arrays of integers meet in one launch";
+  setInteger(kernel, kCluster, 1);
+  if (unsigned lanes = settings.vectorLanes(); lanes > 1)
+    setInteger(kernel, kLanes, lanes);
+  setInteger(kernel, kSharedBytes, sharedBytes);
+  setInteger(kernel, kArgumentCount, int64_t(arguments.words.size()));
+  return Dispatch{
+      kernel, {mostBlocks, int64_t(jobs.size()), 1}, arguments, factsOf(launch, settings)};
+}
+
+} // namespace ringsmith::wide

@@ -1,0 +1,130 @@
+"""The type of an array of integers, and the words that hold one."""
+
+from __future__ import annotations
+
+import copy
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any, SupportsIndex
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith._errors import InputError, ParameterError
+from ringsmith._ring import integers
+from ringsmith._wide.widths import Width
+
+Words = npt.NDArray[np.uint64]
+
+MAX_BITS = 1 << 24
+MAX_AXES = 7
+MAX_WORDS = 1 << 30
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Integers:
+    """The type of an integer of `bits` bits, or of one in [0, below). `array` adds axes.
+
+    An operand holds each integer as the fewest 64-bit words, from the lowest up, along a last axis.
+    A signed one is in two's complement.
+    """
+
+    bits: int
+    signed: bool
+    below: int | None
+    axes: tuple[int, ...]
+
+    def __init__(
+        self,
+        bits: SupportsIndex | None = None,
+        *,
+        signed: bool = False,
+        below: SupportsIndex | None = None,
+    ) -> None:
+        if (bits is None) == (below is None) or (signed and below is not None):
+            raise ParameterError("give an integer's bits and whether it is signed, or only `below`")
+        limit = None if below is None else number(below, "below", least=2)
+        width = (limit - 1).bit_length() if limit else number(bits, "bits", least=1)
+        if width > MAX_BITS:
+            raise ParameterError(f"an integer has at most {MAX_BITS} bits, not {width}")
+        # The bits alone say all of a power of two.
+        limit = None if limit == 1 << width else limit
+        vars(self).update(bits=width, signed=bool(signed), below=limit, axes=())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of an operand of this type: the axes, and then the words of an integer."""
+        return (*self.axes, -(-self.bits // 64))
+
+    def array(self, *extents: SupportsIndex) -> Integers:
+        """An array of this type: the new axes go in front of any that it has."""
+        axes = integers(extents, "the extents of an array") + self.axes
+        if any(extent < 1 for extent in axes):
+            raise ParameterError(f"an axis must have an extent of at least 1, not {min(axes)}")
+        if len(axes) > MAX_AXES:
+            raise ParameterError(f"an array has at most {MAX_AXES} axes, not {len(axes)}")
+        array = self._over(axes)
+        if math.prod(array.shape) > MAX_WORDS:
+            raise ParameterError(f"an array of integers holds at most {MAX_WORDS} words")
+        return array
+
+    def pack(self, values: object) -> Words:
+        """An operand of this type, from an integer or from nested lists or an array of them."""
+        array = np.array(values, dtype=object)
+        if array.shape != self.axes:
+            raise InputError(f"the integers have shape {list(array.shape)}, not {list(self.axes)}")
+        try:
+            numbers = list(map(operator.index, array.flat))
+        except TypeError as error:
+            raise InputError(f"only integers can be packed: {error}") from None
+        if min(numbers) not in self._range or max(numbers) not in self._range:
+            raise InputError(f"an integer is outside the range of {self._over(())!r}")
+        size = 8 * self.shape[-1]
+        data = bytearray().join(x.to_bytes(size, "little", signed=self.signed) for x in numbers)
+        return np.frombuffer(data, np.uint64).reshape(self.shape)
+
+    def unpack(self, words: npt.ArrayLike) -> Any:  # noqa: ANN401
+        """The integer, or the nested lists of them, in words with this type's sign and any axes."""
+        array = np.asarray(words)
+        if array.dtype != np.uint64 or array.ndim == 0 or array.size == 0:
+            raise InputError("integers are unpacked from an array of uint64, with words last")
+        rows = array.reshape(-1, array.shape[-1])
+        numbers = [int.from_bytes(row.tobytes(), "little", signed=self.signed) for row in rows]
+        return np.array(numbers, dtype=object).reshape(array.shape[:-1]).tolist()
+
+    @staticmethod
+    def _of(width: Width, axes: tuple[int, ...]) -> Integers:
+        return Integers(width.bits, signed=width.signed).array(*axes)
+
+    @property
+    def _width(self) -> Width:
+        return Width(self.bits - self.signed, self.signed)
+
+    @property
+    def _range(self) -> range:
+        top = 1 << self._width.magnitude
+        return range(-top if self.signed else 0, self.below or top)
+
+    def _over(self, axes: tuple[int, ...]) -> Integers:
+        array = copy.copy(self)
+        vars(array).update(axes=axes)
+        return array
+
+    def __repr__(self) -> str:
+        text = f"Integers({self.bits}{', signed=True' if self.signed else ''})"
+        if self.below:
+            text = f"Integers(below={self.below if self.bits <= 1024 else f'<{self.bits} bits>'})"
+        return text + (f".array({', '.join(map(str, self.axes))})" if self.axes else "")
+
+
+def number(value: object, name: str, *, least: int, most: int | None = None) -> int:
+    """Check a parameter that is one integer."""
+    if not isinstance(value, SupportsIndex):
+        raise ParameterError(f"{name} must be an integer, not {value!r}")
+    given = operator.index(value)
+    if given < least or (most is not None and given > most):
+        allowed = f"at least {least}" if most is None else f"from {least} to {most}"
+        shown = given if given.bit_length() <= 64 else f"a number of {given.bit_length()} bits"
+        raise ParameterError(f"{name} must be {allowed}, not {shown}")
+    return given
