@@ -7,9 +7,9 @@ from typing import Any, overload
 from ringsmith import _build, _compiler, _files, _loading, _recipes, _schedules, _sources
 from ringsmith._errors import ParameterError
 from ringsmith._files import PathName
-from ringsmith._he.context import Type
 from ringsmith._he.program import Program
 from ringsmith._he.tracing import Function
+from ringsmith._he.types import Type
 from ringsmith._kernel import Kernel
 from ringsmith._parameters import Parameters
 from ringsmith._ring import Ring

@@ -7,7 +7,7 @@ from ringsmith import _devices, _poly
 from ringsmith._compiler import Options, Source
 from ringsmith._errors import ParameterError
 from ringsmith._he import lowering, noise, tracing
-from ringsmith._he.context import Type
+from ringsmith._he.types import Type
 from ringsmith._ring import Ring
 from ringsmith._wide import tracer
 from ringsmith._wide.integers import Integers

@@ -14,8 +14,9 @@ from ringsmith import _files, _limits, _recipes, _sources
 from ringsmith._cli import parameters
 from ringsmith._compiler import Options, Source
 from ringsmith._errors import CompileError, ParameterError
-from ringsmith._he.context import Type, from_seal
+from ringsmith._he.context import from_seal
 from ringsmith._he.encrypted import Encrypted
+from ringsmith._he.types import Type
 from ringsmith._locations import user_code
 from ringsmith._parameters import NAMES, Parameters
 from ringsmith._poly import Program

@@ -25,10 +25,11 @@ from ringsmith._client.objects import (
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._errors import InputError, ParameterError
 from ringsmith._he import noise, security
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.program import Program
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import Type
 from ringsmith._ring import Ring
 from ringsmith._seal_files.objects import Words
 

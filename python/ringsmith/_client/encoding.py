@@ -10,10 +10,12 @@ from ringsmith import _host
 from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
 from ringsmith._errors import InputError
-from ringsmith._he.context import Context, Type, power
+from ringsmith._he import scales
+from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
 from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import Type
 from ringsmith._poly import intt
 from ringsmith._ring import Ring
 from ringsmith._seal_files.objects import Words
@@ -32,8 +34,8 @@ def plaintext(kind: Type, values: Slots) -> Words:
     limit = 2 ** min(VALUE_BITS, context._capacity(kind.limbs) - math.log2(kind.scale))
     if not (np.abs(values) < limit).all():
         raise InputError(
-            f"at a scale of {power(kind.scale)}, {kind.limbs} limbs hold values below {limit:.3g}; "
-            "make the values or the scale smaller"
+            f"at a scale of {scales.text(kind.scale)}, {kind.limbs} limbs hold values below "
+            f"{limit:.3g}; make the values or the scale smaller"
         )
     return _evaluated(context, _digits(values, kind.scale))[: kind.limbs]
 

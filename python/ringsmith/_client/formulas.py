@@ -7,7 +7,8 @@ import math
 
 from ringsmith._client.sampling import ERROR_BIAS, TERNARY_BIAS
 from ringsmith._conversions import centred_convert_basis, exact_convert_basis
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
+from ringsmith._he.types import Type
 from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._poly import Poly, intt, ntt, stack
 from ringsmith._ring import Ring, primes

@@ -13,8 +13,9 @@ from ringsmith._client import encoding
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._errors import InputError
 from ringsmith._he import slots
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.interface import key_name
+from ringsmith._he.types import Type
 from ringsmith._kernel import Kernel
 from ringsmith._seal_files.objects import Words
 

@@ -1,7 +1,9 @@
-"""Whole HE programs, in layers that each use the next.
+"""Whole HE programs. Compiling goes through these layers in turn:
 
-encrypted           the operators that a user's function calls
-automatic, manual   which of SEAL's operations an operator stands for
-evaluator           those operations, checked and recorded in a graph
-lowering            the graph as `poly` operations, by way of `_schemes`
+    encrypted           the operators that a user's function calls
+    automatic, manual   which of SEAL's operations an operator stands for
+    evaluator           those operations, recorded in a graph with their types and noise
+    lowering            the graph as `poly` operations, by way of `_schemes`
+
+The bundle remembers an `interface`, by which `program` calls it.
 """

@@ -19,8 +19,9 @@ from ringsmith._client.objects import (
 from ringsmith._client.storage import File
 from ringsmith._errors import FileError, InputError
 from ringsmith._he import scales
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name
+from ringsmith._he.types import Type
 from ringsmith._inputs import Input
 from ringsmith._kernel import Kernel
 from ringsmith._ring import FORMS

@@ -1,10 +1,9 @@
-"""A scheme with its parameters, and the types of its ciphertexts and plaintexts."""
+"""A scheme with its parameters."""
 
 from __future__ import annotations
 
 import functools
 import math
-import numbers
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from ringsmith import _seal_files
 from ringsmith._errors import ParameterError
 from ringsmith._files import PathName
 from ringsmith._he import scales, security
+from ringsmith._he.types import Type
 from ringsmith._numbers import is_prime
 from ringsmith._parameters import Parameters
 from ringsmith._ring import Ring
@@ -116,7 +116,7 @@ class Context:
             return Type(self, count, 1, self._scale_at(count))
         if self.scheme != "ckks":
             raise ParameterError("only CKKS has a scale")
-        return Type(self, count, 1, checked_scale(scale, self._capacity(count)))
+        return Type(self, count, 1, scales.checked(scale, self._capacity(count)))
 
     def _scale_at(self, limbs: int) -> float:
         return self._ladder[limbs - 1] if self.scheme == "ckks" else 1.0
@@ -172,7 +172,7 @@ class Context:
     def __repr__(self) -> str:
         bits, special = ([q.bit_length() for q in x] for x in (self.moduli, self.special_moduli))
         t = self.plain_modulus
-        own = f"plain_modulus={t}" if t else f"scale={power(self.scale)}"
+        own = f"plain_modulus={t}" if t else f"scale={scales.text(self.scale)}"
         return f"{type(self).__name__}(n={self.n}, bits={bits}, special_bits={special}, {own})"
 
 
@@ -206,7 +206,7 @@ class CKKS(Context):
         if scale is None:
             width = self.moduli[-1].bit_length()
             scale = 2.0 ** (width if len(self.moduli) > 1 else width // 2)
-        top = checked_scale(scale, min(_MAX_SCALE_BITS, self._capacity(len(self.moduli))))
+        top = scales.checked(scale, min(_MAX_SCALE_BITS, self._capacity(len(self.moduli))))
         vars(self)["scale"] = top if manual else scales.steady(top, self.moduli)
 
     @classmethod
@@ -304,55 +304,6 @@ def from_seal(
         manual=manual,
         **own,
     )
-
-
-@dataclass(frozen=True, repr=False)
-class Type:
-    """All that is known of a value before a program runs. A plaintext has one part."""
-
-    context: Context
-    limbs: int
-    parts: int
-    scale: float = 1.0
-    correction_factor: int = 1
-
-    @property
-    def _ring(self) -> Ring:
-        """How an operand is stored."""
-        scheme = self.context._operations
-        level = scheme.ring._limbs(0, self.limbs)
-        if self.parts == 1:
-            return scheme.plaintext_type(level)
-        return level._in_form(scheme.forms[0]).array(self.parts)
-
-    def _to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "context"}
-
-    def __repr__(self) -> str:
-        """The call of the context's method that gives this type."""
-        given = [f"limbs={self.limbs}"] if self.limbs != len(self.context.moduli) else []
-        if self.context.scheme == "ckks":
-            given.append(f"scale={power(self.scale)}")
-        if self.correction_factor != 1:
-            given.append(f"correction_factor={self.correction_factor}")
-        if self.parts > 2:
-            given.append(f"parts={self.parts}")
-        return f"{'plaintext' if self.parts == 1 else 'ciphertext'}({', '.join(given)})"
-
-
-def power(scale: float) -> str:
-    """A scale as exact Python."""
-    mantissa, exponent = math.frexp(scale)
-    return f"2**{exponent - 1}" if mantissa == 0.5 else repr(scale)
-
-
-def checked_scale(scale: object, max_bits: float) -> float:
-    limit = min(max_bits, 1000)  # which a float holds
-    if not isinstance(scale, numbers.Real) or not 0 < scale < 2 ** (limit + 1):  # type: ignore[operator]
-        raise ParameterError(
-            f"a scale must be a positive number below 2^{limit + 1:.0f} here, not {scale!r}"
-        )
-    return float(scale)
 
 
 def _integer(value: int, name: str) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._errors import CompileError, InputError
-from ringsmith._he import matrices, polynomials, slots
-from ringsmith._he.context import Type, checked_scale
+from ringsmith._he import matrices, polynomials, scales, slots
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import DepthError, Policy
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import Type
 from ringsmith._poly import Poly, integer
 from ringsmith._schemes import rlwe
 
@@ -161,7 +161,7 @@ class Encrypted:
         context = self._policy.context
         if context.scheme != "ckks":
             raise CompileError("only CKKS has a scale")
-        kind = replace(self.type, scale=checked_scale(scale, context._capacity(self.type.limbs)))
+        kind = replace(self.type, scale=scales.checked(scale, context._capacity(self.type.limbs)))
         return self._new(self._policy.evaluator.times(self._ciphertext, 1, kind))
 
     def _window(self, width: int) -> Encrypted:

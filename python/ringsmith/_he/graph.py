@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ringsmith._he.context import Type
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import Type
 from ringsmith._locations import Location
 
 Operation = Literal[

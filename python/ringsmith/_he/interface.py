@@ -12,8 +12,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ringsmith._errors import BundleError, Error
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
+from ringsmith._he.types import Type
 from ringsmith._ring import Ring
 from ringsmith._schemes import rlwe
 

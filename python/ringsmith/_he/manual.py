@@ -1,7 +1,7 @@
 """Manual mode: each operator is one call of SEAL's Evaluator, with its bits and its refusals."""
 
 from ringsmith._errors import CompileError
-from ringsmith._he.context import power
+from ringsmith._he import scales
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import Policy
 from ringsmith._schemes import bookkeeping
@@ -12,8 +12,9 @@ class Manual(Policy):
         a, b = self._on_one_level(a, b)
         if not bookkeeping.close(a.type.scale, b.type.scale):
             raise CompileError(
-                f"the scales do not match: {power(a.type.scale)} and {power(b.type.scale)}; "
-                "call .rescale() on a product, or relabel one term by .with_scale(other.type.scale)"
+                f"the scales do not match: {scales.text(a.type.scale)} and "
+                f"{scales.text(b.type.scale)}; call .rescale() on a product, "
+                "or relabel one term by .with_scale(other.type.scale)"
             )
         return a, b
 

@@ -7,7 +7,8 @@ may well add a value to itself.
 
 import math
 
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
+from ringsmith._he.types import Type
 
 NONE = -math.inf  # of a plaintext
 _ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins

@@ -14,8 +14,9 @@ from ringsmith._client.objects import Ciphertext, EvaluationKeys, Resident
 from ringsmith._errors import InputError
 from ringsmith._he import arguments
 from ringsmith._he.arguments import Argument, Keys
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.interface import Interface
+from ringsmith._he.types import Type
 from ringsmith._inputs import Input
 from ringsmith._kernel import Kernel
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
 
 from ringsmith._errors import CompileError, ParameterError
-from ringsmith._he import security, tracing
-from ringsmith._he.context import CKKS, Context, ExactContext, checked_scale
+from ringsmith._he import scales, security, tracing
+from ringsmith._he.context import CKKS, Context, ExactContext
 from ringsmith._he.policy import DepthError
 from ringsmith._he.slots import TooFewSlotsError
 from ringsmith._he.tracing import Function
@@ -29,7 +29,7 @@ _WIDTHS = (50, 54, 43, 36, 27)
 def approximate(
     kind: type[CKKS], function: Function, scale: float, slots: int, plaintexts: Collection[int]
 ) -> CKKS:
-    width = round(math.log2(checked_scale(scale, 2 * _WIDEST)))
+    width = round(math.log2(scales.checked(scale, 2 * _WIDEST)))
     if not _NARROWEST <= width < _WIDEST:
         raise ParameterError(f"propose takes a scale from 2^{_NARROWEST} to 2^{_WIDEST - 1}")
     first = min(width + _HEADROOM_BITS, _WIDEST)

@@ -5,14 +5,17 @@ Polyakov, "Approximate Homomorphic Encryption with Reduced Approximation Error".
 """
 
 import math
+import numbers
 from collections.abc import Sequence
 
+from ringsmith._errors import ParameterError
+
 # Scales that differ by less are taken as equal. The error is far below any encoding's.
-TOLERANCE = 2.0**-48
+_TOLERANCE = 2.0**-48
 
 
 def close(a: float, b: float) -> bool:
-    return math.isclose(a, b, rel_tol=TOLERANCE)
+    return math.isclose(a, b, rel_tol=_TOLERANCE)
 
 
 def boost(scale: float, q: int, wanted: float) -> int:
@@ -38,3 +41,18 @@ def steady(top: float, moduli: Sequence[int]) -> float:
         return top
     least = math.nextafter(min(moduli[1:]), 0)
     return least if least > top / 2 else top
+
+
+def text(scale: float) -> str:
+    """A scale as exact Python."""
+    mantissa, exponent = math.frexp(scale)
+    return f"2**{exponent - 1}" if mantissa == 0.5 else repr(scale)
+
+
+def checked(scale: object, max_bits: float) -> float:
+    limit = min(max_bits, 1000)  # which a float holds
+    if not isinstance(scale, numbers.Real) or not 0 < scale < 2 ** (limit + 1):  # type: ignore[operator]
+        raise ParameterError(
+            f"a scale must be a positive number below 2^{limit + 1:.0f} here, not {scale!r}"
+        )
+    return float(scale)

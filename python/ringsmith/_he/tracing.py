@@ -9,11 +9,12 @@ from ringsmith import _locations
 from ringsmith._errors import CompileError
 from ringsmith._he import graph, noise
 from ringsmith._he.automatic import Approximate, Exact
-from ringsmith._he.context import Context, Type
+from ringsmith._he.context import Context
 from ringsmith._he.encrypted import Encrypted, mixed_contexts
 from ringsmith._he.graph import Node
 from ringsmith._he.manual import Manual
 from ringsmith._he.policy import Policy
+from ringsmith._he.types import Type
 from ringsmith._poly import check_arity, definition
 
 Function = Callable[..., Any]
