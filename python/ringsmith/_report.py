@@ -165,7 +165,7 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
     has_ring = not integers or any(launch["butterflies"] for launch in bundle["launches"])
     if has_ring:
         yield "ring", f"X^{bundle['n']} {'-' if bundle['cyclic'] else '+'} 1"
-        widths = Counter(q.bit_length() for q in bundle["moduli"])
+        widths = Counter(q.bit_length() for q in dict.fromkeys(bundle["moduli"]))
         yield "moduli", ", ".join(f"{count} of {bits} bits" for bits, count in widths.items())
     for kind in () if "keys" in bundle else ("input", "output"):
         for i, operand in enumerate(bundle[f"{kind}s"]):

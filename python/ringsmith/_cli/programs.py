@@ -113,5 +113,7 @@ def _annotated_types(program: Program) -> list[typing.Any]:
         if positional and parameter.default is parameter.empty:
             parts = (parameter.annotation, *typing.get_args(parameter.annotation))
             bare = Encrypted if any(part is Encrypted for part in parts) else None
-            found.append(next((part for part in parts if isinstance(part, Ring | Integers | Type)), bare))
+            found.append(
+                next((part for part in parts if isinstance(part, Ring | Integers | Type)), bare)
+            )
     return found
