@@ -2,6 +2,7 @@
 
 import argparse
 import runpy
+import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -74,9 +75,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parser.parse_args(argv)
     target = _compiler.resolve_target(options.target)
     examples = {c.name: runpy.run_path(c.arguments) for c in runner.select(CASES, options.names)}
+    print(f"Compiling {len(examples)} programs for {target}", file=sys.stderr)
     with ThreadPoolExecutor(runner.CORES) as pool:
         subjects = list(pool.map(lambda name: Subject(name, examples[name], target), examples))
-    rows = [measure(subject, options.threads) for subject in subjects]
+    rows = []
+    for subject in subjects:
+        print(f"Timing and checking {subject.name}", file=sys.stderr)
+        rows.append(measure(subject, options.threads))
     return runner.report(rows, COLUMNS, options)
 
 

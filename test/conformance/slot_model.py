@@ -146,9 +146,12 @@ def check(
     values: Sequence[Any] | None = None,
     **options: Any,
 ) -> rs.Program:
-    """Compile a function, and compare what it decrypts to with NumPy's result."""
+    """Compile a function, and compare what it decrypts to with NumPy's result.
+
+    The emulator is the default target, since its code compiles fastest.
+    """
     context, generator = types[0].context, np.random.default_rng(1)
-    program: rs.Program = rs.compile(function, types, **{"target": "cpu", **options})
+    program: rs.Program = rs.compile(function, types, **{"target": "emulator", **options})
     values = values or [random_values(context, generator, context.slots) for _ in types]
     inputs = [
         client.encrypt(v, kind) if kind.parts > 1 else v

@@ -149,7 +149,7 @@ def test_other_misuses_are_refused() -> None:
         traced(lambda x: x + kept[0])
     with pytest.raises(rs.CompileError, match="a plaintext argument can only be"):
         rs.compile(lambda x, w: x + w * w, [CKKS.ciphertext(), CKKS.plaintext()])
-    with pytest.raises(rs.ParameterError, match="a Ring for each argument, or else"):
+    with pytest.raises(rs.ParameterError, match=r"a Ring for each argument, .*or else"):
         rs.compile(lambda x, _: x, [CKKS.ciphertext(), rs.Ring(64, [257])])
 
 
