@@ -17,7 +17,7 @@ fuzz() {
   cmake --build "$folder" --parallel "$(compile_jobs)" --target "fuzz-$1" >"$folder/$1.log" &&
     .venv/bin/python test/fuzz/seeds.py "$1" "$corpus" &&
     "$folder/bin/fuzz-$1" "$2" -seed=1 -timeout=10 -malloc_limit_mb=512 -max_len=8192 \
-      -artifact_prefix="$folder/$1-" "$corpus" 2>"$folder/$1.log" &&
+      -dict=test/fuzz/edges.dict -artifact_prefix="$folder/$1-" "$corpus" 2>"$folder/$1.log" &&
     tail -n 1 "$folder/$1.log" && return
   tail -n 60 "$folder/$1.log"
   return 1

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import threading
 from collections import defaultdict, deque
+from contextlib import suppress
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_void_p
 
 from ringsmith import _runtime
@@ -98,10 +99,10 @@ class Gpu:
         self._driver.cuCtxPopCurrent_v2(c_void_p())
 
     def allocate(self, size: int, stream: Stream) -> Memory:
-        with self._lock:
-            if spares := self._spare_memory.get((stream, size)):
-                self._spare_bytes -= size
-                return Memory(self, stream, size, spares.pop())
+        with self._lock, suppress(IndexError):
+            spare = self._spare_memory.get((stream, size), []).pop()
+            self._spare_bytes -= size
+            return Memory(self, stream, size, spare)
         address = c_void_p()
         result = self._driver.cuMemAlloc_v2(byref(address), size)
         if result == _OUT_OF_MEMORY:
@@ -176,8 +177,8 @@ class Gpu:
         with self._lock:
             spares, self._spare_memory, self._spare_bytes = self._spare_memory, fresh, 0
         for addresses in spares.values():
-            for address in addresses:
-                self._driver.cuMemFree_v2(address)
+            while addresses:  # An interrupted `allocate` may still hold the list.
+                self._driver.cuMemFree_v2(addresses.pop())
 
 
 _gpus: dict[int, Gpu] = {}

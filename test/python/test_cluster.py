@@ -74,6 +74,16 @@ def errors_come_in_their_turn(cluster, good, expected):
         assert np.array_equal(results, [expected] * 2)
 
 
+def a_program_is_served_with_its_keys(folder):
+    bgv = rs.BGV(16, bits=[50, 50], special_bits=[50], plain_modulus=97)
+    program = rs.compile(lambda x: x * x, [bgv.ciphertext()], target="cpu")
+    client = bgv.client(insecure=True)
+    client.evaluation_keys(program).save(folder / "keys")
+    with rs.Cluster(program, keys=folder / "keys") as cluster:
+        squares = cluster.map(client.encrypt([x]) for x in range(5))
+        assert [client.decrypt(square)[0] for square in squares] == [0, 1, 4, 9, 16]
+
+
 def test_a_cluster(ray, ring, mac, tmp_path):
     """One test, since each process of pytest would start a cluster of its own."""
     key, *requests = (fill(ring, seed=seed) for seed in range(41))
@@ -87,6 +97,8 @@ def test_a_cluster(ray, ring, mac, tmp_path):
         errors_come_in_their_turn(cluster, requests[0], expected[0])
     with pytest.raises(rs.DeviceError, match="closed"):
         next(cluster.map(requests))
+
+    a_program_is_served_with_its_keys(tmp_path)
 
     with pytest.raises(rs.DeviceError, match="has none"):
         rs.Cluster(rs.compile(rs.ntt, [rs.Ring(16, [97])], target="sm_90"))
