@@ -3,9 +3,11 @@
 import argparse
 import ctypes
 import itertools
+import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -19,16 +21,19 @@ CASES = [
         "multiply_relinearize",
         "ckks.multiply_relinearize --n 65536 --bits 50x24 --special-bits 50x6",
     ),
-    runner.Case("rotate", "ckks.rotate --steps 1 --n 65536 --bits 50x24 --special-bits 50"),
+    runner.Case(
+        "medium",
+        "bfv.multiply_relinearize --n 32768 --bits 55x15 --special-bits 56 --plain-modulus 65537",
+    ),
     runner.Case("small", "bfv.multiply --n 16384 --bits 50x8 --plain-modulus 65537"),
 ]
 MEMORIES = ("ordinary", "pinned")  # where the requests lie
 STREAMS = (1, 2, 4)
-_WARM_UP = 16  # requests, by which all buffers exist
+_WARM_UP = 8  # requests, by which all buffers exist
 # Requests take turns with this much input, so that none is found in the processor's caches.
-_DISTINCT_BYTES = 1 << 29
+_DISTINCT_BYTES = 1 << 28
 _MOST_DISTINCT = 128
-_COPIES = 20
+_COPIES = 10
 
 
 def _copy_us(kernel: rs.Kernel, up: int, down: int) -> dict[str, float]:
@@ -76,8 +81,14 @@ def _request_us(results: Iterator[Array], expected: Sequence[Array], seconds: fl
     return elapsed / count * 1e6
 
 
+def _kernel(case: runner.Case, options: argparse.Namespace) -> rs.Kernel:
+    if options.bundles:
+        return rs.load(options.bundles / f"{case.name}.rsk")
+    return rs.Kernel(_build.build(*runner.program(case.arguments, options.target), cache=True))
+
+
 def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
-    kernel = rs.Kernel(_build.build(*runner.program(case.arguments, options.target), cache=True))
+    kernel = _kernel(case, options)
     inputs = _timing.random_inputs(kernel)
     own = kernel._operation.inputs.count("ciphertext") if kernel._operation else len(inputs)
     shared, up = inputs[own:], sum(array.nbytes for array in inputs[:own])
@@ -106,6 +117,7 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
             )
             row[f"{memory}_{streams}_us"] = _request_us(results, expected, options.seconds)
         row[f"{memory}_percent"] = 100 * bound / min(row[f"{memory}_{s}_us"] for s in STREAMS)
+        print(case.name, json.dumps(row), file=sys.stderr)
     return row
 
 
@@ -128,6 +140,7 @@ def main(argv: Sequence[str] | None = None, cases: Sequence[runner.Case] = CASES
     parser.add_argument("--target", default="auto")
     parser.add_argument("--seconds", type=float, default=0.5, help="of each measurement")
     parser.add_argument("--threads", type=int, help="that copy a request")
+    parser.add_argument("--bundles", type=Path, metavar="DIR", help="has CASE.rsk, compiled before")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
     rows = [_row(case, options) for case in runner.select(cases, options.names)]
