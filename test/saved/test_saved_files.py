@@ -1,0 +1,58 @@
+"""Files that earlier releases wrote must keep their meaning, so these are never written again.
+
+A release that changes a format adds a folder. The secret keys here protect nothing.
+"""
+
+import platform
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import oracle
+import ringsmith as rs
+from harness import assert_equal, gpu_target
+from operands import fill
+
+each_release = pytest.mark.parametrize(
+    "folder", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name
+)
+
+
+def can_run(chip):
+    if chip == "avx2":
+        return platform.machine() == "x86_64"
+    return int((gpu_target() or "sm_0").removeprefix("sm_")) >= 90
+
+
+@each_release
+@pytest.mark.parametrize("chip", ["avx2", "sm_90"])
+def test_a_program_with_its_keys_and_a_ciphertext(folder, chip):
+    program, client = rs.load(folder / f"program-{chip}.rsk"), rs.Client.load(folder / "secret.key")
+    x, keys = rs.Ciphertext.load(folder / "x.ciphertext"), folder / "evaluation.keys"
+    assert client.decrypt(x)[:4].tolist() == [5, 6, 7, 20]
+    assert program.description["key_bytes"] == 2 * 2 * 3 * 16 * 8
+    assert program.load_keys(keys).context == client.context == program.context
+    if can_run(chip):
+        assert client.decrypt(program(x, keys=keys))[:4].tolist() == [26, 38, 52, 400 % 97]
+
+
+@each_release
+def test_a_recipes_bundle(folder, ringsmith):
+    path = folder / "recipe-avx2.rsk"
+    assert "ckks.rescale" in ringsmith(f"inspect '{path}'").succeeded()
+    ringsmith(f"check '{path}'").succeeded()
+    if can_run("avx2"):
+        # The constant 5000 has that value at every point, and 5000 / 193 rounds to 26.
+        x = np.broadcast_to([[5000 % 97], [5000 % 193]], (2, 2, 16))
+        assert_equal(rs.load(path)(x), np.full((2, 1, 16), 26))
+
+
+@each_release
+def test_a_schedule_and_its_mlir_file(folder):
+    kernel = rs.compile(folder / "mac.mlir", schedule=folder / "schedule.json", target="emulator")
+    chosen = kernel.description["schedule"]
+    assert (chosen["passes"], chosen["twiddles"]) == ([4, 6], "compact")
+    ring = rs.Ring(1024, [12289, 2147473409])
+    a, b = (oracle.Residues(ring, fill(ring, seed=seed)) for seed in (0, 1))
+    assert_equal(kernel(a.words, b.words), (a * b + a).words)
