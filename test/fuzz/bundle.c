@@ -1,9 +1,12 @@
 // Opens a bundle, and follows every index in one that is accepted. None of its code runs.
 #include "array.h"
 #include "plan.h"
+#include "residues.h"
 
 #include <string.h>
 #include <zlib.h>
+
+enum { MOST_OPERAND_BYTES = 1 << 16 };
 
 // So that a mutant gets past the size and the checksum, to the records.
 static void mend_header(char *bytes, size_t size) {
@@ -17,8 +20,10 @@ static uint64_t follow(const rs_bundle *bundle, uint64_t *words) {
   uint64_t sum = strlen(rs_bundle_description(bundle));
   for (size_t i = 0; i < bundle->operand_count; ++i) {
     const rs_operand *operand = rs_bundle_operand(bundle, i);
-    if (operand->moduli)
-      sum += operand->moduli[operand->shape[operand->rank - 2] - 1];
+    void *zeros = operand->bytes <= MOST_OPERAND_BYTES ? rs_new_array(operand->bytes, 1) : NULL;
+    if (zeros)
+      sum += rs_residues_check(operand, i, zeros);
+    free(zeros);
   }
   rs_plan_resolve(bundle, NULL, NULL, NULL, words);
   for (size_t i = 0; i < bundle->launch_count; ++i) {

@@ -31,6 +31,9 @@ def bundle():
     yield bytes(plan)
     yield bytes(replace(plan, backend=runtime_support.EMULATOR))
     yield bytes(replace(plan, backend=runtime_support.CUDA, code=b"ptx\0", cubin=b"cubin"))
+    integers = [replace(operand, first_modulus=1 << 30) for operand in plan.operands]
+    for limits in ([250, 0], [250, 1], [200, 2, 1, 2, 3, 4]):
+        yield bytes(replace(plan, operands=integers, moduli=limits))
 
 
 def seal():
