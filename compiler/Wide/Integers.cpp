@@ -10,14 +10,10 @@ using namespace mlir;
 namespace ringsmith::wide {
 namespace {
 
-/// The array over which a job's threads are spread.
-IntType domainOf(Job job) {
+Grid gridOf(Job job, const Settings &settings) {
   auto limbs = job.value.getDefiningOp<ToLimbsOp>();
-  return intOf(limbs ? limbs.getInput() : job.value);
+  return {intOf(limbs ? limbs.getInput() : job.value), settings.vectorLanes()};
 }
-
-/// Whether a block takes adjacent coefficients of one polynomial. Otherwise it takes several.
-bool isTiled(IntType domain) { return domain.getLength() >= kThreadsOfJob / 2; }
 
 /// How many low bits of each value the result depends on.
 DenseMap<Value, int64_t> demandedBits(Block &block) {
@@ -57,39 +53,34 @@ unsigned chooseRadix(Block &block) {
                              kLeastRadix, NumberBuilder::kMaxRadix);
 }
 
+/// Whether a view takes coefficient j of one polynomial as its coefficient j.
+bool keepsCoefficients(ViewOp view) {
+  size_t rank = view.getOffsets().size();
+  if (rank == 0 || view.getOffsets().back() != 0 || view.leaves(rank - 1))
+    return false;
+  ArrayRef<int64_t> last = view.getRow(rank - 1);
+  return last.back() == 1 && size_t(llvm::count(last, 0)) + 1 == last.size() &&
+         llvm::all_of(llvm::seq(rank - 1),
+                      [&](size_t axis) { return view.getRow(axis).back() == 0; });
+}
+
 /// An index, and the values that have been computed at it.
 struct Point {
   Values index;
+  /// Whether the block's threads are at its tile of coefficients, all in one polynomial.
+  bool isAtTile = false;
   DenseMap<Value, Number> known = DenseMap<Value, Number>();
 };
 
 class IntegerEmitter {
 public:
-  IntegerEmitter(IntegerBuilder &builder, Job job, Bindings &bindings)
-      : b(builder), job(job), bindings(bindings), numbers(b, chooseRadix(*job.call.getBody())),
-        demands(demandedBits(*job.call.getBody())) {}
+  IntegerEmitter(IntegerBuilder &builder, Job job, Bindings &bindings, const Settings &settings)
+      : b(builder), job(job), bindings(bindings), settings(settings),
+        numbers(b, chooseRadix(*job.call.getBody())), demands(demandedBits(*job.call.getBody())),
+        grid(gridOf(job, settings)), position(grid.emit(b)) {}
 
-  /// Surplus threads repeat the last integer. A CPU lets them store it too, which keeps its code
-  /// free of conditions.
-  void run(bool isGpu) {
-    IntType domain = domainOf(job);
-    Value block = tile::BlockIdOp::create(b, 0);
-    int64_t count = isTiled(domain) ? domain.getLength() : domain.getSize();
-    Point point;
-    if (isTiled(domain)) {
-      SmallVector<int64_t> grid(domain.getShape());
-      tiles = grid.back() = llvm::divideCeilSigned(count, kThreadsOfJob);
-      point.index = unravel(b, block, grid);
-      tile = block = point.index.back();
-    }
-    Value number = b.add(b.mul(block, kThreadsOfJob), tile::ThreadIdOp::create(b));
-    bool hasSurplus = count % kThreadsOfJob != 0;
-    Value clamped = hasSurplus ? b.min(number, count - 1) : number;
-    if (isTiled(domain))
-      tiledIndex = point.index.back() = clamped;
-    else
-      point.index = unravel(b, clamped, domain.getShape());
-
+  void run() {
+    Point point{position.index, grid.isTiled()};
     Memory output = job.output(bindings);
     auto limbs = job.value.getDefiningOp<ToLimbsOp>();
     Values words = numbers.piecesOf(evaluate(limbs ? limbs.getInput() : job.value, point),
@@ -98,10 +89,11 @@ public:
       point.index[concat.getAxis()] = b.add(point.index[concat.getAxis()], job.first);
     auto store = [&] {
       Value integer = output.locate(point.index);
-      for (auto [position, word] : llvm::enumerate(words))
-        output.write(integer, int64_t(position), word);
+      for (auto [number, word] : llvm::enumerate(words))
+        output.write(integer, int64_t(number), word);
     };
-    hasSurplus &&isGpu ? b.when(b.less(number, count), store) : store();
+    // On a CPU a repeated integer is stored again, which keeps the code free of conditions.
+    position.isFirst &&settings.device.isGpu() ? b.when(position.isFirst, store) : store();
   }
 
 private:
@@ -119,8 +111,8 @@ private:
     return point.known[value] = number;
   }
 
-  Number evaluateAt(Value value, Values index) {
-    Point point{std::move(index)};
+  Number evaluateAt(Value value, Values index, bool isAtTile = false) {
+    Point point{std::move(index), isAtTile};
     return evaluate(value, point);
   }
 
@@ -154,11 +146,12 @@ private:
         .Case([&](ShrOp by) { return numbers.shift(operand(0), int64_t(by.getAmount()), width); })
         .Case([&](WrapOp) { return numbers.shift(operand(0), 0, width); })
         .Case<ViewOp, SumOp, FilterOp, AutomorphismOp, DigitsOp, LiftOp>(
-            [&](auto each) { return emit(each, point.index, width); });
+            [&](auto each) { return emit(each, point, width); });
   }
 
   /// x at an index, or 0 if that is outside x on one of the axes in doubt.
-  Number evaluatePadded(Value x, Values index, function_ref<bool(unsigned)> inDoubt) {
+  Number evaluatePadded(Value x, Values index, function_ref<bool(unsigned)> inDoubt,
+                        bool isAtTile = false) {
     Value inside;
     for (auto [axis, at, extent] : llvm::enumerate(index, intOf(x).getShape())) {
       if (!inDoubt(axis))
@@ -166,49 +159,55 @@ private:
       inside = inside ? b.bitAnd(inside, b.less(at, extent)) : b.less(at, extent);
       at = b.min(at, extent - 1);
     }
-    Number number = evaluateAt(x, index);
+    Number number = evaluateAt(x, index, isAtTile);
     return inside ? numbers.keepIf(inside, number) : number;
   }
 
-  Number emit(ViewOp view, const Values &index, Width) {
+  Number emit(ViewOp view, const Point &point, Width) {
     Values source;
     for (auto [axis, offset] : llvm::enumerate(view.getOffsets())) {
       Value at = b.number(offset);
-      for (auto [step, own] : llvm::zip(view.getRow(axis), index))
+      for (auto [step, own] : llvm::zip(view.getRow(axis), point.index))
         at = b.add(b.mul(own, step), at);
       source.push_back(at);
     }
-    return evaluatePadded(view.getInput(), source,
-                          [&](unsigned axis) { return view.leaves(axis); });
+    return evaluatePadded(
+        view.getInput(), source, [&](unsigned axis) { return view.leaves(axis); },
+        point.isAtTile && keepsCoefficients(view));
   }
 
-  Number emit(SumOp sum, const Values &index, Width width) {
+  Number emit(SumOp sum, const Point &point, Width width) {
     int64_t extent = sum.getInput().getType().getShape()[sum.getAxis()];
     auto term = [&](Value at) {
-      Values source = index;
+      Values source = point.index;
       source.insert(source.begin() + sum.getAxis(), at);
-      return evaluateAt(sum.getInput(), source);
+      return evaluateAt(sum.getInput(), source,
+                        point.isAtTile && sum.getAxis() < point.index.size());
     };
     return extent == 1 ? term(b.number(0))
                        : numbers.sum({.width = width}, b.number(extent), extent, term);
   }
 
   /// A block that takes adjacent coefficients passes over the taps that miss them all.
-  Number emit(FilterOp filter, const Values &index, Width width) {
+  Number emit(FilterOp filter, const Point &point, Width width) {
+    const Values &index = point.index;
+    // The tables are in constant memory, which is small.
+    constexpr int64_t kMostTiles = 512;
     ArrayRef<int64_t> taps = filter.getTaps();
     Value first = b.number(0);
     Value count = b.number(taps.size());
-    if (index.back() == tiledIndex) {
+    if (point.isAtTile && grid.getTiles() <= kMostTiles) {
       Words firsts;
       Words counts;
-      for (int64_t start = 0; start < tiles * kThreadsOfJob; start += kThreadsOfJob) {
-        const int64_t *begin = llvm::upper_bound(taps, -start - kThreadsOfJob);
+      for (int64_t tile = 0; tile < grid.getTiles(); ++tile) {
+        const int64_t *begin = llvm::upper_bound(taps, -(tile + 1) * kThreadsOfJob);
+        const int64_t *end =
+            llvm::lower_bound(taps, filter.getInput().getType().getLength() - grid.firstOf(tile));
         firsts.push_back(begin - taps.begin());
-        counts.push_back(llvm::lower_bound(taps, filter.getInput().getType().getLength() - start) -
-                         begin);
+        counts.push_back(end - begin);
       }
-      first = b.lookUp(tile, firsts);
-      count = b.lookUp(tile, counts);
+      first = b.lookUp(position.tile, firsts);
+      count = b.lookUp(position.tile, counts);
     }
     auto lookUp = [&](Value i, ArrayRef<int64_t> table) {
       return b.lookUp(b.add(first, i), llvm::map_to_vector(table, [](int64_t entry) -> uint64_t {
@@ -226,7 +225,8 @@ private:
   }
 
   /// Coefficient i goes to i g, and X^N = -1.
-  Number emit(AutomorphismOp map, Values index, Width width) {
+  Number emit(AutomorphismOp map, const Point &point, Width width) {
+    Values index = point.index;
     int64_t n = map.getType().getLength();
     Value exponent = b.mul(index.back(), inverseMod(map.getElement(), 2 * n));
     index.back() = b.bitAnd(exponent, n - 1);
@@ -235,7 +235,8 @@ private:
                          b.sub(b.number(1, 64), b.add(wraps, wraps)), 0, width);
   }
 
-  Number emit(DigitsOp digits, const Values &index, Width width) {
+  Number emit(DigitsOp digits, const Point &point, Width width) {
+    const Values &index = point.index;
     Memory memory = job.memoryOf(digits.getInput(), bindings);
     Value integer = memory.locate(ArrayRef(index).drop_back());
     auto offset = int64_t(digits.getOffset());
@@ -252,36 +253,41 @@ private:
     return numbers.regroup(words, 64, false, 0, width);
   }
 
-  Number emit(LiftOp lift, const Values &index, Width width) {
+  Number emit(LiftOp lift, const Point &point, Width width) {
     Memory limbs = job.memoryOf(lift.getInput(), bindings);
-    Value coefficient = limbs.locate(index);
+    Lift request{lift.getInput().getType().getRing().getModuli(), limbs, limbs.locate(point.index),
+                 width};
     if (limbs.getWordCount() == 1 && !widthOf(lift).isSigned)
-      return numbers.regroup(limbs.read(coefficient, 0), 64, false, 0, width);
-    return emitLift(b, numbers, bindings, lift.getInput().getType().getRing().getModuli(), limbs,
-                    coefficient, width);
+      return numbers.regroup(limbs.read(request.coefficient, 0), 64, false, 0, width);
+    // Tensor cores read a whole tile. The limbs have one, since N is a power of two.
+    if (point.isAtTile && settings.device.hasByteTensorCores() &&
+        settings.schedule.mix.at(-1) != MixLowering::Words) {
+      Values index = point.index;
+      index.back() =
+          b.add(b.mul(position.tile, kThreadsOfJob), b.bitAnd(tile::ThreadIdOp::create(b), ~3U));
+      request.quad = limbs.locate(index);
+    }
+    return emitLift(b, numbers, bindings, request);
   }
 
   IntegerBuilder &b;
   Job job;
   Bindings &bindings;
+  const Settings &settings;
   NumberBuilder numbers;
   DenseMap<Value, int64_t> demands;
-  /// In a tiled job: the blocks of a polynomial, this block among them, and the thread's
-  /// coefficient.
-  int64_t tiles = 0;
-  Value tile, tiledIndex;
+  Grid grid;
+  Grid::Position position;
 };
 
 } // namespace
 
-int64_t blocksOfIntegers(Job job) {
-  IntType domain = domainOf(job);
-  int64_t count = isTiled(domain) ? domain.getLength() : domain.getSize();
-  return domain.getSize() / count * llvm::divideCeilSigned(count, kThreadsOfJob);
+int64_t blocksOfIntegers(Job job, const Settings &settings) {
+  return gridOf(job, settings).getBlocks();
 }
 
-void emitIntegers(IntegerBuilder &b, Job job, Bindings &bindings, bool isGpu) {
-  IntegerEmitter(b, job, bindings).run(isGpu);
+void emitIntegers(IntegerBuilder &b, Job job, Bindings &bindings, const Settings &settings) {
+  IntegerEmitter(b, job, bindings, settings).run();
 }
 
 } // namespace ringsmith::wide

@@ -2,11 +2,11 @@
 #ifndef RINGSMITH_COMPILER_WIDE_JOB_H
 #define RINGSMITH_COMPILER_WIDE_JOB_H
 
+#include "compiler/Settings/Settings.h"
+#include "compiler/Wide/Grid.h"
 #include "compiler/Wide/Memory.h"
 
 namespace ringsmith::wide {
-
-constexpr int64_t kThreadsOfJob = 128;
 
 struct Job {
   CallOp call;
@@ -30,24 +30,9 @@ struct Job {
   }
 };
 
-/// The index in a shape that has this number, in row-major order.
-inline Values unravel(IntegerBuilder &b, mlir::Value number, llvm::ArrayRef<int64_t> shape) {
-  Values index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    if (llvm::product_of(shape.take_front(axis)) == 1) {
-      index[axis] = shape[axis] == 1 ? b.number(0) : std::exchange(number, b.number(0));
-      continue;
-    }
-    mlir::Value outer = b.createOrFold<mlir::arith::DivUIOp>(number, b.number(shape[axis]));
-    index[axis] = b.sub(number, b.mul(outer, shape[axis]));
-    number = outer;
-  }
-  return index;
-}
-
 /// A thread for each integer.
-int64_t blocksOfIntegers(Job job);
-void emitIntegers(IntegerBuilder &b, Job job, Bindings &bindings, bool isGpu);
+int64_t blocksOfIntegers(Job job, const Settings &settings);
+void emitIntegers(IntegerBuilder &b, Job job, Bindings &bindings, const Settings &settings);
 
 /// A block for each span of a wide.carry or a wide.survey. Returns its shared memory, in bytes.
 int64_t blocksOfCarries(Job job);

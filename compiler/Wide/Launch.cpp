@@ -1,5 +1,6 @@
 #include "compiler/Wide/Launch.h"
 #include "compiler/Distribute/Kernel.h"
+#include "compiler/Distribute/Record.h"
 #include "compiler/Wide/Job.h"
 
 using namespace mlir;
@@ -30,11 +31,12 @@ bool carries(const Job &job) {
 }
 
 /// What was fused into a routine.
-std::string describe(CallOp call) {
+std::string describe(CallOp call, bool usesTensorCores) {
   SetVector<StringRef> names;
   for (Operation &op : call.getBody()->without_terminator())
     if (!isa<ConstantOp, ViewOp>(op))
-      names.insert(op.getName().stripDialect());
+      names.insert(isa<LiftOp>(op) && usesTensorCores ? "lift on tensor cores"
+                                                      : op.getName().stripDialect());
   return names.empty() ? "copy" : llvm::join(names, ", ");
 }
 
@@ -51,19 +53,39 @@ double productsOf(Operation *op) {
   return 0;
 }
 
-DictionaryAttr factsOf(tile::LaunchOp launch, const Settings &settings) {
+int64_t bytesOf(Value array) {
+  if (isInt(array))
+    return intOf(array).getSize() * intOf(array).getWordCount() * kWordBytes;
+  poly::PolyType type = poly::typeOf(array);
+  return llvm::product_of(type.getShape()) * type.getLimbCount() * int64_t(type.getRing().getN()) *
+         kWordBytes;
+}
+
+/// Of an operand that has only views, no more is read than they show.
+int64_t bytesMovedBy(CallOp call) {
+  int64_t bytes = bytesOf(call.getBody()->getTerminator()->getOperand(0));
+  for (Value operand : call.getBody()->getArguments()) {
+    int64_t shown = 0;
+    for (Operation *user : operand.getUsers())
+      shown += bytesOf(isa<ViewOp>(user) ? user->getResult(0) : operand);
+    bytes += std::min(shown, bytesOf(operand));
+  }
+  return bytes;
+}
+
+DictionaryAttr factsOf(tile::LaunchOp launch, func::FuncOp kernel, const Settings &settings) {
+  bool usesTensorCores =
+      kernel.walk([](tile::MmaOp) { return WalkResult::interrupt(); }).wasInterrupted();
   Builder b(launch);
   SetVector<Attribute> operations;
-  int64_t limbs = 0;
+  int64_t bytes = 0;
   double work = 0;
   for (auto call : launch.getOps<CallOp>()) {
-    operations.insert(b.getStringAttr(describe(call)));
-    limbs += llvm::sum_of(call.getLimbs());
+    operations.insert(b.getStringAttr(describe(call, usesTensorCores)));
+    bytes += bytesMovedBy(call);
     for (Operation &op : *call.getBody())
       work += productsOf(&op);
   }
-  int64_t bytes = limbs * settings.storageBytes
-                  << basisOf(launch->getParentOfType<ModuleOp>()).getLogN();
   const Device &device = settings.device;
   Attribute floor = b.getF64FloatAttr(device.floorMicroseconds(work, double(bytes)));
   return b.getDictionaryAttr({
@@ -93,14 +115,14 @@ FailureOr<Dispatch> emitLaunch(tile::LaunchOp launch, StringRef name, RecordWrit
   int64_t mostBlocks = 0;
   int64_t sharedBytes = 0;
   for (auto [number, job] : llvm::enumerate(jobs)) {
-    int64_t blocks = carries(job) ? blocksOfCarries(job) : blocksOfIntegers(job);
+    int64_t blocks = carries(job) ? blocksOfCarries(job) : blocksOfIntegers(job, settings);
     mostBlocks = std::max(mostBlocks, blocks);
     Value isOwn = b.equal(tile::BlockIdOp::create(b, 1), number);
     b.when(b.bitAnd(isOwn, b.less(tile::BlockIdOp::create(b, 0), blocks)), [&] {
       if (carries(job))
         sharedBytes = std::max(sharedBytes, emitCarries(b, job, bindings));
       else
-        emitIntegers(b, job, bindings, settings.device.isGpu());
+        emitIntegers(b, job, bindings, settings);
     });
   }
   const Arguments &arguments = bindings.getArguments();
@@ -112,7 +134,7 @@ FailureOr<Dispatch> emitLaunch(tile::LaunchOp launch, StringRef name, RecordWrit
   setInteger(kernel, kSharedBytes, sharedBytes);
   setInteger(kernel, kArgumentCount, int64_t(arguments.words.size()));
   return Dispatch{
-      kernel, {mostBlocks, int64_t(jobs.size()), 1}, arguments, factsOf(launch, settings)};
+      kernel, {mostBlocks, int64_t(jobs.size()), 1}, arguments, factsOf(launch, kernel, settings)};
 }
 
 } // namespace ringsmith::wide

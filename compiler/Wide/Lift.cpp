@@ -15,10 +15,9 @@ constexpr size_t kUnrolled = 400;
 
 class Lifter {
 public:
-  Lifter(IntegerBuilder &builder, NumberBuilder &numbers, ArrayRef<uint64_t> moduli,
-         const Memory &limbs, Value coefficient, Width width)
-      : b(builder), numbers(numbers), moduli(moduli), limbs(limbs), coefficient(coefficient),
-        width(width), limbWidth{int64_t(std::bit_width(*llvm::max_element(moduli))), false},
+  Lifter(IntegerBuilder &builder, NumberBuilder &numbers, const Lift &lift)
+      : b(builder), numbers(numbers), lift(lift), moduli(lift.moduli), width(lift.width),
+        limbWidth{int64_t(std::bit_width(*llvm::max_element(moduli))), false},
         product(64 * (moduli.size() + 2), 1) {
     for (uint64_t q : moduli)
       product *= q;
@@ -32,7 +31,7 @@ public:
     Values words;
     Value estimate = half();
     for (auto [i, q] : llvm::enumerate(moduli)) {
-      words.push_back(limbs.read(coefficient, int64_t(i)));
+      words.push_back(lift.limbs.read(lift.coefficient, int64_t(i)));
       estimate = b.add(estimateOf(words.back(), b.number(reciprocalOf(q), 64)), estimate);
     }
     Number total = correction(estimate);
@@ -41,51 +40,70 @@ public:
     return total;
   }
 
-  /// A row of the table has the digits of Q/q_i and then the reciprocal, in 32 bits each.
   Number looped(Bindings &bindings) {
     size_t digits = numbers.digitsFor(width);
-    size_t rowBytes = llvm::alignTo(digits + 1, kVector) * kEntryBytes;
-    Value table = bindings.ofTable(tableOf(digits, rowBytes / kEntryBytes));
-    auto entries = [&](Value i) {
-      Value row = b.add(table, b.resize(b.mul(i, rowBytes), 64));
-      Values all;
-      while (all.size() <= digits) {
+    size_t rowLength = llvm::alignTo(digits, kVector);
+    Value table = bindings.ofTable(tableOf(rowLength));
+    Number start = correction(loopedEstimate(bindings));
+    return numbers.sum(start, b.number(moduli.size()), int64_t(moduli.size()), [&](Value i) {
+      Value word = lift.limbs.read(lift.coefficient, i);
+      Value row = b.add(table, b.resize(b.mul(i, rowLength * kEntryBytes), 64));
+      Values cofactor;
+      while (cofactor.size() < digits) {
         auto read = tile::ReadOp::create(b, SmallVector<Type>(kVector, b.getI32Type()),
-                                         tile::Space::Table, row, all.size() * kEntryBytes);
+                                         tile::Space::Table, row, cofactor.size() * kEntryBytes);
         for (Value entry : read.getWords())
-          all.push_back(b.resize(entry, 64));
+          cofactor.push_back(b.resize(entry, 64));
       }
-      return all;
-    };
-
-    Value count = b.number(moduli.size());
-    Value estimate = b.loop(count, 1, half(), [&](Value i, ValueRange sum) {
-                        Value word = limbs.read(coefficient, i);
-                        return Values{b.add(estimateOf(word, entries(i)[digits]), sum.front())};
-                      }).front();
-    return numbers.sum(correction(estimate), count, int64_t(moduli.size()), [&](Value i) {
-      Value word = limbs.read(coefficient, i);
-      return term(word, numbers.fromDigits(Values(ArrayRef(entries(i)).take_front(digits))));
+      cofactor.resize(digits);
+      return term(word, numbers.fromDigits(cofactor));
     });
+  }
+
+  Number onTensorCores(Bindings &bindings) {
+    unsigned bits = llvm::alignTo(width.bits(), 32);
+    auto cofactors =
+        llvm::map_to_vector(moduli, [&](uint64_t q) { return product.udiv(q).zextOrTrunc(bits); });
+    Value k = b.shiftRight(loopedEstimate(bindings), 2 * kEstimateBits);
+    Values pieces = multiplyBytes(b, bindings, lift, cofactors, k, -product.zextOrTrunc(bits));
+    return numbers.regroup(pieces, 32, false, 0, width);
   }
 
 private:
   static constexpr size_t kVector = 4;
   static constexpr size_t kEntryBytes = 4;
 
-  Words tableOf(size_t digits, size_t rowLength) const {
-    Words table(moduli.size() * rowLength / 2, 0);
-    for (auto [i, q] : llvm::enumerate(moduli)) {
-      APInt cofactor = product.udiv(q).zextOrTrunc(digits * numbers.getRadix());
-      for (size_t column = 0; column <= digits; ++column) {
-        uint64_t entry =
-            column == digits
-                ? reciprocalOf(q)
-                : cofactor.extractBitsAsZExtValue(numbers.getRadix(), column * numbers.getRadix());
-        table[(i * rowLength + column) / 2] |= entry << 32 * (column % 2);
-      }
+  /// Row i has the digits of Q/q_i, in 32 bits each.
+  Words tableOf(size_t rowLength) const {
+    unsigned radix = numbers.getRadix();
+    Words table;
+    for (uint64_t q : moduli) {
+      APInt cofactor = product.udiv(q).zextOrTrunc(rowLength * radix);
+      for (size_t column = 0; column < rowLength; column += 2)
+        table.push_back(cofactor.extractBitsAsZExtValue(radix, column * radix) |
+                        cofactor.extractBitsAsZExtValue(radix, (column + 1) * radix) << 32);
     }
     return table;
+  }
+
+  /// Several limbs a turn keep several reads in flight.
+  Value loopedEstimate(Bindings &bindings) {
+    constexpr size_t kAtOnce = 8;
+    Words reciprocals = llvm::map_to_vector<6>(moduli, [&](uint64_t q) { return reciprocalOf(q); });
+    reciprocals.resize(llvm::alignTo(moduli.size(), kAtOnce), 0);
+    Value table = bindings.ofTable(reciprocals);
+    auto turn = [&](Value first, ValueRange carried) {
+      Value sum = carried.front();
+      Value row = b.add(table, b.resize(b.mul(first, kWordBytes), 64));
+      for (size_t i = 0; i < kAtOnce; ++i) {
+        Value word = lift.limbs.read(lift.coefficient, b.min(b.add(first, i), moduli.size() - 1));
+        auto read =
+            tile::ReadOp::create(b, b.getI32Type(), tile::Space::Table, row, i * kWordBytes);
+        sum = b.add(estimateOf(word, b.resize(read.getResult(0), 64)), sum);
+      }
+      return Values{sum};
+    };
+    return b.loop(b.number(moduli.size()), kAtOnce, half(), turn).front();
   }
 
   Value half() { return b.number(uint64_t(1) << (2 * kEstimateBits - 1), 64); }
@@ -116,20 +134,20 @@ private:
 
   IntegerBuilder &b;
   NumberBuilder &numbers;
+  const Lift &lift;
   ArrayRef<uint64_t> moduli;
-  const Memory &limbs;
-  Value coefficient;
   Width width, limbWidth;
   APInt product;
 };
 
 } // namespace
 
-Number emitLift(IntegerBuilder &b, NumberBuilder &numbers, Bindings &bindings,
-                ArrayRef<uint64_t> moduli, const Memory &limbs, Value coefficient, Width width) {
-  Lifter lifter(b, numbers, moduli, limbs, coefficient, width);
+Number emitLift(IntegerBuilder &b, NumberBuilder &numbers, Bindings &bindings, const Lift &lift) {
+  Lifter lifter(b, numbers, lift);
   // The terms are right only modulo the width, so the sum must not stay in columns.
-  return lifter.isSmall() ? numbers.carry(lifter.unrolled()) : lifter.looped(bindings);
+  if (lifter.isSmall())
+    return numbers.carry(lifter.unrolled());
+  return lift.quad ? lifter.onTensorCores(bindings) : lifter.looped(bindings);
 }
 
 } // namespace ringsmith::wide

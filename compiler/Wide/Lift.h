@@ -6,10 +6,25 @@
 
 namespace ringsmith::wide {
 
-/// `coefficient` is an address in `limbs`. Only the bits of `width` are computed.
-Number emitLift(IntegerBuilder &b, NumberBuilder &numbers, Bindings &bindings,
-                llvm::ArrayRef<uint64_t> moduli, const Memory &limbs, mlir::Value coefficient,
-                Width width);
+struct Lift {
+  llvm::ArrayRef<uint64_t> moduli;
+  Memory limbs;
+  /// An address in the limbs.
+  mlir::Value coefficient;
+  /// Only these bits are computed.
+  Width width;
+  /// If tensor cores may be used: the address of the four adjacent coefficients of the thread's
+  /// quad.
+  mlir::Value quad = {};
+};
+
+Number emitLift(IntegerBuilder &b, NumberBuilder &numbers, Bindings &bindings, const Lift &lift);
+
+/// The sum of limb i times factor i, plus `times` times `extra`, on byte tensor cores. The result
+/// is in pieces of 32 bits, and as wide as `extra` and the factors are.
+Values multiplyBytes(IntegerBuilder &b, Bindings &bindings, const Lift &lift,
+                     llvm::ArrayRef<llvm::APInt> factors, mlir::Value times,
+                     const llvm::APInt &extra);
 
 } // namespace ringsmith::wide
 

@@ -21,6 +21,8 @@ public:
 
   /// The address of the first word of an integer.
   mlir::Value locate(llvm::ArrayRef<mlir::Value> index) const;
+  /// That of another of its words.
+  mlir::Value step(mlir::Value integer, mlir::Value word) const;
   mlir::Value read(mlir::Value integer, int64_t word) const;
   mlir::Value read(mlir::Value integer, mlir::Value word) const {
     return read(step(integer, word), 0);
@@ -36,8 +38,6 @@ public:
   mlir::Value readField(mlir::Value integer, mlir::Value offset, int64_t alignment) const;
 
 private:
-  mlir::Value step(mlir::Value integer, mlir::Value word) const;
-
   IntegerBuilder *b;
   mlir::Value address;
   tile::Space space;

@@ -47,9 +47,9 @@ private:
   bool has(unsigned count) {
     while (primes.size() < count && order != 0) {
       uint64_t q = (primes.empty() ? (uint64_t(1) << bits) + 1 : primes.back()) - order;
-      while (std::bit_width(q) == int(bits) && !isPrime(q))
+      while (q >> (bits - 1) == 1 && !isPrime(q))
         q -= order;
-      if (std::bit_width(q) != int(bits))
+      if (q >> (bits - 1) != 1)
         break;
       primes.push_back(q);
     }
