@@ -4,7 +4,7 @@ import numpy as np
 
 import ringsmith as rs
 
-heaan = rs.HEAAN(n=4096, log_big_q=120, log_scale=40)
+heaan = rs.HEAAN(n=16384, log_big_q=120, log_scale=40)
 
 
 def step(x: rs.Int, y: rs.Int, relinearization: rs.Int, rotation: rs.Int) -> rs.Int:
@@ -15,7 +15,7 @@ def step(x: rs.Int, y: rs.Int, relinearization: rs.Int, rotation: rs.Int) -> rs.
 program = rs.compile(step, [heaan.ciphertext(), heaan.ciphertext(), heaan.key, heaan.key])
 
 client = heaan.client()
-x, y = np.random.default_rng().uniform(-1, 1, (2, 2048))
+x, y = np.random.default_rng().uniform(-1, 1, (2, 8192))
 keys = client.relinearization_key(), client.rotation_key(1)
 result = client.decrypt(program(client.encrypt(x), client.encrypt(y), *keys), log_q=80)
 

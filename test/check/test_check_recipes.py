@@ -25,6 +25,12 @@ MIXING_RECIPES = [
     "ckks.rescale --bits 60,50x3",
 ]
 
+INTEGER_RECIPES = [
+    "bigint.multiply --operand-bits 100000",
+    "heaan.multiply --n 128 --log-big-q 500",
+    f"cyclotomic.multiply --index 253 --modulus {2**125 - 9}",
+]
+
 # The moduli, and the word that a schedule forces on them.
 ARITHMETICS = {
     "mixed": ("--bits 30,50,60,62", None),
@@ -87,6 +93,13 @@ def test_mixes_pass(recipe: str, chip: str, tmp_path: Path) -> None:
     run_checker(compile_bundle(f"{recipe} --n 1024", chip, tmp_path), *options).passed()
 
 
+@pytest.mark.parametrize("chip", ["avx2", "avx512", "neon", "sm_90"])
+@pytest.mark.parametrize("recipe", INTEGER_RECIPES)
+def test_integers_pass(recipe: str, chip: str, tmp_path: Path) -> None:
+    options = [f"--nvdisasm={gpu_tools(chip)[1]}"] if chip.startswith("sm_") else []
+    run_checker(compile_bundle(recipe, chip, tmp_path), *options).passed()
+
+
 @pytest.mark.parametrize("chip", ["sm_90", "sm_120"])
 @pytest.mark.parametrize("name", SCHEDULES)
 def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
@@ -119,6 +132,12 @@ def memcheck(harness: Path, bundle: Path) -> subprocess.CompletedProcess[str]:
 def test_memcheck_is_silent(harness: Path, recipe: str, arithmetic: str, tmp_path: Path) -> None:
     # Valgrind does not run AVX-512.
     done = memcheck(harness, compile_recipe(recipe, arithmetic, "avx2", tmp_path))
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("recipe", INTEGER_RECIPES)
+def test_memcheck_is_silent_on_integers(harness: Path, recipe: str, tmp_path: Path) -> None:
+    done = memcheck(harness, compile_bundle(recipe, "avx2", tmp_path))
     assert done.returncode == 0, done.stderr
 
 

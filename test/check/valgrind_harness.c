@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <valgrind/memcheck.h>
 
 enum { MAX_OPERANDS = 16 };
@@ -24,6 +25,10 @@ static void require_ok(rs_status status) {
 
 // Any reduced residues would do: Memcheck follows where bits go, whatever they are.
 static void fill(void *memory, const rs_operand *operand) {
+  if (!operand->moduli) {
+    memset(memory, 0, operand->bytes);
+    return;
+  }
   const size_t coefficients = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];
   for (size_t i = 0; i < operand->bytes / operand->word_bytes; ++i) {

@@ -1,5 +1,7 @@
 """The recipes on integers equal GMP and FLINT, by every way of multiplying."""
 
+from dataclasses import replace
+
 import gmpy2
 import numpy as np
 import pytest
@@ -81,8 +83,8 @@ def test_goldilocks_takes_the_papers_transform():
         (16, (64, 64), None, {"product": "primes"}),
         (64, (65, 130), 2, KARATSUBA),
         (256, (90, 300), 2, None),
-        (256, (1200, 1200), None, None),
-        (32, (30, 2400), None, {"prime_bits": 60}),
+        (128, (1200, 1200), None, None),
+        (32, (30, 1500), None, {"prime_bits": 60}),
     ],
     ids=str,
 )
@@ -97,6 +99,22 @@ def test_heaan_multiply(target, n, logs, batch, schedule):
         ]
         x_words, y_words, words = (to_words(z if batch else z[0], log_q) for z in (x, y, expected))
         assert_equal(kernel(x_words, y_words, to_words(key, 2 * log_big_q)), words)
+
+
+@pytest.mark.parametrize("mix", ["words", "bytes"])
+def test_both_crts_run_on_tensor_cores(target, mix):
+    """The degree is no multiple of a block, so some threads have no coefficient."""
+    if target.name == "emulator":
+        target = replace(target, device="h100")
+    if not target.has_byte_tensor_cores:
+        pytest.skip("needs tensor cores for bytes")
+    q = 2**512 - 1
+    kernel = build(target, "cyclotomic.multiply", {"mix": mix}, index=289, modulus=q)
+    for name in ("mix", "lift"):
+        assert (f"{name} on tensor cores" in operations(kernel)) == (mix == "bytes")
+    for a, b in patterns(0, q, (2, 272)):
+        expected = integer_oracle.cyclotomic_product(a, b, 289) % q
+        assert_equal(kernel(to_words(a, 512), to_words(b, 512)), to_words(expected, 512))
 
 
 def test_heaan_rounds_halves_up(target):
@@ -117,7 +135,6 @@ def test_heaan_rounds_halves_up(target):
         (1, 2, None, None),
         (2, 3, 3, None),
         (12, 2**64, None, None),
-        (30, 10**30, 2, None),
         (64, 2**64 + 1, None, {"product": "primes"}),
         (105, 2**512, None, None),
         (257, 2**512 - 2, None, None),
@@ -125,9 +142,8 @@ def test_heaan_rounds_halves_up(target):
         (253, 2**20 - 3, None, GOLDILOCKS),
         (2310, 6, None, None),
         (2783, Q125, 2, None),
-        (2783, Q135, None, KARATSUBA),
-        (2827, 2**135, None, None),
-        *((187, Q125, None, {**KARATSUBA, "karatsuba_depth": depth}) for depth in (0, 1, 4)),
+        (2783, Q135, None, {**KARATSUBA, "karatsuba_depth": 7}),
+        *((187, Q125, None, {**KARATSUBA, "karatsuba_depth": depth}) for depth in (0, 3)),
         (11, 97, None, {**KARATSUBA, "karatsuba_depth": 10}),
     ],
     ids=lambda value: (

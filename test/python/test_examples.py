@@ -12,6 +12,7 @@ ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 PAGES = [
     "client.md",
+    "integers.md",
     "programs.md",
     "tutorial.md",
     "python.md",

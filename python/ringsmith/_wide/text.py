@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ringsmith import _mlir
+from ringsmith import _limits, _mlir
+from ringsmith._errors import CompileError
 from ringsmith._locations import Location
 from ringsmith._wide.integers import Integers
 
@@ -29,6 +30,8 @@ class Function:
     def operation(
         self, name: str, operands: Sequence[Value], details: str, result: Integers
     ) -> Value:
+        if len(self._body) == _limits.OPERATIONS:
+            raise CompileError(f"a program has at most {_limits.OPERATIONS} operations on integers")
         value = Value(f"%{len(self._body)}", result)
         types = f"({self._types(operands)}) -> " if operands else ""
         text = f"wide.{name} {_names(operands)}{details} : {types}{self._type(result)}"
