@@ -18,6 +18,7 @@ from ringsmith._he.interface import Interface, key_name
 from ringsmith._schemes import rlwe
 from seal_client import Client
 from setting import Setting
+from slot_model import random_program
 
 CKKS = rs.CKKS(64, bits=[60, 40, 40], special_bits=[60], scale=2**40)
 DEEP = rs.CKKS(64, bits=[60] + [40] * 7, special_bits=[60], scale=2**40)
@@ -34,6 +35,35 @@ def traced(function: Callable[..., Any], context: Context = DEEP) -> Interface:
 def test_a_sum_of_products_is_relinearized_and_rescaled_once() -> None:
     operations = traced(lambda x, y, z: x * y + y * z - z * x + 0.5 * x + y).operations
     assert (operations["multiply"], operations["relinearize"], operations["divide"]) == (3, 1, 1)
+
+
+@pytest.mark.parametrize("context", [DEEP, BFV, BGV], ids=lambda context: context.scheme)
+def test_a_product_that_is_rotated_and_added_is_relinearized_once(context: Context) -> None:
+    assert traced(lambda x, y: (x * y).sum(), context).operations["relinearize"] == 1
+
+
+@pytest.mark.parametrize(
+    ("function", "count"),
+    [
+        (lambda x, y: [(x * y + k).rotate(1) for k in range(1, 5)], 1),
+        (lambda x, y: [x * x + y * y + x * y + k for k in range(1, 5)], 1),
+        (lambda x, y: (x * x + y * y, x * x - y * y, x * x + 2 * (y * y), x * y + x * (x + y)), 3),
+    ],
+)
+def test_relinearizations_are_as_few_as_can_be(function: Callable[..., Any], count: int) -> None:
+    for context in (DEEP, BFV, BGV):
+        assert traced(function, context).operations["relinearize"] == count
+
+
+def test_a_random_program_never_relinearizes_more_than_it_multiplies() -> None:
+    types = [DEEP.ciphertext(), DEEP.ciphertext(), DEEP.plaintext()]
+    for seed in range(50):
+        nodes = tracing.trace(random_program(DEEP, seed, 25, 7), "f", types).nodes
+        products = [n for n in nodes if n.operation == "multiply" and n.operands[1].type.parts > 1]
+        switches = [n for n in nodes if n.operation == "relinearize"]
+        assert len(switches) <= len(products)
+        assert all(n.operands[0].type.parts == 3 for n in switches)
+        assert all(x.type.parts == 2 for n in products for x in n.operands)
 
 
 def test_equal_subexpressions_are_shared_and_unused_ones_need_no_key() -> None:

@@ -1,7 +1,7 @@
 """Automatic mode: relinearizes, rescales and aligns when an operation needs it, and no sooner.
 
 So a sum of products is relinearized and rescaled once. The evaluator shares whatever is asked for
-twice, and what no result needs is never lowered.
+twice, and `relinearization` moves earlier those of which that makes fewer.
 """
 
 import math

@@ -7,7 +7,7 @@ from typing import Any
 
 from ringsmith import _locations
 from ringsmith._errors import CompileError
-from ringsmith._he import graph, noise
+from ringsmith._he import graph, noise, relinearization
 from ringsmith._he.automatic import Approximate, Exact
 from ringsmith._he.context import Context
 from ringsmith._he.encrypted import Encrypted, mixed_contexts
@@ -83,7 +83,8 @@ def _results(policy: Policy, name: str, values: Sequence[object]) -> list[Node]:
             f"{name} must return a ciphertext computed from its arguments, or a tuple of them, "
             f"not {', '.join(map(repr, values)) or 'nothing'}"
         )
-    return [policy.checked(policy.result(node)) for node in nodes]
+    results = [policy.checked(policy.result(node)) for node in nodes]
+    return results if policy.context.manual else relinearization.placed(results)
 
 
 def _here() -> _locations.Location | None:
