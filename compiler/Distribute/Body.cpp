@@ -3,6 +3,7 @@
 #include "compiler/Distribute/Exchanges.h"
 #include "compiler/Distribute/GlobalMemory.h"
 #include "compiler/Distribute/Mix.h"
+#include "compiler/Distribute/Prefetch.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -151,6 +152,7 @@ private:
           thread.axes.push_back(index);
           exchanges->enterLoop();
           emitBlock(*loop.getBody());
+          prefetchNextTurn(thread, loop);
           thread.axes.pop_back();
           SmallVector<Value> next;
           for (Value term : loop.getBody()->getTerminator()->getOperands())
@@ -187,7 +189,11 @@ private:
         .Case([&](AddOp) { return residues.make<modarith::AddOp>(x, operand(1)); })
         .Case([&](SubOp) { return residues.make<modarith::SubOp>(x, operand(1)); })
         .Case([&](NegOp) { return residues.make<modarith::NegOp>(x); })
-        .Case([&](ScaleOp) { return residues.times(x, constant); })
+        .Case([&](ScaleOp scale) {
+          bool isByOne =
+              scale.getUndivides() && residues.rules().products != modarith::Reduction::Montgomery;
+          return isByOne ? x : residues.times(x, constant);
+        })
         .Case([&](OffsetOp) {
           return residues.make<modarith::AddOp>(x, residues.fromInteger(constant.front()));
         })

@@ -1,4 +1,5 @@
 #include "compiler/Distribute/GlobalMemory.h"
+#include "compiler/Distribute/Prefetch.h"
 
 using namespace mlir;
 using namespace ringsmith::tile;
@@ -18,15 +19,9 @@ static Value firstIndex(const Thread &thread, LayoutAttr layout) {
                                                   [](unsigned bit) { return int64_t(1) << bit; }));
 }
 
-/// A CPU's own prefetcher loses a stream at the end of each page, and whenever a block stops to
-/// compute. So a vector asks for the words of the one that comes some turns later, if there is one.
-static int64_t prefetchDistance(const Thread &thread, LayoutAttr layout) {
-  constexpr unsigned kTurnBits = 3;
-  unsigned lanes = vectorLanesOf(layout, thread.settings);
-  size_t bit = llvm::Log2_32(lanes) + kTurnBits;
-  if (lanes == 1 || bit >= layout.getThreads().size() || layout.getThreads().front() != 0)
-    return 0;
-  return int64_t(1) << layout.getThreads()[bit];
+Value firstAddress(const Thread &thread, Value view, Value limb, LayoutAttr layout) {
+  return thread.advance(limbAddress(thread, view, limb), firstIndex(thread, layout),
+                        thread.settings.storageBytes);
 }
 
 /// Calls `access` for each run of registers that one access can move.
@@ -37,15 +32,10 @@ static void forEachVector(const Thread &thread, Value view, Value limb, LayoutAt
   while (thread.settings.device.isGpu() && length * bytes < kVectorBytes &&
          length < layout.getRegisterCount() && layout.getRegisterIndex(length) == length)
     length *= 2;
-  Value address =
-      thread.advance(limbAddress(thread, view, limb), firstIndex(thread, layout), bytes);
-  int64_t ahead = prefetchDistance(thread, layout);
-  for (unsigned first = 0; first < layout.getRegisterCount(); first += length) {
-    int64_t index = layout.getRegisterIndex(first);
-    if (ahead != 0 && index * bytes % kCacheLineBytes == 0)
-      PrefetchOp::create(thread.b, address, (index + ahead) * bytes);
-    access(address, index * bytes, first, length);
-  }
+  prefetchLaterThreads(thread, view, limb, layout);
+  Value address = firstAddress(thread, view, limb, layout);
+  for (unsigned first = 0; first < layout.getRegisterCount(); first += length)
+    access(address, layout.getRegisterIndex(first) * bytes, first, length);
 }
 
 Registers readIntegers(const Thread &thread, Value view, Value limb, LayoutAttr layout) {

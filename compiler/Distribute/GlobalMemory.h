@@ -6,6 +6,10 @@
 
 namespace ringsmith {
 
+/// Where the word of the thread's register 0 lies.
+mlir::Value firstAddress(const Thread &thread, mlir::Value view, mlir::Value limb,
+                         tile::LayoutAttr layout);
+
 /// The integers that one limb of a view holds at the thread's indices.
 Registers readIntegers(const Thread &thread, mlir::Value view, mlir::Value limb,
                        tile::LayoutAttr layout);

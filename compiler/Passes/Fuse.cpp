@@ -150,7 +150,7 @@ LogicalResult fuse(ModuleOp module, const Settings &settings) {
       closer.close(group);
 
   func::FuncOp main = mainOf(module);
-  Outliner outliner(main);
+  Outliner outliner(main, /*loadsLate=*/!settings.device.isGpu());
   OpBuilder b(main.front().getTerminator());
   for (const Launch &launch : launches) {
     auto op = LaunchOp::create(b, main.getLoc(), /*after=*/DenseI32ArrayAttr());

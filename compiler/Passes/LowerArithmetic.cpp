@@ -60,11 +60,13 @@ public:
         });
   }
 
-  /// 256 x < 256 bound q, in double width.
+  /// x is below bound q, which may be 2^64.
   Value isWithin(Value x, Bound bound) {
-    constexpr unsigned kScale = 256;
+    constexpr unsigned kGrainBits = 8;
     Value q = b.resize(m.parameter(Parameter::Modulus), 128);
-    return b.less(b.mul(b.resize(x, 128), kScale), b.mul(q, uint64_t(bound * kScale)));
+    Value scaled = b.mul(q, uint64_t(std::ldexp(bound, kGrainBits)));
+    Value largest = b.resize(b.shiftRight(b.sub(scaled, 1), kGrainBits), 8 * rules.wordBytes());
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ule, x, largest);
   }
 
 private:

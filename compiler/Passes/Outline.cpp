@@ -26,9 +26,9 @@ SmallVector<Operation *> sourcesOf(Operation *op) {
 /// Emits each operation just before its first use, which keeps few values alive.
 class BodyBuilder {
 public:
-  BodyBuilder(ArrayRef<Operation *> group, BodyOp body, LaunchOp launch)
-      : group(group), body(body), b(OpBuilder::atBlockEnd(body.getBody())), outside(launch),
-        fragment(b.getType<FragmentType>(LayoutAttr())) {
+  BodyBuilder(ArrayRef<Operation *> group, BodyOp body, LaunchOp launch, bool loadsLate)
+      : group(group), loadsLate(loadsLate), body(body), b(OpBuilder::atBlockEnd(body.getBody())),
+        outside(launch), fragment(b.getType<FragmentType>(LayoutAttr())) {
     findScopes();
     pairStages();
   }
@@ -65,7 +65,6 @@ private:
 
   /// Transforms with as many transforms before them are independent of each other.
   void pairStages() {
-    DenseMap<Operation *, unsigned> depths;
     std::map<std::tuple<Operation *, unsigned, bool, bool>, Operation *> open;
     for (Operation *op : group) {
       unsigned depth = 0;
@@ -101,6 +100,9 @@ private:
     } else if (isa<SumOp>(op)) {
       emitLoop(scopeSummedBy(op));
     } else {
+      for (Operation *source : sourcesOf(op))
+        if (loadsLate && depths[source] > 0)
+          emit(source);
       auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return inside(x); });
       Operation *copy = b.clone(*op);
       copy->setOperands(operands);
@@ -158,12 +160,15 @@ private:
   }
 
   ArrayRef<Operation *> group;
+  bool loadsLate;
   BodyOp body;
   OpBuilder b;
   OpBuilder outside;
   Type fragment;
   llvm::EquivalenceClasses<Operation *> scopes;
   DenseMap<Operation *, SmallVector<Operation *>> sumsOfScope;
+  /// The most transforms on a path to each operation.
+  DenseMap<Operation *, unsigned> depths;
   DenseMap<Operation *, SmallVector<StagesOp>> sideBySide;
   DenseMap<Operation *, Operation *> leaders;
   DenseSet<Operation *> emitted;
@@ -186,7 +191,7 @@ void Outliner::outline(ArrayRef<Operation *> group, int shape, LaunchOp launch) 
   auto body = BodyOp::create(b, main->getLoc(), "body." + std::to_string(bodies.size()),
                              domain.getRank(), shape, /*registerCap=*/IntegerAttr());
   body.getRegion().emplaceBlock();
-  SmallVector<Value> bindings = BodyBuilder(group, body, launch).build();
+  SmallVector<Value> bindings = BodyBuilder(group, body, launch, loadsLate).build();
 
   auto *twin = llvm::find_if(bodies, [&](BodyOp known) { return doTheSame(known, body); });
   if (twin == bodies.end()) {

@@ -13,8 +13,10 @@ inline tile::ArrayType domainOf(mlir::Operation *op) {
 
 class Outliner {
 public:
-  /// Bodies go before `main`.
-  explicit Outliner(mlir::Operation *main) : main(main) {}
+  /// Bodies go before `main`. With `loadsLate`, a map's other operands are read after its
+  /// transforms: a GPU hides their latency by reading them first, but a CPU would have to put them
+  /// aside.
+  Outliner(mlir::Operation *main, bool loadsLate) : main(main), loadsLate(loadsLate) {}
 
   /// The group must be closed: all arrays come from its own loads and mixes, and go to its own
   /// stores. Groups that do the same share one body.
@@ -22,6 +24,7 @@ public:
 
 private:
   mlir::Operation *main;
+  bool loadsLate;
   llvm::SmallVector<tile::BodyOp> bodies;
 };
 

@@ -56,6 +56,22 @@ SmallVector<OpOperand *> divideProducts(func::FuncOp main) {
       product.setDivided(true);
     debtors.push_back(&stages.getFactorsMutable()[0]);
   });
+  // A long sum that no inverse transform follows makes up for all its products at once.
+  main.walk([&](SumOp sum) {
+    SmallVector<MulOp> products;
+    if (arrayOf(sum.getInput()).getShape().back() < 3 ||
+        !collectProducts(sum.getInput(), products) ||
+        llvm::any_of(products, [](MulOp product) { return product.getDivided(); }))
+      return;
+    for (MulOp product : products)
+      product.setDivided(true);
+    OpBuilder b(sum->getNextNode());
+    Value ones = ConstantsOp::create(b, sum.getLoc(), b.getType<FactorsType>(),
+                                     SmallVector<int64_t>(sum.getType().getLimbs(), 1));
+    auto scale = ScaleOp::create(b, sum.getLoc(), sum, ones, /*undivides=*/true);
+    sum.getResult().replaceAllUsesExcept(scale, scale);
+    debtors.push_back(&scale.getConstantsMutable());
+  });
   return debtors;
 }
 

@@ -150,9 +150,14 @@ private:
       b.setInsertionPoint(yield);
       slot.write(b, id, next.get());
       b.setInsertionPointToStart(loop.getBody());
-      carried.replaceAllUsesWith(slot.read(b, id));
+      Value current = slot.read(b, id);
+      if (!llvm::is_contained(yield->getOperands(), carried))
+        rereadable.insert(current);
+      carried.replaceAllUsesWith(current);
       b.setInsertionPointAfter(loop);
-      result.replaceAllUsesWith(slot.read(b, id));
+      Value last = slot.read(b, id);
+      result.replaceAllUsesWith(last);
+      rereadable.insert(last);
     }
     b.setInsertionPoint(loop);
     auto plain = scf::ForOp::create(b, loop.getLowerBound(), loop.getUpperBound(), loop.getStep());
@@ -196,6 +201,7 @@ private:
       bool repeatable = isArithmetic(&op) && llvm::none_of(op.getOperands(), [&](Value x) {
                           return homes.contains(x) && !recomputable.contains(x);
                         });
+
       for (Value result : op.getResults()) {
         homes[result] = segment;
         if (repeatable)
@@ -220,13 +226,13 @@ private:
     if (!home || home == segment || imported.contains(value))
       return imported.lookupOrDefault(value);
     Operation *source = value.getDefiningOp();
-    if (recomputable.contains(value)) {
+    if (recomputable.contains(value) || rereadable.contains(value)) {
       for (Value operand : source->getOperands())
         import(operand, segment, b, imported);
       // A later segment may recompute a user of this copy, and then the copy too.
       Value copy = b.clone(*source, imported)->getResult(0);
       homes[copy] = segment;
-      recomputable.insert(copy);
+      (rereadable.contains(value) ? rereadable : recomputable).insert(copy);
       return copy;
     }
     auto [slot, isNew] = slots.try_emplace(value);
@@ -290,6 +296,8 @@ private:
   /// The segment of each value that differs between threads.
   DenseMap<Value, scf::ForOp> homes;
   DenseSet<Value> recomputable;
+  /// The reads of a loop's slots, which keep their words until the end of a turn.
+  DenseSet<Value> rereadable;
   DenseMap<Value, Slot> slots;
 };
 

@@ -3,6 +3,8 @@
 #include "dialects/Support/NumberTheory.h"
 #include "dialects/Wide/Wide.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace ringsmith::tile;
 
@@ -25,6 +27,8 @@ SmallVector<Value, 1> buffersReadBy(Operation *op) {
   return isa<LoadOp, MixOp>(op) ? SmallVector<Value, 1>{bufferOf(op)} : SmallVector<Value, 1>();
 }
 
+/// Looks at an operation only when the last thing that it waits for is settled, so the time grows
+/// with the program and not with its square.
 class ListScheduler {
 public:
   ListScheduler(ModuleOp module, const Settings &settings) : module(module), settings(settings) {
@@ -33,27 +37,28 @@ public:
         ++pendingStores[bufferOf(&op)];
       else if (op.getNumResults() == 0 || !isArray(op.getResult(0)))
         continue;
-      waiting.push_back(&op);
-      nodes[&op].shape = shapeOf(&op);
+      nodes[&op] = {.shape = shapeOf(&op), .position = all.size()};
+      all.push_back(&op);
     }
     measureHeights();
   }
 
   std::vector<Step> run() {
-    std::vector<Step> steps;
-    while (llvm::any_of(waiting, writes)) {
-      Step &step = steps.emplace_back(Step{mostUrgentShape(), {}});
-      classify(step.shape);
-      llvm::erase_if(waiting, [&](Operation *op) {
-        if (nodes[op].state != State::Now)
-          return false;
-        nodes[op].state = State::Done;
-        step.operations.push_back(op);
-        if (writes(op))
-          --pendingStores[bufferOf(op)];
-        return true;
-      });
+    for (Operation *op : all) {
+      nodes[op].blockers = llvm::count_if(op->getOperands(), isArray);
+      for (Value buffer : buffersReadBy(op))
+        if (pendingStores.contains(buffer)) {
+          readers[buffer].push_back(op);
+          ++nodes[op].blockers;
+        }
     }
+    for (Operation *op :
+         llvm::filter_to_vector(all, [&](Operation *op) { return nodes[op].blockers == 0; }))
+      admit(op);
+
+    std::vector<Step> steps;
+    while (!ready.empty() || !readyStores.empty())
+      steps.push_back(takeStep(mostUrgentShape()));
     return steps;
   }
 
@@ -63,8 +68,13 @@ private:
 
   struct Node {
     std::optional<int> shape;
+    size_t position = 0;
     /// The most operations with a shape on a path from here to a result.
     unsigned height = 0;
+    /// Its operands that are blocked, and the buffers that it reads before they are whole.
+    size_t blockers = 0;
+    /// Whether running it may take a loop.
+    bool sums = false;
     State state = State::Blocked;
   };
 
@@ -92,7 +102,7 @@ private:
 
   void measureHeights() {
     DenseMap<Value, unsigned> bufferHeights;
-    for (Operation *op : llvm::reverse(waiting)) {
+    for (Operation *op : llvm::reverse(all)) {
       unsigned height = writes(op) ? bufferHeights[bufferOf(op)] : 0;
       for (Operation *user : op->getUsers())
         height = std::max(height, nodes[user].height);
@@ -102,60 +112,95 @@ private:
     }
   }
 
-  bool hasOperandIn(Operation *op, State state) {
-    return llvm::any_of(op->getOperands(), [&](Value operand) {
-      return isArray(operand) && nodes[operand.getDefiningOp()].state == state;
-    });
-  }
-
-  bool isReady(Operation *op) {
-    bool awaitsStore = llvm::any_of(
-        buffersReadBy(op), [&](Value buffer) { return pendingStores.lookup(buffer) != 0; });
-    return !awaitsStore && !hasOperandIn(op, State::Blocked);
-  }
-
   int mostUrgentShape() {
-    Node best{.shape = BodyOp::kPointwise};
-    for (Operation *op : waiting) {
-      Node &node = nodes[op];
-      bool ready = isReady(op);
-      node.state = ready && !node.shape ? State::Optional : State::Blocked;
-      if (ready && node.shape && node.height > best.height)
-        best = node;
-    }
-    return best.shape.value_or(BodyOp::kPointwise);
+    int shape = BodyOp::kPointwise;
+    std::pair<unsigned, size_t> best;
+    for (auto &[each, operations] : ready)
+      for (Operation *op : operations)
+        if (std::pair urgency(nodes[op].height, all.size() - nodes[op].position); urgency > best)
+          std::tie(best, shape) = std::pair(urgency, each);
+    return shape;
   }
 
-  void classify(int shape) {
-    // A kernel that walks the limbs takes only what follows its mixes, and has no inner loops.
-    bool walksLimbs = shape == BodyOp::kMix;
-    for (Operation *op : waiting) {
-      Node &node = nodes[op];
-      bool follows = hasOperandIn(op, State::Now);
-      if (!isReady(op) || node.shape.value_or(shape) != shape || (walksLimbs && isa<SumOp>(op)))
-        node.state = State::Blocked;
-      else if (node.shape || follows ||
-               (isa<StoreOp>(op) && !walksLimbs && shape != wide::CallOp::kShape))
-        runNow(op);
-      else
-        node.state = State::Optional;
-    }
+  Step takeStep(int shape) {
+    step = Step{shape, {}};
+    for (Operation *op : std::exchange(ready[shape], {}))
+      admit(op);
+    ready.erase(shape);
+    for (Operation *op : std::exchange(readyStores, {}))
+      admit(op);
+
+    Step done = std::exchange(step, Step{kBetweenSteps, {}});
+    llvm::sort(done.operations,
+               [&](auto *x, auto *y) { return nodes[x].position < nodes[y].position; });
+    for (Operation *op : done.operations)
+      nodes[op].state = State::Done;
+    for (Operation *op : done.operations)
+      if (writes(op) && --pendingStores[bufferOf(op)] == 0)
+        for (Operation *reader : readers.lookup(bufferOf(op)))
+          unblock(reader);
+    return done;
   }
+
+  void unblock(Operation *op) {
+    if (--nodes[op].blockers == 0)
+      admit(op);
+  }
+
+  /// Decides on an operation that waits for nothing.
+  void admit(Operation *op) {
+    Node &node = nodes[op];
+    if (node.shape.value_or(step.shape) != step.shape) {
+      ready[*node.shape].push_back(op);
+      return;
+    }
+    bool follows = false;
+    node.sums = isa<SumOp>(op);
+    for (Value operand : llvm::make_filter_range(op->getOperands(), isArray)) {
+      const Node &source = nodes[operand.getDefiningOp()];
+      follows |= source.state == State::Now;
+      node.sums |= source.state == State::Optional && source.sums;
+    }
+    // A kernel that walks the limbs takes only what follows its mixes.
+    bool takesStores = step.shape >= BodyOp::kPointwise;
+    if (node.shape || (follows && canRun(node)) || (isa<StoreOp>(op) && takesStores))
+      runNow(op);
+    else if (isa<StoreOp>(op))
+      readyStores.push_back(op);
+    else
+      node.state = State::Optional;
+    for (Operation *user : op->getUsers())
+      unblock(user);
+  }
+
+  /// A kernel that walks the limbs has no inner loops.
+  bool canRun(const Node &node) const { return !node.sums || step.shape != BodyOp::kMix; }
 
   void runNow(Operation *op) {
     nodes[op].state = State::Now;
+    step.operations.push_back(op);
     for (Value operand : op->getOperands()) {
       Operation *source = operand.getDefiningOp();
       if (isArray(operand) && !isa<LoadOp>(source) && nodes[source].state == State::Optional)
         runNow(source);
     }
+    for (Operation *user : op->getUsers())
+      if (nodes[user].state == State::Optional && canRun(nodes[user]))
+        runNow(user);
   }
+
+  static constexpr int kBetweenSteps = INT_MIN;
 
   ModuleOp module;
   const Settings &settings;
-  std::vector<Operation *> waiting;
+  std::vector<Operation *> all;
   DenseMap<Operation *, Node> nodes;
   DenseMap<Value, unsigned> pendingStores;
+  DenseMap<Value, SmallVector<Operation *>> readers;
+  /// What waits only for a step of its shape, or for any that takes stores.
+  std::map<int, SmallVector<Operation *>> ready;
+  SmallVector<Operation *> readyStores;
+  Step step = {kBetweenSteps, {}};
 };
 
 } // namespace

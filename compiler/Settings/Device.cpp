@@ -39,10 +39,11 @@ Device Device::cpu(unsigned instructionSet, unsigned storageBytes) {
   device.vectorBytes = instructionSet == RS_ISA_NEON ? 16 : instructionSet == RS_ISA_AVX2 ? 32 : 64;
   device.hasIfma = instructionSet == RS_ISA_AVX512IFMA && storageBytes == 8;
   // A vector has a lane for each stored word, so doubles take two vectors if those are 32 bits.
+  // They cost a quarter more than an addition, for the conversions at each end.
   device.costs = {.nativeBits = 32,
                   .add = 0.5,
                   .multiplyWide = 1.5,
-                  .fma64 = 4.0 / storageBytes,
+                  .fma64 = 5.0 / storageBytes,
                   .inVectors = true};
   return device;
 }

@@ -17,10 +17,8 @@ struct Settings {
   /// Whether the code asserts every bound as it runs.
   bool checked = false;
 
-  /// The lanes of a CPU's vector: one for each stored word. Checked code is scalar.
-  unsigned vectorLanes() const {
-    return checked ? 1 : std::max(device.vectorBytes / storageBytes, 1U);
-  }
+  /// The lanes of a CPU's vector: one for each stored word. Elsewhere there is one.
+  unsigned vectorLanes() const { return std::max(device.vectorBytes / storageBytes, 1U); }
 
   /// From --target, --device, --schedule, --twiddles, --storage and --checked.
   static llvm::Expected<Settings> fromCommandLine();

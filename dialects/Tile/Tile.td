@@ -118,7 +118,8 @@ def Tile_MulOp : Tile_MapOp<"mul", "The pointwise product",
   }];
 }
 def Tile_ScaleOp : Tile_MapOp<"scale", "Multiplies each limb by a constant",
-                              (ins Tile_Value:$input, Tile_FactorsType:$constants), LikeInput> {
+                              (ins Tile_Value:$input, Tile_FactorsType:$constants, UnitAttr:$undivides), LikeInput> {
+  let description = "One that `undivides` is by 1 except in limbs with Montgomery products.";
   let assemblyFormat = "$input `,` $constants attr-dict `:` type($result)";
 }
 def Tile_OffsetOp : Tile_MapOp<"offset", "Adds a constant to each limb's entries",

@@ -5,8 +5,8 @@
 !q = !modarith.modulus<#modarith.arithmetic<u64 max 193, "shoup", "montgomery">>
 !one = !modarith.word<1.0>
 
-// CHECK: %[[FIRST:.*]] = arith.cmpi ult
-// CHECK: %[[SECOND:.*]] = arith.cmpi ult
+// CHECK: %[[FIRST:.*]] = arith.cmpi ule
+// CHECK: %[[SECOND:.*]] = arith.cmpi ule
 // CHECK: %[[BOTH:.*]] = arith.andi %[[FIRST]], %[[SECOND]]
 // CHECK: tile.check %[[BOTH]]
 // CHECK-NEXT: return
