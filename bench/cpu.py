@@ -2,6 +2,8 @@
 
 import argparse
 import functools
+import itertools
+import json
 import statistics
 import sys
 import time
@@ -21,6 +23,7 @@ from setting import Setting
 
 # The data primes at each log N, as in table 6 of the CARM paper.
 _LIMBS = {12: 2, 13: 4, 14: 8, 15: 16}
+_SCHEMES = ("bfv", "ckks")
 _ROUNDS = 5
 _ROUND_SECONDS = 0.02
 
@@ -50,7 +53,34 @@ def _calls(
         module.download(output, addresses[-1])
 
 
-def _beside_seal(setting: Setting, kernel: rs.Kernel) -> runner.Row:
+def _compare(
+    case: str,
+    rival: str,
+    theirs: Rival,
+    kernels: Sequence[rs.Kernel],
+    *,
+    inputs: Sequence[Array],
+    expected: Array,
+    threads: int = 1,
+) -> list[runner.Row]:
+    with ExitStack() as stack:
+        ours, outputs = zip(
+            *(stack.enter_context(_calls(k, inputs, threads)) for k in kernels), strict=True
+        )
+        rival_us, *times = _time_in_turns(theirs, *ours)
+    rows = []
+    for kernel, output, us in zip(kernels, outputs, times, strict=True):
+        row = {"case": case, "target": kernel.description["target"], "rival": rival}
+        if np.array_equal(output.ravel(), expected.ravel()):
+            row |= {"median_us": us, "rival_us": rival_us, "speedup": rival_us / us, "error": None}
+        else:
+            row |= {"error": f"the output differs from that of {rival}"}
+        print(json.dumps(row), file=sys.stderr)
+        rows.append(row)
+    return rows
+
+
+def _beside_seal(case: str, setting: Setting, kernels: Sequence[rs.Kernel]) -> list[runner.Row]:
     """Both multiply the same two encryptions, and relinearize by the same key."""
     client = Client(setting)
     slots = np.arange(setting.n // 2) % 5
@@ -63,70 +93,65 @@ def _beside_seal(setting: Setting, kernel: rs.Kernel) -> runner.Row:
             client.evaluator.relinearize_inplace(client.evaluator.multiply(a, b), key)
         return (time.perf_counter() - start) * 1e6 / calls
 
-    inputs = kernel._request([each.to_string() for each in (a, b, key)]).host_arrays
-    with _calls(kernel, inputs, 1) as (ours, output):
-        seal_us, us = _time_in_turns(seal, ours)
-    if not np.array_equal(output.ravel(), seal_oracle.rows_of(expected, setting.n).ravel()):
-        return {"error": "the output differs from SEAL's"}
-    return {"median_us": us, "rival_us": seal_us, "speedup": seal_us / us, "error": None}
+    inputs = kernels[0]._request([each.to_string() for each in (a, b, key)]).host_arrays
+    words = seal_oracle.rows_of(expected, setting.n)
+    return _compare(case, "SEAL", seal, kernels, inputs=inputs, expected=words)
 
 
-def _beside_one_thread(kernel: rs.Kernel, threads: int) -> runner.Row:
+def _beside_one_thread(case: str, kernel: rs.Kernel, threads: int) -> list[runner.Row]:
     inputs = _timing.random_inputs(kernel)
-    with (
-        _calls(kernel, inputs, 1) as (one, alone),
-        _calls(kernel, inputs, threads) as (many, shared),
-    ):
-        one_us, us = _time_in_turns(one, many)
-    if not np.array_equal(alone, shared):
-        return {"error": "the output depends on the threads"}
-    return {"median_us": us, "rival_us": one_us, "speedup": one_us / us, "error": None}
+    with _calls(kernel, inputs, 1) as (alone, _):
+        return _compare(
+            case,
+            "one thread",
+            alone,
+            [kernel],
+            inputs=inputs,
+            expected=kernel(*inputs),
+            threads=threads,
+        )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--targets", nargs="+", default=["cpu"], metavar="T")
+    parser.add_argument("--schemes", nargs="+", choices=_SCHEMES, default=_SCHEMES)
     parser.add_argument("--log-n", nargs="*", type=int, choices=_LIMBS, default=[13, 14, 15])
     parser.add_argument("--bits", nargs="+", type=int, default=[50, 60], help="of the primes")
     parser.add_argument("--threads", type=int, default=runner.CORES, help="1 skips that part")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
+    settings = {
+        f"{scheme} 2^{log_n} {bits}x{_LIMBS[log_n]}": Setting.of(
+            scheme, 1 << log_n, [bits] * _LIMBS[log_n], [bits]
+        )
+        for scheme, bits, log_n in itertools.product(options.schemes, options.bits, options.log_n)
+    }
 
     def build(setting: Setting, target: str, batch: int | None = None) -> rs.Kernel:
         recipe = f"{setting.scheme}.multiply_relinearize"
         return rs.compile(recipe, **setting.keywords, batch=batch, target=target, cache=False)
 
-    settings = {
-        f"{scheme} 2^{log_n} {bits}x{_LIMBS[log_n]}": Setting.of(
-            scheme, 1 << log_n, [bits] * _LIMBS[log_n], [bits]
-        )
-        for scheme in ("bfv", "ckks")
-        for bits in options.bits
-        for log_n in options.log_n
-    }
-    cases = [(name, target) for name in settings for target in options.targets]
+    batch = 2 * options.threads
     with ThreadPoolExecutor(runner.CORES) as pool:
-        kernels = list(pool.map(lambda case: build(settings[case[0]], case[1]), cases))
-    rows = [
-        {"case": name, "target": target, "rival": "SEAL", **_beside_seal(settings[name], kernel)}
-        for (name, target), kernel in zip(cases, kernels, strict=True)
-    ]
-    if options.threads > 1:
-        target, batch = options.targets[0], 2 * options.threads
-        for scheme in ("bfv", "ckks"):
-            kernel = build(Setting.of(scheme, 1 << 13, [50] * 4, [50]), target, batch)
-            name = f"{scheme} 2^13 50x4, batch {batch}, {options.threads} threads"
-            rows.append(
-                {
-                    "case": name,
-                    "target": target,
-                    "rival": "one thread",
-                    **_beside_one_thread(kernel, options.threads),
-                }
+        single = {
+            case: [pool.submit(build, setting, target) for target in options.targets]
+            for case, setting in settings.items()
+        }
+        batched = {
+            f"{scheme} 2^13 50x4, batch {batch}, {options.threads} threads": pool.submit(
+                build, Setting.of(scheme, 1 << 13, [50] * 4, [50]), options.targets[0], batch
             )
-    return runner.report(
-        rows, ("case", "target", "median_us", "rival", "rival_us", "speedup"), options
-    )
+            for scheme in options.schemes
+            if options.threads > 1
+        }
+    rows = []
+    for case, kernel in batched.items():
+        rows += _beside_one_thread(case, kernel.result(), options.threads)
+    for case, kernels in single.items():
+        rows += _beside_seal(case, settings[case], [kernel.result() for kernel in kernels])
+    columns = ("case", "target", "median_us", "rival", "rival_us", "speedup")
+    return runner.report(rows, columns, options)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,13 @@ CASES = Path(__file__).with_name("cases.csv")
 def read_cases(path: Path) -> list[runner.Case]:
     with path.open(newline="", encoding="utf-8-sig") as file:
         return [
-            runner.Case(row["case"], row["arguments"], None, row["peer"], float(row["peer_us"]))
+            runner.Case(
+                row["case"],
+                row["arguments"],
+                peer=row["peer"],
+                peer_us=float(row["peer_us"]),
+                floor_us=float(row.get("floor_us") or 0),
+            )
             for row in csv.DictReader(file)
         ]
 
@@ -28,5 +34,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     options = parser.parse_args(argv)
     rows = runner.run(read_cases(options.cases), options, shipped=options.schedules == "shipped")
-    columns = ("case", "kernels", "median_us", "peer_us", "speedup", "peer")
+    columns = (
+        "case",
+        "kernels",
+        "median_us",
+        "peer_us",
+        "speedup",
+        "floor_us",
+        "over_floor",
+        "peer",
+    )
     return runner.report(rows, columns, options)

@@ -39,6 +39,7 @@ class Case:
     schedule: Mapping[str, object] | None = None
     peer: str | None = None
     peer_us: float | None = None
+    floor_us: float | None = None
 
 
 def parser(description: str) -> argparse.ArgumentParser:
@@ -89,7 +90,6 @@ def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = F
     expected = _solve(selected, compiled)
     rows = []
     for case in selected:
-        print(f"Timing and checking {case.name}", file=sys.stderr)
         row: Row = {"case": case.name, "arguments": case.arguments, "target": target}
         try:
             # Popping lets each kernel's device memory go before the next is loaded.
@@ -99,6 +99,10 @@ def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = F
         if case.peer_us:
             speedup = row["median_us"] and case.peer_us / row["median_us"]
             row |= {"peer": case.peer, "peer_us": case.peer_us, "speedup": speedup}
+        if case.floor_us:
+            distance = row["median_us"] and row["median_us"] / case.floor_us
+            row |= {"floor_us": case.floor_us, "over_floor": distance}
+        print(f"{case.name}: {row['error'] or _cell(row['median_us']) + ' µs'}", file=sys.stderr)
         rows.append(row)
     return rows
 

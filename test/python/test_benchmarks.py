@@ -9,7 +9,7 @@ import pytest
 
 import oracle
 import ringsmith as rs
-from bench import arithmetic, long_programs, peers, streams, techniques, tune
+from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tune
 from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._cli import _parser, programs
@@ -20,16 +20,21 @@ from ringsmith._he import lowering, tracing
 def table(tmp_path: Path) -> str:
     path = tmp_path / "cases.csv"
     path.write_text(
-        "case,arguments,peer_us,peer\n"
-        "small,bgv.multiply --form coeff --n 64 --bits 30x2 --batch 3 --storage u32,10,Other\n"
-        "hybrid,ckks.rotate --steps 1 --n 64 --bits 50x3 --special-bits 50x2,10,Other\n"
+        "case,arguments,peer_us,peer,floor_us\n"
+        "small,bgv.multiply --form coeff --n 64 --bits 30x2 --batch 3 --storage u32,10,Other,2\n"
+        "hybrid,ckks.rotate --steps 1 --n 64 --bits 50x3 --special-bits 50x2,10,Other,2\n"
         "broken,poly.ntt --n 64 --moduli 129,10,Other\n"
     )
     return f"--cases={path}"
 
 
 def test_every_case_is_a_valid_command_line() -> None:
-    cases: list[Case] = [*peers.read_cases(peers.CASES), *arithmetic.cases(4096, 2), *streams.CASES]
+    cases: list[Case] = [
+        *peers.read_cases(peers.CASES),
+        *peers.read_cases(peers.CASES.with_name("carm.csv")),
+        *arithmetic.cases(4096, 2),
+        *streams.CASES,
+    ]
     for case in cases:
         arguments = _parser().parse_args(
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]
@@ -45,6 +50,17 @@ def test_a_case_is_checked_and_timed(
     (row,) = json.loads(capsys.readouterr().out)
     assert (row["case"], row["error"]) == (case, None)
     assert row["speedup"] == pytest.approx(10 / row["median_us"])
+    assert row["over_floor"] == pytest.approx(row["median_us"] / 2)
+
+
+def test_the_chart_has_a_bar_for_each_case_that_ran(tmp_path: Path) -> None:
+    rows = [{"case": "a<b", "speedup": 2.5, "error": None}, {"case": "failed", "error": "wrong"}]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    assert chart.main([str(tmp_path / "rows.json"), str(tmp_path / "chart.svg")]) == 0
+    text = (tmp_path / "chart.svg").read_text()
+    assert ">a&lt;b<" in text
+    assert ">2.50<" in text
+    assert "failed" not in text
 
 
 def test_a_wrong_output_or_a_failed_compile_gets_no_time(
@@ -62,6 +78,15 @@ def test_a_wrong_output_or_a_failed_compile_gets_no_time(
 def test_reductions_are_compared(capsys: pytest.CaptureFixture[str]) -> None:
     assert arithmetic.main(["ntt-50-f64", "ntt-50-default", "--n=64", "--target=cpu"]) == 0
     assert "ntt-50-f64" in capsys.readouterr().out
+
+
+def test_the_cpu_is_timed_beside_seal_and_beside_one_thread(
+    capsys: pytest.CaptureFixture[str],
+) -> None:
+    assert cpu.main(["--schemes=ckks", "--log-n=12", "--bits=50", "--threads=2", "--json"]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    assert [row["rival"] for row in rows] == ["one thread", "SEAL"]
+    assert all(row["speedup"] == row["rival_us"] / row["median_us"] for row in rows)
 
 
 def test_a_tuned_case_is_written_for_shipping(
