@@ -56,6 +56,12 @@ find_missing() {
     need g++ gxx have c++
     need binutils binutils have nm
     need valgrind valgrind have valgrind
+    # The tests for Arm are skipped without these, which only Debian's packages give.
+    if [[ $llvm == /usr/lib/llvm-22 && $(uname -m) == x86_64 && $EUID == 0 ]]; then
+      need qemu-user "" have qemu-aarch64
+      need libc6-dev-arm64-cross "" test -f /usr/aarch64-linux-gnu/include/stdio.h
+      need libgcc-12-dev-arm64-cross "" test -d /usr/lib/gcc-cross/aarch64-linux-gnu
+    fi
   fi
   if wanted lint; then
     need_llvm clang-format-22 clang-format=22 test -x "$llvm/bin/clang-format"

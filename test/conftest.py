@@ -1,5 +1,6 @@
 """The `--targets` option, and the fixtures that several files of tests share."""
 
+import platform
 import re
 import shlex
 import uuid
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import arm
 import ringsmith as rs
 from harness import EMULATED_DEVICES, Command, Outcome, Target, gpu_target
 from ringsmith._cli import main
@@ -53,10 +55,14 @@ def schedule_cache(
 
 
 @pytest.fixture
-def target(request: pytest.FixtureRequest, tmp_path: Path) -> Target:
+def target(
+    request: pytest.FixtureRequest, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> Target:
     name, _, device = request.param.partition(":")
     if name == "gpu":
         name = gpu_target() or pytest.fail("--targets names the GPU, but there is none")
+    if name == "neon" and platform.machine() != "aarch64":
+        arm.take_calls(monkeypatch)
     if name == "emulator" and not device:
         # The test's name decides, so that a test meets the same device however it is selected.
         device = EMULATED_DEVICES[zlib.crc32(request.node.name.encode()) % len(EMULATED_DEVICES)]

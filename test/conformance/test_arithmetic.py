@@ -32,6 +32,9 @@ HOLDS = {
 }
 
 
+HOLDS_IN_52_BITS = {reduction: bits + 20 for reduction, bits in HOLDS["u32"].items()}
+
+
 def every_operation(m: Any, a: Any, b: Any) -> tuple[Any, Any]:  # noqa: ANN401
     """`b` is in evaluation form, so extreme values reach both directions of the transform."""
     x = m.ntt(a)
@@ -74,15 +77,26 @@ def test_goldilocks_beside_other_primes(target: Target) -> None:
     target.check_recipe("bgv.multiply", rs.Ring(1024, [wide, GOLDILOCKS, narrow]), checked=True)
 
 
-@pytest.mark.parametrize(("word", "reduction"), [(w, r) for w in HOLDS for r in HOLDS[w]])
-def test_forced_reductions(target: Target, word: str, reduction: str) -> None:
-    n, bits = 256, HOLDS[word][reduction]
+def check_forced(target: Target, word: str, reduction: str, bits: int) -> None:
+    n = 256
     ring = rs.Ring(n, [prime_below(1 << bits, n), prime_above(1 << (bits - 1), n), 12289])
     choice: dict[str, object] = {"word": word, "constants": reduction}
     if not reduction.startswith("shoup"):
         choice["products"] = reduction
     for group in check(target, ring, choice).description["arithmetic"]:
         assert choice.items() <= group.items()
+
+
+@pytest.mark.parametrize(("word", "reduction"), [(w, r) for w in HOLDS for r in HOLDS[w]])
+def test_forced_reductions(target: Target, word: str, reduction: str) -> None:
+    check_forced(target, word, reduction, HOLDS[word][reduction])
+
+
+@pytest.mark.parametrize("reduction", HOLDS_IN_52_BITS)
+def test_forced_reductions_in_52_bits(target: Target, reduction: str) -> None:
+    if target.name == "emulator" or not target.on_host:
+        pytest.skip("only a CPU has this word")
+    check_forced(target, "u52", reduction, HOLDS_IN_52_BITS[reduction])
 
 
 def test_forced_f64(target: Target) -> None:

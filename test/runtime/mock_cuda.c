@@ -14,9 +14,13 @@
 #undef cuGraphExecKernelNodeSetParams
 #endif
 
+#ifndef MOCK_ARCHITECTURE
+#define MOCK_ARCHITECTURE 90
+#endif
+
 // The tests set these.
 int mock_device_count = 1;
-int mock_architecture = 90;
+int mock_architecture = MOCK_ARCHITECTURE;
 int mock_shared_limit = 227 * 1024;
 int mock_refuses_early_edges;
 int mock_failing_update; // the update of a node that fails, counting from 1

@@ -1,6 +1,8 @@
 """The interface's checks, and running on the CPU."""
 
 import ctypes
+import multiprocessing
+import os
 import resource
 import time
 from array import array
@@ -72,6 +74,38 @@ def test_threads_run_at_once_each_with_its_own_scratch() -> None:
         made.run(zeros(1), scratches)
     assert len(set(scratches)) == 3
     assert all(address % 64 == 0 for address in scratches)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.forks
+def test_threads_survive_a_fork() -> None:
+    launch = Launch(0, [(OPERAND, 0, 0), (OPERAND, 1, 0), (NUMBER, 0, 3)], grid=(3, 1, 1))
+    operands = [Operand((1, 1)), Operand((1, 3), is_output=1)]
+    with open_execution(Plan(host_code(), operands, [Kernel("meet")], [launch]), threads=3) as made:
+
+        def meet() -> None:
+            made.run(zeros(1), scratches := zeros(3))
+            assert len(set(scratches)) == 3
+
+        meet()
+        child = multiprocessing.get_context("fork").Process(target=meet, daemon=True)
+        child.start()
+        child.join(timeout=30)
+        assert child.exitcode == 0
+        meet()
+
+
+def test_threads_keep_to_the_affinity_of_their_maker() -> None:
+    allowed, before = os.sched_getaffinity(0), set(Path("/proc/self/task").iterdir())
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        with open_execution(affine_plan(), threads=4) as execution:
+            assert computes(execution)
+            workers = set(Path("/proc/self/task").iterdir()) - before
+            assert len(workers) >= 3
+            assert all(os.sched_getaffinity(int(each.name)) == {min(allowed)} for each in workers)
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def test_threads_share_a_module() -> None:
