@@ -27,7 +27,7 @@ need_llvm() {
 has_python() { python3 -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))'; }
 has_cmake() { cmake --version | awk 'NR == 1 { split($3, v, "."); exit v[1] * 100 + v[2] < 320 }'; }
 has_filecheck() { [[ -x $llvm/bin/FileCheck || -x $llvm/libexec/llvm/FileCheck ]]; }
-has_libfuzzer() { find -L "$llvm/lib/clang" -name "libclang_rt.fuzzer*" | grep -q .; }
+has_libfuzzer() { [[ -n $(find -L "$llvm/lib/clang" -name 'libclang_rt.fuzzer*') ]]; }
 
 has_header() {
   [[ -f $llvm/include/$1 ]] || [[ $llvm != "$conda_prefix" && -f /usr/include/$1 ]]
