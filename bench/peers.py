@@ -15,8 +15,8 @@ def read_cases(path: Path) -> list[runner.Case]:
             runner.Case(
                 row["case"],
                 row["arguments"],
-                peer=row["peer"],
-                peer_us=float(row["peer_us"]),
+                peer=row.get("peer"),
+                peer_us=float(row.get("peer_us") or 0),
                 floor_us=float(row.get("floor_us") or 0),
             )
             for row in csv.DictReader(file)

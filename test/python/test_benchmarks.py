@@ -29,12 +29,9 @@ def table(tmp_path: Path) -> str:
 
 
 def test_every_case_is_a_valid_command_line() -> None:
-    cases: list[Case] = [
-        *peers.read_cases(peers.CASES),
-        *peers.read_cases(peers.CASES.with_name("carm.csv")),
-        *arithmetic.cases(4096, 2),
-        *streams.CASES,
-    ]
+    cases: list[Case] = [*arithmetic.cases(4096, 2), *streams.CASES]
+    for path in peers.CASES.parent.glob("*.csv"):
+        cases += peers.read_cases(path)
     for case in cases:
         arguments = _parser().parse_args(
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]

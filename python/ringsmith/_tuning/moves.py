@@ -114,7 +114,8 @@ class Moves:
         shapes = [{"register_bits": bits, "register_cap": cap} for bits, cap in _SHAPES]
         yield from (Move({"passes": split, **shapes[0]}) for split in splits[:2])
         yield from map(Move, shapes)
-        yield Move({"register_bits": [4, 2], "register_cap": 80})
+        yield Move({"twiddle_path": ["direct", "shared"]})
+        yield Move({"register_bits": [4, 2], "register_cap": 64})
         yield Move({"threads": [512, 256], "register_cap": 64})
         yield Move({"threads": 256, "register_cap": 64})
         yield Move({"register_bits": 2, "threads": 64})
@@ -135,8 +136,8 @@ class Moves:
             for key in PER_PASS:
                 for index, value in enumerate(current(key, schedule, description)):
                     yield from (Move({key: other}, index) for other in self._near(key, value))
-            for key in ("exchange", "twiddle_path"):
-                yield from (Move({key: path}) for path in self._space.values(key)[1:])
+            yield from (Move({"exchange": path}) for path in self._space.values("exchange")[1:])
+            yield from (Move({"twiddle_path": p}) for p in self._space.values("twiddle_path"))
             for split in self._splits(description["schedule"]["passes"]):
                 yield Move({"passes": split})
         else:
