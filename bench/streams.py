@@ -113,6 +113,7 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
                 *shared,
                 streams=streams,
                 threads=options.threads,
+                borrow=given is pinned,
                 progress=False,
             )
             row[f"{memory}_{streams}_us"] = _request_us(results, expected, options.seconds)

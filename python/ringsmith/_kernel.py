@@ -62,6 +62,7 @@ class Kernel:
         gpus: Sequence[int] = (0,),
         streams: int = _map.DEFAULT_STREAMS,
         threads: int | None = None,
+        borrow: bool = False,
         progress: bool = True,
     ) -> Iterator[Any]:
         """Yield `self(*request, *shared)` for each request, in order, with the results on the host.
@@ -71,9 +72,13 @@ class Kernel:
         gpus: the devices that take the requests in turn.
         streams: how many requests are in flight on each GPU, so that copies overlap kernels.
         threads: how many CPU threads copy a request or, on the CPU, compute it.
+        borrow: promise that a request's arrays stay as they are until its result is yielded. Pinned
+            ones then go to the GPU without a copy on the host.
         progress: report on standard error, once the run has taken a few seconds.
         """
-        options = _map.Options.of(gpus, streams, threads, needs_gpu=self._bundle.needs_gpu)
+        options = _map.Options.of(
+            gpus, streams, threads, borrow=borrow, needs_gpu=self._bundle.needs_gpu
+        )
         batch = _batch.Batch(self._bundle.inputs, self._operation, self._request, requests, shared)
         results = _map.run(self._executor, batch, options)
         reported = _map.with_progress(results, requests) if progress else results
@@ -89,7 +94,7 @@ class Kernel:
         return resident
 
     def pinned(self, shape: Sequence[int], *, gpu: int = 0) -> Array:
-        """A new NumPy array of this kernel's words, which `map` sends to a GPU without a copy."""
+        """A new NumPy array of this kernel's words, which a GPU can read in place; see `map`."""
         ordinal, word = _runtime.check_gpu(gpu), self._bundle.outputs[0].word
         return _queue.pinned_array(self._executor.module(ordinal), _operands.shape(shape), word)
 

@@ -34,14 +34,19 @@ class Options:
     gpus: Sequence[int]
     streams: int
     threads: int
+    borrow: bool
 
     @staticmethod
-    def of(gpus: object, streams: object, threads: object, *, needs_gpu: bool) -> "Options":
+    def of(
+        gpus: object, streams: object, threads: object, *, borrow: bool, needs_gpu: bool
+    ) -> "Options":
         if not isinstance(streams, int | np.integer) or not 1 <= streams <= _MOST_STREAMS:
             raise ParameterError(f"streams must be from 1 to {_MOST_STREAMS}, not {streams!r}")
         if threads is None:
             threads = min(len(os.sched_getaffinity(0)), _MOST_COPYING_THREADS) if needs_gpu else 1
-        return Options(_runtime.check_gpus(gpus), int(streams), _runtime.check_threads(threads))
+        return Options(
+            _runtime.check_gpus(gpus), int(streams), _runtime.check_threads(threads), bool(borrow)
+        )
 
 
 def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Array | bytes]]:
@@ -53,12 +58,15 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
     waiting: deque[tuple[int, Request, list[Array]]] = deque()
 
     def collect() -> list[Array | bytes]:
-        number, request, outputs = waiting.popleft()
+        number, request, operands = waiting.popleft()
         with numbered(number):
             queue.collect()
-            return request.answer(outputs)
+            return request.answer(operands[batch.own_count :])
 
-    with closing(_queue.Queue(modules, batch.shared, options.streams, options.threads)) as queue:
+    queue = _queue.Queue(
+        modules, batch.shared, options.streams, options.threads, borrow=options.borrow
+    )
+    with closing(queue):
         limit = queue.capacity + _HELD_RESULTS if executor.bundle.needs_gpu else 0
         pools = [_queue.PinnedArrays(modules[0], each, limit) for each in executor.bundle.outputs]
         source = enumerate(itertools.chain([first], requests))
@@ -66,15 +74,16 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
             try:
                 number, request = next(source)
                 with numbered(number):
-                    outputs = [pool.new() for pool in pools]
-                    queue.submit(request.host_arrays[: batch.own_count] + outputs)
+                    operands = request.host_arrays[: batch.own_count]
+                    operands += [pool.new() for pool in pools]
+                    queue.submit(operands)
             except Exception as error:
                 while waiting:
                     yield collect()
                 if isinstance(error, StopIteration):
                     return
                 raise
-            waiting.append((number, request, outputs))
+            waiting.append((number, request, operands))
             if len(waiting) == queue.capacity:
                 yield collect()
 

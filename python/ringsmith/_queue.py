@@ -24,6 +24,7 @@ class _Options(ctypes.Structure):
         ("threads", c_int),
         ("shared", _POINTERS),
         ("shared_count", c_size_t),
+        ("borrows_inputs", c_int),
     )
 
 
@@ -44,19 +45,25 @@ def _library() -> ctypes.CDLL:
 
 class Queue(_runtime.Handle):
     def __init__(
-        self, modules: Sequence[Module], shared: Sequence[Array], streams: int, threads: int
+        self,
+        modules: Sequence[Module],
+        shared: Sequence[Array],
+        streams: int,
+        threads: int,
+        *,
+        borrow: bool,
     ) -> None:
         library = _library()
         super().__init__(library.rs_queue_destroy, modules)
         handles = (c_void_p * len(modules))(*(module.pointer for module in modules))
         pointers = _runtime.pointers_to(shared)
-        options = _Options(ctypes.sizeof(_Options), streams, threads, pointers, len(shared))
+        options = _Options(ctypes.sizeof(_Options), streams, threads, pointers, len(shared), borrow)
         status = library.rs_queue_create(handles, len(handles), byref(options), byref(self.pointer))
         _runtime.check(status)
         self.capacity: int = library.rs_queue_capacity(self.pointer)
 
     def submit(self, operands: Sequence[Array]) -> None:
-        """The outputs must stay alive until the request is collected or the queue is closed."""
+        """The arrays must stay alive until the request is collected or the queue is closed."""
         pointers = _runtime.pointers_to(operands)
         _runtime.check(_library().rs_queue_submit(self.pointer, pointers, len(pointers)))
 

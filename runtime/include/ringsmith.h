@@ -152,6 +152,9 @@ typedef struct rs_queue_options {
   // Host arrays for the bundle's last inputs, such as keys. Each module gets a copy, once.
   const void *const *shared;
   size_t shared_count;
+  // If not 0, the caller leaves a request's inputs alone until it is collected. A GPU then reads
+  // pinned ones in place.
+  int borrows_inputs;
 } rs_queue_options;
 
 // The modules are of one bundle, and take the requests in turn. All the queue's memory is allocated
@@ -163,8 +166,8 @@ void rs_queue_destroy(rs_queue *queue);
 // How many requests may be waiting to be collected.
 size_t rs_queue_capacity(const rs_queue *queue);
 // Starts a request on host arrays: the inputs that are not shared, then the outputs. The inputs
-// have been checked and copied when it returns. The outputs are the queue's until the request is
-// collected. A pinned array saves a copy. After a failure the queue is as it was.
+// have been checked and, unless borrowed, copied when it returns. The outputs are the queue's until
+// the request is collected; pinned ones save a copy. After a failure the queue is as it was.
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count);
 // Waits until the oldest request's outputs are complete, and removes it even if it failed.
 rs_status rs_queue_collect(rs_queue *queue);

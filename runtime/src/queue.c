@@ -13,7 +13,7 @@ struct lane {
   rs_execution *execution;
   void **resident; // in the module's memory; the shared inputs belong to its first lane
   void **staged;   // what the host copies to and from: pinned memory, or `resident` itself
-  // For an input, what the GPU reads: `staged`, or the caller's array if that is pinned. For an
+  // For an input, what the GPU reads: `staged`, or the caller's array if that is borrowed. For an
   // output, the caller's array if it has yet to be copied there from `staged`.
   void **hosts;
 };
@@ -22,6 +22,7 @@ struct rs_queue {
   const rs_bundle *bundle;
   size_t module_count;
   size_t private_count; // the inputs that each request brings
+  bool borrows_inputs;
   struct rs_pool *pool;
   size_t oldest, waiting_count;
   size_t lane_count;
@@ -122,6 +123,7 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
   queue->bundle = modules[0]->bundle;
   queue->module_count = module_count;
   queue->private_count = queue->bundle->input_count - options->shared_count;
+  queue->borrows_inputs = options->borrows_inputs != 0;
   queue->lane_count = lane_count;
   rs_status status = RS_OK;
   for (size_t i = 0; status == RS_OK && i < lane_count; ++i)
@@ -146,33 +148,23 @@ void rs_queue_destroy(rs_queue *queue) {
 
 size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
 
-static rs_status start_upload(const struct lane *lane, size_t input) {
-  const rs_module *module = lane->execution->module;
-  return module->backend->bus->start_upload(lane->execution, lane->resident[input],
-                                            lane->hosts[input],
-                                            module->bundle->operands[input].bytes);
-}
-
-// A pinned input is checked while it travels, and any other while it is staged.
+// Checking a pinned input while it travels would slow its copy by more than the check takes.
 static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, void *const *inputs) {
   const rs_module *module = lane->execution->module;
   const struct rs_bus *bus = module->backend->bus;
-  bool reads_callers = false;
   for (size_t i = 0; i < queue->private_count; ++i) {
-    const bool is_direct = bus && bus->is_pinned(module, inputs[i]);
+    const bool is_direct = bus && queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
     lane->hosts[i] = is_direct ? inputs[i] : lane->staged[i];
-    reads_callers |= is_direct;
-    if (is_direct)
-      RS_TRY(start_upload(lane, i));
   }
-  const struct rs_transfer transfer = {queue->bundle,        lane->hosts, inputs, 0,
-                                       queue->private_count, bus != NULL};
+  const struct rs_transfer transfer = {.bundle = queue->bundle,
+                                       .to = lane->hosts,
+                                       .from = inputs,
+                                       .end = queue->private_count,
+                                       .is_for_bus = bus != NULL};
   RS_TRY(rs_transfer_run(&transfer, queue->pool));
-  if (reads_callers)
-    RS_TRY(rs_execution_wait(lane->execution));
   for (size_t i = 0; bus && i < queue->private_count; ++i)
-    if (lane->hosts[i] == lane->staged[i])
-      RS_TRY(start_upload(lane, i));
+    RS_TRY(bus->start_upload(lane->execution, lane->resident[i], lane->hosts[i],
+                             queue->bundle->operands[i].bytes));
   return RS_OK;
 }
 
@@ -232,7 +224,10 @@ rs_status rs_queue_collect(rs_queue *queue) {
   --queue->waiting_count;
   RS_TRY(rs_execution_wait(lane->execution));
   const rs_bundle *bundle = queue->bundle;
-  const struct rs_transfer transfer = {
-      bundle, lane->hosts, lane->staged, bundle->input_count, bundle->operand_count, false};
+  const struct rs_transfer transfer = {.bundle = bundle,
+                                       .to = lane->hosts,
+                                       .from = lane->staged,
+                                       .first = bundle->input_count,
+                                       .end = bundle->operand_count};
   return rs_transfer_run(&transfer, queue->pool);
 }

@@ -37,13 +37,30 @@ __attribute__((target("avx2"))) static bool stream_row(char *to, const char *fro
   return _mm256_testz_si256(beyond, beyond);
 }
 
+// A whole line in one store leaves the processor sooner.
+__attribute__((target("avx512f"))) static bool stream_wide_row(char *to, const char *from,
+                                                               size_t bytes, uint64_t largest) {
+  __m512i top = _mm512_setzero_si512();
+  for (size_t line = 0; line < bytes; line += LINE_BYTES) {
+    _mm_prefetch((const char *)((uintptr_t)from + line + PAGE_BYTES), _MM_HINT_T1);
+    const __m512i words = _mm512_loadu_si512(from + line);
+    top = _mm512_max_epu64(top, words);
+    if (to != from)
+      _mm512_stream_si512((void *)(to + line), words);
+  }
+  return _mm512_cmpgt_epu64_mask(top, _mm512_set1_epi64((int64_t)largest)) == 0;
+}
+
 bool rs_stream(const rs_operand *operand, char *to, const char *from, size_t start, size_t end) {
   const size_t size = row_bytes(operand), limbs = operand->shape[operand->rank - 2];
+  const bool is_wide = operand->word_bytes == 8;
   bool is_reduced = true;
   for (size_t row = start / size; start < end; start = ++row * size) {
     const size_t bytes = (end < row * size + size ? end : row * size + size) - start;
-    is_reduced &= stream_row(to + start, from + start, bytes, operand->word_bytes == 8,
-                             operand->moduli[row % limbs] - 1);
+    const uint64_t largest = operand->moduli[row % limbs] - 1;
+    is_reduced &= is_wide && __builtin_cpu_supports("avx512f")
+                      ? stream_wide_row(to + start, from + start, bytes, largest)
+                      : stream_row(to + start, from + start, bytes, is_wide, largest);
   }
   _mm_sfence(); // Such stores are ordered by nothing else.
   return is_reduced;

@@ -32,7 +32,7 @@ def test_results_come_in_order(target, ring, gpus, streams):
     requests[1] = kernel.pinned((3, *ring.shape))[1]
     requests[1][...] = inputs[1]
     for results in (
-        kernel.map(requests, shared, gpus=gpus, streams=streams),
+        kernel.map(requests, shared, gpus=gpus, streams=streams, borrow=True),
         kernel.map(((a, shared) for a in requests), gpus=gpus, streams=streams, threads=2),
     ):
         for a, result in zip(inputs, list(results), strict=True):

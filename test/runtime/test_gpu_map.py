@@ -94,18 +94,23 @@ def test_running_out_of_memory_at_any_point_loses_nothing(driver: Driver):
 
 
 @with_driver()
-def test_a_pinned_request_is_sent_as_it_is_and_may_then_change(driver: Driver):
+def test_a_pinned_request_is_read_in_place_only_if_it_is_lent(driver: Driver):
     kernel, key = increment(8)
-    buffer = kernel.pinned((2, 8))
+    expected = [request + 1 for request in requests(9, 8)]
 
-    def received():
+    def received(room):
         for request in requests(9, 8):
-            buffer[...] = request
+            (buffer := room())[...] = request
             yield buffer
 
-    results = list(kernel.map(received(), key))
-    assert np.array_equal(results, [request + 1 for request in requests(9, 8)])
-    assert driver["pageable_copies"] == 1
+    only = kernel.pinned((2, 8))
+    assert np.array_equal(list(kernel.map(received(lambda: only), key)), expected)
+    # Nothing but `map` keeps these alive.
+    fresh = received(lambda: kernel.pinned((2, 8)))
+    assert np.array_equal(list(kernel.map(fresh, key, borrow=True)), expected)
+    # The mock copies late, so a broken promise shows that no copy was made on the host.
+    assert np.array_equal(next(kernel.map(received(lambda: only), key, borrow=True)), expected[3])
+    assert driver.take_runs()
     with pytest.raises(rs.ParameterError, match="shape"):
         kernel.pinned((2, -8))
 
@@ -123,7 +128,7 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
         largest = np.array([[96] * n, [top - 5] * n], word)
         for request in (largest.copy(), kernel.pinned((2, n))):
             request[...] = largest
-            assert next(kernel.map([request], largest, threads=2))[0, 0] == 97
+            assert next(kernel.map([request], largest, threads=2, borrow=True))[0, 0] == 97
             driver.take()
             for limb, position, excess in [
                 (0, 0, 1),
@@ -133,6 +138,6 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
             ]:
                 request[limb, position] += excess
                 with pytest.raises(rs.InputError, match=rf"input 0 .* \[{limb}, {position}\]"):
-                    next(kernel.map([request], largest, threads=2))
+                    next(kernel.map([request], largest, threads=2, borrow=True))
                 request[...] = largest
             assert driver.take_runs() == []

@@ -22,6 +22,7 @@ class Options(ctypes.Structure):
         ("threads", c_int),
         ("shared", c_void_p),
         ("shared_count", c_size_t),
+        ("borrows_inputs", c_int),
     )
 
 
