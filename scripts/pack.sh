@@ -12,7 +12,7 @@ archive=dist/$name.tar.xz
 limit_bytes=40000000
 sources=(pyproject.toml python/ringsmith templates bench examples test/conftest.py test/conformance)
 # What those import beyond NumPy and pytest. pyproject.toml has the versions.
-packages=(jinja2 markupsafe python-flint seal-python)
+packages=(gmpy2 jinja2 markupsafe python-flint seal-python)
 
 mkdir -p dist
 work=$(mktemp -d dist/pack.XXXXXX)

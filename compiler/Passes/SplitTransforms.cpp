@@ -26,8 +26,8 @@ SmallVector<int32_t> choosePasses(int32_t logN, int64_t largestArray, const Devi
   // A CPU's block is a whole limb, which its caches take in parts.
   if (!device.isGpu() || logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
     return {logN};
-  // Rows of 256 are two phases of a half-warp, which needs no barrier across the block.
-  int32_t rows = std::clamp(logN - 4, 6, 8);
+  // Short columns make small blocks, and rows of up to 512 need few barriers across theirs.
+  int32_t rows = logN >= 16 ? 9 : std::clamp(logN - 4, 6, 8);
   return {logN - rows, rows};
 }
 

@@ -178,11 +178,12 @@ private:
         tiling.memory = phase.layout;
   }
 
-  /// A thread keeps 128 bytes or so under way, counting the operands that it loads later.
+  /// A thread keeps up to 128 bytes under way, counting the operands that it loads later. In a pass
+  /// of three short phases, 64 bytes and more warps are faster.
   int usualGpuRegisterBits(const Needs &needs) const {
     int room = 7 - int(llvm::Log2_32(settings.storageBytes));
-    int bits =
-        std::clamp(room - int(llvm::Log2_32_Ceil(std::max(needs.fragments, needs.loads))), 2, 4);
+    int bits = std::clamp(room - int(llvm::Log2_32_Ceil(std::max(needs.fragments, needs.loads))), 2,
+                          needs.span() <= 9 ? std::min(room - 1, 4) : 4);
     while (bits > 2 && needs.work >> bits < 256 * int64_t(device.multiprocessors))
       --bits;
     return bits;
@@ -218,9 +219,11 @@ private:
   unsigned usualRegisterCap(int shape, const Needs &needs, int registers, int threads) const {
     if (shape == BodyOp::kMix)
       return needs.terms > 36 ? 255 : 128;
-    if ((needs.fragments * settings.storageBytes) << registers > 128 || needs.span() == 0)
+    unsigned bytes = (needs.fragments * settings.storageBytes) << registers;
+    if (bytes > 128 || needs.span() == 0)
       return 128;
-    return threads - clusterBits(shape) == 9 ? 64 : 80;
+    bool isLight = bytes <= 64 && needs.fragments == 1 && needs.loads <= 1;
+    return isLight || threads - clusterBits(shape) == 9 ? 64 : 80;
   }
 
   LayoutAttr layout(ArrayRef<int64_t> registerBits, ArrayRef<int64_t> tileBits) const {

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,7 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 import ringsmith as rs
-from ringsmith import _timing
+from bench import peers, runner
+from ringsmith import _cache, _schedules, _timing
 
 
 class Case(NamedTuple):
@@ -32,6 +34,9 @@ CASES = (
     Case("ckks.multiply_relinearize --n 8192 --bits 30x4 --special-bits 30x2 --storage u32"),
     Case("bfv.multiply --n 1024 --bits 55x9 --plain-modulus 65537", {"mix": "bytes"}),
     Case("bfv.multiply --n 1024 --bits 55x3 --plain-modulus 65537", {"mix": "words"}),
+    Case("heaan.multiply --n 1024 --log-q 300 --log-big-q 300"),
+    Case("bigint.multiply --operand-bits 196608"),
+    Case("cyclotomic.multiply --index 2783 --modulus 1267650600228229401496703205376"),
     Case("ckks.rescale --n 16384 --bits 60,50x2"),
     Case("bgv.multiply --form coeff --n 65536 --bits 55x2"),
     Case("poly.multiply --n 131072 --bits 62"),
@@ -56,6 +61,16 @@ CASES = (
 TOOLS = ("memcheck", "racecheck")
 TIMEOUT_SECONDS = 240
 RINGSMITH = (sys.executable, "-m", "ringsmith")
+
+
+def tuned_cases(target: str) -> list[Case]:
+    """The benchmark's rows under their shipped schedules, with a batch cut to two."""
+    cases = []
+    for row in peers.read_cases(peers.CASES):
+        shipped = _cache.shipped(*runner.program(row.arguments, target))
+        schedule = _schedules.choices(json.loads(shipped.text)) if shipped else None
+        cases.append(Case(re.sub(r"--batch \d+", "--batch 2", row.arguments), schedule))
+    return cases
 
 
 class CaseError(Exception):
@@ -114,7 +129,10 @@ def sanitize(tool: str, preparation: Future[Prepared]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", required=True, help="this machine's GPU, such as sm_90")
-    target = parser.parse_args().target
+    parser.add_argument("--tuned", action="store_true", help="the benchmark's kernels instead")
+    options = parser.parse_args()
+    target = options.target
+    cases = tuned_cases(target) if options.tuned else CASES
     if not shutil.which("compute-sanitizer"):
         sys.exit("error: compute-sanitizer is neither on PATH nor in $CUDA_HOME/bin")
 
@@ -124,11 +142,11 @@ def main() -> int:
         # The pool takes jobs in order, so a run never waits for a compilation that has not begun.
         prepared = [
             pool.submit(prepare, case, target, Path(scratch, str(i)))
-            for i, case in enumerate(CASES)
+            for i, case in enumerate(cases)
         ]
         runs = [
             (case, tool, pool.submit(sanitize, tool, preparation))
-            for case, preparation in zip(CASES, prepared, strict=True)
+            for case, preparation in zip(cases, prepared, strict=True)
             for tool in TOOLS
         ]
         for case, tool, run in runs:

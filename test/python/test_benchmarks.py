@@ -3,15 +3,17 @@
 import functools
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import oracle
 import ringsmith as rs
-from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tune
+from bench import arithmetic, chart, cpu, long_programs, peers, runner, streams, techniques, tune
 from bench import programs as whole_programs
 from bench.runner import Case
+from ringsmith import _cache, _compiler
 from ringsmith._cli import _parser, programs
 from ringsmith._he import lowering, tracing
 
@@ -37,6 +39,16 @@ def test_every_case_is_a_valid_command_line() -> None:
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]
         )
         assert "func.func" in programs.source(arguments).text
+
+
+def test_every_case_has_a_shipped_schedule_for_todays_program() -> None:
+    cases = peers.read_cases(peers.CASES)
+    for case in cases:
+        source, options = runner.program(case.arguments, "sm_90")
+        schedule = _cache.shipped(source, options)
+        assert schedule, f"{case.name} needs `python -m bench.tune`"
+        _compiler.attempt(source, replace(options, schedule=schedule), "poly")
+    assert len(list(_cache.SHIPPED.glob("*.json"))) == len(cases)
 
 
 @pytest.mark.parametrize("case", ["small", "hybrid"])
