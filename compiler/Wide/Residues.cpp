@@ -234,12 +234,15 @@ private:
   poly::RingAttr ring;
 };
 
-/// Doubles carry the most bits for the least work, unless a GPU's are slow.
-SmallVector<unsigned> primeWidths(const Settings &settings) {
+/// Doubles carry the most bits for the least work, unless a GPU's are slow. Even then, the CRT of
+/// very wide integers grows with the square of the number of primes.
+SmallVector<unsigned> primeWidths(const Settings &settings, Width widest) {
   if (settings.schedule.primeBits)
     return {*settings.schedule.primeBits};
   constexpr double kSlowFma = 4;
-  if (settings.device.isGpu() && settings.device.costs.fma64 >= kSlowFma)
+  constexpr int64_t kMostNarrowPrimes = 64;
+  if (settings.device.isGpu() && settings.device.costs.fma64 >= kSlowFma &&
+      widest.bits() < 30 * kMostNarrowPrimes)
     return {30, 50};
   return {50};
 }
@@ -252,7 +255,7 @@ LogicalResult multiplyByTransforms(ArrayRef<ConvolveOp> products, int64_t n,
   bool goldilocks = settings.schedule.product == Product::Goldilocks;
   Transformer transformer(products, n, /*joinsSums=*/!goldilocks);
   SmallVector<PrimeChain> chains;
-  for (unsigned bits : primeWidths(settings))
+  for (unsigned bits : primeWidths(settings, transformer.widest()))
     chains.push_back(goldilocks ? PrimeChain::goldilocks()
                                 : PrimeChain(bits, transformer.getOrder()));
   for (PrimeChain &chain : chains) {
