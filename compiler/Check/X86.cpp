@@ -17,7 +17,7 @@ constexpr StringLiteral kScalarOpcodes =
 constexpr StringLiteral kVectorOpcodes =
     "mova* movu* movd* movq movs* movh* movl* movnt* movmsk* pmov* broadcast* pbroadcast* "
     "insert* extract* pinsr* pextr* perm* pshuf* shuf* punpck* unpck* pack* align* palignr "
-    "blend* pblend* padd* psub* pmul* pmadd* pdp* pabs* psad* pmin* pmax* pcmp* ptest* "
+    "blend* pblend* padd* psub* pmul* pmadd* pdp* pabs* pavg* psad* pmin* pmax* pcmp* ptest* "
     "pand* por* pxor* pternlog* psll* psrl* psra* pshld* pshrd* prol* pror* "
     "hadd* hsub* phadd* phsub* addp* adds* subp* subs* mulp* muls* fmadd* fmsub* fnmadd* fnmsub* "
     "minp* mins* maxp* maxs* "
