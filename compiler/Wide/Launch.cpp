@@ -3,6 +3,8 @@
 #include "compiler/Distribute/Record.h"
 #include "compiler/Wide/Job.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 
 namespace ringsmith::wide {
@@ -28,6 +30,21 @@ SmallVector<Job> jobsOf(tile::LaunchOp launch) {
 
 bool carries(const Job &job) {
   return isa_and_nonnull<CarryOp, SurveyOp>(job.value.getDefiningOp());
+}
+
+/// Emits the case that `number` names, among `count` from `first` on. A row of conditions would do
+/// too, but ptxas turns that into more predicates than the constant-time check can follow.
+void emitCases(IntegerBuilder &b, Value number, size_t first, size_t count,
+               function_ref<void(size_t)> emitCase) {
+  if (count == 1)
+    return emitCase(first);
+  size_t half = count / 2;
+  auto branch = scf::IfOp::create(b, b.less(number, first + half), /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  emitCases(b, number, first, half, emitCase);
+  b.setInsertionPointToStart(branch.elseBlock());
+  emitCases(b, number, first + half, count - half, emitCase);
 }
 
 /// What was fused into a routine.
@@ -114,17 +131,17 @@ FailureOr<Dispatch> emitLaunch(tile::LaunchOp launch, StringRef name, RecordWrit
   SmallVector<Job> jobs = jobsOf(launch);
   int64_t mostBlocks = 0;
   int64_t sharedBytes = 0;
-  for (auto [number, job] : llvm::enumerate(jobs)) {
+  emitCases(b, tile::BlockIdOp::create(b, 1), 0, jobs.size(), [&](size_t number) {
+    Job job = jobs[number];
     int64_t blocks = carries(job) ? blocksOfCarries(job) : blocksOfIntegers(job, settings);
     mostBlocks = std::max(mostBlocks, blocks);
-    Value isOwn = b.equal(tile::BlockIdOp::create(b, 1), number);
-    b.when(b.bitAnd(isOwn, b.less(tile::BlockIdOp::create(b, 0), blocks)), [&] {
+    b.when(b.less(tile::BlockIdOp::create(b, 0), blocks), [&] {
       if (carries(job))
         sharedBytes = std::max(sharedBytes, emitCarries(b, job, bindings));
       else
         emitIntegers(b, job, bindings, settings);
     });
-  }
+  });
   const Arguments &arguments = bindings.getArguments();
   if (arguments.words.size() > RS_FORMAT_MAX_ARGUMENTS || jobs.size() > UINT16_MAX)
     return emitError(launch.getLoc()) << "too many arrays of integers meet in one launch";

@@ -100,6 +100,20 @@ def test_integers_pass(recipe: str, chip: str, tmp_path: Path) -> None:
     run_checker(compile_bundle(recipe, chip, tmp_path), *options).passed()
 
 
+@pytest.mark.parametrize(
+    ("parameters", "chip", "product"),
+    [
+        ("--n 512 --log-big-q 6", "sm_89", "karatsuba"),
+        ("--n 128 --log-big-q 53 --log-q 9", "avx2", "primes"),
+    ],
+)
+def test_narrow_integers_pass(parameters: str, chip: str, product: str, tmp_path: Path) -> None:
+    """Their routines are so small that back ends predicate them, or find byte instructions."""
+    options = [f"--nvdisasm={gpu_tools(chip)[1]}"] if chip.startswith("sm_") else []
+    bundle = compile_bundle(f"heaan.multiply {parameters}", chip, tmp_path, product=product)
+    run_checker(bundle, *options).passed()
+
+
 @pytest.mark.parametrize("chip", ["sm_90", "sm_120"])
 @pytest.mark.parametrize("name", SCHEDULES)
 def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
