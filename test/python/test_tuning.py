@@ -182,7 +182,7 @@ def test_a_step_in_one_pass_keeps_the_compilers_choice_in_the_other(
 
 def explore(description: dict[str, Any], fixed: dict[str, Any]) -> Sequence[Candidate]:
     """Search with made-up times, in which three entries gain a tenth each."""
-    gains = {"passes": [7, 9], "hadamard": "karatsuba", "exchange": "shuffle"}
+    gains = {"passes": [8, 8], "hadamard": "karatsuba", "exchange": "shuffle"}
     default = Candidate(fixed, outcome="timed", description=description, us=100)
     search = Search(default, [], fixed=fixed)
     while len(search.candidates) < 150 and (candidate := search.propose()):
