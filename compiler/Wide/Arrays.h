@@ -12,11 +12,12 @@ constexpr int64_t kShortProduct = int64_t(1) << 20;
 /// One thread can hold an integer of this many bits.
 constexpr int64_t kShortBits = int64_t(1) << 14;
 
-/// Whether the words of each integer are spread over threads. That pays sooner where there are too
-/// few integers to keep the threads busy.
+/// Where there are too few integers to keep the threads busy, spreading their words pays sooner.
+constexpr int64_t kFew = 16;
+constexpr int64_t kShortBitsOfFew = 2048;
+
+/// Whether the words of each integer are spread over threads.
 inline bool isLong(IntType type) {
-  constexpr int64_t kFew = 16;
-  constexpr int64_t kShortBitsOfFew = 2048;
   return type.getBits() > (type.getLength() < kFew ? kShortBitsOfFew : kShortBits);
 }
 

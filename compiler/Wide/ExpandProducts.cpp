@@ -35,6 +35,17 @@ unsigned usualDepth(ConvolveOp op) {
   return llvm::Log2_64_Ceil(llvm::divideCeil(shorterLength(op), kBase));
 }
 
+LogicalResult checkTransformable(ConvolveOp op) {
+  if (op.getType().getLength() > int64_t(poly::RingAttr::kMaxDegree))
+    return emitError(op.getLoc()) << "a product by transforms has at most "
+                                  << poly::RingAttr::kMaxDegree << " coefficients or digits, not "
+                                  << op.getType().getLength();
+  if (op.getType().getRank() > poly::PolyType::kMaxRank + 1)
+    return emitError(op.getLoc()) << "a product by transforms has at most "
+                                  << poly::PolyType::kMaxRank << " leading axes";
+  return success();
+}
+
 /// Makes the product a plain one, followed by the reduction modulo X^N + 1.
 ConvolveOp unfold(ConvolveOp op) {
   if (!op.getNegacyclic())
@@ -79,12 +90,8 @@ mlir::LogicalResult ringsmith::expandProducts(ModuleOp module, const Settings &s
     } else {
       transformed.push_back(op);
       n = std::max<int64_t>(n, int64_t(llvm::PowerOf2Ceil(op.getType().getLength())));
-      if (n > int64_t(poly::RingAttr::kMaxDegree) ||
-          op.getType().getRank() > poly::PolyType::kMaxRank + 1)
-        return emitError(op.getLoc())
-               << "a product by transforms has at most " << poly::RingAttr::kMaxDegree
-               << " coefficients or digits, and " << poly::PolyType::kMaxRank
-               << " leading axes; this one is " << op.getType();
+      if (failed(checkTransformable(op)))
+        return failure();
     }
   }
   // All transforms of a program have one length.

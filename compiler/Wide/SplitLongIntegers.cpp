@@ -178,9 +178,10 @@ mlir::LogicalResult ringsmith::splitLongIntegers(ModuleOp module, const Settings
     return success();
   for (Operation *op : operations)
     if (isa<ConvolveOp, FilterOp, AutomorphismOp>(op))
-      return emitError(op->getLoc()) << "coefficients of " << intOf(op->getResult(0)).getBits()
-                                     << " bits are too wide: a polynomial's have at most "
-                                     << kShortBits << ", or 2048 if there are fewer than 16";
+      return emitError(op->getLoc())
+             << "coefficients of " << intOf(op->getResult(0)).getBits()
+             << " bits are too wide: a polynomial's have at most " << kShortBits << ", or "
+             << kShortBitsOfFew << " if there are fewer than " << kFew;
 
   bool goldilocks = settings.schedule.product == Product::Goldilocks;
   Splitter splitter(module.getLoc(), goldilocks ? radixForGoldilocks(operations) : 64);
