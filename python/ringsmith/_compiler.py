@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import tempfile
 import warnings
@@ -29,10 +30,11 @@ class Source:
     text: str
     name: str
     metadata: Mapping[str, object] | None = None
+    is_file: bool = False  # If not, the user never sees its lines, so no message cites one.
 
     @staticmethod
     def read(path: PathName) -> "Source":
-        return Source(_files.read_text(path, _limits.PROGRAM_BYTES), os.fspath(path))
+        return Source(_files.read_text(path, _limits.PROGRAM_BYTES), os.fspath(path), is_file=True)
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,8 @@ def _execute(
     log = done.stderr.decode(errors="replace")
     for temporary, name in renames.items():
         log = log.replace(temporary, name)
+    if not source.is_file:
+        log = re.sub(rf"(?<= {re.escape(source.name)}):\d+:\d+(?=: )", "", log)
     lines = log.splitlines()
     if done.returncode != 0:
         raise CompileError(_failure(done.returncode, lines))

@@ -10,8 +10,7 @@ enum {
   MOST_RESIDUES = 1024, // of a polynomial, to keep a run short
 };
 
-
-#define READ_AND_WRITE(kind)                                                                  \
+#define READ_AND_WRITE(kind)                                                                       \
   do {                                                                                             \
     rs_seal_##kind object;                                                                         \
     if (rs_seal_read_##kind(parameters, data, size, &object) == RS_OK) {                           \

@@ -153,3 +153,8 @@ def test_the_emulator_catches_a_missing_barrier() -> None:
     first = next(i for i, line in enumerate(lines) if "tile.barrier" in line)
     with pytest.raises(rs.KernelError, match="race"):
         kernel_of(lines[:first] + lines[first + 1 :])(a)
+
+
+def test_a_message_cites_no_line_of_generated_text():
+    with pytest.raises(rs.CompileError, match=r"^poly\.ntt: u32 storage needs moduli below 2\^31"):
+        rs.compile("poly.ntt", n=64, bits=[50], storage="u32", target="cpu")
