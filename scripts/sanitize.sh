@@ -22,6 +22,8 @@ sanitized() {
     .venv/bin/python -m pytest --quiet --capture=sys -p no:cacheprovider -m 'not measures_memory and not forks' "${@:3}"
 }
 
-step "ASan and UBSan" sanitized address,undefined asan test/runtime
+# The tests for Jetson run another build, under qemu.
+step "ASan and UBSan" sanitized address,undefined asan test/runtime \
+  --ignore test/runtime/test_jetson.py
 step TSan sanitized thread tsan test/runtime/test_runtime_{cpu,queue}.py
 finish_steps

@@ -261,6 +261,10 @@ private:
 } // namespace
 
 LogicalResult distribute(ModuleOp module, const Settings &settings) {
+  // Every bound that is verified from here on rests on this.
+  for (auto [arithmetic, q] : llvm::zip(arithmeticOfRows(module), basisOf(module).getModuli()))
+    if (!arithmetic.getRules().holds(q))
+      return emitError(module.getLoc()) << arithmetic << " does not hold the modulus " << q;
   return Distributor(module, settings).run();
 }
 

@@ -166,7 +166,8 @@ public:
       unsigned bits = *llvm::lower_bound(kClassBits, unsigned(std::bit_width(q)));
       classes[{choiceFor(row), bits}].push_back(row);
     }
-    // Each class is another copy of the code, so one that gains little joins the next wider one.
+    // Each class is another copy of the code, so one that gains little joins the next wider one,
+    // unless that has the arithmetic of a single modulus.
     const ArithmeticChoice *widerChoice = nullptr;
     SmallVector<unsigned> wider;
     for (auto &[key, members] : llvm::reverse(classes)) {
@@ -174,7 +175,7 @@ public:
       FailureOr<Arithmetic> rules = cheapest(choice, members);
       if (failed(rules))
         return failure();
-      if (!wider.empty() && key.first == widerChoice &&
+      if (!wider.empty() && key.first == widerChoice && !rows[wider.front()].isGoldilocks() &&
           cost(rows[wider.front()]) <= kWorthAClass * cost(*rules)) {
         members.append(wider);
         rules = cheapest(choice, members);

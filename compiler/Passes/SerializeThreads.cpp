@@ -183,7 +183,7 @@ private:
             split(inner);
         continue;
       }
-      bool varies = isa<ThreadIdOp>(op) || !isArithmetic(&op) ||
+      bool varies = isa<ThreadIdOp, SwapOp>(op) || !isArithmetic(&op) ||
                     llvm::any_of(op.getOperands(), [&](Value x) { return homes.contains(x); });
       if (!varies) {
         if (segment)
@@ -230,10 +230,11 @@ private:
       for (Value operand : source->getOperands())
         import(operand, segment, b, imported);
       // A later segment may recompute a user of this copy, and then the copy too.
-      Value copy = b.clone(*source, imported)->getResult(0);
-      homes[copy] = segment;
-      (rereadable.contains(value) ? rereadable : recomputable).insert(copy);
-      return copy;
+      for (Value copy : b.clone(*source, imported)->getResults()) {
+        homes[copy] = segment;
+        (rereadable.contains(value) ? rereadable : recomputable).insert(copy);
+      }
+      return imported.lookup(value);
     }
     auto [slot, isNew] = slots.try_emplace(value);
     if (isNew) {

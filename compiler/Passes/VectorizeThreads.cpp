@@ -88,6 +88,9 @@ private:
     }
     if (op->getNumRegions() > 0)
       return repeatForLanes(op);
+    // Its results differ among the lanes even if its operands do not.
+    if (auto swap = dyn_cast<SwapOp>(op))
+      return widenSwap(swap);
     // The first lane's line is that of the others.
     if (!anyDiffers(op->getOperands()) || isa<PrefetchOp>(op) ||
         (llvm::none_of(op->getOperands(), isVector) && offsets.follow(op)))
@@ -97,8 +100,6 @@ private:
       return widenRead(read);
     if (auto write = dyn_cast<WriteOp>(op); write && isDense(write))
       return write.getWordsMutable().assign(asVector(write.getWords().front()));
-    if (auto swap = dyn_cast<SwapOp>(op))
-      return widenSwap(swap);
     if (isa<ReverseOp>(op))
       return replace(op, {LLVM::BitReverseOp::create(b, asVector(op->getOperand(0)))});
     if (!op->hasTrait<OpTrait::Elementwise>() && !isa<MultiplyAddOp>(op))

@@ -84,9 +84,12 @@ Expected<Device> Device::named(StringRef nameOrPath) {
       device.gigabytesPerSecond = entry.integer(1, 1'000'000);
     if (JsonEntry costs = file["costs"]) {
       costs.allow({"add", "multiply_wide", "fma64"});
-      device.costs.add = costs["add"].positive();
-      device.costs.multiplyWide = costs["multiply_wide"].positive();
-      device.costs.fma64 = costs["fma64"].positive();
+      if (JsonEntry entry = costs["add"])
+        device.costs.add = entry.positive();
+      if (JsonEntry entry = costs["multiply_wide"])
+        device.costs.multiplyWide = entry.positive();
+      if (JsonEntry entry = costs["fma64"])
+        device.costs.fma64 = entry.positive();
     }
   });
   if (error)

@@ -75,6 +75,10 @@ bool Arithmetic::isValid() const {
   return maxModulus >= 2 && bits <= maxModulusBits(constants) && bits <= maxModulusBits(products);
 }
 
+bool Arithmetic::holds(uint64_t q) const {
+  return isGoldilocks() ? q == maxModulus : q <= maxModulus && (!near || isNearPowerOfTwo(q));
+}
+
 bool Arithmetic::isNearPowerOfTwo(uint64_t q) const {
   return ((UInt128(1) << std::bit_width(q)) - q) << foldBits() <= q;
 }

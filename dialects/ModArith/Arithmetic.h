@@ -80,6 +80,7 @@ struct Arithmetic {
   unsigned maxModulusBits(Reduction reduction) const;
   /// Whether both reductions suit the word and can hold the moduli.
   bool isValid() const;
+  bool holds(uint64_t q) const;
   /// A fold estimates x/q from this many leading bits of q.
   unsigned foldBits() const { return width / 4; }
   bool isNearPowerOfTwo(uint64_t q) const;

@@ -28,6 +28,7 @@ class _Service:
     """A worker. It keeps one `map` going, so that the keys stay on its device."""
 
     def __init__(self, kernel: Kernel, shared: tuple[Any, ...], options: dict[str, Any]) -> None:
+        self._kernel = kernel
         self._inbox: deque[Any] = deque()
         self._start = functools.partial(
             kernel.map, self._requests(), *shared, streams=1, progress=False, **options
@@ -35,7 +36,8 @@ class _Service:
         self._results: Iterator[Any] | None = None
 
     def ready(self) -> None:
-        """Returns once the worker has started."""
+        """Returns once the worker has the kernel on its device."""
+        self._kernel._module()
 
     def serve(self, request: object) -> bytes | Error:
         """An array from Ray's store would be read-only and occupy it, so a result is a pickle."""
@@ -43,6 +45,8 @@ class _Service:
         try:
             self._results = self._results or self._start()
             return pickle.dumps(next(self._results))
+        except DeviceError:
+            raise  # The worker's fault and not the request's, so it counts as lost.
         except Error as error:
             self._results = None
             return without_number(error)

@@ -90,7 +90,7 @@ def tune(
     options = _compiler.Options(target, device, schedule, storage, twiddles=twiddles)
     source = _source(program, types, parameters, options)
     paths = [] if save_schedule is None else [save_schedule]
-    _files.check_writable(paths)
+    _files.check_writable(paths, {"the program": source.name if source.is_file else None})
     tuned = tuner.tune(
         source, options, budget=budget, threads=threads, cache=cache, progress=progress
     )
@@ -104,7 +104,7 @@ def _source(
     parameters: Mapping[str, object],
     options: _compiler.Options,
 ) -> _compiler.Source:
-    if isinstance(program, str) and (program in _recipes.RECIPES or parameters):
+    if isinstance(program, str) and (parameters or _is_meant_as_recipe(program)):
         if types is not None:
             raise ParameterError(f"{program} takes parameters, not a list of types")
         return _recipes.source(program, Parameters.from_keywords(parameters), options)
@@ -117,3 +117,9 @@ def _source(
     if not callable(program):
         raise ParameterError(f"a program is a function or a .mlir file's path, not {program!r}")
     return _sources.of_function(program, getattr(program, "__name__", "program"), types, options)
+
+
+def _is_meant_as_recipe(name: str) -> bool:
+    families = tuple(recipe[: recipe.index(".") + 1] for recipe in _recipes.RECIPES)
+    is_file = name.lower().endswith(".mlir") or os.path.lexists(name)
+    return name in _recipes.RECIPES or (name.startswith(families) and not is_file)

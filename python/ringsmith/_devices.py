@@ -35,8 +35,8 @@ def _has_fast_f64(target: str, device: _files.PathName | None) -> bool:
         return True
     try:
         description = json.loads(_files.read_text(device))
-        if "costs" in description:
+        if "fma64" in description.get("costs", {}):
             return bool(description["costs"]["fma64"] < _SLOW_FMA64)
         return description["architecture"] in _FAST_F64.values()
-    except (FileError, KeyError, TypeError, ValueError):
+    except (AttributeError, FileError, KeyError, TypeError, ValueError):
         return False  # Another built-in device, or a file that the compiler will refuse.

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,6 +86,7 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
         "outputs": outputs,
         "parameters": ",\n    ".join(parameters),
         "seal": _seal_parameters(kernel),
+        "numbers": dict(_numbers(kernel)) if isinstance(kernel, Program) else {},
     }
     templates = {f"{name}.{kind}": f"export.{kind}.j2" for kind in ("h", "c", "cmake")}
     templates[SHARED_FILE] = f"{SHARED_FILE}.j2"
@@ -123,6 +125,18 @@ def _roles(program: Program) -> dict[str, str]:
         for side, roles in (("input", inputs), ("output", map(repr, program.results)))
         for i, role in enumerate(roles)
     }
+
+
+def _numbers(program: Program) -> Iterator[tuple[str, str]]:
+    """The name and the C literal of what a server must know beside the operands' words."""
+    for side, kinds in (("INPUT", program.inputs), ("OUTPUT", program.results)):
+        for i, kind in enumerate(kinds):
+            if program.context.scheme == "ckks":
+                yield f"{side}{i}_SCALE", repr(float(kind.scale))
+            elif program.context.scheme == "bgv":
+                yield f"{side}{i}_CORRECTION_FACTOR", f"{kind.correction_factor:d}u"
+    for i, key in enumerate(program._interface.keys, len(program.inputs)):
+        yield f"INPUT{i}_GALOIS_ELEMENT", f"{key.element:d}u"
 
 
 def _seal_parameters(kernel: Kernel) -> Parameters | None:

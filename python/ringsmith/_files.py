@@ -8,7 +8,7 @@ import secrets
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -81,7 +81,8 @@ def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> 
     try:
         for path, data in files:
             with _reporting("write", path):
-                # A pipe or a device cannot be replaced. A directory fails here too, in time.
+                _refuse_folder(path)
+                # A pipe or a device cannot be replaced.
                 if Path(path).exists() and not Path(path).is_file():
                     streams.append((path, data))
                     continue
@@ -110,14 +111,26 @@ def make_folder(path: PathName) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
 
 
-def check_writable(paths: Sequence[PathName]) -> None:
-    """Fail now, and not after long work, where `write` is bound to."""
+def check_writable(paths: Sequence[PathName], keep: Mapping[str, PathName | None]) -> None:
+    """Fail now, and not after long work, where `write` is bound to fail or to lose something.
+
+    `keep` has the files that must not be replaced, by what messages call them.
+    """
+    taken = {os.path.realpath(path): what for what, path in keep.items() if path}
     for path in paths:
         with _reporting("write", path):
-            if Path(path).is_dir():
-                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            _refuse_folder(path)
             if Path(path).is_file() or not Path(path).exists():
-                tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
+                destination = os.path.realpath(path)
+                if destination in taken:
+                    raise FileError(f"writing {path} would replace {taken[destination]}")
+                taken[destination] = "another result"
+                tempfile.TemporaryFile(dir=Path(destination).parent).close()
+
+
+def _refuse_folder(path: PathName) -> None:
+    if Path(path).is_dir() or os.fspath(path).endswith(os.sep):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
 
 
 @contextmanager

@@ -51,9 +51,17 @@ def _by_content(data: bytes, name: str) -> Named:
         return Named(name, SealFile(data))
     if len(data) < 2:
         raise InputError(f"{name} is cut short: it has {len(data)} bytes")
-    if not data.startswith(np.lib.format.MAGIC_PREFIX):
+    if not is_npy(data):
         raise InputError(f"{name} is not a .npy file or a SEAL file")
+    return Named(name, read_npy(data, name))
+
+
+def is_npy(data: bytes) -> bool:
+    return data.startswith(np.lib.format.MAGIC_PREFIX)
+
+
+def read_npy(data: bytes, name: str) -> Array:
     try:
-        return Named(name, np.load(io.BytesIO(data), allow_pickle=False))
+        return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
     except Exception as error:  # noqa: BLE001 - a damaged header raises one of many kinds
         raise InputError(f"{name} is not a readable .npy file: {error}") from None

@@ -160,7 +160,7 @@ def automorphism(a: Poly, g: SupportsIndex) -> Poly:
 
 def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:
     """Join values of one type along a new leading axis. Only leading axes are counted."""
-    polys = polynomials("stack", list(parts))
+    polys = polynomials("stack", list(parts) if isinstance(parts, Iterable) else [parts])
     ring = polys[0].ring
     for poly in polys:
         require_type("stack", ring, poly.ring)

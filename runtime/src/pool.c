@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 // Waking a thread takes longer than a small launch does, so one first looks this often for news.
-enum { SPINS = 4000 };
+// On a busy machine the thread that it waits for may need the same processor, so it gives way.
+enum { SPINS = 4000, SPINS_IN_A_TURN = 128 };
 
 struct worker {
   struct rs_pool *pool;
@@ -40,9 +41,12 @@ static void relax(void) {
 
 static void await(struct rs_pool *pool, _Atomic uint64_t *counter, uint64_t value,
                   pthread_cond_t *news) {
-  for (int spin = 0; spin < pool->spins; ++spin, relax())
+  for (int spin = 1; spin <= pool->spins; ++spin, relax()) {
     if (atomic_load(counter) == value)
       return;
+    if (spin % SPINS_IN_A_TURN == 0)
+      sched_yield();
+  }
   pthread_mutex_lock(&pool->mutex);
   while (atomic_load(counter) != value)
     pthread_cond_wait(news, &pool->mutex);

@@ -40,6 +40,23 @@ def test_heaan_computes(target, heaan):
     np.testing.assert_allclose(client.decrypt(result, log_q=70), expected, atol=1e-5)
 
 
+def test_heaan_encrypts_at_any_level(heaan):
+    _, client = heaan
+    low = client.encrypt([1.5, -2j], log_q=140)
+    np.testing.assert_allclose(client.decrypt(low, log_q=140)[:2], [1.5, -2j], atol=1e-6)
+    with pytest.raises(rs.InputError, match="pass log_q=140"):
+        client.decrypt(low)
+
+
+def test_public_keys_have_errors_of_the_right_size(heaan):
+    """Without them everything would still decrypt, and nothing would be secret."""
+    fv = rs.CyclotomicFV(index=257, modulus=2**61 - 1)
+    for scheme, client, index, q in [(*heaan, 512, 2**150), (fv, fv.client(), 257, fv.modulus)]:
+        b, a = numbers(scheme.ciphertext(), client.public_key)
+        phase = b + cyclotomic_product(a, numbers(*client._secret), index)
+        assert 2.3 < ((phase + q // 2) % q - q // 2).astype(float).std() < 4.2
+
+
 def test_a_heaan_ciphertext_is_the_message_at_the_roots(heaan):
     """Slot j is the value at exp(i pi 3^j / N) of b + a s, by FLINT, over the scale."""
     scheme, client = heaan

@@ -14,7 +14,7 @@ import oracle
 import ringsmith as rs
 from harness import EMULATED_DEVICES, OPERATIONS, Pipeline, Target, assert_equal, gpu_target
 from operands import fill
-from ringsmith._tuning.space import random_schedule
+from schedule_draws import random_schedule
 from seal_oracle import Words
 from test_pipelines import random_pipeline, random_pipeline_across_limbs
 

@@ -119,7 +119,8 @@ def test_exchanges_by_shuffle(target: Target, passes: list[int], cyclic: bool) -
 def test_shuffles_within_a_warp_need_no_shared_memory(target: Target) -> None:
     def shared_bytes(exchange: str) -> int:
         choices = {"passes": [7], "register_bits": 2, "threads": 32, "exchange": exchange}
-        launches = check(gpu_like(target), 7, cyclic=False, **choices)["launches"]
+        direct = {**choices, "twiddle_path": "direct"}  # A copy of the twiddles would take some.
+        launches = check(gpu_like(target), 7, cyclic=False, **direct)["launches"]
         return sum(launch["shared_bytes"] for launch in launches)
 
     assert shared_bytes("shuffle") == 0 < shared_bytes("shared")

@@ -162,6 +162,23 @@ def test_the_parameters_of_carm(
         assert kernel.description["kernels"] <= MAX_LAUNCHES
 
 
+@pytest.mark.parametrize("operation", [*ACROSS_LIMBS[1:], *OTHERS])
+@pytest.mark.parametrize(("log_n", "limbs", "bits"), CARM)
+def test_the_other_operations_at_the_parameters_of_carm(
+    target: Target, operation: str, log_n: int, limbs: int, bits: int
+) -> None:
+    """Over the six sets, an operation meets each scheme at the top level and at a lower one."""
+    require_gpu(target)
+    turn = log_n + (*ACROSS_LIMBS, *OTHERS).index(operation)
+    scheme = "ckks" if operation == "rescale" else SCHEMES[turn % len(SCHEMES)]
+    level = limbs // 2 + 1 if turn % 2 else limbs
+    steps = -3 if operation == "rotate" else None
+    setting = Setting.of(
+        scheme, 1 << log_n, [bits] * limbs, [bits], t=786433, limbs=level, steps=steps
+    )
+    target.check_scheme(operation, setting)
+
+
 def test_30_limbs_and_3_special_primes(target: Target) -> None:
     require_gpu(target)
     setting = Setting.of("ckks", 1 << 16, [60] + [50] * 29, [60] * 3)

@@ -68,7 +68,7 @@ def test_run_may_replace_its_input(ringsmith: Command, ring: rs.Ring) -> None:
         ("mac.rsk a.npy", "takes 2, not 1"),
         ("mac.rsk a.npy a.npy --threads 5000", "threads must be from 1 to 1024"),
         ("pair.rsk a.npy", "gives 2, not 1"),
-        ("pair.rsk a.npy -o ./old.npy", "two results would be written to"),
+        ("pair.rsk a.npy -o ./old.npy", "would replace another result"),
         ("pair.rsk a.npy -o absent/b.npy", "cannot write absent/b.npy"),
         ("damaged.rsk a.npy a.npy", "damaged.rsk: "),
         ("a.npy a.npy", "bundle"),

@@ -74,13 +74,23 @@ def test_seal_decrypts_what_either_key_encrypts(context: Context) -> None:
 
 def test_a_ciphertext_and_a_key_have_errors_of_the_right_size() -> None:
     """Without them everything would still decrypt, and nothing would be secret."""
-    context = rs.CKKS(1024, bits=[50], special_bits=[50], scale=1)
+    context = rs.CKKS(1024, bits=[50], special_bits=[50], scale=2**20)
     client = context.client(insecure=True)
     s, q = client._powers[0, 0].astype(object), context.moduli[0]
     for b, a in (np.asarray(client.encrypt(0).residues), client.public_key()._words):
         phase = ((b[0].astype(object) + a[0].astype(object) * s) % q).astype(np.uint64)
         error = seal_oracle.transform(phase[np.newaxis], q, inverse=True).astype(np.int64)
         assert 2.8 < ((error + q // 2) % q - q // 2).std() < 3.7
+
+
+def test_public_encryption_adds_an_error_to_both_parts(monkeypatch: pytest.MonkeyPatch) -> None:
+    context = rs.CKKS(1024, bits=[50], scale=2**20)
+    key, (q,) = context.client(insecure=True).public_key(), context.moduli
+    monkeypatch.setattr(sampling, "ternary", lambda n: np.full(n, sampling.TERNARY_BIAS, np.uint64))
+    errors = seal_oracle.transform(np.asarray(key.encrypt(0).residues)[:, 0], q, inverse=True)
+    signed = (errors.astype(np.int64) + q // 2) % q - q // 2
+    assert signed.std(axis=1) == pytest.approx([3.24] * 2, abs=0.45)
+    assert not np.array_equal(*signed)
 
 
 def test_the_samples_have_their_distributions() -> None:
@@ -142,6 +152,15 @@ def test_weak_parameters_are_refused() -> None:
     ):
         rs.CKKS(8192, bits=[60, 40, 40, 40], special_bits=[60]).client()
     assert rs.CKKS(8192, bits=[60, 40, 40], special_bits=[60]).client().context.security == 128
+    assert rs.CKKS(65536, bits=[60] * 28, special_bits=[60]).security == 128
+    assert rs.CKKS(65536, bits=[60] * 28 + [22], special_bits=[60]).security is None
+    with pytest.raises(rs.ParameterError, match="at most 3523 bits, or pass"):
+        rs.CKKS(131072, bits=[60] * 60).client()
+
+
+def test_a_scale_given_in_bits_is_refused() -> None:
+    with pytest.raises(rs.ParameterError, match=r"scale of 40 .* such as 2\*\*40"):
+        rs.CKKS(4096, bits=[40, 30], scale=40).client().encrypt(1)
 
 
 def test_a_special_modulus_smaller_than_a_digit_is_named() -> None:
@@ -218,6 +237,8 @@ def test_a_wrong_call_is_refused_at_its_line(client: rs.Client, program: rs.Prog
         "must be a ciphertext, not list": lambda: program([1, 2], 1, keys=keys),
         "cannot decide an `if`": lambda: x and x,
         "only a compiled program computes": lambda: 2 * x,
+        "decrypt it first": lambda: x > 0,
+        "write a function": lambda: -x,
         "give keys as keys=": lambda: program(x, 1, keys),
         "keys must be": lambda: program(x, 1, keys=client),
     }
@@ -282,3 +303,25 @@ def test_the_command_line_compiles_inspects_and_runs_a_program(
     a, b = (client.decrypt(rs.Ciphertext.load(name))[:3] for name in "ab")
     assert [*a, *b] == pytest.approx([9, 0, 0, 7, 0, 3], abs=1e-6)
     ringsmith("bench f.rsk").succeeded()
+
+
+def test_the_command_line_runs_a_program_on_arrays(
+    client: rs.Client, program: rs.Program, ringsmith: Command
+) -> None:
+    program.save("f.rsk")
+    np.save("x.npy", client.encrypt([1, 2, 3]).residues)
+    np.save("values.npy", [4, 5, 6])
+    np.save("words.npy", CKKS.encode([4, 5, 6]).residues)
+    residues = client.evaluation_keys(program).residues
+    for i, key in enumerate(program.description["keys"]):
+        np.save(f"key{i}.npy", residues[key["element"]])
+    for weights in ("values.npy", "words.npy"):
+        ringsmith(f"run f.rsk x.npy {weights} key0.npy key1.npy -o y.npy").succeeded()
+        y = rs.Ciphertext.from_residues(program.results[0], np.load("y.npy"))
+        assert client.decrypt(y)[:3] == pytest.approx([24, 47, 0], abs=1e-6)
+    line = "run f.rsk x.npy values.npy key0.npy {} -o z.npy"
+    assert "missing key" in ringsmith(line.format("")).refused()
+    assert "x.npy has shape" in ringsmith(line.format("x.npy")).refused()
+    assert "one too many" in ringsmith(line.format("key1.npy key1.npy")).refused()
+    with pytest.raises(rs.InputError, match="has shape"):
+        rs.Ciphertext.from_residues(program.results[0], np.load("x.npy"))

@@ -47,6 +47,19 @@ class Deadly:
         os._exit(1)
 
 
+class Unlucky:
+    """A request on which the device of the first worker to get it fails."""
+
+    def __init__(self, words, marker):
+        self.words, self.marker = words, marker
+
+    def __array__(self, *_, **_options):
+        if not self.marker.exists():
+            self.marker.touch()
+            raise rs.DeviceError("the GPU has fallen off the bus")
+        return self.words
+
+
 def results_survive_killed_workers(ray, cluster, requests, expected):
     results = []
     for result in cluster.map(requests):
@@ -95,6 +108,9 @@ def test_a_cluster(ray, ring, mac, tmp_path):
         (tmp_path / "key.npy").unlink()  # Later workers get the keys from Ray's store.
         results_survive_killed_workers(ray, cluster, requests, expected)
         errors_come_in_their_turn(cluster, requests[0], expected[0])
+        (answer,) = cluster.map([Unlucky(requests[0], tmp_path / "failed")])
+        assert np.array_equal(answer, expected[0])
+        assert (tmp_path / "failed").exists()
     with pytest.raises(rs.DeviceError, match="closed"):
         next(cluster.map(requests))
 

@@ -158,3 +158,8 @@ def test_the_emulator_catches_a_missing_barrier() -> None:
 def test_a_message_cites_no_line_of_generated_text():
     with pytest.raises(rs.CompileError, match=r"^poly\.ntt: u32 storage needs moduli below 2\^31"):
         rs.compile("poly.ntt", n=64, bits=[50], storage="u32", target="cpu")
+
+
+def test_a_mistyped_recipe_is_not_taken_for_a_file():
+    with pytest.raises(rs.ParameterError, match=r"did you mean poly\.ntt"):
+        rs.compile("poly.nt")

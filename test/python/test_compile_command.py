@@ -76,7 +76,8 @@ def test_special_bits_pass_over_given_moduli() -> None:
 @pytest.mark.parametrize(
     ("line", "bits"),
     [
-        ("--target cpu", 60),
+        ("--target x86-64", 60),
+        ("--target avx2", 50),
         ("--target cpu --storage u32", 30),
         ("--target sm_90", 50),
         ("--target sm_89", 30),
@@ -230,3 +231,27 @@ def test_the_process_exits_with_one_line(line: str, status: int) -> None:
     command = [sys.executable, "-m", "ringsmith", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (status, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("compile p.mlir -o ./p.mlir", "would replace the program"),
+        ("compile p.py:f --n 64 --bits 50 -o p.py", "would replace the program"),
+        ("compile p.mlir --schedule s.json -o s.json", "would replace the schedule"),
+        ("tune p.mlir --save-schedule k.rsk -o k.rsk", "would replace the bundle"),
+        ("tune p.mlir --save-schedule p.mlir -o new.rsk", "would replace the program"),
+        ("run k.rsk a.npy -o k.rsk", "would replace the bundle"),
+        ("compile p.mlir -o new/", "Is a directory"),
+    ],
+)
+def test_no_output_replaces_what_it_is_made_from(
+    ringsmith: Command, mac: rs.Kernel, line: str, cause: str
+) -> None:
+    Path("p.mlir").write_text(ringsmith("compile poly.ntt --n 64 --bits 50 --emit poly").out)
+    Path("p.py").write_text("def f(a): return a * a")
+    Path("s.json").write_text("{}")
+    mac.save("k.rsk")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert cause in ringsmith(line).refused()
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

@@ -205,6 +205,7 @@ def test_an_exported_he_program_has_its_constants_and_names_its_keys(ringsmith):
         static struct { he_input0 x; he_input1 w; he_input2 key; } in;
         static he_output0 y;
         int main(void) {
+          _Static_assert(HE_INPUT2_GALOIS_ELEMENT == 3, "3 to the power of the steps");
           he_program he;
           return fread(&in, sizeof in, 1, stdin) != 1 || he_load(NULL, NULL, &he) ||
                  he_run(&he, &in.x, &in.w, &in.key, &y) || fwrite(&y, sizeof y, 1, stdout) != 1;
@@ -214,9 +215,10 @@ def test_an_exported_he_program_has_its_constants_and_names_its_keys(ringsmith):
     succeed("cc", *STRICT, "main.c", "he.c", library, f"-Wl,-rpath,{library.parent}", "-o", "main")
 
     client = bfv.client(insecure=True)
-    (key,) = client.evaluation_keys(program)._keys.values()
+    key = client.evaluation_keys(program).residues[3]
     minus_one = np.array([96] + [0] * 15, np.uint64)
-    operands = client.encrypt([7, 8, 9]).residues, minus_one, key.numpy()
+    operands = client.encrypt([7, 8, 9]).residues, minus_one, key
     output = succeed("./main", input=b"".join(array.tobytes() for array in operands))
-    result = rs.Ciphertext(program.results[0], np.frombuffer(output, np.uint64).reshape(2, 2, 16))
+    words = np.frombuffer(output, np.uint64).reshape(2, 2, 16)
+    result = rs.Ciphertext.from_residues(program.results[0], words)
     assert client.decrypt(result)[:3].tolist() == [20, 31, 4]

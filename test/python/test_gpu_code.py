@@ -8,7 +8,7 @@ import pytest
 import ringsmith as rs
 from harness import Command
 from operands import GOLDILOCKS
-from ringsmith import _tools
+from ringsmith import _devices, _tools
 
 KEYED = "--special-bits 29x2 --plain-modulus 257"
 # Between them they have every operation of the `poly` dialect.
@@ -22,7 +22,8 @@ PROGRAMS = [
     f"bfv.multiply_relinearize {KEYED}",
     f"bgv.rotate --steps 1 {KEYED}",
 ]
-CHIPS = ["sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+CHIPS = [f"sm_{chip}" for chip in (70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121)]
+DEVICES = _devices._FAST_F64 | _devices._SLOW_F64
 # Taken in turn, so that every program and every chip meets each.
 RINGS = ["--n 16384 --bits 60", "--n 256 --bits 50", "--n 1024 --bits 30 --storage u32"]
 
@@ -64,6 +65,15 @@ def test_every_kind_of_recipe_passes_the_check_with_its_machine_code(
     ringsmith(f"compile {program} --n 512 --moduli {moduli} --target sm_90 -o k.rsk").succeeded()
     assert rs.load("k.rsk").description["cubin"]
     assert "SASS" in ringsmith("check k.rsk").succeeded()
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_default_schedule_fits_each_device_at_the_largest_n(
+    ringsmith: Command, device: str
+) -> None:
+    line = f"bgv.multiply --form coeff --n 131072 --bits 60x4 --target sm_{DEVICES[device]}"
+    plan = ringsmith(f"compile {line} --device {device} --emit tile").succeeded()
+    assert plan.count("tile.launch") == 3
 
 
 def test_a_leak_is_status_1_with_its_instruction(ringsmith: Command) -> None:

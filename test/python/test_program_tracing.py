@@ -12,6 +12,7 @@ import pytest
 import seal
 
 import ringsmith as rs
+import seal_oracle
 from ringsmith._he import lowering, security, tracing
 from ringsmith._he.context import Context
 from ringsmith._he.interface import Interface, key_name
@@ -237,3 +238,24 @@ def test_proposed_parameters_are_secure_and_the_least() -> None:
         rs.BFV.propose(lambda x: x ** (2**50))
     with pytest.raises(rs.CompileError, match="decide an `if`"):
         rs.CKKS.propose(lambda x: x or x)
+
+
+@pytest.mark.parametrize("bits", [27, 36, 50])
+def test_a_proposal_avoids_the_plain_modulus(bits: int) -> None:
+    (t,) = rs.primes(8192, [bits])
+    assert rs.BFV.propose(lambda x: x * x, plain_modulus=t).n == 8192
+
+
+def test_a_seal_clients_scale_is_kept_in_a_long_chain() -> None:
+    moduli = rs.primes(8192, [40] + [21] * 6 + [40])
+    assert rs.CKKS(8192, moduli=moduli[:-1], scale=2**21).scale < 2**21
+    parameters = seal_oracle.make_parameters("ckks", 8192, moduli, 0).to_bytes()
+    context = rs.from_seal(parameters, scale=2**21)
+    program = rs.compile(lambda x: x + x, [context.ciphertext()], target="cpu")
+    assert program.context.scale == program.inputs[0].scale == 2**21
+
+
+def test_a_constant_that_rounds_to_zero_is_reported() -> None:
+    context = rs.CKKS(16, bits=[60, 40])
+    with pytest.warns(UserWarning, match=r"tracing.py:\d+: 1e-13 rounds to 0 at a scale of 2\^40"):
+        rs.compile(lambda x: x / 1e13, [context.ciphertext()], target="cpu")

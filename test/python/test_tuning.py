@@ -129,6 +129,24 @@ def test_ctrl_c_keeps_the_best_so_far(tmp_path: Path, schedule_cache: Path) -> N
     assert [f.read_text() for f in schedule_cache.iterdir()] == [(tmp_path / "s.json").read_text()]
 
 
+def test_a_closed_standard_error_does_not_lose_the_run(tmp_path: Path) -> None:
+    line = f"-m ringsmith tune {NTT} --budget 1 -o out.rsk"
+    command = [sys.executable, *line.split()]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        assert process.stderr
+        process.stderr.close()
+    assert "tuning" in rs.load(tmp_path / "out.rsk").description["metadata"]
+
+
+def test_a_compiler_that_fails_on_a_candidate_is_reported(monkeypatch: pytest.MonkeyPatch) -> None:
+    def describe(*_: object, **_more: object) -> None:
+        raise rs.CompileError("the compiler stopped unexpectedly")
+
+    monkeypatch.setattr(_compiler, "describe", describe)
+    with pytest.warns(UserWarning, match=r"the compiler failed on \{.*stopped unexpectedly"):
+        rs.tune("poly.ntt", n=64, bits=[50], target="cpu", budget=20, progress=False)
+
+
 def test_an_overrunning_program_is_killed_with_its_children() -> None:
     end = time.monotonic() + 0.1
     done = _process.run(["sh", "-c", "sleep 60 & wait"], b"", lambda: time.monotonic() > end)

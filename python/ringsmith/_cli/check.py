@@ -9,7 +9,7 @@ from ringsmith import _files, _limits, _tools
 from ringsmith._errors import Error, FileError
 from ringsmith._loading import load
 
-SUMMARY = "check that GPU code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
+SUMMARY = "check that code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
 
 _CLEAN, _LEAK, _FAILURE = 0, 1, 2
 

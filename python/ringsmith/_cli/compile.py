@@ -37,8 +37,8 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     group.add_argument(
         "--target",
         default="auto",
-        help="auto (the GPU if there is one, else cpu), cpu, avx2, avx512, avx512ifma, neon, "
-        "emulator, or sm_70 and later",
+        help="auto (the GPU if there is one, else cpu), cpu, x86-64, avx2, avx512, avx512ifma, "
+        "neon, emulator, or sm_70 and later",
     )
     group.add_argument(
         "--device", metavar="NAME|FILE", help="the device description, for a GPU or the emulator"
@@ -74,10 +74,22 @@ def options(arguments: argparse.Namespace, *, checked: bool = False) -> _compile
     )
 
 
+def sources(arguments: argparse.Namespace) -> dict[str, str | None]:
+    """The files that say what is compiled, which no output may replace."""
+    return {
+        "the program": programs.file_of(arguments.what),
+        "SEAL's parameters": arguments.seal_parameters,
+        "the device description": arguments.device,
+        "the schedule": arguments.schedule,
+    }
+
+
 def execute(arguments: argparse.Namespace) -> int:
     source = programs.source(arguments)
     if arguments.output is None and arguments.emit is None:
         raise ParameterError("say where the bundle goes with -o, or print a stage with --emit")
+    if arguments.output is not None:
+        _files.check_writable([arguments.output], sources(arguments))
     settings = options(arguments, checked=arguments.checked)
     result = _build.build(source, settings, arguments.emit or "bundle", cache=arguments.cache)
     if arguments.output is None:

@@ -2,12 +2,11 @@
 
 import argparse
 import json
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from ringsmith import _files, _report
-from ringsmith._errors import BundleError, FileError
+from ringsmith._errors import BundleError
 from ringsmith._loading import load
 
 SUMMARY = "say what a bundle holds"
@@ -31,8 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
             ) from None
 
     if arguments.html is not None:
-        if os.path.realpath(arguments.html) == os.path.realpath(arguments.bundle):
-            raise FileError(f"the page would replace the bundle {arguments.bundle}")
+        _files.check_writable([arguments.html], {"the bundle": arguments.bundle})
         _files.write([(arguments.html, render(_report.page).encode())])
     if arguments.json:
         print(json.dumps(description, indent=2))

@@ -44,6 +44,12 @@ def source(arguments: argparse.Namespace) -> Source:
     raise ParameterError(f"{what} is not a recipe, a .mlir file or FILE.py:NAME; {hint}")
 
 
+def file_of(what: str) -> str | None:
+    if what in _recipes.RECIPES:
+        return None
+    return what if what.lower().endswith(".mlir") else what.rpartition(":")[0]
+
+
 def _refuse_types(what: str, given: Parameters, names: Iterable[str]) -> None:
     """An option that would be ignored is a mistake."""
     if option := given.first_of(names):

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 
 import numpy as np
 import numpy.typing as npt
@@ -43,10 +42,7 @@ def execute(arguments: argparse.Namespace) -> int:
             f"wrong number of outputs: the kernel gives {results}, not {len(paths)}; "
             "give -o once for each"
         )
-    files = [os.path.realpath(path) for path in paths]
-    for i, file in enumerate(files):
-        if file in files[:i] and file != os.devnull:
-            raise InputError(f"two results would be written to {paths[i]}")
+    _files.check_writable(paths, {"the bundle": arguments.bundle})
     outputs = kernel._run(arguments.inputs, arguments.threads)
     _files.write([(path, _encode(result)) for path, result in zip(paths, outputs, strict=True)])
     return 0

@@ -35,7 +35,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     source = programs.source(arguments)
-    _files.check_writable([arguments.output, *filter(None, [arguments.save_schedule])])
+    sources = compile_command.sources(arguments)
+    _files.check_writable([arguments.output], sources)
+    if arguments.save_schedule:  # It may replace the schedule that it started from.
+        others = {**sources, "the schedule": None, "the bundle": arguments.output}
+        _files.check_writable([arguments.save_schedule], others)
     tuned = tuner.tune(
         source,
         compile_command.options(arguments),

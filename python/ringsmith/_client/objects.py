@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+import numpy.typing as npt
 
 from ringsmith import _locations
 from ringsmith._arrays import DeviceArray
 from ringsmith._client import encoding
-from ringsmith._client.storage import Header, Reader, Stored
+from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._errors import InputError
 from ringsmith._he import slots
 from ringsmith._he.context import Context
@@ -84,18 +85,31 @@ class Ciphertext(_Value):
 
     _kind = "a ciphertext"
 
+    @classmethod
+    def from_residues(cls, kind: Type, residues: npt.ArrayLike) -> Ciphertext:
+        """The ciphertext of a type with these words, such as an exported program's output."""
+        if not isinstance(kind, Type) or kind.parts == 1:
+            raise InputError(f"from_residues takes the type of a ciphertext, not {kind!r}")
+        return cls(kind, checked_residues(residues, kind._ring, "the array"))
+
     def __bool__(self) -> NoReturn:
         with _locations.at_caller():
             raise InputError("a ciphertext cannot decide an `if`; decrypt it first")
 
-    def __add__(self, other: object) -> NoReturn:
+    def __add__(self, other: object = None) -> NoReturn:
         with _locations.at_caller():
             raise InputError(
                 "only a compiled program computes on ciphertexts; "
                 "write a function, and pass it to ringsmith.compile"
             )
 
-    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __add__
+    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __pow__ = __neg__ = __add__
+    __matmul__ = __rmatmul__ = __add__
+
+    def __lt__(self, other: object) -> NoReturn:
+        self.__bool__()
+
+    __le__ = __gt__ = __ge__ = __lt__
 
 
 class Plaintext(_Value):
@@ -119,9 +133,14 @@ class EvaluationKeys(Stored):
         self._keys = dict(keys)  # by Galois element
         self._owner = owner
 
+    @property
+    def residues(self) -> dict[int, Words]:
+        """Each key's operand, by its Galois element or 0 for relinearization."""
+        return {element: key.numpy() for element, key in self._keys.items()}
+
     def _contents(self) -> tuple[Header, Sequence[Words]]:
         fields = {"elements": list(self._keys), "owner": self._owner}
-        return fields, [key.numpy() for key in self._keys.values()]
+        return fields, list(self.residues.values())
 
     @classmethod
     def _restore(cls, context: Context, header: Header, reader: Reader) -> EvaluationKeys:

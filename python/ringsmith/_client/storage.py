@@ -18,6 +18,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+import numpy.typing as npt
 
 from ringsmith import _files, _limits, _operands
 from ringsmith._errors import Error, FileError, InputError
@@ -51,8 +52,11 @@ class Reader:
         return np.frombuffer(taken, "<u8").reshape(shape).astype(np.uint64)
 
     def residues(self, ring: Ring) -> Words:
-        operand = Operand(ring.shape, np.dtype(np.uint64), ring.moduli)
-        return _operands.convert(self.words(*ring.shape), operand, "it")
+        return checked_residues(self.words(*ring.shape), ring, "it")
+
+
+def checked_residues(array: npt.ArrayLike, ring: Ring, name: str) -> Words:
+    return _operands.convert(array, Operand(ring.shape, np.dtype(np.uint64), ring.moduli), name)
 
 
 class Stored(ABC):

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
-from ringsmith import _seal_files
+from ringsmith import _inputs, _seal_files
 from ringsmith._client import encoding, storage
 from ringsmith._client.objects import (
     Ciphertext,
@@ -25,6 +25,7 @@ from ringsmith._he.types import Type
 from ringsmith._inputs import Input
 from ringsmith._kernel import Kernel
 from ringsmith._ring import FORMS
+from ringsmith._seal_files.objects import Words
 
 Keys: TypeAlias = "EvaluationKeys | File | Sequence[Keys] | None"
 _FILES = (str, os.PathLike, bytes, bytearray, memoryview)
@@ -48,7 +49,9 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
     kind = Plaintext if plain else Ciphertext
     if isinstance(given, _FILES):
         data, name = storage.read(given, name)
-        if not _seal_files.is_seal(data):
+        if _inputs.is_npy(data):
+            given = _inputs.read_npy(data, name)
+        elif not _seal_files.is_seal(data):
             given = kind._parse(data, name)
         elif plain:
             given = _seal_plaintext(data, name, wanted)
@@ -58,6 +61,8 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         require_context(wanted.context, given.context, name, "the program")
         _require_type(given.type, wanted, name)
         return Argument(given, seal)
+    if plain and _are_residues(given, wanted):
+        return Argument(Plaintext(wanted, storage.checked_residues(given, wanted._ring, name)))
     if plain:
         return Argument(Plaintext._encode(wanted, given))
     if len(getattr(given, "shape", ())) != len(wanted._ring.shape):
@@ -71,7 +76,8 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
 def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
     """Those that the program needs, from any number of objects and files."""
     context, needed = interface.context, [key.element for key in interface.keys]
-    sets = [_key_set(source, context, needed) for source in _flattened(given)]
+    unnamed = iter(needed)
+    sets = [_key_set(source, context, needed, unnamed) for source in _flattened(given)]
     found = {element: key for keys in sets for element, key in keys._keys.items()}
     if missing := [key for key in interface.keys if key.element not in found]:
         first, more = missing[0], len(missing) - 1
@@ -104,6 +110,14 @@ def seal_answer(result: Ciphertext, request: _seal_files.Ciphertext) -> bytes:
         correction_factor=result.type.correction_factor,
     )
     return _seal_files.write_ciphertext(answer, result.context._seal_parameters)
+
+
+def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
+    return (
+        isinstance(given, np.ndarray)
+        and given.dtype.kind in "iu"
+        and given.shape == wanted._ring.shape
+    )
 
 
 def _require_type(found: Type, wanted: Type, name: str) -> None:
@@ -151,7 +165,10 @@ def _flattened(keys: Keys) -> Iterator[object]:
         yield keys
 
 
-def _key_set(source: object, context: Context, needed: Collection[int]) -> EvaluationKeys:
+def _key_set(
+    source: object, context: Context, needed: Collection[int], unnamed: Iterator[int]
+) -> EvaluationKeys:
+    """A .npy file does not say what key it is, so it is taken for the next of `unnamed`."""
     name = "keys"
     if isinstance(source, _FILES):
         data, name = storage.read(source, name)
@@ -160,6 +177,12 @@ def _key_set(source: object, context: Context, needed: Collection[int]) -> Evalu
                 return _seal_keys(data, context, needed)
             except (FileError, InputError) as error:
                 raise type(error)(f"{name}: {error}") from None
+        if _inputs.is_npy(data):
+            if (element := next(unnamed, None)) is None:
+                raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
+            array, ring = _inputs.read_npy(data, name), context._operations.key_type
+            key = Resident(storage.checked_residues(array, ring, name))
+            return EvaluationKeys(context, {element: key}, None)
         source = EvaluationKeys._parse(data, name)
     if not isinstance(source, EvaluationKeys):
         raise InputError(

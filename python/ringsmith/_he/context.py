@@ -156,7 +156,7 @@ class Context:
         if t and not (t % (2 * self.n) == 1 and is_prime(t)):
             raise ParameterError(
                 f"slots need a plain modulus that is prime and 1 modulo 2N = {2 * self.n}, "
-                f"which {t} is not; ringsmith.primes({self.n}, [20]) finds one of 20 bits"
+                f"which {t} is not; ringsmith.primes({max(self.n, 32768)}, [20]) finds one"
             )
 
     def _to_json(self) -> dict[str, Any]:
@@ -166,7 +166,7 @@ class Context:
 
     @staticmethod
     def _from_json(stored: Mapping[str, Any]) -> Context:
-        keywords = dict(stored)
+        keywords = {**stored, "exact_scale": True} if "scale" in stored else dict(stored)
         return _CLASSES[keywords.pop("scheme")](**keywords)
 
     def __repr__(self) -> str:
@@ -179,7 +179,8 @@ class Context:
 class CKKS(Context):
     """Approximate arithmetic on N/2 complex numbers. A product uses one prime, last first.
 
-    The scale defaults to 2 to the width of the last data prime.
+    The scale defaults to 2 to the width of the last data prime. Unless it is to be exact, as for a
+    SEAL client, it is lowered a little if it would run away in a long chain.
     """
 
     scheme = "ckks"
@@ -193,6 +194,7 @@ class CKKS(Context):
         moduli: Sequence[int] | None = None,
         special_moduli: Sequence[int] | None = None,
         scale: float | None = None,
+        exact_scale: bool = False,
         manual: bool = False,
     ) -> None:
         self._initialise(
@@ -207,7 +209,7 @@ class CKKS(Context):
             width = self.moduli[-1].bit_length()
             scale = 2.0 ** (width if len(self.moduli) > 1 else width // 2)
         top = scales.checked(scale, min(_MAX_SCALE_BITS, self._capacity(len(self.moduli))))
-        vars(self)["scale"] = top if manual else scales.steady(top, self.moduli)
+        vars(self)["scale"] = top if manual or exact_scale else scales.steady(top, self.moduli)
 
     @classmethod
     def propose(
@@ -296,7 +298,8 @@ def from_seal(
     chain = Parameters.from_keywords({"seal_parameters": parameters}).chain("from_seal")
     if scale is not None and chain.scheme != "ckks":
         raise ParameterError(f"only CKKS has a scale, but the parameters are for {chain.scheme}")
-    own = {"scale": scale} if chain.scheme == "ckks" else {"plain_modulus": chain.plain_modulus}
+    approximate = {"scale": scale, "exact_scale": True}
+    own = approximate if chain.scheme == "ckks" else {"plain_modulus": chain.plain_modulus}
     return _CLASSES[str(chain.scheme)](
         chain.data.n,
         moduli=chain.data.moduli,

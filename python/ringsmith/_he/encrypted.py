@@ -83,6 +83,9 @@ class Encrypted:
     def __rtruediv__(self, other: object) -> NoReturn:
         raise CompileError("cannot divide by a ciphertext; approximate 1/x by .polynomial()")
 
+    def __abs__(self) -> NoReturn:
+        raise CompileError("a ciphertext has no absolute value; approximate it by .polynomial()")
+
     def __pow__(self, exponent: SupportsIndex) -> Encrypted:
         """At depth ceil(log2 exponent)."""
         count = integer(exponent, "an exponent must be an integer")

@@ -1,6 +1,7 @@
 """What a user's operators do, in terms of the evaluator's operations."""
 
 import math
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,6 +34,7 @@ class Policy(ABC):
         self.context = context
         self.evaluator = Evaluator(context, locate)
         self.finished = False
+        self._locate = locate
 
     @abstractmethod
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
@@ -103,8 +105,11 @@ class Policy(ABC):
         a, scale = self.factor(a)
         self._check_fits(values, scale, a.type)
         if _is_real_number(values):
+            number = values.item()
+            if number and not nearest(number * scale):
+                self._warn(f"{number:g} rounds to 0 at a scale of 2^{math.log2(scale):.0f}")
             kind = replace(a.type, scale=a.type.scale * scale)
-            return self.evaluator.times(a, nearest(values.item() * scale), kind)
+            return self.evaluator.times(a, nearest(number * scale), kind)
         return self.evaluator.multiply(a, self._constant(values, a.type.limbs, scale, lifted=True))
 
     def multiply_matrix(self, a: Node, diagonals: Diagonals) -> Node:
@@ -160,6 +165,10 @@ class Policy(ABC):
                 f"the constant {largest:g} at a scale of 2^{math.log2(scale):.0f} does not fit "
                 f"the {capacity + 1:.0f} bits that are left here; add a prime to bits"
             )
+
+    def _warn(self, message: str) -> None:
+        at = self._locate()
+        warnings.warn(f"{at.file}:{at.line}: {message}" if at else message, stacklevel=4)
 
     def _overflow(self, kind: Type) -> DepthError:
         return DepthError(

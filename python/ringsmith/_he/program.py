@@ -4,7 +4,7 @@ import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ringsmith._he.interface import Interface
 from ringsmith._he.types import Type
 from ringsmith._inputs import Input
 from ringsmith._kernel import Kernel
+from ringsmith._runtime import Array
 
 Results = Sequence[Ciphertext | bytes]
 Answer = Callable[[Sequence[Any]], Results]
@@ -84,7 +85,8 @@ class Program(Kernel):
         keys: EvaluationKeys, files of them or of SEAL's keys, or a list of those.
         """
         with _locations.at_caller():
-            return self._packed(self._evaluate(inputs, keys, threads, stream, gpu))
+            given = self._all_arguments(inputs)
+            return self._packed(self._evaluate(given, keys, threads, stream, gpu))
 
     def map(
         self,
@@ -120,21 +122,33 @@ class Program(Kernel):
         """Read the keys that this program needs once, to use them in many calls."""
         return arguments.evaluation_keys(files, self._interface)
 
-    def _run(self, inputs: Sequence[Any], threads: int, stream: object = None) -> list[bytes]:
-        """For the command line, where files of keys follow the arguments."""
+    def _run(
+        self, inputs: Sequence[Any], threads: int, stream: object = None
+    ) -> list[bytes | Array]:
+        """For the command line: keys follow the arguments, and bare words are answered in kind."""
         count = len(self.inputs)
-        return list(map(bytes, self._evaluate(inputs[:count], inputs[count:], threads, stream, 0)))
+        given = self._all_arguments(inputs[:count])
+        results = self._evaluate(given, inputs[count:], threads, stream, 0)
+        if self._first_ciphertext(given).value is None:
+            return [cast("Ciphertext", result)._resident.numpy() for result in results]
+        return list(map(bytes, results))
 
-    def _evaluate(
-        self, inputs: Sequence[object], keys: Keys, threads: int, stream: object, gpu: int
-    ) -> Results:
+    def _all_arguments(self, inputs: Sequence[object]) -> list[Argument]:
         if len(inputs) != len(self.inputs):
             raise InputError(
                 f"wrong number of arguments: "
                 f"the program takes {len(self.inputs)}, not {len(inputs)}"
                 + ("; give keys as keys=" if len(inputs) > len(self.inputs) else "")
             )
-        given, loaded = self._arguments(inputs), self.load_keys(keys)
+        return self._arguments(inputs)
+
+    def _first_ciphertext(self, given: Sequence[Argument]) -> Argument:
+        return next(a for a, kind in zip(given, self.inputs, strict=True) if kind.parts > 1)
+
+    def _evaluate(
+        self, given: Sequence[Argument], keys: Keys, threads: int, stream: object, gpu: int
+    ) -> Results:
+        loaded = self.load_keys(keys)
         answer = self._answer(given, loaded)
         fixed = [*loaded._keys.values(), *self._constants]
         operands = [*(a.on(self, gpu) for a in given), *(each.on(self, gpu) for each in fixed)]
@@ -145,7 +159,7 @@ class Program(Kernel):
         values = [argument.value for argument in given if argument.value is not None]
         owner = arguments.owner([*values, keys])
         is_complex = self._has_complex_constants or any(value._is_complex for value in values)
-        seal = next(a.seal for a, kind in zip(given, self.inputs, strict=True) if kind.parts > 1)
+        seal = self._first_ciphertext(given).seal
 
         def answer(outputs: Sequence[Any]) -> Results:
             results = [

@@ -1,5 +1,6 @@
 """Finds parameters for a function by tracing it under ever larger ones."""
 
+import contextlib
 import inspect
 import itertools
 import math
@@ -37,7 +38,8 @@ def approximate(
     def contexts(n: int) -> Iterator[CKKS]:
         for depth in range(MAX_LIMBS - 1):
             if 2 * first + depth * width <= security.max_bits(n):
-                yield kind(n, bits=[first] + [width] * depth, special_bits=[first], scale=scale)
+                with contextlib.suppress(ParameterError):  # There are too few such primes.
+                    yield kind(n, bits=[first] + [width] * depth, special_bits=[first], scale=scale)
 
     return _search(contexts, _DEGREES, function, slots, plaintexts)
 
@@ -48,9 +50,10 @@ def exact(
     def contexts(n: int) -> Iterator[ExactContext]:
         for count, width in itertools.product(range(1, MAX_LIMBS), _WIDTHS):
             if (count + 1) * width <= security.max_bits(n):
-                yield kind(n, bits=[width] * count, special_bits=[width], plain_modulus=t)
+                with contextlib.suppress(ParameterError):  # There are too few, or t is one.
+                    yield kind(n, bits=[width] * count, special_bits=[width], plain_modulus=t)
 
-    least = kind(_DEGREES[0], bits=[_WIDEST], plain_modulus=t)
+    least = kind(_DEGREES[0], bits=[_WIDEST + 1], plain_modulus=t)
     least._require_slots()
     degrees = [n for n in _DEGREES if least.plain_modulus % (2 * n) == 1]
     return _search(contexts, degrees, function, slots, plaintexts)
@@ -68,10 +71,11 @@ def _search(
     if not isinstance(slots, numbers.Integral):
         raise ParameterError(f"slots must be an integer, not {slots!r}")
     plaintexts = integers(plaintexts, "plaintexts")
-    name, reason = getattr(function, "__name__", "program"), f"it needs {slots} slots"
+    name, reason = getattr(function, "__name__", "program"), "there is no room for two primes"
     for n in degrees:
-        for context in _while_primes_last(contexts(n)):
+        for context in contexts(n):
             if context.slots < slots:
+                reason = f"it needs {slots} slots"
                 break
             types = [
                 context.plaintext() if position in plaintexts else context.ciphertext()
@@ -89,13 +93,6 @@ def _search(
                     return context
     limit = ", the most that this plain modulus gives slots for" if degrees != _DEGREES else ""
     raise CompileError(f"no secure parameters fit {name} up to N = {degrees[-1]}{limit}: {reason}")
-
-
-def _while_primes_last(contexts: Iterator[_Context]) -> Iterator[_Context]:
-    try:
-        yield from contexts
-    except ParameterError:
-        return
 
 
 def _arity(function: Function) -> int:

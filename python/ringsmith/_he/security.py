@@ -1,26 +1,19 @@
 """The classical security of a ring with a uniform ternary secret and errors of deviation 3.2."""
 
-import itertools
-
 LEAST = 128
 
-# The most bits in the product of all the primes, special ones included, for N = 2^10 to 2^15.
-# From table 1 of Albrecht and others, "Homomorphic Encryption Standard".
+# The most bits in the product of all the primes, special ones included, for N = 2^10 to 2^17.
+# Table 1 of Albrecht and others, "Homomorphic Encryption Standard", and from 2^16 on OpenFHE's.
 _MAX_BITS = {
-    128: (27, 54, 109, 218, 438, 881),
-    192: (19, 37, 75, 152, 305, 611),
-    256: (14, 29, 58, 118, 237, 476),
+    128: (27, 54, 109, 218, 438, 881, 1747, 3523),
+    192: (19, 37, 75, 152, 305, 611, 1199, 2411),
+    256: (14, 29, 58, 118, 237, 476, 929, 1866),
 }
-_FIRST_DEGREE = 2**10
+_DEGREES = [1 << log for log in range(10, 18)]
 
 
 def max_bits(n: int, level: int = LEAST) -> int:
-    """Beyond the table, each doubling of N doubles the bound. Within it, each does no less."""
-    if n < _FIRST_DEGREE:
-        return 0
-    row, doublings = _MAX_BITS[level], (n // _FIRST_DEGREE).bit_length() - 1
-    last = min(doublings, len(row) - 1)
-    return row[last] << (doublings - last)
+    return _MAX_BITS[level][_DEGREES.index(n)] if n in _DEGREES else 0
 
 
 def level(n: int, bits: int) -> int | None:
@@ -29,9 +22,10 @@ def level(n: int, bits: int) -> int | None:
 
 
 def shortfall(n: int, bits: int) -> str:
-    enough = next(1 << log for log in itertools.count() if max_bits(1 << log) >= bits)
+    enough = next((degree for degree in _DEGREES if max_bits(degree) >= bits), None)
     fewer = f"use at most {max_bits(n)} bits, " if max_bits(n) else ""
+    larger = f"raise n to {enough}, " if enough else ""
     return (
         f"primes of {bits} bits in all give less than {LEAST}-bit security at N = {n}; "
-        f"{fewer}raise n to {enough}, or pass insecure=True for a test"
+        f"{fewer}{larger}or pass insecure=True for a test"
     )

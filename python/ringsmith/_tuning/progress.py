@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from typing import TextIO
 
 from ringsmith._tuning.clock import Clock
@@ -20,7 +21,8 @@ class Progress:
         self._last_line = self._clock.elapsed
         if self._stream:
             when = f"[{self._last_line:4.1f} of {self._clock.budget:g} s]"
-            print(when, text, file=self._stream, flush=True)
+            with suppress(OSError):  # Ctrl-C also ends a pipe's reader, and must not lose the run.
+                print(when, text, file=self._stream, flush=True)
 
     def update(self, search: Search, *, improved: bool) -> None:
         counts = Counter(candidate.outcome for candidate in search.candidates if candidate.outcome)

@@ -3,14 +3,10 @@
 The compiler has the last word: it alone knows, say, whether a block's shared memory suffices.
 """
 
-import random
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from ringsmith import _devices
-from ringsmith._schedules import FORMAT_VERSION, Schedule
 
 Description = Mapping[str, Any]
 
@@ -27,7 +23,6 @@ CUTS: tuple[list[str], ...] = ([], ["forward"], ["inverse"], ["forward", "invers
 
 # The index bits of a GPU block: 1024 threads of 16 words, which fill 128 KiB of shared memory.
 BLOCK_BITS = 14
-_WARP = 32
 # The widest prime of each word, and of each reduction in it. Shoup's needs a constant factor.
 _WORD_BITS = {"u32": 31, "f64": 50, "u52": 50, "u64": 62}
 _REDUCTION_BITS = {
@@ -102,32 +97,3 @@ class Space:
         if len(held) == len(self._groups):
             return [entry]
         return [{"limbs": sorted(limb for group in held for limb in group["limbs"]), **entry}]
-
-
-def random_schedule(description: Description, generator: random.Random) -> Schedule:
-    """Draw a schedule for the program and device of a description. Most draws are legal."""
-    while True:
-        schedule = _draw(description, generator)
-        # A limb must fill a warp of each block of a cluster.
-        cluster = np.asarray(schedule.get("cluster", 1))
-        words = 1 << np.asarray(schedule.get("register_bits", 4))
-        if np.all((cluster == 1) | (cluster * _WARP * words <= description["n"])):
-            return schedule
-
-
-def _draw(description: Description, generator: random.Random) -> Schedule:
-    space = Space(description)
-    splits = space.splits()
-    count = generator.choice(sorted({len(split) for split in splits}))
-    passes = generator.choice([split for split in splits if len(split) == count])
-    schedule: Schedule = {"version": FORMAT_VERSION, "passes": passes}
-    lengths = {**dict.fromkeys(PER_PASS, count), "mix": space.mixes}
-    for key in (*lengths, "cuts", "twiddles", "hadamard", "fused_mix_terms"):
-        if (values := space.values(key)) and generator.random() < 0.4:
-            if key in lengths and generator.random() < 0.7:
-                schedule[key] = generator.choices(values, k=lengths[key])
-            else:
-                schedule[key] = generator.choice(values)
-    if (arithmetic := space.arithmetic()) and generator.random() < 0.4:
-        schedule["arithmetic"] = generator.choice(arithmetic)
-    return schedule

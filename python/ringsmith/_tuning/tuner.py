@@ -201,11 +201,14 @@ class _Tuner:
                 return
             started = time.monotonic()
             bundle, messages = _compiler.attempt(self._source, options, abandon=abandon)
-        except CompileError:
+        except CompileError as error:
             if time.monotonic() > limit:
                 candidate.outcome = "pruned"
             elif not abandon():
                 candidate.outcome = "illegal"
+                if not _schedules.is_at_fault(error):
+                    message = f"the compiler failed on {json.dumps(candidate.schedule)}: {error}"
+                    warnings.warn(message, stacklevel=1)
             return
         # A warning of its own means that the code is not known to be constant-time.
         if messages and not self._known_warnings:

@@ -41,15 +41,17 @@ class HEAANClient:
     def rotation_key(self, steps: SupportsIndex) -> Words:
         return self._switching_key(lambda s: s.automorphism(self._scheme._element(steps)))
 
-    def encrypt(self, values: npt.ArrayLike) -> Words:
+    def encrypt(self, values: npt.ArrayLike, log_q: int | None = None) -> Words:
         """Up to N/2 complex numbers, under the public key. The other slots are 0."""
         scheme, n = self._scheme, self._scheme.n
+        bits = scheme.ciphertext(log_q).bits
 
         def encrypt(key: Int, m: Int, u: Int, e: Int) -> Int:
             b, a = key.convolve(u, negacyclic=True) + e
-            return Int.stack([b + m, a]) % (1 << scheme.log_big_q)
+            return Int.stack([b + m, a]) % (1 << bits)
 
-        key, m = (scheme.ciphertext(), self.public_key), (_PLAINTEXT.array(n), self._encode(values))
+        key = scheme.ciphertext(), self.public_key
+        m = _PLAINTEXT.array(n), self._encode(values, bits)
         return host.run(encrypt, key, m, host.ternary(n), host.error(2, n))
 
     def decrypt(
@@ -64,7 +66,12 @@ class HEAANClient:
         def decrypt(x: Int, s: Int) -> Int:
             return (x[..., 0, :] + x[..., 1, :].convolve(s, negacyclic=True))._wrap(centred)
 
-        words = host.run(decrypt, host.batched(kind, ciphertext), self._secret)
+        operand = host.batched(kind, ciphertext)
+        words = host.run(decrypt, operand, self._secret)
+        # A ciphertext's integers are uniform, so some have the top bit of its level.
+        width = max(np.ravel(np.array(operand[0].unpack(operand[1]), object))).bit_length()
+        if log_q is None and 0 < width < kind.bits:
+            raise InputError(f"the ciphertext is not at the top level; pass log_q={width}")
         m = np.array(centred.unpack(words), np.float64)
         m = np.ldexp(m, -number(scale, "log_scale", least=0, most=_DECRYPTED_BITS))
         return np.apply_along_axis(encoding.slots_of_coefficients, -1, m)
@@ -82,7 +89,7 @@ class HEAANClient:
         n = self._scheme.n
         return host.run(sample, host.uniform(bits, n), self._secret, host.error(n))
 
-    def _encode(self, values: npt.ArrayLike) -> npt.NDArray[np.int64]:
+    def _encode(self, values: npt.ArrayLike, log_q: int) -> npt.NDArray[np.int64]:
         scheme = self._scheme
         slots = np.zeros(scheme.n // 2, np.complex128)
         try:
@@ -91,7 +98,7 @@ class HEAANClient:
             raise InputError("a message is a list of numbers") from None
         if given.ndim > 1 or len(given) > len(slots):
             raise InputError(f"a message has up to {len(slots)} numbers, not {list(given.shape)}")
-        limit = 2.0 ** (min(62, scheme.log_big_q - 1) - scheme.log_scale)
+        limit = 2.0 ** (min(62, log_q - 1) - scheme.log_scale)
         if not (np.abs(given) < limit).all():
             raise InputError(f"at a scale of 2^{scheme.log_scale}, values are below {limit:.3g}")
         slots[: len(given)] = given

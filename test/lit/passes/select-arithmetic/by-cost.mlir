@@ -4,7 +4,7 @@
 // DEFINE:   --mlir-print-local-scope
 // RUN: echo '{%{chip}, "costs": {"add": 0.5, "multiply_wide": 2.5, "fma64": 1}}' > "%t.json"
 // RUN: %{select} | FileCheck "%s" -DWORD=f64
-// RUN: echo '{%{chip}, "costs": {"add": 0.5, "multiply_wide": 2.5, "fma64": 32}}' > "%t.json"
+// RUN: echo '{%{chip}, "costs": {"fma64": 32}}' > "%t.json"
 // RUN: %{select} | FileCheck "%s" -DWORD=u64
 
 // CHECK: <u32 max 263454721
