@@ -10,12 +10,19 @@ list_sources headers '*.h'
 list_sources units '*.c' '*.cpp' ':!examples'
 list_sources examples 'examples/*.c' # They include headers that only their own build generates.
 
+# clang-tidy's checks for these read all of MLIR's headers, and take a third of its time.
+has_no_c_idioms() {
+  ! git grep --untracked -nE '^\s*typedef |^#include <(std[a-z]+|string|math|assert|limits)\.h>' \
+    -- compiler dialects test/unit 'test/*.cpp'
+}
+
 step "ruff check" .venv/bin/ruff check
 step "ruff format" .venv/bin/ruff format --check
 step mypy .venv/bin/mypy --strict python bench scripts
 step shellcheck shellcheck --external-sources "${shell_scripts[@]}"
 step clang-format "$llvm/bin/clang-format" --dry-run --Werror "${headers[@]}" "${units[@]}" \
   "${examples[@]}"
+step "C idioms in C++" has_no_c_idioms
 step clang-tidy .venv/bin/python scripts/tidy.py --build "$build" --llvm "$llvm" \
   --jobs "$(compile_jobs)" "${units[@]}"
 finish_steps

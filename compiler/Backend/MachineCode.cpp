@@ -38,11 +38,13 @@ void configureBackEnds() {
       option->addOccurrence(0, name, value);
 }
 
-/// NVPTX runs a strength reduction that takes quadratic time on our long blocks, and finds nothing
-/// in them that the passes have not.
+/// Each back end has a pass that takes quadratic time on our long blocks, and finds nothing in them
+/// that our passes have not: NVPTX its strength reduction, and a CPU's its sinking of operands.
 struct PassGate : OptPassGate {
+  StringRef skipped;
+
   bool isEnabled() const override { return true; }
-  bool shouldRunPass(StringRef pass, StringRef) const override { return pass != "slsr"; }
+  bool shouldRunPass(StringRef pass, StringRef) const override { return pass != skipped; }
 };
 
 struct Translation {
@@ -53,8 +55,9 @@ struct Translation {
 
   Error run(mlir::ModuleOp source, const Settings &settings) {
     configureBackEnds();
-    context.setOptPassGate(gate);
     const Target &target = settings.target;
+    gate.skipped = target.isCuda() ? "slsr" : "codegenprepare";
+    context.setOptPassGate(gate);
     Triple triple(target.triple);
     std::string problem;
     const llvm::Target *backEnd = TargetRegistry::lookupTarget(triple, problem);
