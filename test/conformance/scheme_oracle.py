@@ -1,5 +1,6 @@
 """What a scheme's recipe must give: SEAL's answer where it has one, otherwise the model's."""
 
+import multiprocessing
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,10 @@ from seal_oracle import Words
 from setting import KEYED, Setting
 
 
+# SEAL never gives memory back, and takes up to 20 GB for polynomials of so many residues or more.
+_LARGE = 1 << 21
+
+
 def evaluate(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words:
     """The inputs may have a batch."""
     if inputs[0].ndim == 4:
@@ -17,7 +22,21 @@ def evaluate(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words
         items = zip(*inputs[:count], strict=True)
         return np.stack([evaluate(operation, setting, [*item, *inputs[count:]]) for item in items])
     if seal_evaluator.takes(setting):
-        result = seal_evaluator.evaluate(operation, setting, inputs)
+        is_large = setting.n * len(setting.moduli) >= _LARGE
+        result = (_in_a_child if is_large else seal_evaluator.evaluate)(operation, setting, inputs)
         if result is not None:
             return result
     return scheme_model.evaluate(operation, setting, inputs)
+
+
+def _in_a_child(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words | None:
+    fork = multiprocessing.get_context("fork")
+    reader, writer = fork.Pipe(duplex=False)
+    child = fork.Process(
+        target=lambda: writer.send(seal_evaluator.evaluate(operation, setting, inputs))
+    )
+    child.start()
+    writer.close()
+    result: Words | None = reader.recv()
+    child.join()
+    return result
