@@ -6,8 +6,29 @@ using namespace llvm;
 
 namespace ringsmith::check::sass {
 
-void Predicates::forget() {
-  numbers.assign(kFirstRegister + kRegisterCount + kFileSize, kUnnumbered);
+/// The first words of the stack frame are numbered too, after the registers. One more slot stands
+/// for all the others, and never has a number.
+constexpr Register kFirstSlot = kFirstRegister + kRegisterCount + kFileSize;
+constexpr int64_t kSlotCount = 512;
+
+void Predicates::forget() { numbers.assign(kFirstSlot + kSlotCount + 1, kUnnumbered); }
+
+/// Each register that an STL or LDL moves, with its slot. Nothing if those are not known.
+static SmallVector<std::pair<Register, Register>> spillsOf(const Instruction &instruction) {
+  if (!isOneOf(instruction.opcode, "STL LDL") || instruction.operands.size() != 2 ||
+      !all_of(instruction.modifiers, [](StringRef name) { return isOneOf(name, "LU 64 128"); }))
+    return {};
+  bool stores = instruction.opcode == "STL";
+  const Operand &address = instruction.operands[!stores], &data = instruction.operands[stores];
+  int64_t offset = address.number.value_or(-1);
+  int64_t words = instruction.has("128") ? 4 : instruction.has("64") ? 2 : 1;
+  if (address.parts.size() != 1 || address.parts[0].reg != kStackPointer ||
+      !address.parts[0].suffix.empty() || offset < 0 || offset % 4 != 0)
+    return {};
+  SmallVector<std::pair<Register, Register>> spills;
+  for (int64_t word = 0; word < words; ++word)
+    spills.emplace_back(data.word(word), kFirstSlot + std::min(offset / 4 + word, kSlotCount));
+  return spills;
 }
 
 Condition Predicates::numberOf(Register reg) {
@@ -170,6 +191,27 @@ std::optional<Condition> Predicates::evaluate(const Instruction &instruction) {
   return std::nullopt;
 }
 
+/// Short of registers, ptxas computes a thread's index again before it compares it again.
+std::optional<Condition> Predicates::evaluateWord(const Instruction &instruction) {
+  ArrayRef<Operand> operands = instruction.operands;
+  if (operands.size() < 2 || operands[0].kind != Operand::Word || operands[0].reg == kLiteral ||
+      conditionOf(instruction.guard) != kAlways)
+    return std::nullopt;
+  const Operand &source = operands.back();
+  bool copies =
+      (instruction.opcode == "MOV" && instruction.modifiers.empty() && operands.size() == 2) ||
+      (instruction.opcode == "IMAD" && instruction.has("MOV") && operands[1].text == "RZ");
+  if (copies && source.kind == Operand::Word && source.reg != kLiteral && !source.isModified)
+    return numberOf(source.reg);
+  if (instruction.opcode == "S2R" && source.text.starts_with("SR_TID"))
+    return outcomeOf(source.text, {});
+  bool hasLiteral = any_of(operands, [](const Operand &each) { return each.number.has_value(); });
+  if (!isOneOf(instruction.opcode, "LOP3 SHF VIADD") || !hasLiteral || instruction.has("U64 S64"))
+    return std::nullopt;
+  return outcomeOf(instruction.opcode.str() + join(instruction.modifiers, "."),
+                   operands.drop_front());
+}
+
 SmallVector<std::pair<Register, Condition>>
 Predicates::evaluateResults(const Instruction &instruction) {
   ArrayRef<Operand> operands = instruction.operands;
@@ -188,12 +230,21 @@ Predicates::evaluateResults(const Instruction &instruction) {
   } else if (std::optional<Bits> bits = evaluateBits(instruction)) {
     for (auto [next, old] : zip(*bits, bitsOf(operands[0])))
       next = guarded(next, old);
-    results.emplace_back(operands[0].reg, conditions.fresh());
+    results.emplace_back(operands[0].reg, evaluateWord(instruction).value_or(conditions.fresh()));
     packedWords[results.back().second] = *bits;
+  } else if (std::optional<Condition> word = evaluateWord(instruction)) {
+    results.emplace_back(operands[0].reg, *word);
   } else if (std::optional<Packing> packing = packingOf(instruction)) {
     Bits packed = bitsOf(operands[1]);
     for (auto [predicate, index] : packing->bits)
       results.emplace_back(predicate, guarded(packed[index], numberOf(predicate)));
+  }
+  for (auto [reg, slot] : spillsOf(instruction)) {
+    bool isKnown = guard == kAlways && reg != kLiteral && slot < kFirstSlot + kSlotCount;
+    if (instruction.opcode == "STL")
+      results.emplace_back(slot, isKnown ? numberOf(reg) : kUnnumbered);
+    else if (isKnown)
+      results.emplace_back(reg, numbers[slot]);
   }
   return results;
 }
@@ -201,8 +252,11 @@ Predicates::evaluateResults(const Instruction &instruction) {
 void Predicates::record(const Instruction &instruction, ArrayRef<Register> written) {
   auto results = evaluateResults(instruction);
   for (Register changed : written)
-    if (changed < numbers.size())
+    if (changed < kFirstSlot)
       numbers[changed] = kUnnumbered;
+  if (is_contained(written, kStackPointer) ||
+      (isOneOf(instruction.opcode, "ST STL") && spillsOf(instruction).empty()))
+    std::fill(numbers.begin() + kFirstSlot, numbers.end(), kUnnumbered);
   for (auto [reg, number] : results)
     numbers[reg] = number;
 }

@@ -44,6 +44,8 @@ private:
   /// The registers whose new numbers are understood.
   llvm::SmallVector<std::pair<Register, Condition>> evaluateResults(const Instruction &instruction);
   std::optional<Condition> evaluate(const Instruction &instruction);
+  /// The number of the first operand, if it is a copy or a simple function of other words.
+  std::optional<Condition> evaluateWord(const Instruction &instruction);
   Condition evaluateComparison(const Instruction &instruction);
   Condition evaluateTable(llvm::ArrayRef<Operand> inputs, uint64_t table);
   /// The same condition whenever this test is made of the same values.

@@ -92,8 +92,8 @@ private:
     if (!mix)
       return std::nullopt;
     MatrixType matrix = mix.getMatrix().getType();
-    bool narrow =
-        matrix.getSources() + matrix.getCorrected() <= settings.schedule.fusedMixTerms.value_or(2);
+    unsigned mostTerms = settings.schedule.fusedMixTerms.value_or(settings.device.isGpu() ? 4 : 2);
+    bool narrow = matrix.getSources() + matrix.getCorrected() <= mostTerms;
     // Walking the limbs takes one arithmetic that holds all their moduli.
     if (narrow || llvm::is_contained(moduliOf(basisOf(module), arrayOf(mix)), kGoldilocks))
       return std::nullopt;

@@ -162,6 +162,43 @@ def test_a_predicate_is_followed_through_a_word(pack: list[str], unpack: str) ->
         check_listing(*before, change, unpack, use).leaked(ADDRESS)
 
 
+def test_an_index_that_is_computed_again_gives_the_same_predicate() -> None:
+    def listing(mask: str) -> list[str]:
+        return [
+            *("LDG.E R8, [R10.64]", "S2R R2, SR_TID.X", "LOP3.LUT R2, R2, 0x1ff, RZ, 0xc0, !PT"),
+            *("ISETP.GT.U32.AND P1, PT, R2, 0xff, PT", "@!P1 MOV R8, RZ", "S2R R3, SR_TID.X"),
+            *(f"LOP3.LUT R3, R3, {mask}, RZ, 0xc0, !PT", "MOV R5, R3"),
+            *("ISETP.GT.U32.AND P2, PT, R5, 0xff, PT", "@!P2 LDS R4, [R8]"),
+        ]
+
+    check_listing(*listing("0x1ff")).passed()
+    check_listing(*listing("0xff")).leaked(ADDRESS)
+
+
+@pytest.mark.parametrize(
+    ("between", "is_kept"),
+    [
+        ("STL [R1+0xc], R5", True),
+        ("STL [R1+0x8], R5", False),
+        ("@P3 STL [R1+0x8], R5", False),
+        ("STL.128 [R1], R12", False),
+        ("STL.U8 [R1+0x8], R5", False),
+        ("STL [R5], R5", False),
+        ("ST.E [R6], R5", False),
+        ("IADD3 R1, R1, -0x10, RZ", False),
+    ],
+)
+def test_a_packed_predicate_is_followed_through_the_stack(between: str, is_kept: bool) -> None:
+    outcome = check_listing(
+        *("LDG.E R8, [R10.64]", "@P1 MOV R8, RZ", "P2R R2, PR, RZ, 0x2", "STL [R1+0x8], R2"),
+        *(between, "LDL R3, [R1+0x8]", "ISETP.NE.AND P2, PT, R3, RZ, PT", "@P2 LDS R4, [R8]"),
+    )
+    if is_kept:
+        outcome.passed()
+    else:
+        assert outcome.status == 1
+
+
 @pytest.mark.parametrize(
     ("instruction", "reason"),
     [

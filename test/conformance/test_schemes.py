@@ -7,8 +7,10 @@ import pytest
 
 import oracle
 import ringsmith as rs
+from bench import runner
 from harness import Target
 from operands import GOLDILOCKS, fill
+from ringsmith import _compiler
 from seal_client import Client
 from seal_oracle import Words
 from setting import SCHEMES, Setting
@@ -89,6 +91,14 @@ def test_32_bit_storage(target: Target) -> None:
 def test_primes_too_wide_for_seal(target: Target) -> None:
     p, q = rs.primes(32, [62, 62])
     target.check_scheme("multiply_relinearize", Setting("bfv", 32, (p, GOLDILOCKS), (q,)))
+
+
+@pytest.mark.parametrize("special", [1, 2, 3, 4])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_hybrid_key_switching_takes_few_launches(scheme: str, special: int) -> None:
+    line = f"{scheme}.multiply_relinearize --n 16384 --bits 48x8 --special-bits 48x{special}"
+    program = runner.program(f"{line} --plain-modulus 65537", "sm_90")
+    assert _compiler.describe(*program)["kernels"] <= MAX_LAUNCHES
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

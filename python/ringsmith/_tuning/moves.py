@@ -21,7 +21,6 @@ _USUAL = {
     "cuts": [],
     "twiddles": "full",
     "hadamard": "plain",
-    "fused_mix_terms": 2,
 }
 _ORDERED = ("register_bits", "threads", "register_cap", "repeat", "cluster")
 _SHORTEST_PASS = 3
@@ -150,8 +149,9 @@ class Moves:
         keys = ["fused_mix_terms"]
         if self._transforms:
             keys += ["cuts", "twiddles", *(["hadamard"] if self._products else [])]
+        chosen = {**_USUAL, "fused_mix_terms": 4 if self._space.is_gpu else 2, **schedule}
         for key in keys:
-            yield from (Move({key: v}) for v in self._near(key, schedule.get(key, _USUAL[key])))
+            yield from (Move({key: value}) for value in self._near(key, chosen[key]))
         yield from (Move({"arithmetic": choice}) for choice in self._space.arithmetic())
 
     def _near(self, key: str, value: Any, reach: int = 1) -> list[Any]:  # noqa: ANN401
