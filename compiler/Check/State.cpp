@@ -82,6 +82,9 @@ void State::write(Slice slice, Value value, Guard guard) {
   if (guard) {
     Value replaced = extract(old, slice.bits);
     Condition secretIf = conditions->choose(guard.condition, value.secretIf, replaced.secretIf);
+    // What matters most is what the last write says, so the older conditions go first.
+    if (conditions->isDeep(secretIf))
+      secretIf = conditions->choose(guard.condition, value.isSecret() ? kAlways : kNever, kAlways);
     value = value.join(replaced, *conditions);
     value = value.withSecrets(value.secretBits, conditions->weakened(secretIf))
                 .taintedBy(read(guard.reg).scrambled(), *conditions);

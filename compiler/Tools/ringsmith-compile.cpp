@@ -158,8 +158,13 @@ private:
       warn(verdict.takeError(), "; the bundle holds only PTX");
       return Cubin();
     }
-    if (Error error = requireConstantTime(std::move(verdict)))
-      return error;
+    if (Error error = requireConstantTime(std::move(verdict))) {
+      // The PTX was clean, so this comes of how ptxas made do with its registers.
+      if (settings.schedule.registerCap.values.empty())
+        return error;
+      return createStringError(toString(std::move(error)) +
+                               "; raise the schedule's \"register_cap\"");
+    }
     return cubin;
   }
 

@@ -33,7 +33,7 @@ CASES = (
     Case("ckks.rotate --steps 1 --n 16384 --bits 60,50x2 --special-bits 60x2"),
     Case("ckks.multiply_relinearize --n 8192 --bits 30x4 --special-bits 30x2 --storage u32"),
     Case("bfv.multiply --n 1024 --bits 55x9 --plain-modulus 65537", {"mix": "bytes"}),
-    Case("bfv.multiply --n 1024 --bits 55x3 --plain-modulus 65537", {"mix": "words"}),
+    Case("bfv.multiply --n 1024 --bits 55x5 --plain-modulus 65537", {"mix": "words"}),
     Case("heaan.multiply --n 1024 --log-q 300 --log-big-q 300"),
     Case("bigint.multiply --operand-bits 196608"),
     Case("cyclotomic.multiply --index 2783 --modulus 1267650600228229401496703205376"),

@@ -162,6 +162,14 @@ def test_a_predicate_is_followed_through_a_word(pack: list[str], unpack: str) ->
         check_listing(*before, change, unpack, use).leaked(ADDRESS)
 
 
+def test_the_last_of_many_predicated_writes_is_remembered() -> None:
+    lines = ["LDG.E R8, [R10.64]"]
+    for bound in range(12):
+        lines += [f"ISETP.GT.U32.AND P1, PT, R2, {bound:#x}, PT", "@!P1 MOV R8, RZ"]
+        check_listing(*lines, "@!P1 LDS R4, [R8]").passed()
+    check_listing(*lines, "@P1 LDS R4, [R8]").leaked(ADDRESS)
+
+
 def test_an_index_that_is_computed_again_gives_the_same_predicate() -> None:
     def listing(mask: str) -> list[str]:
         return [

@@ -60,7 +60,7 @@ def test_every_conversion(
 ) -> None:
     ring, moduli = split(256, sources, results)
     pipeline = every_conversion(moduli, len(sources) // 2)
-    schedule = {"version": 1, "mix": mix}
+    schedule = {"version": 1, "mix": mix, "fused_mix_terms": 2}
     able_to(target, mix).check(pipeline, [ring], storage=storage, schedule=schedule, checked=True)
 
 
@@ -69,7 +69,8 @@ def test_goldilocks_as_source_and_result(target: Target, mix: str) -> None:
     p, q, r = rs.primes(256, [60, 30, 50])
     pipeline = every_conversion([r, GOLDILOCKS], 2)
     ring = rs.Ring(256, [p, GOLDILOCKS, q])
-    able_to(target, mix).check(pipeline, [ring], schedule={"version": 1, "mix": mix})
+    schedule = {"version": 1, "mix": mix, "fused_mix_terms": 2}
+    able_to(target, mix).check(pipeline, [ring], schedule=schedule)
 
 
 def test_the_smallest_degree_with_leading_axes_and_a_shared_modulus(target: Target) -> None:

@@ -67,7 +67,7 @@ class Program:
 
 
 def with_a_mix(pipeline: Pipeline, moduli: list[int]) -> Pipeline:
-    """Add a result whose mix has a kernel of its own, so that its lowering is a choice."""
+    """Add a result that is a conversion."""
     return lambda m, a, b: (*pipeline(m, a, b), m.centred_convert_basis(a, moduli))
 
 
@@ -87,6 +87,22 @@ def random_program(generator: random.Random, largest_log_n: int, *, across_limbs
     storage = generator.choice(["u32", "u64"]) if max(bits) <= 31 else "u64"
     name = f"random_pipeline({seed}, {steps}, 2) on {ring}, stored as {storage}"
     return Program(name, random_pipeline(seed, steps, 2), [ring, ring.eval, ring], storage, checked)
+
+
+def wide_conversion() -> Program:
+    """Its mix has a kernel of its own, so that its lowering is a choice."""
+    primes = rs.primes(256, [30, 50, 60, 62, 50, 60, 30])
+    pipeline = with_a_mix(lambda m, a, b: (m.ntt(a * b),), primes[5:])
+    return Program("a wide conversion", pipeline, [rs.Ring(256, primes[:5])] * 2, "u64", False)
+
+
+def programs(generator: random.Random, target: Target) -> Iterator[Program]:
+    for index in range(PROGRAMS):
+        across_limbs = index % 2 == 1
+        # The oracle converts bases in Python's integers, so those programs stay smaller.
+        largest_log_n = (13 if target.on_host else 16) - 3 * across_limbs
+        yield random_program(generator, largest_log_n, across_limbs=across_limbs)
+    yield wide_conversion()
 
 
 def techniques_of(target: Target) -> set[Technique]:
@@ -149,11 +165,7 @@ def test_no_schedule_changes_a_bit(
 
     generator = random.Random(seed)
     missing, refusals = techniques_of(target), []
-    for index in range(PROGRAMS):
-        across_limbs = index % 2 == 1
-        # The oracle converts bases in Python's integers, so those programs stay smaller.
-        largest_log_n = (13 if target.on_host else 16) - 3 * across_limbs
-        program = random_program(generator, largest_log_n, across_limbs=across_limbs)
+    for program in programs(generator, target):
         default = run(program, target, {"version": 1})
         assert isinstance(default, rs.Kernel), f"{default} in {program.name}"
         for _ in range(SCHEDULES):
