@@ -6,11 +6,13 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -46,6 +48,24 @@ struct PassGate : OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override { return pass != skipped; }
 };
+
+/// ptxas 12.9 and 13.0 can take the high half of a product for its low half, if the half is named
+/// by `mov.b64 {_, high}, word`. They get a shift right, and make the same instructions of it.
+std::string withoutHighUnpacks(StringRef ptx) {
+  std::string text;
+  for (StringRef line : split(ptx, '\n')) {
+    StringRef rest = line.trim();
+    if (rest.consume_front("mov.b64") && (rest = rest.ltrim()).consume_front("{_, ")) {
+      auto [high, word] = rest.rtrim(';').split("}, ");
+      text += formatv("\t{{ .reg .b64 upper; shr.u64 upper, {0}, 32; cvt.u32.u64 {1}, upper; }",
+                      word, high);
+    } else {
+      text += line;
+    }
+    text += '\n';
+  }
+  return text;
+}
 
 struct Translation {
   PassGate gate;
@@ -109,7 +129,7 @@ Expected<std::string> emitCode(mlir::ModuleOp module, const Settings &settings) 
     return createStringError("LLVM cannot emit code for " + settings.target.name);
   passes.run(*translation.module);
   if (isCuda)
-    return std::string(code);
+    return withoutHighUnpacks(code.str().rtrim());
   return linkSharedObject(code);
 }
 

@@ -107,6 +107,18 @@ def random_pipeline_across_limbs(seed: int, steps: int, primes: list[int]) -> Pi
     return pipeline
 
 
+def test_a_loop_that_shares_narrow_twiddles_with_the_code_before_it(target: Target) -> None:
+    """Its high products become 64-bit ones, which ptxas gets wrong in the form that LLVM prints."""
+    primes = rs.primes(64, [50, 62, 30])
+    ring = rs.Ring(64, primes, cyclic=True)
+
+    def pipeline(m: Any, a: Any) -> Any:
+        digits = m.ntt(m.raise_digits(a, primes, 2)).sum(0)
+        return m.intt(digits + m.ntt(m.exact_convert_basis(a, primes)))
+
+    target.check(pipeline, [ring])
+
+
 @pytest.mark.parametrize(("seed", "log_n"), [(1, 4), (2, 6), (3, 8), (4, 9), (5, 10), (6, 13)])
 def test_random_pipelines_across_limbs(target: Target, seed: int, log_n: int) -> None:
     primes = rs.primes(1 << log_n, [60, 50, 30, 50, 62])

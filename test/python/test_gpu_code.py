@@ -50,6 +50,7 @@ def test_ptxas_assembles_every_kind_of_recipe(ringsmith: Command, program: str, 
     assert ptxas, f"no ptxas for {chip}; the package's `dev` extra has one"
     ring = RINGS[(PROGRAMS.index(program) + CHIPS.index(chip)) % len(RINGS)]
     ptx = ringsmith(f"compile {program} {ring} --target {chip} --emit ptx").succeeded()
+    assert "{_," not in ptx, "ptxas can mistake such an unpacked half for the other"
     Path("kernel.ptx").write_text(ptx)
     command = [str(ptxas), f"--gpu-name={chip}", "kernel.ptx", "-o", "kernel.cubin"]
     assembled = subprocess.run(command, capture_output=True, text=True, check=False)
