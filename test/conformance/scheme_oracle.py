@@ -10,7 +10,6 @@ import seal_evaluator
 from seal_oracle import Words
 from setting import KEYED, Setting
 
-
 # SEAL never gives memory back, and takes up to 20 GB for polynomials of so many residues or more.
 _LARGE = 1 << 21
 

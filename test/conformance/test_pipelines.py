@@ -109,14 +109,9 @@ def random_pipeline_across_limbs(seed: int, steps: int, primes: list[int]) -> Pi
 
 def test_a_loop_that_shares_narrow_twiddles_with_the_code_before_it(target: Target) -> None:
     """Its high products become 64-bit ones, which ptxas gets wrong in the form that LLVM prints."""
-    primes = rs.primes(64, [50, 62, 30])
-    ring = rs.Ring(64, primes, cyclic=True)
-
-    def pipeline(m: Any, a: Any) -> Any:
-        digits = m.ntt(m.raise_digits(a, primes, 2)).sum(0)
-        return m.intt(digits + m.ntt(m.exact_convert_basis(a, primes)))
-
-    target.check(pipeline, [ring])
+    primes = [1125899906840833, 4611686018427379201, 1073739649, 1073741441, 4611686018427382913]
+    ring = rs.Ring(64, primes[:3], cyclic=True).array(2)
+    target.check(random_pipeline_across_limbs(90607873, 7, primes), [ring, ring.eval])
 
 
 @pytest.mark.parametrize(("seed", "log_n"), [(1, 4), (2, 6), (3, 8), (4, 9), (5, 10), (6, 13)])
