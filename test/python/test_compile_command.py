@@ -255,3 +255,10 @@ def test_no_output_replaces_what_it_is_made_from(
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert cause in ringsmith(line).refused()
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_late_refusal_keeps_the_line_of_the_users_function(ringsmith: Command) -> None:
+    lines = ["from ringsmith import Integers", "def f(a: Integers(4_000_000)):", "    return a * a"]
+    Path("p.py").write_text("\n".join(lines))
+    Path("s.json").write_text('{"product": "goldilocks"}')
+    assert "error: p.py:3:" in ringsmith("compile p.py:f --schedule s.json -o k.rsk").refused()

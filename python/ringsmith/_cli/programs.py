@@ -78,7 +78,7 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         else:
             default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
-        return replace(_sources.of_function(program, name, inputs, options, given.batch), name=file)
+        return replace(_sources.of_function(program, name, inputs, options, given.batch), name=what)
 
 
 def _fresh_ciphertext(what: str, given: Parameters) -> Type:
