@@ -50,7 +50,7 @@ struct PassGate : OptPassGate {
 };
 
 /// ptxas 12.9 and 13.0 can take the high half of a product for its low half, if the half is named
-/// by `mov.b64 {_, high}, word`. They get a shift right, and make the same instructions of it.
+/// by `mov.b64 {_, high}, word`. A shift is safe, and costs no more.
 std::string withoutHighUnpacks(StringRef ptx) {
   std::string text;
   for (StringRef line : split(ptx, '\n')) {

@@ -181,18 +181,25 @@ def trace(
     """
     check_arity(program, name, len(inputs))
     function = _mlir.Function(name, inputs, batch, shared, _here)
+    arguments = [Poly(function, value) for value in function.arguments]
+    return function.text(results_of(program, name, arguments, "a polynomial"))
+
+
+def results_of(program: Program, name: str, arguments: Sequence[Any], what: str) -> list[Any]:
+    """Call a program on the symbolic arguments of one function, and give the returned values."""
+    kind, function = type(arguments[0]), arguments[0]._function
     try:
         with _locations.user_code():
-            returned = program(*(Poly(function, value) for value in function.arguments))
+            returned = program(*arguments)
     finally:
         function.finished = True
     results: Sequence[Any] = returned if isinstance(returned, tuple | list) else [returned]
-    if not results or not all(isinstance(r, Poly) and r._function is function for r in results):
+    if not results or not all(isinstance(r, kind) and r._function is function for r in results):
         raise CompileError(
-            f"{definition(program)}{name} must return a polynomial computed from its arguments, "
+            f"{definition(program)}{name} must return {what} computed from its arguments, "
             f"or a tuple of them, not {returned!r}"
         )
-    return function.text([result._value for result in results])
+    return [result._value for result in results]
 
 
 def check_arity(program: Program, name: str, count: int) -> None:

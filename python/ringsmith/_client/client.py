@@ -33,7 +33,6 @@ from ringsmith._he.types import Type
 from ringsmith._ring import Ring
 from ringsmith._seal_files.objects import Words
 
-_DEVIATION = 3.2  # of an error's coefficients
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
 _EXCESS_BITS_TO_WARN = 8
 _EXCESS_BITS_TO_REFUSE = 24
@@ -51,7 +50,8 @@ class _Encryptor(Stored):
         if not isinstance(kind, Type) or kind.parts != 2:
             raise ParameterError(f"encrypt takes the type of a ciphertext of 2 parts, not {kind!r}")
         require_context(self.context, kind.context, "the type", "the key")
-        if self.context.scheme == "ckks" and kind.scale < _DEVIATION * math.sqrt(self.context.n):
+        in_a_slot = noise.ERROR_DEVIATION * math.sqrt(self.context.n)
+        if self.context.scheme == "ckks" and kind.scale < in_a_slot:
             raise ParameterError(
                 f"at a scale of {kind.scale:g} the noise of encryption would drown the values; "
                 "a scale is the factor itself, such as 2**40"

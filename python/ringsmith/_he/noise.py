@@ -11,7 +11,7 @@ from ringsmith._he.context import Context
 from ringsmith._he.types import Type
 
 NONE = -math.inf  # of a plaintext
-_ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
+ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
 _TAIL = math.log2(6)  # no coefficient is expected beyond this many deviations
 
 
@@ -66,7 +66,7 @@ def switched(kind: Type, noise: float) -> float:
     """After a key switch, which adds the digits times the keys' errors, over P."""
     context, size = kind.context, len(kind.context.special_moduli)
     digits = total(*digit_excess(context, kind.limbs))
-    added = digits + _plain(context) + math.log2(_ERROR_DEVIATION * size * math.sqrt(context.n / 3))
+    added = digits + _plain(context) + math.log2(ERROR_DEVIATION * size * math.sqrt(context.n / 3))
     return total(noise, added, times(rounding(context), size))
 
 
