@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from ringsmith import _operands, _runtime
-from ringsmith._errors import Error, InputError
+from ringsmith._errors import DeviceError, Error, InputError
 from ringsmith._inputs import Input, Prepared
 from ringsmith._operation import Operation
 from ringsmith._request import Request
 from ringsmith._runtime import Array, Operand
+
+Answer = Callable[[Sequence[Array]], list[Array | bytes]]
 
 
 class Batch:
@@ -32,25 +33,30 @@ class Batch:
         self.own_count = max(self._given_count, sum("key" not in role for role in self._roles))
         self.shared: list[Array] = []  # known once the first request has been read
 
-    def __iter__(self) -> Iterator[Request]:
+    def __iter__(self) -> Iterator[tuple[list[Array], Answer]]:
+        """Each request's own arrays, and what turns its outputs into its results."""
         shared = list(self._given[self.own_count - self._given_count :])
         for number, given in enumerate(self._requests):
-            with numbered(number):
+            with Numbered(number):
                 inputs = [*inputs_of(given, self._given_count), *self._given][: self.own_count]
-                request = self._read([*self._prepared(inputs), *shared])
+                answer: Answer = list
+                arrays = self._plain_arrays(inputs)
+                if not arrays or number == 0:
+                    request = self._read([*(map(Prepared, arrays) if arrays else inputs), *shared])
+                    arrays, answer = request.host_arrays, request.answer
                 if number == 0:
-                    self.shared = request.host_arrays[self.own_count :]
+                    self.shared = arrays[self.own_count :]
                     shared = list(map(Prepared, self.shared))
-            yield request
+            yield arrays[: self.own_count], answer
 
-    def _prepared(self, inputs: Sequence[Input]) -> Sequence[Input]:
-        """Spare large arrays a pass in one thread: the runtime checks them as it copies them."""
-        plain = [
-            Prepared(value)
+    def _plain_arrays(self, inputs: Sequence[Input]) -> list[Array]:
+        """The inputs, if all need only the check that the runtime makes as it copies them."""
+        arrays = [
+            value
             for value, operand in zip(inputs, self._operands, strict=False)
             if _operands.needs_no_conversion(value, operand)
         ]
-        return plain if len(plain) == len(inputs) and "plaintext" not in self._roles else inputs
+        return arrays if len(arrays) == len(inputs) and "plaintext" not in self._roles else []
 
 
 def check_requests(requests: object) -> None:
@@ -81,14 +87,23 @@ def inputs_of(request: Any, count: int) -> Sequence[Input]:  # noqa: ANN401
     return inputs
 
 
-@contextmanager
-def numbered(number: int) -> Iterator[None]:
-    """Say in an error which request it concerns."""
-    try:
-        with _runtime.host_memory():
-            yield
-    except Error as error:
-        raise type(error)(f"request {number}: {error}") from None
+class Numbered:
+    """A context that says in an error which request it concerns.
+
+    It is entered thrice for each request, and a generator would take several times as long.
+    """
+
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, MemoryError):
+            error = DeviceError(_runtime.NO_HOST_MEMORY)
+        if isinstance(error, Error):
+            raise type(error)(f"request {self._number}: {error}") from None
 
 
 def without_number(error: Error) -> Error:

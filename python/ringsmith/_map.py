@@ -13,10 +13,9 @@ from typing import TypeVar
 import numpy as np
 
 from ringsmith import _queue, _runtime
-from ringsmith._batch import Batch, numbered
+from ringsmith._batch import Answer, Batch, Numbered
 from ringsmith._errors import ParameterError
 from ringsmith._executor import Executor
-from ringsmith._request import Request
 from ringsmith._runtime import Array
 
 T = TypeVar("T")
@@ -55,13 +54,13 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
     if (first := next(requests, None)) is None:
         return
     modules = [executor.module(gpu) for gpu in options.gpus]
-    waiting: deque[tuple[int, Request, list[Array]]] = deque()
+    waiting: deque[tuple[int, Answer, list[Array]]] = deque()
 
     def collect() -> list[Array | bytes]:
-        number, request, operands = waiting.popleft()
-        with numbered(number):
+        number, answer, operands = waiting.popleft()
+        with Numbered(number):
             queue.collect()
-            return request.answer(operands[batch.own_count :])
+            return answer(operands[batch.own_count :])
 
     queue = _queue.Queue(
         modules, batch.shared, options.streams, options.threads, borrow=options.borrow
@@ -72,10 +71,9 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
         source = enumerate(itertools.chain([first], requests))
         while True:
             try:
-                number, request = next(source)
-                with numbered(number):
-                    operands = request.host_arrays[: batch.own_count]
-                    operands += [pool.new() for pool in pools]
+                number, (inputs, answer) = next(source)
+                with Numbered(number):
+                    operands = inputs + [pool.new() for pool in pools]
                     queue.submit(operands)
             except Exception as error:
                 while waiting:
@@ -83,7 +81,7 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
                 if isinstance(error, StopIteration):
                     return
                 raise
-            waiting.append((number, request, operands))
+            waiting.append((number, answer, operands))
             if len(waiting) == queue.capacity:
                 yield collect()
 

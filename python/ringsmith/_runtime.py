@@ -128,16 +128,19 @@ def check(status: int) -> None:
         raise _ERRORS.get(status, _errors.DeviceError)(message)
 
 
+NO_HOST_MEMORY = "the host is out of memory for the operands"
+
+
 @contextmanager
 def host_memory() -> Iterator[None]:
     try:
         yield
     except MemoryError:
-        raise _errors.DeviceError("the host is out of memory for the operands") from None
+        raise _errors.DeviceError(NO_HOST_MEMORY) from None
 
 
 def pointers_to(arrays: Sequence[Array]) -> ctypes.Array[c_void_p]:
-    return (c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+    return (c_void_p * len(arrays))(*[array.ctypes.data for array in arrays])
 
 
 def gpu_architecture() -> int | None:

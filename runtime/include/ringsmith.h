@@ -153,7 +153,7 @@ typedef struct rs_queue_options {
   const void *const *shared;
   size_t shared_count;
   // If not 0, the caller leaves a request's inputs alone until it is collected. A GPU then reads
-  // pinned ones in place.
+  // pinned ones in place, and an unreduced residue in those fails the request when it is collected.
   int borrows_inputs;
 } rs_queue_options;
 
@@ -166,7 +166,7 @@ void rs_queue_destroy(rs_queue *queue);
 // How many requests may be waiting to be collected.
 size_t rs_queue_capacity(const rs_queue *queue);
 // Starts a request on host arrays: the inputs that are not shared, then the outputs. The inputs
-// have been checked and, unless borrowed, copied when it returns. The outputs are the queue's until
+// have been checked and copied when it returns, unless they are read in place. The outputs are the queue's until
 // the request is collected; pinned ones save a copy. After a failure the queue is as it was.
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count);
 // Waits until the oldest request's outputs are complete, and removes it even if it failed.

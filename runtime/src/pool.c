@@ -8,9 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-// Waking a thread takes longer than a small launch does, so one first looks this often for news.
-// On a busy machine the thread that it waits for may need the same processor, so it gives way.
-enum { SPINS = 4000, SPINS_IN_A_TURN = 128 };
+// Waking the threads can take 100 microseconds in a virtual machine, so each first looks for news
+// for about five times as long. On a busy machine the thread that it waits for may need the same
+// processor, so it gives way.
+enum { SPINS = 32768, SPINS_IN_A_TURN = 128 };
+
+// Beside the count of workers in a task, this bit says that more may enter.
+static const uint64_t OPEN = UINT64_C(1) << 63;
 
 struct worker {
   struct rs_pool *pool;
@@ -18,13 +22,13 @@ struct worker {
 };
 
 struct rs_pool {
+  _Atomic uint64_t round; // counts tasks; idle workers watch it, so it lies far from `inside`
   pthread_mutex_t mutex;
   pthread_cond_t started;
   pthread_cond_t finished;
   rs_pool_task task; // none tells the workers to end
   void *context;
-  _Atomic uint64_t round; // counts tasks, so that a worker runs each one once
-  _Atomic uint64_t busy_count;
+  _Atomic uint64_t inside;
   int spins;
   pid_t process; // the one that has the workers
   size_t wanted_count, worker_count;
@@ -39,16 +43,24 @@ static void relax(void) {
 #endif
 }
 
-static void await(struct rs_pool *pool, _Atomic uint64_t *counter, uint64_t value,
+static bool has_other_round(struct rs_pool *pool, uint64_t round) {
+  return atomic_load(&pool->round) != round;
+}
+
+static bool has_inside(struct rs_pool *pool, uint64_t count) {
+  return atomic_load(&pool->inside) == count;
+}
+
+static void await(struct rs_pool *pool, bool (*holds)(struct rs_pool *, uint64_t), uint64_t value,
                   pthread_cond_t *news) {
   for (int spin = 1; spin <= pool->spins; ++spin, relax()) {
-    if (atomic_load(counter) == value)
+    if (holds(pool, value))
       return;
     if (spin % SPINS_IN_A_TURN == 0)
       sched_yield();
   }
   pthread_mutex_lock(&pool->mutex);
-  while (atomic_load(counter) != value)
+  while (!holds(pool, value))
     pthread_cond_wait(news, &pool->mutex);
   pthread_mutex_unlock(&pool->mutex);
 }
@@ -62,12 +74,15 @@ static void announce(struct rs_pool *pool, pthread_cond_t *news) {
 static void *work(void *argument) {
   struct worker *worker = argument;
   struct rs_pool *pool = worker->pool;
-  for (uint64_t round = 1;; ++round) {
-    await(pool, &pool->round, round, &pool->started);
-    if (!pool->task)
-      return NULL;
-    pool->task(pool->context, 1 + (size_t)(worker - pool->workers));
-    if (atomic_fetch_sub(&pool->busy_count, 1) == 1)
+  for (uint64_t round = 0;;) {
+    await(pool, has_other_round, round, &pool->started);
+    round = atomic_load(&pool->round);
+    if (atomic_fetch_add(&pool->inside, 1) & OPEN) {
+      if (!pool->task)
+        return NULL;
+      pool->task(pool->context, 1 + (size_t)(worker - pool->workers));
+    }
+    if (atomic_fetch_sub(&pool->inside, 1) == 1)
       announce(pool, &pool->finished);
   }
 }
@@ -79,6 +94,7 @@ static int start_workers(struct rs_pool *pool) {
   pthread_cond_init(&pool->started, NULL);
   pthread_cond_init(&pool->finished, NULL);
   atomic_store(&pool->round, 0);
+  atomic_store(&pool->inside, 0);
   pool->process = getpid();
   cpu_set_t allowed;
   const bool has_room = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
@@ -97,7 +113,7 @@ static int start_workers(struct rs_pool *pool) {
 static void start_round(struct rs_pool *pool, rs_pool_task task, void *context) {
   pool->task = task;
   pool->context = context;
-  atomic_store(&pool->busy_count, pool->worker_count);
+  atomic_fetch_or(&pool->inside, OPEN);
   atomic_fetch_add(&pool->round, 1);
   announce(pool, &pool->started);
 }
@@ -134,5 +150,7 @@ void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context) {
     start_workers(pool);
   start_round(pool, task, context);
   task(context, 0);
-  await(pool, &pool->busy_count, 0, &pool->finished);
+  // No work is left to take, so a worker that has yet to wake is not waited for.
+  atomic_fetch_and(&pool->inside, ~OPEN);
+  await(pool, has_inside, 0, &pool->finished);
 }

@@ -1,4 +1,4 @@
-// Threads that sleep between tasks, and all run each task together. A pool survives `fork`.
+// Threads that sleep between tasks, and share the work of each. A pool survives `fork`.
 #ifndef RINGSMITH_RUNTIME_POOL_H
 #define RINGSMITH_RUNTIME_POOL_H
 
@@ -12,8 +12,8 @@ typedef void (*rs_pool_task)(void *context, size_t thread);
 rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool);
 void rs_pool_destroy(struct rs_pool *pool);
 
-// Runs `task` once on every thread, and returns when all have finished. The task must share
-// out its work as threads ask for it, since after a fork there may be fewer.
+// Runs `task` on this thread and on each worker that arrives in time, and returns when all have
+// left it. So the task must hand out its work as threads ask, and return only when none is left.
 void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context);
 
 #endif

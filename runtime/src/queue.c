@@ -13,9 +13,8 @@ struct lane {
   rs_execution *execution;
   void **resident; // in the module's memory; the shared inputs belong to its first lane
   void **staged;   // what the host copies to and from: pinned memory, or `resident` itself
-  // For an input, what the GPU reads: `staged`, or the caller's array if that is borrowed. For an
-  // output, the caller's array if it has yet to be copied there from `staged`.
-  void **hosts;
+  void **copies;   // where a request's inputs and outputs are copied to on the host, if at all
+  void **lent;     // the caller's inputs that the GPU reads in place, if any
 };
 
 struct rs_queue {
@@ -64,12 +63,15 @@ static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *modul
                            const rs_queue_options *options) {
   const rs_bundle *bundle = queue->bundle;
   struct lane *lane = &queue->lanes[index];
-  lane->resident = rs_new_array(3 * bundle->operand_count, sizeof *lane->resident);
+  lane->resident = rs_new_array(4 * bundle->operand_count, sizeof *lane->resident);
   if (!lane->resident)
     return RS_FAIL_HOST_MEMORY();
   lane->staged = lane->resident + bundle->operand_count;
-  lane->hosts = lane->staged + bundle->operand_count;
-  const rs_execution_options settings = {.size = sizeof settings, .threads = options->threads};
+  lane->copies = lane->staged + bundle->operand_count;
+  lane->lent = lane->copies + bundle->operand_count;
+  // A lane's operands never move, so a graph takes the least of the host's time.
+  const rs_execution_options settings = {
+      .size = sizeof settings, .threads = options->threads, .replay = RS_REPLAY_GRAPH};
   RS_TRY(rs_execution_create(module, &settings, &lane->execution));
 
   for (size_t i = 0; i < bundle->operand_count; ++i) {
@@ -148,22 +150,23 @@ void rs_queue_destroy(rs_queue *queue) {
 
 size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
 
-// Checking a pinned input while it travels would slow its copy by more than the check takes.
 static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, void *const *inputs) {
   const rs_module *module = lane->execution->module;
   const struct rs_bus *bus = module->backend->bus;
   for (size_t i = 0; i < queue->private_count; ++i) {
-    const bool is_direct = bus && queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
-    lane->hosts[i] = is_direct ? inputs[i] : lane->staged[i];
+    const bool is_lent = bus && queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
+    lane->lent[i] = is_lent ? inputs[i] : NULL;
+    lane->copies[i] = is_lent ? NULL : lane->staged[i];
   }
   const struct rs_transfer transfer = {.bundle = queue->bundle,
-                                       .to = lane->hosts,
+                                       .to = lane->copies,
                                        .from = inputs,
                                        .end = queue->private_count,
                                        .is_for_bus = bus != NULL};
   RS_TRY(rs_transfer_run(&transfer, queue->pool));
   for (size_t i = 0; bus && i < queue->private_count; ++i)
-    RS_TRY(bus->start_upload(lane->execution, lane->resident[i], lane->hosts[i],
+    RS_TRY(bus->start_upload(lane->execution, lane->resident[i],
+                             lane->lent[i] ? lane->lent[i] : lane->staged[i],
                              queue->bundle->operands[i].bytes));
   return RS_OK;
 }
@@ -176,11 +179,11 @@ static rs_status start_request(const rs_queue *queue, const struct lane *lane,
   RS_TRY(send_inputs(queue, lane, inputs));
   RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
   for (size_t i = bundle->input_count; bus && i < bundle->operand_count; ++i) {
-    const bool is_direct = bus->is_pinned(execution->module, lane->hosts[i]);
-    RS_TRY(bus->start_download(execution, is_direct ? lane->hosts[i] : lane->staged[i],
+    const bool is_direct = bus->is_pinned(execution->module, lane->copies[i]);
+    RS_TRY(bus->start_download(execution, is_direct ? lane->copies[i] : lane->staged[i],
                                lane->resident[i], bundle->operands[i].bytes));
     if (is_direct)
-      lane->hosts[i] = NULL;
+      lane->copies[i] = NULL;
   }
   return RS_OK;
 }
@@ -205,7 +208,7 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
     RS_TRY(
         rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
     if (index >= bundle->input_count)
-      lane->hosts[index] = operands[i];
+      lane->copies[index] = operands[i];
   }
   const rs_status status = start_request(queue, lane, operands);
   if (status == RS_OK)
@@ -213,6 +216,17 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
   else
     rs_execution_wait(lane->execution); // copies that did start still use the buffers
   return status;
+}
+
+// A GPU reads words up to twice as slowly once the host's caches hold them, so these are checked
+// last. No address in a kernel depends on a residue, so an unreduced one spoils only the outputs.
+static rs_status check_lent_inputs(const rs_queue *queue, const struct lane *lane) {
+  const struct rs_transfer transfer = {.bundle = queue->bundle,
+                                       .to = lane->lent,
+                                       .from = lane->lent,
+                                       .end = queue->private_count,
+                                       .is_for_bus = true};
+  return rs_transfer_run(&transfer, queue->pool);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {
@@ -223,9 +237,10 @@ rs_status rs_queue_collect(rs_queue *queue) {
   queue->oldest = (queue->oldest + 1) % queue->lane_count;
   --queue->waiting_count;
   RS_TRY(rs_execution_wait(lane->execution));
+  RS_TRY(check_lent_inputs(queue, lane));
   const rs_bundle *bundle = queue->bundle;
   const struct rs_transfer transfer = {.bundle = bundle,
-                                       .to = lane->hosts,
+                                       .to = lane->copies,
                                        .from = lane->staged,
                                        .first = bundle->input_count,
                                        .end = bundle->operand_count};

@@ -75,6 +75,7 @@ rs_status rs_transfer_run(const struct rs_transfer *transfer, struct rs_pool *po
     copy_pieces(&progress, 0);
   if (atomic_load(&progress.has_unreduced))
     for (size_t i = transfer->first; i < transfer->end; ++i)
-      RS_TRY(rs_residues_check(&transfer->bundle->operands[i], i, transfer->to[i]));
+      if (transfer->to[i])
+        RS_TRY(rs_residues_check(&transfer->bundle->operands[i], i, transfer->to[i]));
   return RS_OK;
 }

@@ -126,7 +126,8 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
         plan.launches[0].grid = (1, 1, 1)
         kernel = rs.Kernel(bytes(plan))
         largest = np.array([[96] * n, [top - 5] * n], word)
-        for request in (largest.copy(), kernel.pinned((2, n))):
+        pinned = kernel.pinned((2, n))
+        for request in (largest.copy(), pinned):
             request[...] = largest
             assert next(kernel.map([request], largest, threads=2, borrow=True))[0, 0] == 97
             driver.take()
@@ -140,4 +141,19 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
                 with pytest.raises(rs.InputError, match=rf"input 0 .* \[{limb}, {position}\]"):
                     next(kernel.map([request], largest, threads=2, borrow=True))
                 request[...] = largest
-            assert driver.take_runs() == []
+            assert len(driver.take_runs()) == (4 if request is pinned else 0)
+
+
+@with_driver()
+def test_an_unreduced_request_that_is_read_in_place_fails_at_its_turn(driver: Driver):
+    kernel, key = increment(8)
+    pinned = [kernel.pinned((2, 8)) for _ in range(9)]
+    for i, request in enumerate(pinned):
+        request[...] = i
+    pinned[5][1, 3] = 2**64 - 1
+    results = kernel.map(pinned, key, borrow=True)
+    assert [next(results)[0, 0] for _ in range(5)] == [1, 2, 3, 4, 5]
+    with pytest.raises(rs.InputError, match=r"request 5: input 0 .* \[1, 3\]"):
+        next(results)
+    assert list(results) == []
+    assert driver.take_runs()

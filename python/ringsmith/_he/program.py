@@ -106,7 +106,7 @@ class Program(Kernel):
 
         def operands() -> Iterator[tuple[Input, ...]]:
             for number, request in enumerate(requests):
-                with _batch.numbered(number):
+                with _batch.Numbered(number):
                     own = self._arguments(_batch.inputs_of(request, count))
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
