@@ -97,6 +97,7 @@ json::Object describeProgram(ModuleOp module, const Settings &settings) {
       {"device", settings.device.name},
       {"multiprocessors", settings.device.multiprocessors},
       {"mixes", integerOf(module, kMixes)},
+      {"fused_mix_terms", settings.fusedMixTerms()},
       {"integer_products", integerOf(module, kProducts)},
       {"n", basis.getN()},
       {"cyclic", basis.getCyclic()},

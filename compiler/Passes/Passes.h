@@ -25,6 +25,7 @@ PassFunction distribute;
 PassFunction mergeProducts;
 PassFunction placeCorrections;
 PassFunction lowerArithmetic;
+PassFunction trimProducts;
 PassFunction serializeThreads;
 PassFunction shortenLifetimes;
 PassFunction vectorizeThreads;

@@ -26,7 +26,7 @@ struct Entry {
   StringLiteral summary;
 };
 
-constexpr std::array<Entry, 21> kPipeline = {{
+constexpr std::array<Entry, 22> kPipeline = {{
     {Stage::Poly, "poly-check-program", checkProgram, "", "Check the module as a whole"},
     {Stage::Tile, "wide-split-long-integers", splitLongIntegers, "", "Cut integers into digits"},
     {Stage::Tile, "wide-expand-products", expandProducts, "", "Choose how integers multiply"},
@@ -47,6 +47,7 @@ constexpr std::array<Entry, 21> kPipeline = {{
     {Stage::Threads, "modarith-place-corrections", placeCorrections, "", "Bound every word"},
     {Stage::Threads, "modarith-lower", lowerArithmetic, modarith::kModuliAttribute,
      "Expand modular operations"},
+    {Stage::Kernels, "tile-trim-products", trimProducts, "", "Leave sums and masks to products"},
     {Stage::Kernels, "tile-serialize-threads", serializeThreads, "",
      "Loop over threads on the host"},
     {Stage::Kernels, "tile-shorten-lifetimes", shortenLifetimes, "",

@@ -92,8 +92,7 @@ private:
     if (!mix)
       return std::nullopt;
     MatrixType matrix = mix.getMatrix().getType();
-    unsigned mostTerms = settings.schedule.fusedMixTerms.value_or(settings.device.isGpu() ? 4 : 2);
-    bool narrow = matrix.getSources() + matrix.getCorrected() <= mostTerms;
+    bool narrow = matrix.getSources() + matrix.getCorrected() <= settings.fusedMixTerms();
     // Walking the limbs takes one arithmetic that holds all their moduli.
     if (narrow || llvm::is_contained(moduliOf(basisOf(module), arrayOf(mix)), kGoldilocks))
       return std::nullopt;

@@ -19,6 +19,7 @@ struct Settings {
 
   /// The lanes of a CPU's vector: one for each stored word. Elsewhere there is one.
   unsigned vectorLanes() const { return std::max(device.vectorBytes / storageBytes, 1U); }
+  unsigned fusedMixTerms() const { return schedule.fusedMixTerms.value_or(device.isGpu() ? 4 : 2); }
 
   /// From --target, --device, --schedule, --twiddles, --storage and --checked.
   static llvm::Expected<Settings> fromCommandLine();

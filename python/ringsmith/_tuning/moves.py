@@ -149,7 +149,7 @@ class Moves:
         keys = ["fused_mix_terms"]
         if self._transforms:
             keys += ["cuts", "twiddles", *(["hadamard"] if self._products else [])]
-        chosen = {**_USUAL, "fused_mix_terms": 4 if self._space.is_gpu else 2, **schedule}
+        chosen = {**_USUAL, "fused_mix_terms": description["fused_mix_terms"], **schedule}
         for key in keys:
             yield from (Move({key: value}) for value in self._near(key, chosen[key]))
         yield from (Move({"arithmetic": choice}) for choice in self._space.arithmetic())
