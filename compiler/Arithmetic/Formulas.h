@@ -53,6 +53,9 @@ public:
     return subtractMultiple(m.mul(x, w), estimate);
   }
 
+  /// The w in [1, q) of which this is floor(w 2^W / q). An odd q does not divide w 2^W.
+  Word constantOf(Word quotient) { return m.add(multiplyHigh(quotient, q()), m.constant(1)); }
+
   /// Reduces a sum of products of variables.
   Word finishDot(Wide z, bool divided) {
     Word result = reduce(rules.products, z);

@@ -1,5 +1,4 @@
 #include "compiler/Distribute/GlobalMemory.h"
-#include "compiler/Distribute/Prefetch.h"
 
 using namespace mlir;
 using namespace ringsmith::tile;
@@ -32,7 +31,6 @@ static void forEachVector(const Thread &thread, Value view, Value limb, LayoutAt
   while (thread.settings.device.isGpu() && length * bytes < kVectorBytes &&
          length < layout.getRegisterCount() && layout.getRegisterIndex(length) == length)
     length *= 2;
-  prefetchLaterThreads(thread, view, limb, layout);
   Value address = firstAddress(thread, view, limb, layout);
   for (unsigned first = 0; first < layout.getRegisterCount(); first += length)
     access(address, layout.getRegisterIndex(first) * bytes, first, length);

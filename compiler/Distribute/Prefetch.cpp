@@ -9,32 +9,24 @@ namespace {
 
 /// The phases since all threads last met.
 struct Stretch {
-  static constexpr uint64_t kLeastTurns = 8;
-
   SmallVector<Block::iterator> ends;
-  uint64_t runThreads = 0;
 
   Stretch(const Thread &thread, LayoutAttr layout) {
-    unsigned lanes = vectorLanesOf(layout, thread.settings);
-    if (lanes == 1 || layout.getThreads().front() != 0)
+    if (vectorLanesOf(layout, thread.settings) == 1 || layout.getThreads().front() != 0)
       return;
     ends = {thread.b.getInsertionPoint()};
-    runThreads = kLeastTurns * lanes;
     for (Operation &op :
          llvm::reverse(llvm::make_range(thread.b.getBlock()->begin(), ends.front()))) {
       auto barrier = dyn_cast<BarrierOp>(op);
       if (op.getNumRegions() > 0 || (barrier && barrier.getThreads() == layout.getThreadCount()))
         break;
-      if (barrier) {
+      if (barrier)
         ends.emplace_back(&op);
-        runThreads = std::max(runThreads, barrier.getThreads().value_or(0));
-      }
     }
   }
 
   /// `address` emits that of register 0.
-  void ask(const Thread &thread, LayoutAttr layout, int64_t wordsAhead,
-           function_ref<Value()> address) const {
+  void ask(const Thread &thread, LayoutAttr layout, function_ref<Value()> address) const {
     IntegerBuilder &b = thread.b;
     OpBuilder::InsertionGuard guard(b);
     int64_t bytes = thread.settings.storageBytes;
@@ -43,20 +35,12 @@ struct Stretch {
       Value first = address();
       for (size_t r = number; r < layout.getRegisterCount(); r += ends.size())
         if (int64_t index = layout.getRegisterIndex(r); index * bytes % kCacheLineBytes == 0)
-          PrefetchOp::create(b, first, (index + wordsAhead) * bytes);
+          PrefetchOp::create(b, first, index * bytes);
     }
   }
 };
 
 } // namespace
-
-void prefetchLaterThreads(const Thread &thread, Value view, Value limb, LayoutAttr layout) {
-  Stretch stretch(thread, layout);
-  if (!stretch.ends.empty() && stretch.runThreads < layout.getThreadCount())
-    stretch.ask(thread, layout,
-                int64_t(1) << layout.getThreads()[llvm::Log2_64(stretch.runThreads)],
-                [&] { return firstAddress(thread, view, limb, layout); });
-}
 
 void prefetchNextTurn(const Thread &thread, LoopOp loop) {
   IntegerBuilder &b = thread.b;
@@ -71,7 +55,7 @@ void prefetchNextTurn(const Thread &thread, LoopOp loop) {
       return;
     unsigned sources = isDigit ? mix.getMatrix().getType().getSources() : 1;
     for (unsigned source = 0; source < sources; ++source) {
-      stretch.ask(thread, layout, 0, [&] {
+      stretch.ask(thread, layout, [&] {
         Thread next = thread;
         Value turn = next.axes.back() = b.add(next.axes.back(), 1);
         Value limb = isDigit ? b.add(b.mul(turn, sources), source) : thread.limb;

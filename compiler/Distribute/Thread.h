@@ -55,6 +55,10 @@ public:
     return make<modarith::UnpackOp>(bits, channel);
   }
 
+  mlir::Value constantOf(mlir::Value quotient) const {
+    return modarith::ConstantOfOp::create(*b, bitsType(), modulus, quotient);
+  }
+
   /// x times a constant, of which `words` has at least as many words as this arithmetic takes.
   mlir::Value times(mlir::Value x, llvm::ArrayRef<mlir::Value> words) const {
     return make<modarith::MulConstantOp>(

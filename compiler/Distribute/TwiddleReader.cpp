@@ -34,9 +34,19 @@ TwiddleReader::TwiddleReader(const Thread &thread, Twiddles &twiddles, int64_t s
     copiesEnd = BarrierOp::create(thread.b, Scope::Block);
 }
 
+/// In the last stages each lane of a CPU's vector has its own twiddle, so those fill most of the
+/// table. In 52 bits one instruction finds a twiddle from its quotient, and two would sort the
+/// pairs.
+static bool halvesTwiddles(const Thread &thread, unsigned bit) {
+  modarith::Arithmetic rules = thread.residues.rules();
+  return rules.width == modarith::kIfmaWidth && rules.hasQuotients() &&
+         1U << bit < thread.settings.vectorLanes();
+}
+
 StageTwiddles::StageTwiddles(TwiddleReader &reader, LayoutAttr layout, unsigned bit, bool inverse)
     : reader(reader), thread(reader.thread), b(thread.b), rules(thread.residues.rules()),
-      layout(layout), bit(bit), inverse(inverse), mirrored(inverse && !thread.basis.getCyclic()) {
+      layout(layout), bit(bit), inverse(inverse), mirrored(inverse && !thread.basis.getCyclic()),
+      isHalved(halvesTwiddles(thread, bit)) {
   SmallVector<int64_t> outside;
   for (int64_t above = bit + 1; above < thread.basis.getLogN(); ++above)
     (llvm::is_contained(layout.getRegisters(), above) ? order : outside).push_back(above);
@@ -72,6 +82,8 @@ Value StageTwiddles::multiply(Value x, unsigned r) {
     words = readShared(bits, first);
   else if (words.empty())
     words = reader.path == TwiddlePath::Shuffle ? readByShuffle(first) : readDirectly(first);
+  if (isHalved)
+    return thread.residues.times(x, {thread.residues.constantOf(words.front()), words.front()});
   return thread.residues.times(
       x, ArrayRef(words).drop_front((position - first) * twiddleWords(rules)));
 }
@@ -146,13 +158,14 @@ int64_t StageTwiddles::segmentOffset() const {
   auto exponentOf = [&](int64_t above) {
     return twiddleExponent(thread.basis, bit, above, inverse && !mirrored);
   };
-  return reader.twiddles.offsetOf({exponentOf(bit), llvm::map_to_vector<6>(order, exponentOf)},
-                                  thread.variant.arithmetic);
+  return reader.twiddles.offsetOf(
+      {exponentOf(bit), llvm::map_to_vector<6>(order, exponentOf), isHalved},
+      thread.variant.arithmetic);
 }
 
 Value StageTwiddles::tableAddress(Value position) const {
   Value table = reader.twiddles.emitTableAddress(thread);
-  Value bytes = b.resize(b.mul(position, twiddleBytes(rules)), 64);
+  Value bytes = b.resize(b.mul(position, twiddleBytes(rules, isHalved)), 64);
   return mirrored ? b.sub(table, bytes) : b.add(table, bytes);
 }
 
@@ -160,8 +173,8 @@ Registers StageTwiddles::readDirectly(int64_t position, Value extraBytes) {
   Value address = tableAddress(thread.weigh(layout, positionsIn(order)));
   if (extraBytes)
     address = thread.advance(address, extraBytes, 1);
-  return thread.readTable(address, segmentOffset() + position * twiddleBytes(rules),
-                          twiddleWords(rules) << vectorBits, rules.wordBytes());
+  return thread.readTable(address, segmentOffset() + position * twiddleBytes(rules, isHalved),
+                          twiddleWords(rules, isHalved) << vectorBits, rules.wordBytes());
 }
 
 /// Lanes that differ only in bits below the stage's need the same twiddles. Each loads a share.

@@ -60,7 +60,7 @@ private:
   modarith::Arithmetic rules;
   tile::LayoutAttr layout;
   unsigned bit;
-  bool inverse, mirrored;
+  bool inverse, mirrored, isHalved;
   /// The index bits above `bit`, from the lowest bit of a position in the segment to the highest:
   /// those of the registers that one access serves, those outside registers, and the rest.
   llvm::SmallVector<int64_t> order;

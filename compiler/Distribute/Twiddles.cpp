@@ -40,7 +40,7 @@ int64_t Twiddles::offsetOf(const Segment &segment, modarith::ArithmeticAttr arit
   for (auto &[known, offset] : tables.segments)
     if (known == segment)
       return offset;
-  int64_t bytes = segment.size() * twiddleBytes(arithmetic.getRules());
+  int64_t bytes = segment.size() * twiddleBytes(arithmetic.getRules(), segment.isHalved);
   auto offset = int64_t(llvm::alignTo(tables.bytes, std::min(bytes, kLineBytes)));
   tables.segments.emplace_back(segment, offset);
   tables.bytes = offset + bytes;
@@ -56,13 +56,14 @@ int64_t Twiddles::finish(int64_t start, OpBuilder &plan) {
   for (LookupOp lookup : offsetLookups)
     lookup.setTable(asSigned(rowOffsets));
 
-  for (auto [number, entry] : llvm::enumerate(classes)) {
-    auto &[arithmetic, tables] = entry;
-    if (tables.segments.empty())
-      continue;
-    func::FuncOp kernel =
-        emitFillKernel(arithmetic.getRules(), tables.rows.getArrayRef(), rowOffsets, number);
+  size_t kernelCount = 0;
+  for (auto &[arithmetic, tables] : classes) {
+    std::map<bool, func::FuncOp> kernels;
     for (auto &[segment, offset] : tables.segments) {
+      func::FuncOp &kernel = kernels[segment.isHalved];
+      if (!kernel)
+        kernel = emitFillKernel(arithmetic.getRules(), segment.isHalved, tables.rows.getArrayRef(),
+                                rowOffsets, kernelCount++);
       Arguments arguments;
       arguments.add(offset, DispatchOp::kTables);
       arguments.add(segment.size());
@@ -105,8 +106,9 @@ static Registers encodeTwiddle(IntegerBuilder &b, WordEmitter &m, Value scaled,
   return words;
 }
 
-func::FuncOp Twiddles::emitFillKernel(const Arithmetic &rules, ArrayRef<unsigned> rows,
-                                      ArrayRef<uint64_t> rowOffsets, size_t number) {
+func::FuncOp Twiddles::emitFillKernel(const Arithmetic &rules, bool isHalved,
+                                      ArrayRef<unsigned> rows, ArrayRef<uint64_t> rowOffsets,
+                                      size_t number) {
   IntegerBuilder b(module.getLoc(), mainOf(module));
   func::FuncOp kernel = startKernel(b, "fill_" + std::to_string(number), kFillThreads);
   setInteger(kernel, kArgumentCount, FirstExponentWord + basis.getLogN() - 1);
@@ -144,8 +146,9 @@ func::FuncOp Twiddles::emitFillKernel(const Arithmetic &rules, ArrayRef<unsigned
                          })[0];
 
     Value address = b.add(argument(SegmentWord, 64), b.lookUp(row, rowOffsets, 64));
-    address = b.add(address, b.resize(b.mul(position, twiddleBytes(rules)), 64));
-    WriteOp::create(b, Space::Global, address, 0, encodeTwiddle(b, m, power, rules));
+    address = b.add(address, b.resize(b.mul(position, twiddleBytes(rules, isHalved)), 64));
+    Registers words = encodeTwiddle(b, m, power, rules);
+    WriteOp::create(b, Space::Global, address, 0, ValueRange(words).drop_front(isHalved));
   });
   return kernel;
 }

@@ -14,17 +14,19 @@ namespace ringsmith {
 struct Segment {
   uint64_t base = 0;
   Words exponents;
+  /// Whether a twiddle is stored as its quotient alone.
+  bool isHalved = false;
 
   bool operator==(const Segment &) const = default;
   int64_t size() const { return int64_t(1) << exponents.size(); }
 };
 
-inline unsigned twiddleWords(const modarith::Arithmetic &rules) {
-  return rules.hasQuotients() ? 2 : 1;
+inline unsigned twiddleWords(const modarith::Arithmetic &rules, bool isHalved = false) {
+  return rules.hasQuotients() && !isHalved ? 2 : 1;
 }
 
-inline unsigned twiddleBytes(const modarith::Arithmetic &rules) {
-  return twiddleWords(rules) * rules.wordBytes();
+inline unsigned twiddleBytes(const modarith::Arithmetic &rules, bool isHalved = false) {
+  return twiddleWords(rules, isHalved) * rules.wordBytes();
 }
 
 /// The exponent of the root in a stage's twiddle is the sum of these over the bits that are set in
@@ -55,7 +57,7 @@ private:
     int64_t bytes = 0;
   };
 
-  mlir::func::FuncOp emitFillKernel(const modarith::Arithmetic &rules,
+  mlir::func::FuncOp emitFillKernel(const modarith::Arithmetic &rules, bool isHalved,
                                     llvm::ArrayRef<unsigned> rows,
                                     llvm::ArrayRef<uint64_t> rowOffsets, size_t number);
 

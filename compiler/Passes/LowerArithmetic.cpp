@@ -38,6 +38,7 @@ public:
           return formulas.multiplyByConstant(word(mul.getInput()), word(mul.getConstant().front()),
                                              word(mul.getConstant().back()));
         })
+        .Case([&](ConstantOfOp from) { return formulas.constantOf(word(from.getQuotient())); })
         .Case([&](ShiftOp shift) {
           return formulas.shift(word(shift.getInput()), shift.getAmount());
         })

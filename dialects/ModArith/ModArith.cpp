@@ -181,6 +181,12 @@ LogicalResult MulConstantOp::verify() {
   return success();
 }
 
+LogicalResult ConstantOfOp::verify() {
+  if (!rulesOf(*this).hasQuotients())
+    return emitOpError() << "needs an arithmetic whose constants have quotients";
+  return success();
+}
+
 /// Checks that the bound of the channel's words and that of `word` are in the order `holds`.
 static LogicalResult verifyChannel(Operation *op, FlatSymbolRefAttr name, WordType word,
                                    SymbolTableCollection &symbols,

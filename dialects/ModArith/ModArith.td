@@ -151,6 +151,13 @@ def ModArith_MulConstantOp : ModArith_WordOp<"mul_constant", "x w, for a precomp
   let hasVerifier = 1;
 }
 
+def ModArith_ConstantOfOp : ModArith_Op<"constant_of", "The w of a quotient floor(w 2^W / q)"> {
+  let description = "For w in [1, q) and an odd q, that is 1 + floor(quotient q / 2^W).";
+  let arguments = (ins Modulus:$modulus, ModArith_Bits:$quotient);
+  let results = (outs ModArith_Bits:$result);
+  let hasVerifier = 1;
+}
+
 def ModArith_ShiftOp : ModArith_WordOp<"shift", "x 2^k modulo 2^64 - 2^32 + 1, for k below 192"> {
   let arguments = (ins Modulus:$modulus, Word:$input, ConfinedAttr<I32Attr, [IntMaxValue<191>,
                        IntNonNegative]>:$amount);

@@ -166,8 +166,9 @@ void rs_queue_destroy(rs_queue *queue);
 // How many requests may be waiting to be collected.
 size_t rs_queue_capacity(const rs_queue *queue);
 // Starts a request on host arrays: the inputs that are not shared, then the outputs. The inputs
-// have been checked and copied when it returns, unless they are read in place. The outputs are the queue's until
-// the request is collected; pinned ones save a copy. After a failure the queue is as it was.
+// have been checked and copied when it returns, unless they are read in place. The outputs are the
+// queue's until the request is collected; pinned ones save a copy. After a failure the queue is as
+// it was.
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count);
 // Waits until the oldest request's outputs are complete, and removes it even if it failed.
 rs_status rs_queue_collect(rs_queue *queue);

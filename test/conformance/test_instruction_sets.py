@@ -48,6 +48,13 @@ def test_words_of_52_bits(cpu: Target) -> None:
     cpu.check_scheme("relinearize", Setting.of("ckks", 256, [50, 40, 49], [50]), schedule=schedule)
 
 
+@pytest.mark.parametrize("cyclic", [False, True])
+def test_twiddles_from_their_quotients(cpu: Target, cyclic: bool) -> None:
+    ring = rs.Ring(1024, rs.primes(1024, [50, 20]), cyclic=cyclic)
+    schedule = {"arithmetic": [{"word": "u52", "constants": "shoup"}]}
+    cpu.check_recipe("poly.multiply", ring, schedule=schedule)
+
+
 def test_twice_the_lanes_in_32_bits(cpu: Target) -> None:
     setting = Setting.of("ckks", 1024, [30] * 5, [30] * 3)
     cpu.check_scheme("multiply_relinearize", setting, storage="u32")

@@ -127,6 +127,14 @@ void words::multiplyByConstant(const Subject &subject, Operands &operands, Sweep
   });
 }
 
+void words::constantOf(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  operands.below(t.q, t.q, [&](uint64_t w) {
+    if (w != 0 && t.q % 2 == 1)
+      t.expect(t.formulas.constantOf(uint64_t((UInt128(w) << t.rules.width) / t.q)), 1, w, {w});
+  });
+}
+
 /// The formula sees only the sum, so each sum is tried, up to eight of the largest products.
 void words::dot(const Subject &subject, Operands &operands, Sweep &sweep) {
   Trial t(subject, sweep);

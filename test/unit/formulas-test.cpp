@@ -68,6 +68,7 @@ void runWords(Runner &runner, Effort effort) {
     if (!rules.hasQuotients())
       runner.run("sum of products", words::dot, rules, wide);
   }
+  runner.run("constant of a quotient", words::constantOf, by(Reduction::Shoup), single);
   // The other formulas are the same for all ordinary reductions. barrett128 admits most moduli, but
   // at 12 bits only the primes are few enough to try every word on all of them.
   Arithmetic montgomery = by(Reduction::Montgomery);

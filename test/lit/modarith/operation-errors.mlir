@@ -59,6 +59,15 @@ func.func @missing_quotient(%q: !u64, %x: !modarith.word, %y: i64) {
 // -----
 
 !f64 = !modarith.modulus<#modarith.arithmetic<f64 max 1125899902124033, "fma", "fma">>
+func.func @no_quotient_to_undo(%q: !f64, %y: i64) {
+  // expected-error @+1 {{needs an arithmetic whose constants have quotients}}
+  %0 = modarith.constant_of %q, %y : (!f64, i64) -> i64
+  return
+}
+
+// -----
+
+!f64 = !modarith.modulus<#modarith.arithmetic<f64 max 1125899902124033, "fma", "fma">>
 func.func @needless_quotient(%q: !f64, %x: !modarith.word, %y: i64, %z: i64) {
   // expected-error @+1 {{needs a constant of 1 words}}
   %0 = modarith.mul_constant %q, %x, %y, %z : (!f64, !modarith.word, i64, i64) -> !modarith.word
