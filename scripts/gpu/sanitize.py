@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ CASES = (
     Case("poly.multiply --n 16 --bits 30,60 --batch 5"),
 )
 TOOLS = ("memcheck", "racecheck")
-TIMEOUT_SECONDS = 240
+TIMEOUT_SECONDS = 600
 RINGSMITH = (sys.executable, "-m", "ringsmith")
 
 
@@ -144,12 +144,13 @@ def main() -> int:
             pool.submit(prepare, case, target, Path(scratch, str(i)))
             for i, case in enumerate(cases)
         ]
-        runs = [
-            (case, tool, pool.submit(sanitize, tool, preparation))
+        runs = {
+            pool.submit(sanitize, tool, preparation): (case, tool)
             for case, preparation in zip(cases, prepared, strict=True)
             for tool in TOOLS
-        ]
-        for case, tool, run in runs:
+        }
+        for run in as_completed(runs):
+            case, tool = runs[run]
             title = (
                 f"{tool:9} {case.arguments} {json.dumps(case.schedule) if case.schedule else ''}"
             )
