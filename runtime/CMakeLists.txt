@@ -50,6 +50,7 @@ ringsmith_add_c_library(ringsmith runtime
   src/plan.c
   src/pool.c
   src/queue.c
+  src/relay.c
   src/residues.c
   src/shadow.c
   src/status.c

@@ -32,6 +32,11 @@ struct rs_bus {
   rs_status (*start_upload)(rs_execution *execution, void *memory, const void *host, size_t bytes);
   rs_status (*start_download)(rs_execution *execution, void *host, const void *memory,
                               size_t bytes);
+  // A mark is a point in a stream that the host can wait for. A new one has been passed.
+  rs_status (*create_mark)(const rs_module *module, void **out_mark);
+  void (*destroy_mark)(const rs_module *module, void *mark);
+  rs_status (*set_mark)(rs_execution *execution, void *mark);
+  rs_status (*await_mark)(const rs_module *module, void *mark);
 };
 
 struct rs_backend {

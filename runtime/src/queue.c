@@ -3,6 +3,7 @@
 #include "array.h"
 #include "backend.h"
 #include "pool.h"
+#include "relay.h"
 #include "residues.h"
 #include "transfer.h"
 
@@ -11,10 +12,11 @@ enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
 // The arrays have an entry for each of the bundle's operands.
 struct lane {
   rs_execution *execution;
-  void **resident; // in the module's memory; the shared inputs belong to its first lane
-  void **staged;   // what the host copies to and from: pinned memory, or `resident` itself
-  void **copies;   // where a request's inputs and outputs are copied to on the host, if at all
-  void **lent;     // the caller's inputs that the GPU reads in place, if any
+  struct rs_relay *relay; // on a GPU; it and the shared inputs belong to the module's first lane
+  void **resident;        // in the module's memory
+  void **staged;          // for an output, where the host finds it: pinned memory, or `resident`
+  void **lent;            // for an input, the caller's array if the GPU reads that in place
+  void **copied;          // the caller's array if the host copies from or to it
 };
 
 struct rs_queue {
@@ -23,6 +25,7 @@ struct rs_queue {
   size_t private_count; // the inputs that each request brings
   bool borrows_inputs;
   struct rs_pool *pool;
+  struct rs_span *spans; // room for one of each operand
   size_t oldest, waiting_count;
   size_t lane_count;
   struct lane lanes[]; // lane i is on module i % module_count
@@ -67,12 +70,16 @@ static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *modul
   if (!lane->resident)
     return RS_FAIL_HOST_MEMORY();
   lane->staged = lane->resident + bundle->operand_count;
-  lane->copies = lane->staged + bundle->operand_count;
-  lane->lent = lane->copies + bundle->operand_count;
+  lane->copied = lane->staged + bundle->operand_count;
+  lane->lent = lane->copied + bundle->operand_count;
   // A lane's operands never move, so a graph takes the least of the host's time.
   const rs_execution_options settings = {
       .size = sizeof settings, .threads = options->threads, .replay = RS_REPLAY_GRAPH};
   RS_TRY(rs_execution_create(module, &settings, &lane->execution));
+  if (index >= queue->module_count)
+    lane->relay = queue->lanes[index - queue->module_count].relay;
+  else if (module->backend->bus)
+    RS_TRY(rs_relay_create(module, queue->private_count, &lane->relay));
 
   for (size_t i = 0; i < bundle->operand_count; ++i) {
     const size_t bytes = bundle->operands[i].bytes;
@@ -84,10 +91,10 @@ static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *modul
     if (is_shared(queue, i))
       RS_TRY(rs_module_upload(module, lane->resident[i], options->shared[i - queue->private_count],
                               bytes));
-    else if (module->backend->bus)
-      RS_TRY(rs_module_allocate_pinned(module, bytes, &lane->staged[i]));
-    else
+    else if (!module->backend->bus)
       lane->staged[i] = lane->resident[i];
+    else if (i >= bundle->input_count)
+      RS_TRY(rs_module_allocate_pinned(module, bytes, &lane->staged[i]));
   }
   return RS_OK;
 }
@@ -97,6 +104,8 @@ static void close_lane(const rs_queue *queue, size_t index) {
   if (lane->execution) {
     const rs_module *module = lane->execution->module;
     rs_execution_destroy(lane->execution); // which waits for its stream
+    if (index < queue->module_count)
+      rs_relay_destroy(lane->relay);
     for (size_t i = 0; i < queue->bundle->operand_count; ++i) {
       if (module->backend->bus)
         rs_module_free_pinned(module, lane->staged[i]);
@@ -127,7 +136,8 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
   queue->private_count = queue->bundle->input_count - options->shared_count;
   queue->borrows_inputs = options->borrows_inputs != 0;
   queue->lane_count = lane_count;
-  rs_status status = RS_OK;
+  queue->spans = rs_new_array(queue->bundle->operand_count, sizeof *queue->spans);
+  rs_status status = queue->spans ? RS_OK : RS_FAIL_HOST_MEMORY();
   for (size_t i = 0; status == RS_OK && i < lane_count; ++i)
     status = open_lane(queue, i, modules[i % module_count], options);
   if (status == RS_OK)
@@ -142,33 +152,37 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
 void rs_queue_destroy(rs_queue *queue) {
   if (!queue)
     return;
-  for (size_t i = queue->lane_count; i-- > 0;) // the owners of the shared inputs last
+  for (size_t i = queue->lane_count; i-- > 0;) // the first lanes own what the others share
     close_lane(queue, i);
   rs_pool_destroy(queue->pool);
+  free(queue->spans);
   free(queue);
 }
 
 size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
 
+static struct rs_span whole(const rs_queue *queue, size_t operand, void *to, const void *from) {
+  return (struct rs_span){
+      .operand = operand, .from = from, .end = queue->bundle->operands[operand].bytes, .to = to};
+}
+
 static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, void *const *inputs) {
   const rs_module *module = lane->execution->module;
   const struct rs_bus *bus = module->backend->bus;
-  for (size_t i = 0; i < queue->private_count; ++i) {
-    const bool is_lent = bus && queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
-    lane->lent[i] = is_lent ? inputs[i] : NULL;
-    lane->copies[i] = is_lent ? NULL : lane->staged[i];
+  if (!bus) {
+    for (size_t i = 0; i < queue->private_count; ++i)
+      queue->spans[i] = whole(queue, i, lane->resident[i], inputs[i]);
+    return rs_transfer(queue->bundle, queue->spans, queue->private_count, queue->pool);
   }
-  const struct rs_transfer transfer = {.bundle = queue->bundle,
-                                       .to = lane->copies,
-                                       .from = inputs,
-                                       .end = queue->private_count,
-                                       .is_for_bus = bus != NULL};
-  RS_TRY(rs_transfer_run(&transfer, queue->pool));
-  for (size_t i = 0; bus && i < queue->private_count; ++i)
-    RS_TRY(bus->start_upload(lane->execution, lane->resident[i],
-                             lane->lent[i] ? lane->lent[i] : lane->staged[i],
-                             queue->bundle->operands[i].bytes));
-  return RS_OK;
+  for (size_t i = 0; i < queue->private_count; ++i) {
+    const bool is_lent = queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
+    lane->lent[i] = is_lent ? inputs[i] : NULL;
+    lane->copied[i] = is_lent ? NULL : inputs[i];
+    if (is_lent)
+      RS_TRY(bus->start_upload(lane->execution, lane->resident[i], inputs[i],
+                               queue->bundle->operands[i].bytes));
+  }
+  return rs_relay_send(lane->relay, lane->execution, lane->resident, lane->copied, queue->pool);
 }
 
 static rs_status start_request(const rs_queue *queue, const struct lane *lane,
@@ -179,11 +193,11 @@ static rs_status start_request(const rs_queue *queue, const struct lane *lane,
   RS_TRY(send_inputs(queue, lane, inputs));
   RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
   for (size_t i = bundle->input_count; bus && i < bundle->operand_count; ++i) {
-    const bool is_direct = bus->is_pinned(execution->module, lane->copies[i]);
-    RS_TRY(bus->start_download(execution, is_direct ? lane->copies[i] : lane->staged[i],
+    const bool is_direct = bus->is_pinned(execution->module, lane->copied[i]);
+    RS_TRY(bus->start_download(execution, is_direct ? lane->copied[i] : lane->staged[i],
                                lane->resident[i], bundle->operands[i].bytes));
     if (is_direct)
-      lane->copies[i] = NULL;
+      lane->copied[i] = NULL;
   }
   return RS_OK;
 }
@@ -208,7 +222,7 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
     RS_TRY(
         rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
     if (index >= bundle->input_count)
-      lane->copies[index] = operands[i];
+      lane->copied[index] = operands[i];
   }
   const rs_status status = start_request(queue, lane, operands);
   if (status == RS_OK)
@@ -218,15 +232,18 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
   return status;
 }
 
-// A GPU reads words up to twice as slowly once the host's caches hold them, so these are checked
-// last. No address in a kernel depends on a residue, so an unreduced one spoils only the outputs.
-static rs_status check_lent_inputs(const rs_queue *queue, const struct lane *lane) {
-  const struct rs_transfer transfer = {.bundle = queue->bundle,
-                                       .to = lane->lent,
-                                       .from = lane->lent,
-                                       .end = queue->private_count,
-                                       .is_for_bus = true};
-  return rs_transfer_run(&transfer, queue->pool);
+// A GPU reads words up to twice as slowly once the host's caches hold them, so lent inputs are
+// checked last. No address in a kernel depends on a residue, so a bad one spoils only the outputs.
+static rs_status finish_request(const rs_queue *queue, const struct lane *lane) {
+  RS_TRY(rs_execution_wait(lane->execution));
+  const rs_bundle *bundle = queue->bundle;
+  size_t count = 0;
+  for (size_t i = 0; i < bundle->operand_count; ++i)
+    if (lane->lent[i])
+      queue->spans[count++] = whole(queue, i, NULL, lane->lent[i]);
+    else if (i >= bundle->input_count && lane->copied[i])
+      queue->spans[count++] = whole(queue, i, lane->copied[i], lane->staged[i]);
+  return rs_transfer(bundle, queue->spans, count, queue->pool);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {
@@ -236,13 +253,5 @@ rs_status rs_queue_collect(rs_queue *queue) {
   const struct lane *lane = &queue->lanes[queue->oldest];
   queue->oldest = (queue->oldest + 1) % queue->lane_count;
   --queue->waiting_count;
-  RS_TRY(rs_execution_wait(lane->execution));
-  RS_TRY(check_lent_inputs(queue, lane));
-  const rs_bundle *bundle = queue->bundle;
-  const struct rs_transfer transfer = {.bundle = bundle,
-                                       .to = lane->copies,
-                                       .from = lane->staged,
-                                       .first = bundle->input_count,
-                                       .end = bundle->operand_count};
-  return rs_transfer_run(&transfer, queue->pool);
+  return finish_request(queue, lane);
 }

@@ -1,5 +1,5 @@
-// Checks residues on their way to a GPU, in one pass that leaves the caches alone. That takes half
-// the time of a copy and a check, and the bus is faster than either.
+// Checks residues on their way to a GPU, in one pass that leaves the copy out of the core's own
+// caches. That takes half the time of a copy and a check, and a GPU reads from such a cache slowly.
 #ifndef RINGSMITH_RUNTIME_STREAMING_H
 #define RINGSMITH_RUNTIME_STREAMING_H
 
@@ -10,8 +10,8 @@
 // Whether the processor and the operand's shape allow it.
 bool rs_can_stream(const rs_operand *operand);
 
-// Says whether the bytes of `from` between two multiples of 64 hold reduced residues, and copies
-// them to the same place in `to` unless that is `from`. Any other `to` is aligned to 64 bytes.
+// Says whether the bytes of `from` between two multiples of 64 hold reduced residues. It copies
+// them to `to`, which is aligned to 64 bytes, unless that is NULL.
 bool rs_stream(const rs_operand *operand, char *to, const char *from, size_t start, size_t end);
 
 #endif

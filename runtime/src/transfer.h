@@ -1,5 +1,5 @@
-// Copies operands between host arrays with several threads. One thread is several times slower
-// than the bus to a GPU.
+// Copies and checks operands in host memory with several threads. One thread is several times
+// slower than the bus to a GPU.
 #ifndef RINGSMITH_RUNTIME_TRANSFER_H
 #define RINGSMITH_RUNTIME_TRANSFER_H
 
@@ -9,17 +9,19 @@
 
 struct rs_pool;
 
-// Operand i goes from `from[i]` to `to[i]`, for each i in [first, end) with a `to[i]`. An input
-// that is there already is only checked.
-struct rs_transfer {
-  const rs_bundle *bundle;
-  void *const *to;
-  void *const *from;
-  size_t first, end;
-  bool is_for_bus; // a GPU reads the copies, which are aligned to 64 bytes, and the host does not
+// The bytes [start, end) of an operand. `start` is a multiple of its rs_transfer_grain.
+struct rs_span {
+  size_t operand;
+  const char *from; // the whole operand
+  size_t start, end;
+  char *to;        // where the byte `start` goes; without it, an input is only checked
+  bool is_for_bus; // a GPU reads the copy, which is aligned to 64 bytes, and the host does not
 };
 
+size_t rs_transfer_grain(const rs_operand *operand);
+
 // Refuses an input with an unreduced residue.
-rs_status rs_transfer_run(const struct rs_transfer *transfer, struct rs_pool *pool);
+rs_status rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t count,
+                      struct rs_pool *pool);
 
 #endif

@@ -39,6 +39,33 @@ def test_results_come_in_order(target, ring, gpus, streams):
             assert_equal(np.array(result), np.array(products(ring, a, shared)))
 
 
+@pytest.mark.parametrize("storage", ["u32", "u64"])
+def test_large_requests_are_copied_and_checked_whole(target, storage):
+    if target.name == "emulator":
+        pytest.skip("it copies as a CPU does")
+    ring = rs.Ring(1 << 16, rs.primes(1 << 16, [30] * 37))
+    kernel = rs.compile(lambda a, b: a + b, [ring] * 2, target=target.name, storage=storage)
+    inputs = [fill(ring, seed=seed).astype(storage.replace("u", "uint")) for seed in range(3)]
+    requests = [(a, b) for a in inputs for b in inputs if a is not b]
+    moduli = np.array(ring.moduli, np.uint64)[:, None]
+    for (a, b), result in zip(requests, kernel.map(requests, threads=2), strict=True):
+        assert_equal(result.astype(np.uint64), (a + b) % moduli)
+    inputs[1][-1, -1] = moduli[-1, 0]
+    with pytest.raises(rs.InputError, match=r"request 0: input 1 .*\[36, 65535\]"):
+        next(kernel.map(requests))
+
+
+def test_large_integers_are_copied_whole(target):
+    if target.name == "emulator":
+        pytest.skip("it copies as a CPU does")
+    kernel = rs.compile(
+        "bigint.multiply", operand_bits=64 * 7 - 3, batch=99_999, target=target.name
+    )
+    a, b = _timing.random_inputs(kernel)
+    for request, result in zip([(a, b), (b, b)], kernel.map([(a, b), (b, b)]), strict=True):
+        assert_equal(result, kernel(*request))
+
+
 def test_distinct_logical_devices_on_the_emulator(ring):
     kernel = rs.compile(lambda a, b: a * b, [ring] * 2, target="emulator")
     inputs = [fill(ring, seed=seed) for seed in range(7)]

@@ -190,7 +190,7 @@ CUresult cuEventQuery(CUevent event) {
 }
 
 CUresult cuEventSynchronize(CUevent event) {
-  finish(event->stream, event->number);
+  finish(resolve(event->stream), event->number);
   return CUDA_SUCCESS;
 }
 

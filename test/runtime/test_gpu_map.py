@@ -43,6 +43,16 @@ def test_results_keep_their_order_over_gpus_and_streams(driver: Driver):
 
 
 @with_driver()
+def test_a_request_may_be_larger_than_all_the_pinned_slots(driver: Driver):
+    for n in (2_200_000, 600_001):
+        kernel, key = increment(n)
+        results = kernel.map(requests(4, n), key, streams=3, threads=2)
+        for request, result in zip(requests(4, n), results, strict=True):
+            assert np.array_equal(result, request + 1)
+        assert len(driver.take_runs()) == 4
+
+
+@with_driver()
 def test_only_the_key_is_copied_from_pageable_memory_and_only_once(driver: Driver):
     kernel, key = increment()
     allocations = []
