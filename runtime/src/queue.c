@@ -13,6 +13,7 @@ enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
 struct lane {
   rs_execution *execution;
   struct rs_relay *relay; // on a GPU; it and the shared inputs belong to the module's first lane
+  void *arrival;          // on a GPU, the mark that follows the copies of `lent`
   void **resident;        // in the module's memory
   void **staged;          // for an output, where the host finds it: pinned memory, or `resident`
   void **lent;            // for an input, the caller's array if the GPU reads that in place
@@ -76,6 +77,8 @@ static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *modul
   const rs_execution_options settings = {
       .size = sizeof settings, .threads = options->threads, .replay = RS_REPLAY_GRAPH};
   RS_TRY(rs_execution_create(module, &settings, &lane->execution));
+  if (module->backend->bus)
+    RS_TRY(module->backend->bus->create_mark(module, &lane->arrival));
   if (index >= queue->module_count)
     lane->relay = queue->lanes[index - queue->module_count].relay;
   else if (module->backend->bus)
@@ -104,6 +107,8 @@ static void close_lane(const rs_queue *queue, size_t index) {
   if (lane->execution) {
     const rs_module *module = lane->execution->module;
     rs_execution_destroy(lane->execution); // which waits for its stream
+    if (lane->arrival)
+      module->backend->bus->destroy_mark(module, lane->arrival);
     if (index < queue->module_count)
       rs_relay_destroy(lane->relay);
     for (size_t i = 0; i < queue->bundle->operand_count; ++i) {
@@ -182,6 +187,8 @@ static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, voi
       RS_TRY(bus->start_upload(lane->execution, lane->resident[i], inputs[i],
                                queue->bundle->operands[i].bytes));
   }
+  if (queue->borrows_inputs)
+    RS_TRY(bus->set_mark(lane->execution, lane->arrival));
   return rs_relay_send(lane->relay, lane->execution, lane->resident, lane->copied, queue->pool);
 }
 
@@ -232,18 +239,26 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
   return status;
 }
 
-// A GPU reads words up to twice as slowly once the host's caches hold them, so lent inputs are
-// checked last. No address in a kernel depends on a residue, so a bad one spoils only the outputs.
-static rs_status finish_request(const rs_queue *queue, const struct lane *lane) {
-  RS_TRY(rs_execution_wait(lane->execution));
-  const rs_bundle *bundle = queue->bundle;
+// A GPU reads words up to twice as slowly once the host's caches hold them, so these are checked
+// after it has. No address in a kernel depends on a residue, so a bad one spoils only the outputs.
+static rs_status check_lent_inputs(const rs_queue *queue, const struct lane *lane) {
   size_t count = 0;
-  for (size_t i = 0; i < bundle->operand_count; ++i)
+  for (size_t i = 0; i < queue->private_count; ++i)
     if (lane->lent[i])
       queue->spans[count++] = whole(queue, i, NULL, lane->lent[i]);
-    else if (i >= bundle->input_count && lane->copied[i])
+  if (count == 0)
+    return RS_OK;
+  const rs_module *module = lane->execution->module;
+  RS_TRY(module->backend->bus->await_mark(module, lane->arrival));
+  return rs_transfer(queue->bundle, queue->spans, count, queue->pool);
+}
+
+static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
+  size_t count = 0;
+  for (size_t i = queue->bundle->input_count; i < queue->bundle->operand_count; ++i)
+    if (lane->copied[i])
       queue->spans[count++] = whole(queue, i, lane->copied[i], lane->staged[i]);
-  return rs_transfer(bundle, queue->spans, count, queue->pool);
+  return rs_transfer(queue->bundle, queue->spans, count, queue->pool);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {
@@ -253,5 +268,8 @@ rs_status rs_queue_collect(rs_queue *queue) {
   const struct lane *lane = &queue->lanes[queue->oldest];
   queue->oldest = (queue->oldest + 1) % queue->lane_count;
   --queue->waiting_count;
-  return finish_request(queue, lane);
+  const rs_status checked = check_lent_inputs(queue, lane);
+  RS_TRY(rs_execution_wait(lane->execution));
+  RS_TRY(checked);
+  return copy_outputs(queue, lane);
 }
