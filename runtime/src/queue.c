@@ -177,7 +177,7 @@ static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, voi
   if (!bus) {
     for (size_t i = 0; i < queue->private_count; ++i)
       queue->spans[i] = whole(queue, i, lane->resident[i], inputs[i]);
-    return rs_transfer(queue->bundle, queue->spans, queue->private_count, queue->pool);
+    return rs_transfer(queue->bundle, queue->spans, queue->private_count, queue->pool, NULL);
   }
   for (size_t i = 0; i < queue->private_count; ++i) {
     const bool is_lent = queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
@@ -250,7 +250,7 @@ static rs_status check_lent_inputs(const rs_queue *queue, const struct lane *lan
     return RS_OK;
   const rs_module *module = lane->execution->module;
   RS_TRY(module->backend->bus->await_mark(module, lane->arrival));
-  return rs_transfer(queue->bundle, queue->spans, count, queue->pool);
+  return rs_transfer(queue->bundle, queue->spans, count, queue->pool, NULL);
 }
 
 static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
@@ -258,7 +258,7 @@ static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
   for (size_t i = queue->bundle->input_count; i < queue->bundle->operand_count; ++i)
     if (lane->copied[i])
       queue->spans[count++] = whole(queue, i, lane->copied[i], lane->staged[i]);
-  return rs_transfer(queue->bundle, queue->spans, count, queue->pool);
+  return rs_transfer(queue->bundle, queue->spans, count, queue->pool, NULL);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {

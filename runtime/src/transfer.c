@@ -16,6 +16,7 @@ enum {
 struct progress {
   const rs_bundle *bundle;
   const struct rs_span *spans, *end;
+  const struct rs_errand *errand;
   _Atomic size_t next_piece;
   atomic_bool has_unreduced;
 };
@@ -48,8 +49,9 @@ static bool copy_piece(const rs_bundle *bundle, const struct rs_span *span, size
 
 // The pieces of all the spans are numbered through, and each thread takes the next.
 static void copy_pieces(void *context, size_t thread) {
-  (void)thread;
   struct progress *progress = context;
+  if (thread == 0 && progress->errand)
+    progress->errand->run(progress->errand->context);
   const rs_bundle *bundle = progress->bundle;
   const struct rs_span *span = progress->spans, *end = progress->end;
   for (size_t skipped = 0;;) {
@@ -64,8 +66,9 @@ static void copy_pieces(void *context, size_t thread) {
 }
 
 rs_status rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t count,
-                      struct rs_pool *pool) {
-  struct progress progress = {.bundle = bundle, .spans = spans, .end = spans + count};
+                      struct rs_pool *pool, const struct rs_errand *errand) {
+  struct progress progress = {
+      .bundle = bundle, .spans = spans, .end = spans + count, .errand = errand};
   size_t bytes = 0;
   for (size_t i = 0; i < count; ++i)
     bytes += spans[i].end - spans[i].start;

@@ -18,10 +18,16 @@ struct rs_span {
   bool is_for_bus; // a GPU reads the copy, which is aligned to 64 bytes, and the host does not
 };
 
+// What the calling thread does first, while the others begin.
+struct rs_errand {
+  void (*run)(void *context);
+  void *context;
+};
+
 size_t rs_transfer_grain(const rs_operand *operand);
 
-// Refuses an input with an unreduced residue.
+// Refuses an input with an unreduced residue. `errand` may be NULL.
 rs_status rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t count,
-                      struct rs_pool *pool);
+                      struct rs_pool *pool, const struct rs_errand *errand);
 
 #endif
