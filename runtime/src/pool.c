@@ -14,7 +14,7 @@
 enum { SPINS = 32768, SPINS_IN_A_TURN = 128 };
 
 // Beside the count of workers in a task, this bit says that more may enter.
-static const uint64_t OPEN = UINT64_C(1) << 63;
+#define OPEN (UINT64_C(1) << 63)
 
 struct worker {
   struct rs_pool *pool;
