@@ -62,6 +62,8 @@ def target(
     if name == "gpu":
         name = gpu_target() or pytest.fail("--targets names the GPU, but there is none")
     if name == "neon" and platform.machine() != "aarch64":
+        if request.node.get_closest_marker("in_process"):
+            pytest.skip("the kernel cannot be loaded into this process")
         arm.take_calls(monkeypatch)
     if name == "emulator" and not device:
         # The test's name decides, so that a test meets the same device however it is selected.

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-// Waking the threads can take 100 microseconds in a virtual machine, so each first looks for news
-// for about five times as long. On a busy machine the thread that it waits for may need the same
+// Waking a thread takes longer than a small launch or copy does, so one first looks for news for
+// about half a millisecond. On a busy machine the thread that it waits for may need the same
 // processor, so it gives way.
 enum { SPINS = 32768, SPINS_IN_A_TURN = 128 };
 

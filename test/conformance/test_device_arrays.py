@@ -11,6 +11,8 @@ from harness import assert_equal, gpu_target
 from operands import fill, ring_of
 from ringsmith import _timing
 
+pytestmark = pytest.mark.in_process
+
 RING = ring_of(256, 50, 60)
 
 

@@ -16,6 +16,8 @@ from harness import assert_equal
 from operands import fill
 from ringsmith import _map, _timing
 
+pytestmark = pytest.mark.in_process
+
 
 def products(ring, a, b):
     x, y = oracle.Residues(ring, a), oracle.Residues(ring, b)

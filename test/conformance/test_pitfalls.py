@@ -51,6 +51,7 @@ def test_no_cap_on_digits_or_limbs_without_a_gpu():
     assert_equal(kernel(*inputs), scheme_oracle.evaluate("multiply_relinearize", setting, inputs))
 
 
+@pytest.mark.in_process
 def test_a_permutation_onto_its_own_input_is_refused_or_right(target):
     ring = ring_of(64, 50).eval
     kernel = rs.compile(lambda a: rs.automorphism(a, 3), [ring], target=target.name)
