@@ -1,8 +1,8 @@
 // Keeps a CPU's memory busy during the phases of a loop that touch no operand. Each of them takes a
 // share of the asking for the next turn's first operands.
 //
-// An operand that is read in order is left to the processor, since asking for it as well is slower.
-// So is any prefetch on a GPU, which has other blocks to run meanwhile.
+// An operand that is read in order is left to the processor: asking for it as well slows a key
+// product. A GPU has other blocks to run meanwhile, and is slower for prefetches.
 #ifndef RINGSMITH_COMPILER_DISTRIBUTE_PREFETCH_H
 #define RINGSMITH_COMPILER_DISTRIBUTE_PREFETCH_H
 
