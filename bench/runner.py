@@ -18,14 +18,12 @@ from typing import Any
 
 import numpy as np
 
-import oracle
+import recipe_oracle
 import ringsmith as rs
-import scheme_oracle
 from ringsmith import _compiler, _runtime, _timing
 from ringsmith._cli import _parser, programs
 from ringsmith._cli import compile as compile_command
 from ringsmith._runtime import Array
-from setting import Setting
 
 Row = dict[str, Any]
 
@@ -159,33 +157,7 @@ def _solve(cases: Sequence[Case], compiled: Sequence[Future[rs.Kernel]]) -> dict
 
 
 def _expected(arguments: str, kernel: rs.Kernel) -> bytes:
-    inputs, description = _timing.random_inputs(kernel), kernel.description
-    recipe = arguments.split(maxsplit=1)[0]
-    metadata = description.get("metadata")
-    if metadata and recipe not in {"bgv.multiply", "ckks.multiply"}:
-        setting = Setting(
-            metadata["scheme"],
-            metadata["n"],
-            tuple(metadata["moduli"]),
-            tuple(metadata["special_moduli"]),
-            metadata["plain_modulus"],
-            limbs=metadata["limbs"],
-            steps=metadata["steps"],
-            form=metadata["form"],
-        )
-        words = [array.astype(np.uint64, copy=False) for array in inputs]
-        return _digest(scheme_oracle.evaluate(metadata["operation"], setting, words))
-    ring = rs.Ring(
-        description["n"],
-        kernel._bundle.inputs[0].moduli,
-        roots=description["roots"] if "--roots" in arguments else None,
-        cyclic=description["cyclic"],
-    )
-    ring = ring.eval if description["inputs"][0]["form"] == "eval" else ring
-    if recipe == "poly.fast_convert_basis":
-        basis = kernel._bundle.outputs[0].moduli
-        return _digest(oracle.fast_convert_basis(oracle.Residues(ring, inputs[0]), basis).words)
-    return _digest(oracle.recipe(recipe, ring, inputs))
+    return _digest(recipe_oracle.evaluate(arguments, kernel, _timing.random_inputs(kernel)))
 
 
 def _digest(array: Array) -> bytes:

@@ -10,6 +10,8 @@ import pytest
 from check_support import HERE, ROOT, assembly_bundle, gpu_tools, run_checker
 from runtime_support import library_path
 
+from bench import peers, runner
+from ringsmith import _cache
 from ringsmith._cli import main
 
 RECIPES = ["poly.ntt", "poly.intt", "poly.multiply", "ckks.multiply", "bgv.multiply --form coeff"]
@@ -120,6 +122,14 @@ def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
     size, choices = SCHEDULES[name]
     option = f"--nvdisasm={gpu_tools(chip)[1]}"
     bundle = compile_bundle(f"poly.multiply {size} --bits 60,50,30", chip, tmp_path, **choices)
+    assert "the PTX or the SASS" in run_checker(bundle, option).passed()
+
+
+@pytest.mark.parametrize("case", peers.read_cases(peers.CASES), ids=lambda case: case.name)
+def test_shipped_schedules_pass(case: runner.Case, tmp_path: Path) -> None:
+    option = f"--nvdisasm={gpu_tools('sm_90')[1]}"
+    schedule = json.loads(_cache.shipped(*runner.program(case.arguments, "sm_90")).text)
+    bundle = compile_bundle(case.arguments, "sm_90", tmp_path, **schedule)
     assert "the PTX or the SASS" in run_checker(bundle, option).passed()
 
 

@@ -1,0 +1,29 @@
+"""The benchmark's kernels, whole and under the schedules that ship for them."""
+
+import shlex
+
+import pytest
+
+import operands
+import recipe_oracle
+import ringsmith as rs
+from bench import peers, runner
+from harness import Command, Target, assert_equal
+from ringsmith import _cache
+
+EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would take minutes.
+
+
+@pytest.mark.parametrize("case", peers.read_cases(peers.CASES), ids=lambda case: case.name)
+def test_a_tuned_kernel_is_right(target: Target, ringsmith: Command, case: runner.Case) -> None:
+    if target.name != "sm_90" and not (target.name == "emulator" and case.name in EMULATED):
+        pytest.skip("a size and a schedule for the H100")
+    schedule = shlex.quote(_cache.shipped(*runner.program(case.arguments, "sm_90")).name)
+    options = f"--target {target.name} --device h100 --schedule {schedule}"
+    ringsmith(f"compile {case.arguments} {options} -o kernel.rsk").succeeded()
+    kernel = rs.load("kernel.rsk")
+    given = kernel._bundle.inputs
+    types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
+    for pattern, inputs in operands.rounds(types):
+        result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))
+        assert_equal(result, recipe_oracle.evaluate(case.arguments, kernel, inputs), pattern)
