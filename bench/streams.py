@@ -4,16 +4,19 @@ import argparse
 import ctypes
 import itertools
 import json
+import statistics
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 import ringsmith as rs
 from bench import runner
-from ringsmith import _build, _cuda, _queue, _timing
+from ringsmith import _build, _cuda, _map, _queue, _timing
 from ringsmith._runtime import Array
 
 CASES = [
@@ -27,58 +30,53 @@ CASES = [
     ),
     runner.Case("small", "bfv.multiply --n 16384 --bits 50x8 --plain-modulus 65537"),
 ]
-MEMORIES = ("ordinary", "pinned")  # where the requests lie
+# Where the requests lie, and whether `map` may go on reading one when it asks for the next.
+MEMORIES = {"ordinary": False, "borrowed": True, "pinned": True}
 STREAMS = (1, 2, 4)
-_WARM_UP = 8  # requests, by which all buffers exist
+_ROUNDS = 9  # A shared host's speed drifts, so the limit and the streams take turns.
+_WARM_UP = 8  # requests, by which all buffers exist and no result is left from an earlier turn
 # Requests take turns with this much input, so that none is found in the processor's caches.
 _DISTINCT_BYTES = 1 << 28
 _MOST_DISTINCT = 128
 _COPIES = 10
 
 
-def _copy_us(kernel: rs.Kernel, up: int, down: int) -> dict[str, float]:
-    """The time of one request's copies from and to pinned memory: each way, and both at once."""
+@contextmanager
+def _bare_copies(kernel: rs.Kernel, up: int, down: int) -> Iterator[Callable[[], float]]:
+    """Gives a way to time one request's copies from and to pinned memory, both at once."""
     module = kernel._module()
     with _cuda.gpu(0) as gpu:
-        ways = {}
-        for number, (name, size) in enumerate([("up", up), ("down", down)]):
-            stream = gpu.stream(number)
-            pinned, memory = _queue.Pinned(module, size), gpu.allocate(size, stream)
-            ctypes.memset(pinned.pointer, 1, size)
-            ways[name] = (pinned, memory, stream)
+        streams = [gpu.stream(0), gpu.stream(1)]
+        hosts = [_queue.Pinned(module, size) for size in (up, down)]
+        devices = [gpu.allocate(size, on) for size, on in zip((up, down), streams, strict=True)]
+        source, sink = (host.pointer.value or 0 for host in hosts)
+        ctypes.memset(source, 1, up)
 
-        def timed(*names: str) -> float:
+        def timed() -> float:
             start = time.perf_counter()
-            for _, name in itertools.product(range(_COPIES), names):
-                pinned, memory, stream = ways[name]
-                ends = [memory.address, pinned.pointer.value or 0]
-                to, source = ends if name == "up" else ends[::-1]
-                gpu.copy(to, source, memory.size, stream)
-            for name in names:
-                gpu.finish(ways[name][2])
+            for _ in range(_COPIES):
+                gpu.copy(devices[0].address, source, up, streams[0])
+                gpu.copy(sink, devices[1].address, down, streams[1])
+            for stream in streams:
+                gpu.finish(stream)
             return (time.perf_counter() - start) / _COPIES * 1e6
 
-        trials = {"up_us": ["up"], "down_us": ["down"], "copy_us": ["up", "down"]}
-        return {key: min(timed(*names) for _ in range(3)) for key, names in trials.items()}
+        yield lambda: min(timed() for _ in range(3))
 
 
-def _request_us(results: Iterator[Array], expected: Sequence[Array], seconds: float) -> float:
-    """The mean time between results in the steady state. The first and the last are compared."""
-
-    def compare(number: int, result: Array) -> None:
-        if not np.array_equal(result, expected[number % len(expected)]):
-            raise rs.KernelError(f"result {number} differs from that of a single call")
-
-    for number in range(_WARM_UP):
-        compare(number, next(results))
-    for _ in range(_WARM_UP):  # those that were finished during the comparisons
+def _request_us(
+    results: Iterator[tuple[int, Array]], expected: Sequence[Array], seconds: float
+) -> float:
+    """The mean time between numbered results in the steady state. The last is compared."""
+    for _ in range(_WARM_UP):
         next(results)
     start = time.perf_counter()
-    for count, result in enumerate(results, 1):
+    for count, (number, result) in enumerate(results, 1):
         if (elapsed := time.perf_counter() - start) >= seconds:
-            compare(2 * _WARM_UP + count - 1, result)
-            break
-    return elapsed / count * 1e6
+            if not np.array_equal(result, expected[number % len(expected)]):
+                raise rs.KernelError(f"result {number} differs from that of a single call")
+            return elapsed / count * 1e6
+    raise rs.KernelError("the stream ended")
 
 
 def _kernel(case: runner.Case, options: argparse.Namespace) -> rs.Kernel:
@@ -98,27 +96,37 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     ]
     keys = [kernel.upload(key) for key in shared]
     expected = [kernel(*request, *keys) for request in requests]
-    times = {"kernel_us": _timing.measure(kernel, inputs).median_us}
-    if kernel._bundle.needs_gpu:
-        times |= _copy_us(kernel, up, expected[0].nbytes)
-    bound = max(times.values())
-    calls = (kernel(*request, *keys) for request in itertools.cycle(requests))
-    row: runner.Row = {"up_mb": up / 1e6, "down_mb": expected[0].nbytes / 1e6, **times}
+    down = expected[0].nbytes
+    kernel_us = _timing.measure(kernel, inputs).median_us
+    calls = enumerate(kernel(*request, *keys) for request in itertools.cycle(requests))
+    row: runner.Row = {"up_mb": up / 1e6, "down_mb": down / 1e6, "kernel_us": kernel_us}
     row["calls_us"] = _request_us(calls, expected, options.seconds)
     pinned = [tuple(_pinned(kernel, array) for array in request) for request in requests]
-    for memory, given in zip(MEMORIES, (requests, pinned), strict=True):
-        for streams in STREAMS:
-            results = kernel.map(
-                itertools.cycle(given),
+    maps = {
+        (memory, streams): enumerate(
+            kernel.map(
+                itertools.cycle(pinned if memory == "pinned" else requests),
                 *shared,
                 streams=streams,
                 threads=options.threads,
-                borrow=given is pinned,
+                borrow=borrow,
                 progress=False,
             )
-            row[f"{memory}_{streams}_us"] = _request_us(results, expected, options.seconds)
-        row[f"{memory}_percent"] = 100 * bound / min(row[f"{memory}_{s}_us"] for s in STREAMS)
-        print(case.name, json.dumps(row), file=sys.stderr)
+        )
+        for memory, borrow in MEMORIES.items()
+        for streams in STREAMS
+    }
+    samples: dict[str, list[float]] = defaultdict(list)
+    on_gpu = kernel._bundle.needs_gpu
+    with _bare_copies(kernel, up, down) if on_gpu else nullcontext(lambda: 0.0) as copies:
+        for _, ((memory, streams), results) in itertools.product(range(_ROUNDS), maps.items()):
+            copy_us, request_us = copies(), _request_us(results, expected, options.seconds)
+            samples["copy_us"].append(copy_us)
+            samples[f"{memory}_{streams}_us"].append(request_us)
+            if streams == _map.DEFAULT_STREAMS:
+                samples[f"{memory}_percent"].append(100 * max(copy_us, kernel_us) / request_us)
+    row |= {name: statistics.median(values) for name, values in samples.items()}
+    print(case.name, json.dumps(row), file=sys.stderr)
     return row
 
 
@@ -139,13 +147,13 @@ def main(argv: Sequence[str] | None = None, cases: Sequence[runner.Case] = CASES
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help="names or patterns; default: all")
     parser.add_argument("--target", default="auto")
-    parser.add_argument("--seconds", type=float, default=0.5, help="of each measurement")
+    parser.add_argument("--seconds", type=float, default=0.05, help="of each turn")
     parser.add_argument("--threads", type=int, help="that copy a request")
     parser.add_argument("--bundles", type=Path, metavar="DIR", help="has CASE.rsk, compiled before")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
     rows = [_row(case, options) for case in runner.select(cases, options.names)]
-    sizes, limits = ("up_mb", "down_mb"), ("up_us", "down_us", "copy_us", "kernel_us")
+    sizes, limits = ("up_mb", "down_mb"), ("copy_us", "kernel_us")
     figures = [*(f"{streams}_us" for streams in STREAMS), "percent"]
     measured = ("calls_us", *(f"{memory}_{figure}" for memory in MEMORIES for figure in figures))
     return runner.report(rows, ("case", *sizes, *limits, *measured), options)

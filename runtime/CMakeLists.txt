@@ -37,10 +37,12 @@ endfunction()
 ringsmith_add_c_library(ringsmith runtime
   src/bundle.c
   src/cpu.c
+  src/crew.c
   src/cuda_bus.c
   src/cuda_driver.c
   src/cuda_execution.c
   src/cuda_module.c
+  src/dispatcher.c
   src/emulator.c
   src/execution.c
   src/host.c

@@ -25,5 +25,5 @@ sanitized() {
 # The tests for Jetson run another build, under qemu.
 step "ASan and UBSan" sanitized address,undefined asan test/runtime \
   --ignore test/runtime/test_jetson.py
-step TSan sanitized thread tsan test/runtime/test_runtime_{cpu,queue}.py
+step TSan sanitized thread tsan test/runtime/test_{runtime_cpu,runtime_queue,gpu_map}.py
 finish_steps

@@ -3,7 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
 
 from ringsmith import _operands, _runtime
 from ringsmith._errors import DeviceError, Error, InputError
@@ -13,6 +16,7 @@ from ringsmith._request import Request
 from ringsmith._runtime import Array, Operand
 
 Answer = Callable[[Sequence[Array]], list[Array | bytes]]
+FAILURES = (Error, MemoryError)
 
 
 class Batch:
@@ -37,31 +41,34 @@ class Batch:
         """Each request's own arrays, and what turns its outputs into its results."""
         shared = list(self._given[self.own_count - self._given_count :])
         for number, given in enumerate(self._requests):
-            with Numbered(number):
+            try:
                 inputs = [*inputs_of(given, self._given_count), *self._given][: self.own_count]
                 answer: Answer = list
                 arrays = self._plain_arrays(inputs)
                 if not arrays or number == 0:
                     request = self._read([*(map(Prepared, arrays) if arrays else inputs), *shared])
                     arrays, answer = request.host_arrays, request.answer
-                if number == 0:
-                    self.shared = arrays[self.own_count :]
-                    shared = list(map(Prepared, self.shared))
+            except FAILURES as error:
+                raise with_number(number, error) from None
+            if number == 0:
+                self.shared = arrays[self.own_count :]
+                shared = list(map(Prepared, self.shared))
             yield arrays[: self.own_count], answer
 
-    def _plain_arrays(self, inputs: Sequence[Input]) -> list[Array]:
+    def _plain_arrays(self, inputs: list[Any]) -> list[Array]:
         """The inputs, if all need only the check that the runtime makes as it copies them."""
-        arrays = [
-            value
-            for value, operand in zip(inputs, self._operands, strict=False)
-            if _operands.needs_no_conversion(value, operand)
-        ]
-        return arrays if len(arrays) == len(inputs) and "plaintext" not in self._roles else []
+        are_plain = all(map(_operands.needs_no_conversion, inputs, self._operands))
+        return inputs if are_plain and "plaintext" not in self._roles else []
 
 
 def check_requests(requests: object) -> None:
     if not isinstance(requests, Iterable) or isinstance(requests, str | bytes | os.PathLike):
         raise InputError(f"requests must be an iterable of them, not {type(requests).__name__}")
+
+
+def are_at_rest(requests: object) -> bool:
+    """Whether reading them runs none of the caller's code, which could reuse an array."""
+    return type(requests) in {list, tuple, np.ndarray}
 
 
 def given_count(requests: object, shared_count: int, input_count: int) -> int:
@@ -87,23 +94,19 @@ def inputs_of(request: Any, count: int) -> Sequence[Input]:  # noqa: ANN401
     return inputs
 
 
-class Numbered:
-    """A context that says in an error which request it concerns.
+@contextmanager
+def numbered(number: int) -> Iterator[None]:
+    """Say in an error which request it concerns. Where a microsecond counts, use `with_number`."""
+    try:
+        yield
+    except FAILURES as error:
+        raise with_number(number, error) from None
 
-    It is entered thrice for each request, and a generator would take several times as long.
-    """
 
-    def __init__(self, number: int) -> None:
-        self._number = number
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, MemoryError):
-            error = DeviceError(_runtime.NO_HOST_MEMORY)
-        if isinstance(error, Error):
-            raise type(error)(f"request {self._number}: {error}") from None
+def with_number(number: int, error: Error | MemoryError) -> Error:
+    if isinstance(error, MemoryError):
+        error = DeviceError(_runtime.NO_HOST_MEMORY)
+    return type(error)(f"request {number}: {error}")
 
 
 def without_number(error: Error) -> Error:

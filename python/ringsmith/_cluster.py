@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ringsmith import _files, _map
-from ringsmith._batch import Numbered, check_requests, without_number
+from ringsmith._batch import check_requests, numbered, without_number
 from ringsmith._errors import DeviceError, Error, ParameterError
 from ringsmith._kernel import Kernel
 
@@ -140,7 +140,7 @@ class Cluster:
             while is_reading and len(jobs) < _READ_AHEAD * len(self._workers):
                 try:
                     request = next(requests)
-                    with Numbered(read):
+                    with numbered(read):
                         jobs.append(_Job(self._ray.put(_portable(request))))
                 except StopIteration:
                     is_reading = False
@@ -206,7 +206,7 @@ def _result(number: int, job: _Job) -> object:
     assert job.outcome is not None
     if job.request is None:  # It could not be read, and its error says so.
         raise job.outcome
-    with Numbered(number):
+    with numbered(number):
         raise job.outcome
 
 

@@ -72,10 +72,12 @@ class Kernel:
         gpus: the devices that take the requests in turn.
         streams: how many requests are in flight on each GPU, so that copies overlap kernels.
         threads: how many CPU threads copy a request or, on the CPU, compute it.
-        borrow: promise that a request's arrays stay as they are until its result is yielded. Pinned
-            ones then go to the GPU without a copy on the host.
+        borrow: promise that a request's arrays stay as they are until its result is yielded. They
+            are then copied in the background or, if pinned, read by the GPU in place. Requests
+            in a list, a tuple or an array are always borrowed.
         progress: report on standard error, once the run has taken a few seconds.
         """
+        borrow = borrow or _batch.are_at_rest(requests)
         options = _map.Options.of(
             gpus, streams, threads, borrow=borrow, needs_gpu=self._bundle.needs_gpu
         )

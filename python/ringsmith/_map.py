@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 
 from ringsmith import _queue, _runtime
-from ringsmith._batch import Answer, Batch, Numbered
+from ringsmith._batch import FAILURES, Answer, Batch, with_number
 from ringsmith._errors import ParameterError
 from ringsmith._executor import Executor
 from ringsmith._runtime import Array
@@ -54,36 +54,52 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
     if (first := next(requests, None)) is None:
         return
     modules = [executor.module(gpu) for gpu in options.gpus]
-    waiting: deque[tuple[int, Answer, list[Array]]] = deque()
-
-    def collect() -> list[Array | bytes]:
-        number, answer, operands = waiting.popleft()
-        with Numbered(number):
-            queue.collect()
-            return answer(operands[batch.own_count :])
-
     queue = _queue.Queue(
         modules, batch.shared, options.streams, options.threads, borrow=options.borrow
     )
-    with closing(queue):
-        limit = queue.capacity + _HELD_RESULTS if executor.bundle.needs_gpu else 0
-        pools = [_queue.PinnedArrays(modules[0], each, limit) for each in executor.bundle.outputs]
+    limit = queue.capacity + _HELD_RESULTS if executor.bundle.needs_gpu else 0
+    pools = [_queue.PinnedArrays(modules[0], each, limit) for each in executor.bundle.outputs]
+    with closing(_Flight(queue, pools)) as flight:
         source = enumerate(itertools.chain([first], requests))
         while True:
             try:
                 number, (inputs, answer) = next(source)
-                with Numbered(number):
-                    operands = inputs + [pool.new() for pool in pools]
-                    queue.submit(operands)
+                flight.submit(number, inputs, answer)
             except Exception as error:
-                while waiting:
-                    yield collect()
+                while flight.waiting:
+                    yield flight.collect()
                 if isinstance(error, StopIteration):
                     return
                 raise
-            waiting.append((number, answer, operands))
-            if len(waiting) == queue.capacity:
-                yield collect()
+            if len(flight.waiting) == queue.capacity:
+                yield flight.collect()
+
+
+class _Flight:
+    """The requests in a queue. Their arrays stay alive for as long as the runtime may use them."""
+
+    def __init__(self, queue: _queue.Queue, pools: Sequence[_queue.PinnedArrays]) -> None:
+        self._queue, self._pools = queue, pools
+        self.waiting: deque[tuple[int, Answer, list[Array], list[Array]]] = deque()
+
+    def submit(self, number: int, inputs: list[Array], answer: Answer) -> None:
+        try:
+            outputs = [pool.new() for pool in self._pools]
+            self._queue.submit(inputs + outputs)
+        except FAILURES as error:
+            raise with_number(number, error) from None
+        self.waiting.append((number, answer, inputs, outputs))
+
+    def collect(self) -> list[Array | bytes]:
+        number, answer, _inputs, outputs = self.waiting.popleft()
+        try:
+            self._queue.collect()
+            return answer(outputs)
+        except FAILURES as error:
+            raise with_number(number, error) from None
+
+    def close(self) -> None:
+        self._queue.close()
 
 
 def with_progress(

@@ -140,7 +140,14 @@ def host_memory() -> Iterator[None]:
 
 
 def pointers_to(arrays: Sequence[Array]) -> ctypes.Array[c_void_p]:
-    return (c_void_p * len(arrays))(*[array.ctypes.data for array in arrays])
+    return (c_void_p * len(arrays))(*map(_address, arrays))
+
+
+def _address(array: Array) -> int:
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    except (TypeError, ValueError):  # It is read-only or empty. This way takes twice as long.
+        return array.ctypes.data
 
 
 def gpu_architecture() -> int | None:

@@ -152,8 +152,9 @@ typedef struct rs_queue_options {
   // Host arrays for the bundle's last inputs, such as keys. Each module gets a copy, once.
   const void *const *shared;
   size_t shared_count;
-  // If not 0, the caller leaves a request's inputs alone until it is collected. A GPU then reads
-  // pinned ones in place, and an unreduced residue in those fails the request when it is collected.
+  // If not 0, the caller leaves a request's inputs alone until it is collected. For a GPU they are
+  // then checked and copied in the background, and pinned ones are not copied on the host. An
+  // unreduced residue fails the request when it is collected.
   int borrows_inputs;
 } rs_queue_options;
 
@@ -161,12 +162,12 @@ typedef struct rs_queue_options {
 // here. `options` may be NULL.
 rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
                           const rs_queue_options *options, rs_queue **out_queue);
-// Waits for the requests that were not collected, whose outputs are then undefined.
+// Ends the requests that were not collected, whose outputs are then undefined.
 void rs_queue_destroy(rs_queue *queue);
 // How many requests may be waiting to be collected.
 size_t rs_queue_capacity(const rs_queue *queue);
 // Starts a request on host arrays: the inputs that are not shared, then the outputs. The inputs
-// have been checked and copied when it returns, unless they are read in place. The outputs are the
+// have been checked and copied when it returns, unless they are borrowed. The outputs are the
 // queue's until the request is collected; pinned ones save a copy. After a failure the queue is as
 // it was.
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count);

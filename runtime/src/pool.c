@@ -95,6 +95,7 @@ static int start_workers(struct rs_pool *pool) {
   pthread_cond_init(&pool->finished, NULL);
   atomic_store(&pool->round, 0);
   atomic_store(&pool->inside, 0);
+  pool->task = NULL;
   pool->process = getpid();
   cpu_set_t allowed;
   const bool has_room = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
@@ -110,12 +111,27 @@ static int start_workers(struct rs_pool *pool) {
   return 0;
 }
 
-static void start_round(struct rs_pool *pool, rs_pool_task task, void *context) {
+static void open_task(struct rs_pool *pool, rs_pool_task task, void *context) {
   pool->task = task;
   pool->context = context;
   atomic_fetch_or(&pool->inside, OPEN);
+}
+
+static void start_round(struct rs_pool *pool) {
   atomic_fetch_add(&pool->round, 1);
   announce(pool, &pool->started);
+}
+
+// A worker that has yet to wake is not waited for.
+static void close_task(struct rs_pool *pool) {
+  atomic_fetch_and(&pool->inside, ~OPEN);
+  await(pool, has_inside, 0, &pool->finished);
+}
+
+// A forked process has none of its parent's threads. It makes do with as many as will start.
+static void recover_from_fork(struct rs_pool *pool) {
+  if (pool->process != getpid())
+    start_workers(pool);
 }
 
 rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool) {
@@ -134,7 +150,9 @@ rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool) {
 
 void rs_pool_destroy(struct rs_pool *pool) {
   if (pool && pool->process == getpid()) {
-    start_round(pool, NULL, NULL);
+    close_task(pool);
+    open_task(pool, NULL, NULL);
+    start_round(pool);
     for (size_t i = 0; i < pool->worker_count; ++i)
       pthread_join(pool->workers[i].handle, NULL);
     pthread_cond_destroy(&pool->finished);
@@ -145,12 +163,16 @@ void rs_pool_destroy(struct rs_pool *pool) {
 }
 
 void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context) {
-  // A forked process has none of its parent's threads. It makes do with as many as will start.
-  if (pool->process != getpid())
-    start_workers(pool);
-  start_round(pool, task, context);
+  recover_from_fork(pool);
+  open_task(pool, task, context);
+  start_round(pool);
   task(context, 0);
-  // No work is left to take, so a worker that has yet to wake is not waited for.
-  atomic_fetch_and(&pool->inside, ~OPEN);
-  await(pool, has_inside, 0, &pool->finished);
+  close_task(pool);
+}
+
+void rs_pool_offer(struct rs_pool *pool, rs_pool_task task, void *context) {
+  recover_from_fork(pool);
+  if (!pool->task)
+    open_task(pool, task, context);
+  start_round(pool);
 }

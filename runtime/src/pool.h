@@ -16,4 +16,8 @@ void rs_pool_destroy(struct rs_pool *pool);
 // left it. So the task must hand out its work as threads ask, and return only when none is left.
 void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context);
 
+// Has each worker enter `task` once more, and waits for none. A pool that is offered a task runs no
+// other. After the first offer, the workers may make one too.
+void rs_pool_offer(struct rs_pool *pool, rs_pool_task task, void *context);
+
 #endif

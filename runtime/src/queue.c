@@ -2,31 +2,30 @@
 // CUDA stream, so that one lane's copies overlap another's kernels and results keep their order.
 #include "array.h"
 #include "backend.h"
-#include "pool.h"
-#include "relay.h"
+#include "dispatcher.h"
 #include "residues.h"
-#include "transfer.h"
 
 enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
+// Waking a thread takes about as long as copying this much.
+enum { BYTES_FOR_A_THREAD = 256 * 1024 };
 
 // The arrays have an entry for each of the bundle's operands.
 struct lane {
   rs_execution *execution;
-  struct rs_relay *relay; // on a GPU; it and the shared inputs belong to the module's first lane
-  void *arrival;          // on a GPU, the mark that follows the copies of `lent`
-  void **resident;        // in the module's memory
-  void **staged;          // for an output, where the host finds it: pinned memory, or `resident`
-  void **lent;            // for an input, the caller's array if the GPU reads that in place
-  void **copied;          // the caller's array if the host copies from or to it
+  // On a GPU. Its relay and the shared inputs belong to the module's first lane.
+  struct rs_dispatch dispatch;
+  void **resident; // in the module's memory
+  void **staged;   // for an output, where the host finds it: pinned memory, or `resident`
+  void **given;    // the caller's array, unless the GPU writes to it directly
 };
 
 struct rs_queue {
   const rs_bundle *bundle;
   size_t module_count;
-  size_t private_count; // the inputs that each request brings
-  bool borrows_inputs;
-  struct rs_pool *pool;
-  struct rs_span *spans; // room for one of each operand
+  size_t private_count;             // the inputs that each request brings
+  struct rs_dispatcher *dispatcher; // on a GPU
+  struct rs_crew *crew;             // on a GPU, the dispatcher's
+  struct rs_span *spans;            // room for one of each operand
   size_t oldest, waiting_count;
   size_t lane_count;
   struct lane lanes[]; // lane i is on module i % module_count
@@ -62,27 +61,48 @@ static rs_status check_options(const rs_module *const *modules, size_t module_co
   return RS_OK;
 }
 
+// The dispatcher calls this once the copies from the relay have been started.
+static rs_status launch_on_gpu(void *context) {
+  const struct lane *lane = context;
+  rs_execution *execution = lane->execution;
+  const rs_bundle *bundle = execution->module->bundle;
+  const struct rs_bus *bus = execution->module->backend->bus;
+  RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
+  for (size_t i = bundle->input_count; i < bundle->operand_count; ++i) {
+    const bool is_direct = bus->is_pinned(execution->module, lane->given[i]);
+    RS_TRY(bus->start_download(execution, is_direct ? lane->given[i] : lane->staged[i],
+                               lane->resident[i], bundle->operands[i].bytes));
+    if (is_direct)
+      lane->given[i] = NULL;
+  }
+  return RS_OK;
+}
+
 // Starts from zeroed memory. close_lane follows even if it fails.
 static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *module,
                            const rs_queue_options *options) {
   const rs_bundle *bundle = queue->bundle;
   struct lane *lane = &queue->lanes[index];
-  lane->resident = rs_new_array(4 * bundle->operand_count, sizeof *lane->resident);
+  lane->resident = rs_new_array(3 * bundle->operand_count, sizeof *lane->resident);
   if (!lane->resident)
     return RS_FAIL_HOST_MEMORY();
   lane->staged = lane->resident + bundle->operand_count;
-  lane->copied = lane->staged + bundle->operand_count;
-  lane->lent = lane->copied + bundle->operand_count;
+  lane->given = lane->staged + bundle->operand_count;
   // A lane's operands never move, so a graph takes the least of the host's time.
   const rs_execution_options settings = {
       .size = sizeof settings, .threads = options->threads, .replay = RS_REPLAY_GRAPH};
   RS_TRY(rs_execution_create(module, &settings, &lane->execution));
-  if (module->backend->bus)
-    RS_TRY(module->backend->bus->create_mark(module, &lane->arrival));
+  struct rs_route *route = &lane->dispatch.route;
+  *route = (struct rs_route){.execution = lane->execution,
+                             .hosts = lane->given,
+                             .resident = lane->resident,
+                             .borrows = options->borrows_inputs != 0};
+  lane->dispatch.launch = launch_on_gpu;
+  lane->dispatch.context = lane;
   if (index >= queue->module_count)
-    lane->relay = queue->lanes[index - queue->module_count].relay;
+    route->relay = queue->lanes[index - queue->module_count].dispatch.route.relay;
   else if (module->backend->bus)
-    RS_TRY(rs_relay_create(module, queue->private_count, &lane->relay));
+    RS_TRY(rs_relay_create(module, queue->private_count, &route->relay));
 
   for (size_t i = 0; i < bundle->operand_count; ++i) {
     const size_t bytes = bundle->operands[i].bytes;
@@ -107,10 +127,8 @@ static void close_lane(const rs_queue *queue, size_t index) {
   if (lane->execution) {
     const rs_module *module = lane->execution->module;
     rs_execution_destroy(lane->execution); // which waits for its stream
-    if (lane->arrival)
-      module->backend->bus->destroy_mark(module, lane->arrival);
     if (index < queue->module_count)
-      rs_relay_destroy(lane->relay);
+      rs_relay_destroy(lane->dispatch.route.relay);
     for (size_t i = 0; i < queue->bundle->operand_count; ++i) {
       if (module->backend->bus)
         rs_module_free_pinned(module, lane->staged[i]);
@@ -119,6 +137,20 @@ static void close_lane(const rs_queue *queue, size_t index) {
     }
   }
   free(lane->resident);
+}
+
+static rs_status start_threads(rs_queue *queue, const rs_queue_options *options) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < queue->bundle->operand_count; ++i)
+    bytes += is_shared(queue, i) ? 0 : queue->bundle->operands[i].bytes;
+  const size_t useful = bytes / BYTES_FOR_A_THREAD + 1;
+  const size_t allowed = options->threads ? (size_t)options->threads : 1;
+  const size_t threads = useful < allowed ? useful : allowed;
+  if (!queue->lanes->execution->module->backend->bus)
+    return rs_crew_create(queue->bundle, threads, NULL, &queue->crew);
+  RS_TRY(rs_dispatcher_create(queue->bundle, queue->lane_count, threads, &queue->dispatcher));
+  queue->crew = rs_dispatcher_crew(queue->dispatcher);
+  return RS_OK;
 }
 
 rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
@@ -139,14 +171,13 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
   queue->bundle = modules[0]->bundle;
   queue->module_count = module_count;
   queue->private_count = queue->bundle->input_count - options->shared_count;
-  queue->borrows_inputs = options->borrows_inputs != 0;
   queue->lane_count = lane_count;
   queue->spans = rs_new_array(queue->bundle->operand_count, sizeof *queue->spans);
   rs_status status = queue->spans ? RS_OK : RS_FAIL_HOST_MEMORY();
   for (size_t i = 0; status == RS_OK && i < lane_count; ++i)
     status = open_lane(queue, i, modules[i % module_count], options);
   if (status == RS_OK)
-    status = rs_pool_create(options->threads ? (size_t)options->threads : 1, &queue->pool);
+    status = start_threads(queue, options);
   if (status == RS_OK)
     *out_queue = queue;
   else
@@ -157,9 +188,12 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
 void rs_queue_destroy(rs_queue *queue) {
   if (!queue)
     return;
+  if (queue->dispatcher)
+    rs_dispatcher_destroy(queue->dispatcher);
+  else
+    rs_crew_destroy(queue->crew);
   for (size_t i = queue->lane_count; i-- > 0;) // the first lanes own what the others share
     close_lane(queue, i);
-  rs_pool_destroy(queue->pool);
   free(queue->spans);
   free(queue);
 }
@@ -171,42 +205,18 @@ static struct rs_span whole(const rs_queue *queue, size_t operand, void *to, con
       .operand = operand, .from = from, .end = queue->bundle->operands[operand].bytes, .to = to};
 }
 
-static rs_status send_inputs(const rs_queue *queue, const struct lane *lane, void *const *inputs) {
-  const rs_module *module = lane->execution->module;
-  const struct rs_bus *bus = module->backend->bus;
-  if (!bus) {
-    for (size_t i = 0; i < queue->private_count; ++i)
-      queue->spans[i] = whole(queue, i, lane->resident[i], inputs[i]);
-    return rs_transfer(queue->bundle, queue->spans, queue->private_count, queue->pool, NULL);
-  }
-  for (size_t i = 0; i < queue->private_count; ++i) {
-    const bool is_lent = queue->borrows_inputs && bus->is_pinned(module, inputs[i]);
-    lane->lent[i] = is_lent ? inputs[i] : NULL;
-    lane->copied[i] = is_lent ? NULL : inputs[i];
-    if (is_lent)
-      RS_TRY(bus->start_upload(lane->execution, lane->resident[i], inputs[i],
-                               queue->bundle->operands[i].bytes));
-  }
-  if (queue->borrows_inputs)
-    RS_TRY(bus->set_mark(lane->execution, lane->arrival));
-  return rs_relay_send(lane->relay, lane->execution, lane->resident, lane->copied, queue->pool);
+static rs_status run_on_host(const rs_queue *queue, const struct lane *lane) {
+  for (size_t i = 0; i < queue->private_count; ++i)
+    queue->spans[i] = whole(queue, i, lane->resident[i], lane->given[i]);
+  RS_TRY(rs_crew_transfer(queue->crew, queue->spans, queue->private_count));
+  return rs_execution_launch(lane->execution, lane->resident, queue->bundle->operand_count);
 }
 
-static rs_status start_request(const rs_queue *queue, const struct lane *lane,
-                               void *const *inputs) {
-  const rs_bundle *bundle = queue->bundle;
-  rs_execution *execution = lane->execution;
-  const struct rs_bus *bus = execution->module->backend->bus;
-  RS_TRY(send_inputs(queue, lane, inputs));
-  RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
-  for (size_t i = bundle->input_count; bus && i < bundle->operand_count; ++i) {
-    const bool is_direct = bus->is_pinned(execution->module, lane->copied[i]);
-    RS_TRY(bus->start_download(execution, is_direct ? lane->copied[i] : lane->staged[i],
-                               lane->resident[i], bundle->operands[i].bytes));
-    if (is_direct)
-      lane->copied[i] = NULL;
-  }
-  return RS_OK;
+static rs_status start_on_gpu(const rs_queue *queue, struct lane *lane) {
+  RS_TRY(rs_dispatcher_add(queue->dispatcher, &lane->dispatch));
+  return lane->dispatch.route.borrows
+             ? RS_OK
+             : rs_dispatcher_await(queue->dispatcher, &lane->dispatch, RS_STAGE_READ);
 }
 
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) {
@@ -222,16 +232,14 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
     return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is full: collect one of its %zu requests first",
                    queue->lane_count);
 
-  const struct lane *lane =
-      &queue->lanes[(queue->oldest + queue->waiting_count) % queue->lane_count];
+  struct lane *lane = &queue->lanes[(queue->oldest + queue->waiting_count) % queue->lane_count];
   for (size_t i = 0; i < count; ++i) {
     const size_t index = i < queue->private_count ? i : i + shared_count;
     RS_TRY(
         rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
-    if (index >= bundle->input_count)
-      lane->copied[index] = operands[i];
+    lane->given[index] = operands[i];
   }
-  const rs_status status = start_request(queue, lane, operands);
+  const rs_status status = queue->dispatcher ? start_on_gpu(queue, lane) : run_on_host(queue, lane);
   if (status == RS_OK)
     ++queue->waiting_count;
   else
@@ -239,26 +247,12 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
   return status;
 }
 
-// A GPU reads words up to twice as slowly once the host's caches hold them, so these are checked
-// after it has. No address in a kernel depends on a residue, so a bad one spoils only the outputs.
-static rs_status check_lent_inputs(const rs_queue *queue, const struct lane *lane) {
-  size_t count = 0;
-  for (size_t i = 0; i < queue->private_count; ++i)
-    if (lane->lent[i])
-      queue->spans[count++] = whole(queue, i, NULL, lane->lent[i]);
-  if (count == 0)
-    return RS_OK;
-  const rs_module *module = lane->execution->module;
-  RS_TRY(module->backend->bus->await_mark(module, lane->arrival));
-  return rs_transfer(queue->bundle, queue->spans, count, queue->pool, NULL);
-}
-
 static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
   size_t count = 0;
   for (size_t i = queue->bundle->input_count; i < queue->bundle->operand_count; ++i)
-    if (lane->copied[i])
-      queue->spans[count++] = whole(queue, i, lane->copied[i], lane->staged[i]);
-  return rs_transfer(queue->bundle, queue->spans, count, queue->pool, NULL);
+    if (lane->given[i])
+      queue->spans[count++] = whole(queue, i, lane->given[i], lane->staged[i]);
+  return rs_crew_transfer(queue->crew, queue->spans, count);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {
@@ -268,8 +262,10 @@ rs_status rs_queue_collect(rs_queue *queue) {
   const struct lane *lane = &queue->lanes[queue->oldest];
   queue->oldest = (queue->oldest + 1) % queue->lane_count;
   --queue->waiting_count;
-  const rs_status checked = check_lent_inputs(queue, lane);
+  const rs_status launched =
+      queue->dispatcher ? rs_dispatcher_await(queue->dispatcher, &lane->dispatch, RS_STAGE_OVER)
+                        : RS_OK;
   RS_TRY(rs_execution_wait(lane->execution));
-  RS_TRY(checked);
+  RS_TRY(launched);
   return copy_outputs(queue, lane);
 }

@@ -1,38 +1,16 @@
 #include "relay.h"
 
-#include "transfer.h"
-
 #include <stdlib.h>
 
-enum { SLOT_COUNT = 4, USUAL_SLOT_BYTES = 8 << 20, LINE_BYTES = 64 };
-
-struct slot {
-  char *memory;
-  void *mark;            // follows the latest copies from it
-  struct rs_span *spans; // what it holds: at most one of each input
-  size_t span_count;
-};
+enum { SLOT_COUNT = 4, USUAL_SLOT_BYTES = 4 << 20, LINE_BYTES = 64 };
 
 struct rs_relay {
   const rs_module *module;
   size_t input_count;
   size_t slot_bytes;
   size_t turn; // the slot to fill next
-  struct slot slots[SLOT_COUNT];
+  struct rs_slot slots[SLOT_COUNT];
   struct rs_span spans[];
-};
-
-// How far a request has been sent.
-struct cursor {
-  size_t input, byte;
-};
-
-// The copies from a slot that has been filled, if there is one.
-struct departure {
-  const struct slot *slot;
-  rs_execution *execution;
-  void *const *resident;
-  rs_status status;
 };
 
 static size_t in_lines(size_t bytes) { return (bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES; }
@@ -61,7 +39,7 @@ rs_status rs_relay_create(const rs_module *module, size_t input_count,
   for (size_t i = 0; status == RS_OK && input_count > 0 && i < SLOT_COUNT; ++i) {
     void *memory = NULL;
     status = rs_module_allocate_pinned(module, relay->slot_bytes, &memory);
-    relay->slots[i] = (struct slot){.memory = memory, .spans = relay->spans + i * input_count};
+    relay->slots[i] = (struct rs_slot){.memory = memory, .spans = relay->spans + i * input_count};
     if (status == RS_OK)
       status = module->backend->bus->create_mark(module, &relay->slots[i].mark);
   }
@@ -75,7 +53,7 @@ rs_status rs_relay_create(const rs_module *module, size_t input_count,
 void rs_relay_destroy(struct rs_relay *relay) {
   if (!relay)
     return;
-  for (const struct slot *slot = relay->slots; slot < relay->slots + SLOT_COUNT; ++slot) {
+  for (const struct rs_slot *slot = relay->slots; slot < relay->slots + SLOT_COUNT; ++slot) {
     if (slot->mark)
       relay->module->backend->bus->destroy_mark(relay->module, slot->mark);
     rs_module_free_pinned(relay->module, slot->memory);
@@ -84,23 +62,24 @@ void rs_relay_destroy(struct rs_relay *relay) {
 }
 
 // Moves the cursor past all that fits the next slot. Returns that, or NULL if nothing is left.
-static const struct slot *plan_slot(struct rs_relay *relay, void *const *hosts,
-                                    struct cursor *cursor) {
-  struct slot *slot = &relay->slots[relay->turn];
+static const struct rs_slot *plan_slot(const struct rs_route *route, struct rs_cursor *cursor) {
+  struct rs_relay *relay = route->relay;
+  struct rs_slot *slot = &relay->slots[relay->turn];
   size_t used = 0;
   slot->span_count = 0;
-  for (; cursor->input < relay->input_count; *cursor = (struct cursor){cursor->input + 1, 0}) {
-    if (!hosts[cursor->input])
-      continue;
+  for (; cursor->input < relay->input_count; *cursor = (struct rs_cursor){cursor->input + 1, 0}) {
+    void *host = route->hosts[cursor->input];
+    const bool stays =
+        route->borrows && relay->module->backend->bus->is_pinned(relay->module, host);
     const rs_operand *operand = &relay->module->bundle->operands[cursor->input];
     const size_t room = relay->slot_bytes - used, left = operand->bytes - cursor->byte;
     const size_t bytes = left <= room ? left : room - room % rs_transfer_grain(operand);
     if (bytes > 0)
       slot->spans[slot->span_count++] = (struct rs_span){.operand = cursor->input,
-                                                         .from = hosts[cursor->input],
+                                                         .from = host,
                                                          .start = cursor->byte,
                                                          .end = cursor->byte + bytes,
-                                                         .to = slot->memory + used,
+                                                         .to = stays ? NULL : slot->memory + used,
                                                          .is_for_bus = true};
     used += in_lines(bytes);
     cursor->byte += bytes;
@@ -109,38 +88,26 @@ static const struct slot *plan_slot(struct rs_relay *relay, void *const *hosts,
   }
   if (used == 0)
     return NULL;
+  slot->is_last = cursor->input == relay->input_count;
   relay->turn = (relay->turn + 1) % SLOT_COUNT;
   return slot;
 }
 
-static rs_status start_copies(const struct departure *departure) {
-  const struct rs_bus *bus = departure->execution->module->backend->bus;
-  const struct slot *slot = departure->slot;
-  for (const struct rs_span *span = slot->spans; span < slot->spans + slot->span_count; ++span)
-    RS_TRY(bus->start_upload(departure->execution,
-                             (char *)departure->resident[span->operand] + span->start, span->to,
-                             span->end - span->start));
-  return bus->set_mark(departure->execution, slot->mark);
-}
-
-static void depart(void *context) {
-  struct departure *departure = context;
-  if (departure->slot)
-    departure->status = start_copies(departure);
-}
-
-rs_status rs_relay_send(struct rs_relay *relay, rs_execution *execution, void *const *resident,
-                        void *const *hosts, struct rs_pool *pool) {
-  const rs_module *module = relay->module;
-  struct cursor cursor = {0};
-  struct departure departure = {.execution = execution, .resident = resident, .status = RS_OK};
-  // The other threads fill a slot while this one tells the driver about the last.
-  const struct rs_errand errand = {.run = depart, .context = &departure};
-  for (const struct slot *slot; (slot = plan_slot(relay, hosts, &cursor)); departure.slot = slot) {
+rs_status rs_relay_take_slot(const struct rs_route *route, struct rs_cursor *cursor,
+                             const struct rs_slot **out_slot) {
+  const struct rs_slot *slot = plan_slot(route, cursor);
+  const rs_module *module = route->relay->module;
+  if (slot)
     RS_TRY(module->backend->bus->await_mark(module, slot->mark));
-    RS_TRY(rs_transfer(module->bundle, slot->spans, slot->span_count, pool, &errand));
-    RS_TRY(departure.status);
-  }
-  depart(&departure);
-  return departure.status;
+  *out_slot = slot;
+  return RS_OK;
+}
+
+rs_status rs_relay_send(const struct rs_route *route, const struct rs_slot *slot) {
+  const struct rs_bus *bus = route->relay->module->backend->bus;
+  for (const struct rs_span *span = slot->spans; span < slot->spans + slot->span_count; ++span)
+    RS_TRY(bus->start_upload(route->execution, (char *)route->resident[span->operand] + span->start,
+                             span->to ? span->to : span->from + span->start,
+                             span->end - span->start));
+  return bus->set_mark(route->execution, slot->mark);
 }

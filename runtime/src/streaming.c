@@ -7,18 +7,21 @@
 
 enum {
   LINE_BYTES = 64,
-  PAGE_BYTES = 4096, // The processor's own prefetching stops at the end of one.
-  LAG_BYTES =
-      2048, // A line is fetched this long before it is written, and demoted this long after.
+  // The processor's own prefetching stops at the end of a page.
+  PAGE_BYTES = 4096,
+  // A line is handed over this long after it was read or written.
+  LAG_BYTES = 2048,
 };
 
-// Whether the processor can move a line to the cache that its cores share, where a GPU reads it at
-// no cost to the host's memory. Otherwise the copy is written past all caches.
-static bool can_demote;
+// A GPU reads at no cost to the host's memory from the cache that the cores share. A processor that
+// cannot demote a line to it writes a copy past all caches, and flushes what stays in place.
+static bool can_demote, can_flush;
 
 static void examine_processor(void) {
-  unsigned a, b, c, d;
-  can_demote = __get_cpuid_count(7, 0, &a, &b, &c, &d) && (c & bit_CLDEMOTE);
+  unsigned a, b = 0, c = 0, d;
+  __get_cpuid_count(7, 0, &a, &b, &c, &d);
+  can_demote = c & bit_CLDEMOTE;
+  can_flush = b & bit_CLFLUSHOPT;
 }
 
 static size_t row_bytes(const rs_operand *operand) {
@@ -29,36 +32,50 @@ bool rs_can_stream(const rs_operand *operand) {
   return operand->moduli && row_bytes(operand) % LINE_BYTES == 0 && __builtin_cpu_supports("avx2");
 }
 
-__attribute__((target("avx2,cldemote"))) static bool
-stream_row(char *to, const char *from, size_t bytes, bool is_wide, uint64_t largest) {
+#define FOR_STREAMING __attribute__((target("avx2,cldemote,clflushopt")))
+
+FOR_STREAMING static inline __m256i exceeds(__m256i words, __m256i limit, bool is_wide) {
+  return is_wide ? _mm256_cmpgt_epi64(words, limit) : _mm256_cmpgt_epi32(words, limit);
+}
+
+// The halves go together, so that they can leave the core as one.
+FOR_STREAMING static inline void write_line(__m256i *line, __m256i low, __m256i high) {
+  if (can_demote) {
+    _mm256_store_si256(line, low);
+    _mm256_store_si256(line + 1, high);
+  } else {
+    _mm256_stream_si256(line, low);
+    _mm256_stream_si256(line + 1, high);
+  }
+}
+
+// Takes a line that a GPU is to read out of this core's caches.
+FOR_STREAMING static inline void hand_over(char *to, const char *from, size_t line) {
+  if (can_demote)
+    _cldemote((char *)(to ? to : from) + line);
+  else if (!to && can_flush)
+    _mm_clflushopt((char *)from + line);
+}
+
+FOR_STREAMING static bool stream_row(char *to, const char *from, size_t bytes, bool is_wide,
+                                     uint64_t largest) {
   // Comparisons are signed, so both sides get their top bit flipped.
   const __m256i flip = is_wide ? _mm256_set1_epi64x(INT64_MIN) : _mm256_set1_epi32(INT32_MIN);
   const __m256i limit = _mm256_xor_si256(flip, is_wide ? _mm256_set1_epi64x((int64_t)largest)
                                                        : _mm256_set1_epi32((int32_t)largest));
-  const bool demotes = to && can_demote;
   __m256i beyond = _mm256_setzero_si256();
-  size_t demoted = 0;
   for (size_t line = 0; line < bytes; line += LINE_BYTES) {
     _mm_prefetch((const char *)((uintptr_t)from + line + PAGE_BYTES), _MM_HINT_T1);
-    if (demotes && line + LAG_BYTES < bytes)
-      _mm_prefetch(to + line + LAG_BYTES, _MM_HINT_T1);
-    for (size_t i = line; i < line + LINE_BYTES; i += sizeof(__m256i)) {
-      const __m256i words = _mm256_loadu_si256((const void *)(from + i));
-      const __m256i flipped = _mm256_xor_si256(words, flip);
-      beyond = _mm256_or_si256(beyond, is_wide ? _mm256_cmpgt_epi64(flipped, limit)
-                                               : _mm256_cmpgt_epi32(flipped, limit));
-      if (demotes)
-        _mm256_store_si256((void *)(to + i), words);
-      else if (to)
-        _mm256_stream_si256((void *)(to + i), words);
-    }
-    if (demotes && line >= LAG_BYTES) {
-      _cldemote(to + demoted);
-      demoted += LINE_BYTES;
-    }
+    const __m256i *source = (const void *)(from + line);
+    const __m256i low = _mm256_loadu_si256(source), high = _mm256_loadu_si256(source + 1);
+    if (to)
+      write_line((void *)(to + line), low, high);
+    beyond |= exceeds(low ^ flip, limit, is_wide) | exceeds(high ^ flip, limit, is_wide);
+    if (line >= LAG_BYTES)
+      hand_over(to, from, line - LAG_BYTES);
   }
-  for (; demotes && demoted < bytes; demoted += LINE_BYTES)
-    _cldemote(to + demoted);
+  for (size_t line = bytes < LAG_BYTES ? 0 : bytes - LAG_BYTES; line < bytes; line += LINE_BYTES)
+    hand_over(to, from, line);
   return _mm256_testz_si256(beyond, beyond);
 }
 

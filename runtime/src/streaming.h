@@ -1,4 +1,4 @@
-// Checks residues on their way to a GPU, in one pass that leaves the copy out of the core's own
+// Checks residues on their way to a GPU, in one pass that leaves them out of the core's own
 // caches. That takes half the time of a copy and a check, and a GPU reads from such a cache slowly.
 #ifndef RINGSMITH_RUNTIME_STREAMING_H
 #define RINGSMITH_RUNTIME_STREAMING_H

@@ -1,5 +1,4 @@
-// Copies and checks operands in host memory with several threads. One thread is several times
-// slower than the bus to a GPU.
+// Copies and checks a part of an operand in host memory.
 #ifndef RINGSMITH_RUNTIME_TRANSFER_H
 #define RINGSMITH_RUNTIME_TRANSFER_H
 
@@ -7,27 +6,23 @@
 
 #include <stdbool.h>
 
-struct rs_pool;
-
 // The bytes [start, end) of an operand. `start` is a multiple of its rs_transfer_grain.
 struct rs_span {
   size_t operand;
   const char *from; // the whole operand
   size_t start, end;
   char *to;        // where the byte `start` goes; without it, an input is only checked
-  bool is_for_bus; // a GPU reads the copy, which is aligned to 64 bytes, and the host does not
-};
-
-// What the calling thread does first, while the others begin.
-struct rs_errand {
-  void (*run)(void *context);
-  void *context;
+  bool is_for_bus; // only a GPU reads these bytes next; a copy is aligned to 64 bytes
 };
 
 size_t rs_transfer_grain(const rs_operand *operand);
+// The last may be short.
+size_t rs_transfer_grain_count(const rs_bundle *bundle, const struct rs_span *spans, size_t count);
 
-// Refuses an input with an unreduced residue. `errand` may be NULL.
-rs_status rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t count,
-                      struct rs_pool *pool, const struct rs_errand *errand);
+// Takes the grains [first, end), numbered through the spans. Says whether they are fit for a
+// kernel.
+bool rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t first, size_t end);
+// Says why some were not.
+rs_status rs_transfer_refuse(const rs_bundle *bundle, const struct rs_span *spans, size_t count);
 
 #endif

@@ -2,6 +2,7 @@
 // header, which gives its functions the names and types of the real ones.
 #include "mock_cuda.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,11 +25,12 @@ int mock_architecture = MOCK_ARCHITECTURE;
 int mock_shared_limit = 227 * 1024;
 int mock_refuses_early_edges;
 int mock_failing_update; // the update of a node that fails, counting from 1
+int mock_failing_launch; // and the launch of a graph
 
 // And read these.
 char mock_log[1 << 16];
 int mock_live_objects;
-int mock_context_depth;
+_Thread_local int mock_context_depth;
 
 enum { WORDS = 2 }; // that every kernel takes
 
@@ -63,9 +65,19 @@ struct CUgraphExec_st {
   struct CUgraph_st graph;
 };
 
-static CUcontext contexts[8];
+static _Thread_local CUcontext contexts[8];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int lock_depth;
+
+int mock_lock(void) { return lock_depth++ == 0 ? pthread_mutex_lock(&mutex) : 0; }
+
+void mock_unlock(const int *locked) {
+  if (--lock_depth == 0)
+    pthread_mutex_unlock(&mutex);
+}
 
 CUresult mock_note(const char *format, ...) {
+  LOCK();
   const size_t length = strlen(mock_log);
   va_list arguments;
   va_start(arguments, format);
@@ -273,7 +285,8 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
 }
 
 CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
-  CUresult result = CUDA_SUCCESS;
+  LOCK();
+  CUresult result = --mock_failing_launch == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
   for (size_t i = 0; result == CUDA_SUCCESS && i < instance->graph.node_count; ++i) {
     CUgraphNode node = &instance->graph.nodes[i];
     result = node->event ? cuEventRecord(node->event, stream)

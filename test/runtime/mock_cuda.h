@@ -1,4 +1,4 @@
-// What the parts of the stand-in for libcuda.so.1 share. One thread may use it at a time.
+// What the parts of the stand-in for libcuda.so.1 share.
 #ifndef RINGSMITH_TEST_MOCK_CUDA_H
 #define RINGSMITH_TEST_MOCK_CUDA_H
 
@@ -12,7 +12,12 @@
   if (mock_context_depth == 0)                                                                     \
   return CUDA_ERROR_INVALID_CONTEXT
 
-extern int mock_context_depth;
+// Keeps other threads out of the streams, the memory and the log until the block is left.
+#define LOCK() __attribute__((cleanup(mock_unlock), unused)) const int locked = mock_lock()
+int mock_lock(void);
+void mock_unlock(const int *locked);
+
+extern _Thread_local int mock_context_depth;
 extern unsigned mock_milliseconds_run; // a kernel takes one more than its second word
 
 __attribute__((format(printf, 1, 2))) CUresult mock_note(const char *format, ...);

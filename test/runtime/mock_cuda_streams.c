@@ -56,6 +56,7 @@ static CUstream resolve(CUstream stream) {
 }
 
 static CUresult start(CUstream stream, struct task task) {
+  LOCK();
   NEED_CONTEXT();
   stream = resolve(stream);
   struct task *added = malloc(sizeof *added);
@@ -69,6 +70,7 @@ static CUresult start(CUstream stream, struct task task) {
 }
 
 static void finish(CUstream stream, size_t number) {
+  LOCK();
   while (stream->first && stream->first->number <= number) {
     struct task *task = stream->first;
     stream->first = task->next;
@@ -89,6 +91,7 @@ void mock_start_increment(CUstream stream, uint64_t *to, const uint64_t *from, s
 }
 
 static CUresult allocate(void *out_address, size_t bytes, bool is_pinned) {
+  LOCK();
   if (bytes == 0)
     return CUDA_ERROR_INVALID_VALUE;
   if (bytes > (size_t)mock_memory_left)
@@ -116,6 +119,7 @@ static struct allocation **find(const void *address) {
 }
 
 static CUresult release(const void *address) {
+  LOCK();
   NEED_CONTEXT();
   struct allocation **link = find(address), *found = *link;
   if (!found)
@@ -137,11 +141,13 @@ CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
 CUresult cuMemFreeHost(void *memory) { return release(memory); }
 
 CUresult cuMemHostGetFlags(unsigned *flags, void *memory) {
+  LOCK();
   const struct allocation *found = *find(memory);
   return found && found->is_pinned ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  LOCK();
   mock_pageable_copies += !*find((void *)to) || !*find((void *)from);
   return start(stream, (struct task){.to = (void *)to, .from = (void *)from, .count = bytes});
 }
@@ -180,16 +186,19 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 CUresult cuEventDestroy(CUevent event) { return mock_destroy(event); }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  LOCK();
   const CUresult result = start(stream, (struct task){0});
   *event = (struct CUevent_st){mock_milliseconds_run, resolve(stream), task_count};
   return result == CUDA_SUCCESS ? mock_note("record\n") : result;
 }
 
 CUresult cuEventQuery(CUevent event) {
+  LOCK();
   return event->stream->finished >= event->number ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuEventSynchronize(CUevent event) {
+  LOCK();
   finish(resolve(event->stream), event->number);
   return CUDA_SUCCESS;
 }

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,9 @@ import pytest
 from mock_driver import Driver, increment_plan, with_driver
 
 import ringsmith as rs
+
+SHARED = 50_000  # a row long enough for several threads
+SEVERAL_SLOTS = 600_000
 
 
 def requests(count, n=4):
@@ -151,19 +155,88 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
                 with pytest.raises(rs.InputError, match=rf"input 0 .* \[{limb}, {position}\]"):
                     next(kernel.map([request], largest, threads=2, borrow=True))
                 request[...] = largest
-            assert len(driver.take_runs()) == (4 if request is pinned else 0)
+            assert driver.take_runs() == []
 
 
 @with_driver()
-def test_an_unreduced_request_that_is_read_in_place_fails_at_its_turn(driver: Driver):
+def test_an_unreduced_request_fails_at_its_turn_and_never_runs(driver: Driver):
+    for n, is_pinned, borrow in itertools.product([8, SHARED, SEVERAL_SLOTS], *[[False, True]] * 2):
+        kernel, key = increment(n)
+        given = [kernel.pinned((2, n)) if is_pinned else key.copy() for _ in range(4)]
+        for i, request in enumerate(given):
+            request[...] = i
+        for place in [(0, 3), (1, n - 1)]:
+            given[3][...] = 0
+            given[3][place] = 2**64 - 1
+            results = kernel.map(iter(given), key, borrow=borrow, threads=3)
+            assert [next(results)[1, -1] for _ in range(3)] == [1, 2, 3]
+            with pytest.raises(rs.InputError, match=rf"request 3: input 0 .* \{list(place)}"):
+                next(results)
+            assert list(results) == []
+            assert len(driver.take_runs()) == 3
+
+
+@with_driver()
+def test_borrowed_requests_are_copied_whole_in_the_background(driver: Driver):
+    driver["device_count"] = 2
+    for n, threads in itertools.product([SHARED, SEVERAL_SLOTS], [1, 2, 5]):
+        kernel, key = increment(n)
+        given = [request.copy() for request in requests(7, n)]
+        given[2] = kernel.pinned((2, n))
+        given[2][...] = given[3][::-1]
+        given[4].flags.writeable = False
+        # Two inputs of each request share the slots.
+        pairs = [(request, key) for request in given]
+        results = kernel.map(pairs, gpus=[0, 1], streams=2, threads=threads)
+        for request, result in zip(given, results, strict=True):
+            assert np.array_equal(result, request + 1)
+        assert len(driver.take_runs()) == 7
+
+
+@with_driver()
+def test_a_list_of_requests_is_borrowed(driver: Driver):
     kernel, key = increment(8)
-    pinned = [kernel.pinned((2, 8)) for _ in range(9)]
-    for i, request in enumerate(pinned):
-        request[...] = i
-    pinned[5][1, 3] = 2**64 - 1
-    results = kernel.map(pinned, key, borrow=True)
-    assert [next(results)[0, 0] for _ in range(5)] == [1, 2, 3, 4, 5]
-    with pytest.raises(rs.InputError, match=r"request 5: input 0 .* \[1, 3\]"):
-        next(results)
-    assert list(results) == []
+    request = kernel.pinned((2, 8))
+    request[...] = 0
+    results = kernel.map([request] * 2, key)
+    next(results)
+    request[...] = 5  # The mock copies late, so this shows that no copy was made on the host.
+    assert [result[0, 0] for result in results] == [6]
     assert driver.take_runs()
+
+
+@with_driver()
+def test_a_stream_may_be_dropped_while_its_requests_are_copied(driver: Driver):
+    kernel, key = increment(SEVERAL_SLOTS)
+    for threads in [2, 4] * 4:
+        results = kernel.map([key] * 12, key, streams=6, threads=threads)
+        assert (next(results) == 1).all()
+        results.close()
+        assert 1 <= len(driver.take_runs()) <= 6
+
+
+@with_driver()
+def test_a_launch_that_fails_in_the_background_fails_its_request(driver: Driver):
+    kernel, key = increment(SHARED)
+    for borrow, threads in itertools.product([False, True], [1, 3]):
+        driver["failing_launch"] = 3
+        results = kernel.map(iter([key] * 6), key, borrow=borrow, threads=threads)
+        assert [next(results)[0, 0] for _ in range(2)] == [1, 1]
+        with pytest.raises(rs.DeviceError, match=r"request 2: .*launch the graph"):
+            next(results)
+
+
+@pytest.mark.forks
+@with_driver()
+def test_a_forked_process_cannot_go_on_with_a_stream(driver: Driver):
+    kernel, key = increment(SHARED)
+    results = kernel.map([key] * 9, key, streams=1, threads=3)
+    next(results)
+    child = os.fork()
+    if child == 0:
+        with pytest.raises(rs.DeviceError, match="forked process"):
+            next(results)
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+    assert [result[0, 0] for result in results] == [1] * 8
+    assert len(driver.take_runs()) == 9

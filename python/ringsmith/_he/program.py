@@ -106,11 +106,13 @@ class Program(Kernel):
 
         def operands() -> Iterator[tuple[Input, ...]]:
             for number, request in enumerate(requests):
-                with _batch.Numbered(number):
+                with _batch.numbered(number):
                     own = self._arguments(_batch.inputs_of(request, count))
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
 
+        if _batch.are_at_rest(requests):
+            options["borrow"] = True
         fixed = [*loaded._keys.values(), *self._constants]
         trailing = [*(argument.on_host() for argument in common), *(r.numpy() for r in fixed)]
         return (
