@@ -59,7 +59,8 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
     )
     limit = queue.capacity + _HELD_RESULTS if executor.bundle.needs_gpu else 0
     pools = [_queue.PinnedArrays(modules[0], each, limit) for each in executor.bundle.outputs]
-    with closing(_Flight(queue, pools)) as flight:
+    flight = _Flight(queue, pools)
+    with closing(queue):
         source = enumerate(itertools.chain([first], requests))
         while True:
             try:
@@ -76,11 +77,11 @@ def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Arr
 
 
 class _Flight:
-    """The requests in a queue. Their arrays stay alive for as long as the runtime may use them."""
+    """The requests in a queue, each with what makes its results."""
 
     def __init__(self, queue: _queue.Queue, pools: Sequence[_queue.PinnedArrays]) -> None:
         self._queue, self._pools = queue, pools
-        self.waiting: deque[tuple[int, Answer, list[Array], list[Array]]] = deque()
+        self.waiting: deque[tuple[int, Answer, list[Array]]] = deque()
 
     def submit(self, number: int, inputs: list[Array], answer: Answer) -> None:
         try:
@@ -88,18 +89,15 @@ class _Flight:
             self._queue.submit(inputs + outputs)
         except FAILURES as error:
             raise with_number(number, error) from None
-        self.waiting.append((number, answer, inputs, outputs))
+        self.waiting.append((number, answer, outputs))
 
     def collect(self) -> list[Array | bytes]:
-        number, answer, _inputs, outputs = self.waiting.popleft()
+        number, answer, outputs = self.waiting.popleft()
         try:
             self._queue.collect()
             return answer(outputs)
         except FAILURES as error:
             raise with_number(number, error) from None
-
-    def close(self) -> None:
-        self._queue.close()
 
 
 def with_progress(

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import math
+from collections import deque
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_int, c_size_t, c_void_p
 from types import SimpleNamespace
@@ -54,7 +55,9 @@ class Queue(_runtime.Handle):
         borrow: bool,
     ) -> None:
         library = _library()
-        super().__init__(library.rs_queue_destroy, modules)
+        self._in_flight: deque[Sequence[Array]] = deque()  # kept alive for the runtime's threads
+        self._destroy = library.rs_queue_destroy
+        super().__init__(self._destroy, modules)
         handles = (c_void_p * len(modules))(*(module.pointer for module in modules))
         pointers = _runtime.pointers_to(shared)
         options = _Options(ctypes.sizeof(_Options), streams, threads, pointers, len(shared), borrow)
@@ -63,12 +66,22 @@ class Queue(_runtime.Handle):
         self.capacity: int = library.rs_queue_capacity(self.pointer)
 
     def submit(self, operands: Sequence[Array]) -> None:
-        """The arrays must stay alive until the request is collected or the queue is closed."""
         pointers = _runtime.pointers_to(operands)
-        _runtime.check(_library().rs_queue_submit(self.pointer, pointers, len(pointers)))
+        self._in_flight.append(operands)
+        if status := _library().rs_queue_submit(self.pointer, pointers, len(pointers)):
+            self._in_flight.pop()
+            _runtime.check(status)
 
     def collect(self) -> None:
-        _runtime.check(_library().rs_queue_collect(self.pointer))
+        status = _library().rs_queue_collect(self.pointer)
+        self._in_flight.popleft()
+        _runtime.check(status)
+
+    def close(self) -> None:
+        """Unlike the finalizer, this stops the runtime's threads even while Python exits."""
+        self._destroy(self.pointer)
+        self.pointer.value = None
+        super().close()
 
 
 class Pinned(_runtime.Handle):

@@ -172,13 +172,17 @@ class Handle:
 
     def __init__(self, destroy: Callable[[c_void_p], None], parent: object) -> None:
         self.pointer = c_void_p()
-        self.close = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
+        self._finalizer = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
         # At exit a daemon thread may still be in a call.
-        self.close.atexit = False
+        self._finalizer.atexit = False
+
+    def close(self) -> None:
+        self._finalizer()
 
 
 def _destroy(destroy: Callable[[c_void_p], None], pointer: c_void_p, _parent: object) -> None:
     destroy(pointer)
+    pointer.value = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import gc
 import itertools
 import os
+import sys
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,7 @@ import ringsmith as rs
 
 SHARED = 50_000  # a row long enough for several threads
 SEVERAL_SLOTS = 600_000
+HUGE = 2_200_000  # more than all slots hold, and so much that free() unmaps it
 
 
 def requests(count, n=4):
@@ -48,7 +51,7 @@ def test_results_keep_their_order_over_gpus_and_streams(driver: Driver):
 
 @with_driver()
 def test_a_request_may_be_larger_than_all_the_pinned_slots(driver: Driver):
-    for n in (2_200_000, 600_001):
+    for n in (HUGE, 600_001):
         kernel, key = increment(n)
         results = kernel.map(requests(4, n), key, streams=3, threads=2)
         for request, result in zip(requests(4, n), results, strict=True):
@@ -213,6 +216,30 @@ def test_a_stream_may_be_dropped_while_its_requests_are_copied(driver: Driver):
         assert (next(results) == 1).all()
         results.close()
         assert 1 <= len(driver.take_runs()) <= 6
+
+
+@with_driver()
+def test_the_garbage_collector_ends_a_stream_before_it_frees_the_requests(driver: Driver):
+    kernel, key = increment()
+    request, waits = kernel.pinned(key.shape), []
+    request.fill(0)
+    weakref.finalize(request.base.memory, lambda: waits.extend(driver.take("wait")))
+    cycle = [kernel.map([request] * 9, key, streams=3)]
+    cycle.append(cycle)
+    next(cycle[0])
+    driver.take()
+    del request, cycle
+    gc.collect()
+    assert len(set(waits)) == 3
+
+
+@with_driver(keeps_objects=True)
+def test_python_may_exit_while_requests_are_copied(driver: Driver):
+    kernel, key = increment(HUGE)
+    results = kernel.map([key.copy() for _ in range(16)], key, streams=16, threads=2)
+    sys.modules["__main__"].unfinished = results
+    assert next(results)[0, 0] == 1
+    assert driver.take_runs()
 
 
 @with_driver()
