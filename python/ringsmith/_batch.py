@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from ringsmith import _operands, _runtime
 from ringsmith._errors import DeviceError, Error, InputError
 from ringsmith._inputs import Input, Prepared
@@ -64,11 +62,6 @@ class Batch:
 def check_requests(requests: object) -> None:
     if not isinstance(requests, Iterable) or isinstance(requests, str | bytes | os.PathLike):
         raise InputError(f"requests must be an iterable of them, not {type(requests).__name__}")
-
-
-def are_at_rest(requests: object) -> bool:
-    """Whether reading them runs none of the caller's code, which could reuse an array."""
-    return type(requests) in {list, tuple, np.ndarray}
 
 
 def given_count(requests: object, shared_count: int, input_count: int) -> int:

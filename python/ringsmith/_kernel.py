@@ -62,7 +62,7 @@ class Kernel:
         gpus: Sequence[int] = (0,),
         streams: int = _map.DEFAULT_STREAMS,
         threads: int | None = None,
-        borrow: bool = False,
+        borrow: bool | None = None,
         progress: bool = True,
     ) -> Iterator[Any]:
         """Yield `self(*request, *shared)` for each request, in order, with the results on the host.
@@ -72,12 +72,13 @@ class Kernel:
         gpus: the devices that take the requests in turn.
         streams: how many requests are in flight on each GPU, so that copies overlap kernels.
         threads: how many CPU threads copy a request or, on the CPU, compute it.
-        borrow: promise that a request's arrays stay as they are until its result is yielded. They
-            are then copied in the background or, if pinned, read by the GPU in place. Requests
-            in a list, a tuple or an array are always borrowed.
+        borrow: promise that a request's arrays stay as they are until its result is yielded or the
+            iterator is closed. They are then copied in the background or, if pinned, read by the
+            GPU in place. By default only a list, tuple or array of NumPy's own arrays is borrowed.
         progress: report on standard error, once the run has taken a few seconds.
         """
-        borrow = borrow or _batch.are_at_rest(requests)
+        if borrow is None:
+            borrow = _map.can_borrow(requests)
         options = _map.Options.of(
             gpus, streams, threads, borrow=borrow, needs_gpu=self._bundle.needs_gpu
         )

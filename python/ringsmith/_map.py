@@ -48,6 +48,15 @@ class Options:
         )
 
 
+def can_borrow(requests: object, depth: int = 2) -> bool:
+    """Whether they are arrays that stay, and that are read without any of the caller's code."""
+    if type(requests) is np.ndarray:
+        return requests.dtype != object and _queue.lasts_while_held(requests)
+    if type(requests) is list or type(requests) is tuple:
+        return depth > 0 and all(can_borrow(each, depth - 1) for each in requests)
+    return False
+
+
 def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Array | bytes]]:
     """A failure comes at its request's turn, after the results of all that came before it."""
     requests = iter(batch)

@@ -79,8 +79,8 @@ class Queue(_runtime.Handle):
 
     def close(self) -> None:
         """Unlike the finalizer, this stops the runtime's threads even while Python exits."""
-        self._destroy(self.pointer)
-        self.pointer.value = None
+        pointer, self.pointer.value = self.pointer.value, None  # first: an interrupt may follow
+        self._destroy(pointer)
         super().close()
 
 
@@ -116,6 +116,13 @@ class PinnedArrays:
         if not self._spares:
             return np.empty(shape, word)
         return _array(self._spares.pop(), shape, word, self._spares)
+
+
+def lasts_while_held(array: Array) -> bool:
+    """Not so an array over a buffer such as an `mmap`, which its owner may close."""
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array.flags.owndata or isinstance(array.base, _Lease)
 
 
 def pinned_array(module: Module, shape: tuple[int, ...], word: np.dtype[Any]) -> Array:

@@ -153,7 +153,7 @@ typedef struct rs_queue_options {
   const void *const *shared;
   size_t shared_count;
   // If not 0, the caller leaves a request's inputs alone until it is collected. For a GPU they are
-  // then checked and copied in the background, and pinned ones are not copied on the host. An
+  // then checked and copied in the background, pinned ones are not copied on the host, and an
   // unreduced residue fails the request when it is collected.
   int borrows_inputs;
 } rs_queue_options;

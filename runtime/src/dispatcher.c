@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 _Static_assert(RS_CREW_BAYS == 2, "the relay allows one unsent slot beside the one being taken");
 
@@ -17,7 +16,6 @@ struct load {
 struct rs_dispatcher {
   struct rs_crew *crew;
   bool has_thread;
-  pid_t process; // the one that has it
   struct load loads[RS_CREW_BAYS];
   size_t begun_loads, ended_loads;
   struct rs_cursor cursor; // in the first dispatch whose loads have not all been begun
@@ -90,7 +88,6 @@ rs_status rs_dispatcher_create(const rs_bundle *bundle, size_t capacity, size_t 
   if (!dispatcher)
     return RS_FAIL_HOST_MEMORY();
   dispatcher->has_thread = threads > 1;
-  dispatcher->process = getpid();
   dispatcher->capacity = capacity;
   const struct rs_errand errand = {.step = advance, .context = dispatcher};
   const rs_status status = rs_crew_create(bundle, threads, &errand, &dispatcher->crew);
@@ -111,14 +108,7 @@ struct rs_crew *rs_dispatcher_crew(const struct rs_dispatcher *dispatcher) {
   return dispatcher->crew;
 }
 
-static rs_status check_process(const struct rs_dispatcher *dispatcher) {
-  return dispatcher->process == getpid()
-             ? RS_OK
-             : RS_FAIL(RS_DEVICE_ERROR, "a forked process cannot use its parent's queue on a GPU");
-}
-
-rs_status rs_dispatcher_add(struct rs_dispatcher *dispatcher, struct rs_dispatch *dispatch) {
-  RS_TRY(check_process(dispatcher));
+void rs_dispatcher_add(struct rs_dispatcher *dispatcher, struct rs_dispatch *dispatch) {
   dispatch->status = RS_OK;
   atomic_store(&dispatch->stage, RS_STAGE_WAITING);
   dispatcher->dispatches[atomic_load(&dispatcher->added_count) % dispatcher->capacity] = dispatch;
@@ -128,12 +118,10 @@ rs_status rs_dispatcher_add(struct rs_dispatcher *dispatcher, struct rs_dispatch
   else
     while (advance(dispatcher))
       rs_crew_help(dispatcher->crew);
-  return RS_OK;
 }
 
 rs_status rs_dispatcher_await(struct rs_dispatcher *dispatcher, const struct rs_dispatch *dispatch,
                               enum rs_stage stage) {
-  RS_TRY(check_process(dispatcher));
   while (atomic_load(&dispatch->stage) < stage)
     rs_crew_help(dispatcher->crew);
   if (atomic_load(&dispatch->stage) < RS_STAGE_OVER || dispatch->status == RS_OK)

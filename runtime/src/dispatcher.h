@@ -34,7 +34,7 @@ rs_status rs_dispatcher_create(const rs_bundle *bundle, size_t capacity, size_t 
 void rs_dispatcher_destroy(struct rs_dispatcher *dispatcher);
 struct rs_crew *rs_dispatcher_crew(const struct rs_dispatcher *dispatcher);
 
-rs_status rs_dispatcher_add(struct rs_dispatcher *dispatcher, struct rs_dispatch *dispatch);
+void rs_dispatcher_add(struct rs_dispatcher *dispatcher, struct rs_dispatch *dispatch);
 // Helps until the dispatch has come so far. If that fails it is over, but copies may be under way.
 rs_status rs_dispatcher_await(struct rs_dispatcher *dispatcher, const struct rs_dispatch *dispatch,
                               enum rs_stage stage);

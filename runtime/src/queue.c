@@ -5,6 +5,8 @@
 #include "dispatcher.h"
 #include "residues.h"
 
+#include <unistd.h>
+
 enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
 // Waking a thread takes about as long as copying this much.
 enum { BYTES_FOR_A_THREAD = 256 * 1024 };
@@ -21,6 +23,7 @@ struct lane {
 
 struct rs_queue {
   const rs_bundle *bundle;
+  pid_t process;
   size_t module_count;
   size_t private_count;             // the inputs that each request brings
   struct rs_dispatcher *dispatcher; // on a GPU
@@ -169,6 +172,7 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
   if (!queue)
     return RS_FAIL_HOST_MEMORY();
   queue->bundle = modules[0]->bundle;
+  queue->process = getpid();
   queue->module_count = module_count;
   queue->private_count = queue->bundle->input_count - options->shared_count;
   queue->lane_count = lane_count;
@@ -200,6 +204,13 @@ void rs_queue_destroy(rs_queue *queue) {
 
 size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
 
+// Neither the driver nor the dispatcher's thread survives a fork.
+static rs_status check_process(const rs_queue *queue) {
+  if (queue->dispatcher && queue->process != getpid())
+    return RS_FAIL(RS_DEVICE_ERROR, "a forked process cannot use its parent's queue on a GPU");
+  return RS_OK;
+}
+
 static struct rs_span whole(const rs_queue *queue, size_t operand, void *to, const void *from) {
   return (struct rs_span){
       .operand = operand, .from = from, .end = queue->bundle->operands[operand].bytes, .to = to};
@@ -213,7 +224,7 @@ static rs_status run_on_host(const rs_queue *queue, const struct lane *lane) {
 }
 
 static rs_status start_on_gpu(const rs_queue *queue, struct lane *lane) {
-  RS_TRY(rs_dispatcher_add(queue->dispatcher, &lane->dispatch));
+  rs_dispatcher_add(queue->dispatcher, &lane->dispatch);
   return lane->dispatch.route.borrows
              ? RS_OK
              : rs_dispatcher_await(queue->dispatcher, &lane->dispatch, RS_STAGE_READ);
@@ -222,6 +233,7 @@ static rs_status start_on_gpu(const rs_queue *queue, struct lane *lane) {
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) {
   RS_REQUIRE(queue);
   RS_REQUIRE(operands);
+  RS_TRY(check_process(queue));
   const rs_bundle *bundle = queue->bundle;
   const size_t shared_count = bundle->input_count - queue->private_count;
   if (count != bundle->operand_count - shared_count)
@@ -257,6 +269,7 @@ static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
 
 rs_status rs_queue_collect(rs_queue *queue) {
   RS_REQUIRE(queue);
+  RS_TRY(check_process(queue));
   if (queue->waiting_count == 0)
     return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is empty");
   const struct lane *lane = &queue->lanes[queue->oldest];

@@ -52,6 +52,11 @@ def test_large_requests_are_copied_and_checked_whole(target, storage):
     moduli = np.array(ring.moduli, np.uint64)[:, None]
     for (a, b), result in zip(requests, kernel.map(requests, threads=2), strict=True):
         assert_equal(result.astype(np.uint64), (a + b) % moduli)
+    pinned = kernel.pinned((2, *ring.shape))
+    pinned[...] = inputs[:2]
+    for borrow in (False, True):
+        for result in kernel.map([tuple(pinned), (inputs[1], pinned[0])] * 4, borrow=borrow):
+            assert_equal(result.astype(np.uint64), (inputs[0] + inputs[1]) % moduli)
     inputs[1][-1, -1] = moduli[-1, 0]
     with pytest.raises(rs.InputError, match=r"request 0: input 1 .*\[36, 65535\]"):
         next(kernel.map(requests))

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #if MOCK_VERSION < 12000
 #undef cuGraphAddKernelNode
@@ -65,6 +66,7 @@ struct CUgraphExec_st {
   struct CUgraph_st graph;
 };
 
+static pid_t process; // As with the real driver, a child of it can do nothing.
 static _Thread_local CUcontext contexts[8];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local int lock_depth;
@@ -103,7 +105,10 @@ CUresult mock_destroy(void *object) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuInit(unsigned flags) { return mock_device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE; }
+CUresult cuInit(unsigned flags) {
+  process = getpid();
+  return mock_device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
 
 CUresult cuDriverGetVersion(int *version) {
   *version = MOCK_VERSION;
@@ -154,7 +159,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 
 CUresult cuCtxGetCurrent(CUcontext *context) {
   *context = contexts[mock_context_depth];
-  return CUDA_SUCCESS;
+  return process == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuCtxGetDevice(CUdevice *device) {

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import mmap
 import os
 import sys
 import weakref
@@ -12,6 +13,7 @@ import pytest
 from mock_driver import Driver, increment_plan, with_driver
 
 import ringsmith as rs
+from ringsmith import _queue
 
 SHARED = 50_000  # a row long enough for several threads
 SEVERAL_SLOTS = 600_000
@@ -197,15 +199,66 @@ def test_borrowed_requests_are_copied_whole_in_the_background(driver: Driver):
 
 
 @with_driver()
-def test_a_list_of_requests_is_borrowed(driver: Driver):
+def test_a_list_of_arrays_is_borrowed_unless_that_is_declined(driver: Driver):
     kernel, key = increment(8)
     request = kernel.pinned((2, 8))
-    request[...] = 0
-    results = kernel.map([request] * 2, key)
-    next(results)
-    request[...] = 5  # The mock copies late, so this shows that no copy was made on the host.
-    assert [result[0, 0] for result in results] == [6]
+    for options, second in [({}, 6), ({"borrow": False}, 1)]:
+        request[...] = 0
+        results = kernel.map([request] * 2, key, **options)
+        next(results)
+        request[...] = 5  # The mock copies late, so this shows if a copy was made on the host.
+        assert [result[0, 0] for result in results] == [second]
     assert driver.take_runs()
+
+
+class Stored:
+    def __init__(self, value, buffer):
+        self.value, self.buffer = value, buffer
+
+    def __array__(self, **_):
+        self.buffer[...] = self.value
+        return self.buffer
+
+
+@with_driver()
+def test_a_list_whose_elements_load_into_one_buffer_is_not_borrowed(driver: Driver):
+    kernel, key = increment(8)
+    buffer = kernel.pinned((2, 8))
+
+    stored = [Stored(i, buffer) for i in range(8)]
+    for given, shared in [(stored, [key]), ([(each, key) for each in stored], [])]:
+        assert [result[0, 0] for result in kernel.map(given, *shared)] == list(range(1, 9))
+    assert len(driver.take_runs()) == 16
+
+
+@with_driver()
+def test_a_mapping_may_be_closed_after_any_result(driver: Driver):
+    kernel, key = increment(HUGE)
+    with mmap.mmap(-1, 8 * key.nbytes) as mapping:
+        given = np.ndarray((8, *key.shape), key.dtype, mapping)
+        results = kernel.map(given, key, streams=8, threads=2)
+        next(results)
+    assert [result[-1, -1] for result in results] == [1] * 7
+    assert len(driver.take_runs()) == 8
+
+
+@with_driver()
+def test_an_interrupt_while_a_queue_ends_does_not_end_it_twice(driver: Driver):
+    kernel, key = increment()
+    queue = _queue.Queue([kernel._module()], [key], 2, 1, borrow=False)
+    destroy = queue._destroy
+
+    def interrupted(pointer):
+        destroy(pointer)
+        raise KeyboardInterrupt
+
+    queue._destroy = interrupted
+    with pytest.raises(KeyboardInterrupt):
+        queue.close()
+    objects = driver["live_objects"]
+    del queue
+    gc.collect()
+    assert driver["live_objects"] == objects
 
 
 @with_driver()
@@ -257,7 +310,7 @@ def test_a_launch_that_fails_in_the_background_fails_its_request(driver: Driver)
 @with_driver()
 def test_a_forked_process_cannot_go_on_with_a_stream(driver: Driver):
     kernel, key = increment(SHARED)
-    results = kernel.map([key] * 9, key, streams=1, threads=3)
+    results = kernel.map([key] * 9, key, threads=3)
     next(results)
     child = os.fork()
     if child == 0:

@@ -111,8 +111,6 @@ class Program(Kernel):
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
 
-        if _batch.are_at_rest(requests):
-            options["borrow"] = True
         fixed = [*loaded._keys.values(), *self._constants]
         trailing = [*(argument.on_host() for argument in common), *(r.numpy() for r in fixed)]
         return (
