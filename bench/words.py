@@ -142,7 +142,9 @@ def _fold(product: flint.fmpz_poly, index: int) -> flint.fmpz_poly:
 
 def _measure(case: Case, kernel: rs.Kernel, threads: Sequence[int]) -> Iterator[runner.Row]:
     inputs = _timing.random_inputs(kernel)
-    kinds = (rs.Integers(64, signed=facts["signed"]) for facts in kernel.description["inputs"])
+    kinds = (
+        rs.Integers(each["bits"], signed=each["signed"]) for each in kernel.description["inputs"]
+    )
     numbers = [np.array(kind.unpack(x), object) for kind, x in zip(kinds, inputs, strict=True)]
     result, peer = case.solve(*numbers)
     peer_us = 1e6 * min(timeit.repeat(peer, number=1, repeat=9)) if peer else None

@@ -52,8 +52,9 @@ def check(target, function, types, schedule=None):
             results, expected = [results], [expected]
         for i, (words, values) in enumerate(zip(results, expected, strict=True)):
             assert_equal(words, to_words(values, 64 * words.shape[-1]), f"result {i}")
-            facts = kernel.description["outputs"][i]
-            rs.Integers(facts["bits"], signed=facts["signed"]).array(*words.shape[:-1]).pack(values)
+            facts, kind = kernel.description["outputs"][i], rs.Integers.of_result(kernel, i)
+            assert (kind.bits, kind.signed) == (facts["bits"], facts["signed"])
+            assert_equal(kind.pack(values), words)
     return kernel
 
 
@@ -63,6 +64,10 @@ def signed(bits, *axes):
 
 def unsigned(bits, *axes):
     return rs.Integers(bits).array(*axes)
+
+
+def test_a_sum_with_no_axis_takes_them_all(target):
+    check(target, lambda a: (a.sum(), a[0].sum(), a.sum(0)), [signed(70, 3, 2)])
 
 
 @pytest.mark.parametrize("bits", [1, 64, 300, 2049, 33_000])

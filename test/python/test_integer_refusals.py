@@ -89,6 +89,20 @@ def test_an_integer_out_of_range_is_refused(kind, inside, outside):
                 call(np.array(words, np.uint64))
 
 
+def test_a_result_is_unpacked_by_its_own_type(mac):
+    kind = rs.Integers(32).array(2)
+    kernel = rs.compile(lambda a, b: (a - b, a * b, a.sum() % 7), [kind] * 2, target="cpu")
+    results = kernel(kind.pack([1, 2**31]), kind.pack([2, 4]))
+    unpacked = [rs.Integers.of_result(kernel, i).unpack(words) for i, words in enumerate(results)]
+    assert unpacked == [[-1, 2**31 - 4], [2, 2**33], (1 + 2**31) % 7]
+    for words in results[:2]:
+        with pytest.raises(rs.InputError, match=r"outside the range of Integers\(32\).*of_result"):
+            kind.unpack(words)
+    for arguments, cause in [([kernel, 3], "from 0 to 2"), ([mac], "residues"), ([kind], "kernel")]:
+        with pytest.raises(rs.ParameterError, match=cause):
+            rs.Integers.of_result(*arguments)
+
+
 def test_words_of_any_type_and_place_are_taken():
     kernel = rs.compile(lambda x: x * 2, [rs.Integers(8, signed=True).array(2)], target="cpu")
     for words in ([[-3], [4]], np.array([[-3], [4]], np.int8), kernel.upload([[-3], [4]])):

@@ -23,4 +23,4 @@ def test_the_search_tries_each_product_and_then_the_depths_of_a_winning_karatsub
 def test_a_tuned_product_is_right():
     kernel = rs.tune("bigint.multiply", budget=3, progress=False, **OPTIONS)
     kind, x = rs.Integers(3000), 3**1800
-    assert kind.unpack(kernel(kind.pack(x), kind.pack(x))) == x * x
+    assert rs.Integers.of_result(kernel).unpack(kernel(kind.pack(x), kind.pack(x))) == x * x

@@ -12,6 +12,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._errors import InputError, ParameterError
+from ringsmith._kernel import Kernel
 from ringsmith._ring import integers
 from ringsmith._wide.widths import Width
 
@@ -78,20 +79,33 @@ class Integers:
             numbers = list(map(operator.index, array.flat))
         except TypeError as error:
             raise InputError(f"only integers can be packed: {error}") from None
-        if min(numbers) not in self._range or max(numbers) not in self._range:
-            raise InputError(f"an integer is outside the range of {self._over(())!r}")
+        self._require_range(numbers)
         size = 8 * self.shape[-1]
         data = bytearray().join(x.to_bytes(size, "little", signed=self.signed) for x in numbers)
         return np.frombuffer(data, np.uint64).reshape(self.shape)
 
     def unpack(self, words: npt.ArrayLike) -> Any:  # noqa: ANN401
-        """The integer, or the nested lists of them, in words with this type's sign and any axes."""
+        """The integer of this type's range, or the nested lists of them, in words with any axes."""
         array = np.asarray(words)
         if array.dtype != np.uint64 or array.ndim == 0 or array.size == 0:
             raise InputError("integers are unpacked from an array of uint64, with words last")
         rows = array.reshape(-1, array.shape[-1])
         numbers = [int.from_bytes(row.tobytes(), "little", signed=self.signed) for row in rows]
+        self._require_range(numbers, "; a kernel's result has its own, Integers.of_result(kernel)")
         return np.array(numbers, dtype=object).reshape(array.shape[:-1]).tolist()
+
+    @staticmethod
+    def of_result(kernel: Kernel, index: SupportsIndex = 0) -> Integers:
+        """The type of one of a kernel's results."""
+        if not isinstance(kernel, Kernel):
+            raise ParameterError(f"of_result takes a kernel, not {type(kernel).__name__}")
+        outputs = kernel._bundle.outputs
+        output = outputs[number(index, "a result's index", least=0, most=len(outputs) - 1)]
+        if output.integers is None:
+            raise ParameterError("the kernel's results are residues, not integers")
+        signed = output.integers.start < 0
+        bits = output.integers[-1].bit_length() + signed
+        return Integers(max(bits, 1), signed=signed).array(*output.shape[:-1])
 
     @staticmethod
     def _of(width: Width, axes: tuple[int, ...]) -> Integers:
@@ -105,6 +119,10 @@ class Integers:
     def _range(self) -> range:
         top = 1 << self._width.magnitude
         return range(-top if self.signed else 0, self.below or top)
+
+    def _require_range(self, numbers: list[int], advice: str = "") -> None:
+        if min(numbers) not in self._range or max(numbers) not in self._range:
+            raise InputError(f"an integer is outside the range of {self._over(())!r}{advice}")
 
     def _over(self, axes: tuple[int, ...]) -> Integers:
         array = copy.copy(self)

@@ -107,8 +107,10 @@ class Int:
     def __getitem__(self, key: Key | tuple[Key, ...]) -> Int:
         return self._view(views.indexed(self.type.axes, key if isinstance(key, tuple) else (key,)))
 
-    def sum(self, axis: int = 0) -> Int:
-        """Add up along an axis. Unlike Python's `sum`, this is not unrolled."""
+    def sum(self, axis: int | None = None) -> Int:
+        """Add up along an axis, or along all. Unlike Python's `sum`, this is not unrolled."""
+        if axis is None:
+            return self.sum(0).sum() if self.type.axes else self
         axes = list(self.type.axes)
         position = views.position(axis, len(axes))
         width = self._width.summed(axes.pop(position))
