@@ -11,6 +11,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+import gmpy2
 import numpy as np
 import pytest
 import seal
@@ -124,8 +125,8 @@ def test_values_of_any_size_and_type(client: rs.Client) -> None:
     values = [1e15, -1e15, 3, 2**50]
     assert client.decrypt(client.encrypt(values))[:4] == pytest.approx(values, abs=10)
     exact = BFV.client(insecure=True)
-    integers: Any = [-1, 2**70, np.uint64(2**64 - 1), 3.0]
-    assert exact.decrypt(exact.encrypt(integers))[:4].tolist() == [int(v) % 193 for v in integers]
+    integers: Any = [-1, 2**70, np.uint64(2**64 - 1), 3.0, gmpy2.mpz(3) ** 99]
+    assert exact.decrypt(exact.encrypt(integers))[:5].tolist() == [int(v) % 193 for v in integers]
     rows = np.arange(32, dtype=np.uint8).reshape(2, 16)
     assert exact.decrypt(exact.encrypt(rows)).tolist() == list(range(32))
 
@@ -325,3 +326,27 @@ def test_the_command_line_runs_a_program_on_arrays(
     assert "one too many" in ringsmith(line.format("key1.npy key1.npy")).refused()
     with pytest.raises(rs.InputError, match="has shape"):
         rs.Ciphertext.from_residues(program.results[0], np.load("x.npy"))
+
+
+def test_bare_residues_keep_their_imaginary_parts(client: rs.Client, tmp_path: Path) -> None:
+    add = rs.compile(lambda x, w: x + w, [CKKS.ciphertext(), CKKS.plaintext()], target="cpu")
+    imaginary = client.encrypt([1j, 2j]).residues
+    np.save(tmp_path / "w.npy", CKKS.encode([1j, 2j]).residues)
+    for result in (
+        rs.Ciphertext.from_residues(CKKS.ciphertext(), imaginary),
+        add(imaginary, 0),
+        add(client.encrypt(0), tmp_path / "w.npy"),
+    ):
+        assert client.decrypt(result)[:2] == pytest.approx([1j, 2j], abs=1e-6)
+    assert client.decrypt(add(client.encrypt(1), 0)).dtype == np.float64
+
+
+def test_a_row_of_values_is_not_taken_for_residues() -> None:
+    scale = rs.compile(lambda x, w: x * w, [BFV.ciphertext(), BFV.plaintext()], target="cpu")
+    with pytest.raises(rs.InputError, match="must be a flat list"):
+        scale(BFV.client(insecure=True).encrypt(1), np.arange(32)[np.newaxis])
+
+
+def test_a_poly1d_is_not_evaluated_backwards() -> None:
+    with pytest.raises(rs.CompileError, match="constant term last"):
+        rs.compile(lambda x: x.polynomial(np.poly1d([3, 1])), [CKKS.ciphertext()], target="cpu")

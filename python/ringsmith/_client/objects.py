@@ -57,7 +57,7 @@ class _Value(Stored):
         self.context = kind.context
         self._resident = Resident(words)
         self._owner = owner  # a random name for the secret key
-        self._is_complex = is_complex
+        self._is_complex = is_complex  # or not known to be real
 
     @property
     def residues(self) -> Words | DeviceArray:
@@ -87,10 +87,13 @@ class Ciphertext(_Value):
 
     @classmethod
     def from_residues(cls, kind: Type, residues: npt.ArrayLike) -> Ciphertext:
-        """The ciphertext of a type with these words, such as an exported program's output."""
+        """The ciphertext of a type with these words, such as an exported program's output.
+
+        Words do not say whether their slots are real, so in CKKS it decrypts to complex numbers.
+        """
         if not isinstance(kind, Type) or kind.parts == 1:
             raise InputError(f"from_residues takes the type of a ciphertext, not {kind!r}")
-        return cls(kind, checked_residues(residues, kind._ring, "the array"))
+        return cls(kind, checked_residues(residues, kind._ring, "the array"), is_complex=True)
 
     def __bool__(self) -> NoReturn:
         with _locations.at_caller():

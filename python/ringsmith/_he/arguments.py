@@ -51,6 +51,9 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         data, name = storage.read(given, name)
         if _inputs.is_npy(data):
             given = _inputs.read_npy(data, name)
+            if plain and _are_residues(given, wanted):
+                words = storage.checked_residues(given, wanted._ring, name)
+                given = Plaintext(wanted, words, is_complex=True)
         elif not _seal_files.is_seal(data):
             given = kind._parse(data, name)
         elif plain:
@@ -61,8 +64,6 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         require_context(wanted.context, given.context, name, "the program")
         _require_type(given.type, wanted, name)
         return Argument(given, seal)
-    if plain and _are_residues(given, wanted):
-        return Argument(Plaintext(wanted, storage.checked_residues(given, wanted._ring, name)))
     if plain:
         return Argument(Plaintext._encode(wanted, given))
     if len(getattr(given, "shape", ())) != len(wanted._ring.shape):
@@ -140,7 +141,7 @@ def _seal_ciphertext(
         raise InputError(f"{name} is not in {FORMS[form]} form, as SEAL's are from version 4.1")
     parts, limbs, _ = file.residues.shape
     kind = Type(context, limbs, parts, file.scale, file.correction_factor)
-    return Ciphertext(kind, file.residues), file
+    return Ciphertext(kind, file.residues, is_complex=True), file
 
 
 def _seal_plaintext(data: bytes, name: str, wanted: Type) -> Plaintext:
@@ -152,7 +153,8 @@ def _seal_plaintext(data: bytes, name: str, wanted: Type) -> Plaintext:
     if file.is_ntt != (context.scheme == "ckks"):
         raise InputError(f"{name} is not in the form that SEAL's encoder gives a plaintext")
     if file.is_ntt:
-        return Plaintext(Type(context, len(file.residues), 1, file.scale), file.residues)
+        kind = Type(context, len(file.residues), 1, file.scale)
+        return Plaintext(kind, file.residues, is_complex=True)
     coefficients = np.pad(file.residues, (0, context.n - len(file.residues)))
     return Plaintext(wanted, encoding.signed(context, coefficients))
 

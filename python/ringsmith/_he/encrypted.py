@@ -138,6 +138,8 @@ class Encrypted:
 
     def polynomial(self, coefficients: npt.ArrayLike) -> Encrypted:
         """c0 + c1 x + c2 x^2 + ... in each slot, at depth ceil(log2(degree + 1))."""
+        if isinstance(coefficients, np.poly1d):
+            raise CompileError("a poly1d has its constant term last, so pass its coeffs[::-1]")
         values = self._values(coefficients)
         if values.ndim != 1:
             raise CompileError("the coefficients must be a flat list, the constant term first")

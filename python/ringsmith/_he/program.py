@@ -158,7 +158,9 @@ class Program(Kernel):
         """What makes the results of a call out of the kernel's outputs."""
         values = [argument.value for argument in given if argument.value is not None]
         owner = arguments.owner([*values, keys])
-        is_complex = self._has_complex_constants or any(value._is_complex for value in values)
+        is_complex = self._has_complex_constants or any(
+            argument.value is None or argument.value._is_complex for argument in given
+        )
         seal = self._first_ciphertext(given).seal
 
         def answer(outputs: Sequence[Any]) -> Results:

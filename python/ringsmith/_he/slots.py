@@ -1,5 +1,6 @@
 """Turns what a user gives into an array with a number for each slot."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def numbers(context: Context, values: object) -> Slots:
         raise InputError(f"the values are not an array of numbers: {error}") from None
     if array.dtype.kind == "O":
         for item in array.flat:
-            if not isinstance(item, int | float | complex | np.number | np.bool_):
+            if not isinstance(item, Real | complex | np.number | np.bool_):
                 raise InputError(f"the values must be numbers, not {type(item).__name__}")
     elif array.dtype.kind not in "biufc":
         raise InputError(f"the values must be numbers, not {type(values).__name__}")
