@@ -25,11 +25,14 @@ from ringsmith._loading import load
 from ringsmith._poly import Poly, automorphism, intt, ntt, stack
 from ringsmith._ring import Ring, primes
 from ringsmith._split import split
+from ringsmith._version import VERSION as _VERSION
 from ringsmith._wide.cmnt import CMNT
 from ringsmith._wide.fv import CyclotomicFV
 from ringsmith._wide.heaan import HEAAN
 from ringsmith._wide.integers import Integers
 from ringsmith._wide.values import Int
+
+__version__ = _VERSION
 
 __all__ = [
     "BFV",

@@ -20,7 +20,7 @@ from ringsmith import (
     _streams,
 )
 from ringsmith._arrays import DeviceArray
-from ringsmith._errors import InputError
+from ringsmith._errors import InputError, ParameterError
 from ringsmith._executor import Executor, Site
 from ringsmith._files import PathName
 from ringsmith._inputs import Input
@@ -33,6 +33,8 @@ class Kernel:
     """What `compile` and `load` return. Any number of threads may call it at once."""
 
     def __init__(self, bundle: bytes) -> None:
+        if not isinstance(bundle, bytes):
+            raise ParameterError("a kernel comes from ringsmith.compile or ringsmith.load")
         self._bytes = bundle
         self._bundle = _runtime.Bundle(bundle)
         self._executor = Executor(self._bundle)

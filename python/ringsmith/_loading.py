@@ -7,8 +7,11 @@ from ringsmith._he.program import Program
 from ringsmith._kernel import Kernel
 
 
-def load(path: PathName) -> Kernel:
-    """Open a bundle. It holds machine code, so call only one that you trust."""
+def load(path: PathName | bytes) -> Kernel:
+    """Open a bundle, or its bytes. It holds machine code, so call only one that you trust."""
+    if isinstance(path, bytes | bytearray | memoryview):
+        _files.check_size("the bundle", len(data := bytes(path)), _limits.BUNDLE_BYTES)
+        return opened(data)
     data = _files.read_binary(path, _limits.BUNDLE_BYTES)
     try:
         return opened(data)

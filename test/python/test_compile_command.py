@@ -37,6 +37,12 @@ def raising(a):
 
 def exiting(a):
     raise SystemExit(0)
+
+def for_a_checker(a: Poly, b: Annotated[Poly, ring.eval]) -> Sequence[Poly]:
+    return rs.ntt(a) * b
+
+def misspelt(a: Rink):
+    return a
 """
 SMALL = "--n 16 --moduli 97"
 
@@ -48,6 +54,9 @@ def _programs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     Path("neighbour.py").write_text("FACTOR = 5\n")
     Path("unparsable.py").write_text("\ndef f(a:\n")
     Path("bad_ring.py").write_text("import ringsmith as rs\nring = rs.Ring(16, [33])\n")
+    Path("compiled.py").write_text(
+        "import ringsmith as rs\nk = rs.compile('poly.ntt', n=16, bits=[30])\n"
+    )
     Path("bad_import.py").write_text("import json\njson.loads('')\n")
 
 
@@ -108,6 +117,7 @@ def test_bgv_is_in_evaluation_form_unless_told_otherwise() -> None:
         (f"plain {SMALL}", "(%arg0: !poly.coeff<#ring>, %arg1: !poly.coeff<#ring>)"),
         (f"plain {SMALL} --form eval", "(%arg0: !poly.eval<#ring>, %arg1: !poly.eval<#ring>)"),
         (f"partly_typed {SMALL}", "(%arg0: !poly.coeff<#ring>, %arg1: !poly.eval<#ring>)"),
+        (f"for_a_checker {SMALL}", "(%arg0: !poly.coeff<#ring>, %arg1: !poly.eval<#ring>)"),
         ("typed --batch 3", "(%arg0: !poly.eval<3x#ring>, %arg1: !poly.coeff<3x2x#ring>)"),
     ],
 )
@@ -165,6 +175,7 @@ def test_the_types_of_a_functions_parameters(line: str, signature: str) -> None:
         ("unparsable.py:f", "unparsable.py:2: SyntaxError"),
         ("bad_ring.py:f", "bad_ring.py:2: modulus 33 is not prime"),
         ("bad_import.py:f", "bad_import.py:2: JSONDecodeError"),
+        ("compiled.py:k", "compiled.py:k is compiled already"),
         ("neighbour.py:FACTOR", "no function named 'FACTOR'"),
     ],
 )
@@ -182,6 +193,7 @@ def test_a_refusal_names_the_cause_and_keeps_the_old_bundle(
         (f"mixed {SMALL}", "mine.py:19: cannot add polynomials in coefficient form and evaluation"),
         (f"raising {SMALL}", "mine.py:22: ValueError: two lines"),
         (f"exiting {SMALL}", "mine.py:25: SystemExit"),
+        (f"misspelt {SMALL}", "mine.py:misspelt: cannot evaluate the annotation of a: name 'Rink'"),
         (f"typed {SMALL}", "mine.py:typed states its own types, so --n is not used"),
     ],
 )

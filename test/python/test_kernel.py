@@ -31,7 +31,8 @@ def test_a_saved_or_pickled_kernel_computes_the_same(
 ) -> None:
     a, b = fill(ring, seed=0), fill(ring, seed=1)
     mac.save(tmp_path / "mâc 1.rsk")
-    for kernel in (mac, rs.load(tmp_path / "mâc 1.rsk"), pickle.loads(pickle.dumps(mac))):
+    loaded = map(rs.load, [tmp_path / "mâc 1.rsk", (tmp_path / "mâc 1.rsk").read_bytes()])
+    for kernel in (mac, *loaded, pickle.loads(pickle.dumps(mac))):
         assert_equal(kernel(a, b), expected_mac(ring, a, b))
 
 
@@ -163,6 +164,8 @@ def test_damage_anywhere_in_a_bundle_is_found(mac: rs.Kernel, tmp_path: Path) ->
 def test_a_missing_bundle(tmp_path: Path) -> None:
     with pytest.raises(rs.FileError, match=r"absent\.rsk: No such file"):
         rs.load(tmp_path / "absent.rsk")
+    with pytest.raises(rs.ParameterError, match=r"ringsmith\.load"):
+        rs.Program("absent.rsk")
 
 
 def test_a_gpu_kernel_needs_the_driver_only_when_called(ring: rs.Ring, tmp_path: Path) -> None:

@@ -27,7 +27,7 @@ def passes(ringsmith: Command, options: str) -> list[int]:
 
 
 def test_the_package_and_the_compiler_are_of_one_release(mac: rs.Kernel) -> None:
-    assert mac.description["compiler"] == f"ringsmith {VERSION}"
+    assert mac.description["compiler"] == f"ringsmith {rs.__version__}"
 
 
 def test_compile_uses_the_cache_unless_told_otherwise(ringsmith: Command) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import ringsmith
 from ringsmith import _files, _limits, _recipes, _sources
 from ringsmith._cli import parameters
 from ringsmith._compiler import Options, Source
@@ -17,6 +18,7 @@ from ringsmith._errors import CompileError, ParameterError
 from ringsmith._he.context import from_seal
 from ringsmith._he.encrypted import Encrypted
 from ringsmith._he.types import Type
+from ringsmith._kernel import Kernel
 from ringsmith._locations import user_code
 from ringsmith._parameters import NAMES, Parameters
 from ringsmith._poly import Program
@@ -64,7 +66,9 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         program = getattr(module, name, None)
         if not callable(program):
             raise CompileError(f"{file} has no function named {name!r}")
-        annotated = _annotated_types(program)
+        if isinstance(program, Kernel):
+            raise CompileError(f"{what} is compiled already; name its function, or call its save")
+        annotated = _annotated_types(what, program, module)
         if Encrypted in annotated:
             fresh = _fresh_ciphertext(what, given)
             annotated = [fresh if kind is Encrypted else kind for kind in annotated]
@@ -109,17 +113,33 @@ def _module(file: str) -> Iterator[types.ModuleType]:
         del sys.modules[_MODULE]
 
 
-def _annotated_types(program: Program) -> list[typing.Any]:
+def _annotated_types(what: str, program: Program, module: types.ModuleType) -> list[typing.Any]:
     """For each positional parameter without a default, its annotation's type, Encrypted or None."""
     with user_code():
-        signature = inspect.signature(program, eval_str=True)
+        signature = inspect.signature(program)
+    # A file may import these for its type checker alone.
+    names = {"Annotated": typing.Annotated, "rs": ringsmith, "ringsmith": ringsmith}
+    names |= {name: getattr(ringsmith, name) for name in ("Poly", "Int", "Encrypted")}
+    names |= getattr(inspect.unwrap(program), "__globals__", vars(module))
     found = []
     for parameter in signature.parameters.values():
         positional = parameter.kind in (parameter.POSITIONAL_ONLY, parameter.POSITIONAL_OR_KEYWORD)
         if positional and parameter.default is parameter.empty:
-            parts = (parameter.annotation, *typing.get_args(parameter.annotation))
+            annotation = _evaluated(parameter, names, what)
+            parts = (annotation, *typing.get_args(annotation))
             bare = Encrypted if any(part is Encrypted for part in parts) else None
             found.append(
                 next((part for part in parts if isinstance(part, Ring | Integers | Type)), bare)
             )
     return found
+
+
+def _evaluated(parameter: inspect.Parameter, names: dict[str, typing.Any], what: str) -> object:
+    if not isinstance(parameter.annotation, str):
+        return parameter.annotation
+    try:
+        return eval(parameter.annotation, names)
+    except Exception as error:
+        raise CompileError(
+            f"{what}: cannot evaluate the annotation of {parameter.name}: {error}"
+        ) from error
