@@ -51,7 +51,10 @@ class Driver:
     def take(self, *verbs: str) -> list[str]:
         """Empty the log, and give the lines that start with one of `verbs`."""
         log = (ctypes.c_char * 2**16).in_dll(self.library, "mock_log")
-        lines, log.value = log.value.decode().splitlines(), b""
+        self.library.mock_lock()  # A queue's thread may be writing to it.
+        text, log.value = log.value, b""
+        self.library.mock_unlock(None)
+        lines = text.decode().splitlines()
         return [line for line in lines if line.split()[0] in verbs]
 
     def take_runs(self) -> list[list[str]]:
