@@ -67,14 +67,25 @@ def _bare_copies(kernel: rs.Kernel, up: int, down: int) -> Iterator[Callable[[],
 def _request_us(
     results: Iterator[tuple[int, Array]], expected: Sequence[Array], seconds: float
 ) -> float:
-    """The mean time between numbered results in the steady state. The last is compared."""
+    """The mean time between numbered results in the steady state.
+
+    A stream's first results are compared, and the last of each turn.
+    """
+
+    def compare(number: int, result: Array) -> None:
+        if not np.array_equal(result, expected[number % len(expected)]):
+            raise rs.KernelError(f"result {number} differs from that of a single call")
+
+    for number, result in results:
+        if number >= _WARM_UP:
+            break
+        compare(number, result)
     for _ in range(_WARM_UP):
         next(results)
     start = time.perf_counter()
     for count, (number, result) in enumerate(results, 1):
         if (elapsed := time.perf_counter() - start) >= seconds:
-            if not np.array_equal(result, expected[number % len(expected)]):
-                raise rs.KernelError(f"result {number} differs from that of a single call")
+            compare(number, result)
             return elapsed / count * 1e6
     raise rs.KernelError("the stream ended")
 

@@ -164,6 +164,21 @@ def test_an_unreduced_residue_is_found_in_any_piece(driver: Driver):
 
 
 @with_driver()
+def test_an_unreduced_request_that_is_read_in_place_fails_at_its_turn(driver: Driver):
+    kernel, key = increment(8)
+    pinned = [kernel.pinned((2, 8)) for _ in range(9)]
+    for i, request in enumerate(pinned):
+        request[...] = i
+    pinned[5][1, 3] = 2**64 - 1
+    results = kernel.map(pinned, key, borrow=True)
+    assert [next(results)[0, 0] for _ in range(5)] == [1, 2, 3, 4, 5]
+    with pytest.raises(rs.InputError, match=r"request 5: input 0 .* \[1, 3\]"):
+        next(results)
+    assert list(results) == []
+    assert driver.take_runs()
+
+
+@with_driver()
 def test_an_unreduced_request_fails_at_its_turn_and_never_runs(driver: Driver):
     for n, is_pinned, borrow in itertools.product([8, SHARED, SEVERAL_SLOTS], *[[False, True]] * 2):
         kernel, key = increment(n)
