@@ -81,7 +81,6 @@ class Queue(_runtime.Handle):
         """Unlike the finalizer, this stops the runtime's threads even while Python exits."""
         pointer, self.pointer.value = self.pointer.value, None  # first: an interrupt may follow
         self._destroy(pointer)
-        super().close()
 
 
 class Pinned(_runtime.Handle):

@@ -172,12 +172,8 @@ class Handle:
 
     def __init__(self, destroy: Callable[[c_void_p], None], parent: object) -> None:
         self.pointer = c_void_p()
-        self._finalizer = weakref.finalize(self, _destroy, destroy, self.pointer, parent)
         # At exit a daemon thread may still be in a call.
-        self._finalizer.atexit = False
-
-    def close(self) -> None:
-        self._finalizer()
+        weakref.finalize(self, _destroy, destroy, self.pointer, parent).atexit = False
 
 
 def _destroy(destroy: Callable[[c_void_p], None], pointer: c_void_p, _parent: object) -> None:

@@ -103,9 +103,8 @@ class Integers:
         output = outputs[number(index, "a result's index", least=0, most=len(outputs) - 1)]
         if output.integers is None:
             raise ParameterError("the kernel's results are residues, not integers")
-        signed = output.integers.start < 0
-        bits = output.integers[-1].bit_length() + signed
-        return Integers(max(bits, 1), signed=signed).array(*output.shape[:-1])
+        ends = output.integers[0], output.integers[-1]
+        return Integers._of(Width.holding(ends), output.shape[:-1])
 
     @staticmethod
     def _of(width: Width, axes: tuple[int, ...]) -> Integers:
