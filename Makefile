@@ -1,4 +1,4 @@
-# Each target installs and builds what it needs. docs/building.md describes them.
+# Each target installs and builds what it needs. docs/guide/building.md describes them.
 
 BUILD = build
 # The folder that holds bin/clang and lib/cmake/mlir. Empty: find or install LLVM 22.

@@ -1,4 +1,4 @@
-"""Draws the rows of `python -m bench --json` as the chart in docs/performance.md."""
+"""Draws the rows of `python -m bench --json` as the chart in docs/reference/performance.md."""
 
 import argparse
 import json

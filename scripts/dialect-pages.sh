@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-folder=${1:-docs/dialects}
+folder=${1:-docs/reference/dialects}
 mkdir -p "$folder"
 for source in dialects/*/*.td; do
   name=$(basename "$source" .td)

@@ -1,4 +1,4 @@
-"""How large a program or a file may be. docs/security.md lists these with the limits on rings."""
+"""How large a program or a file may be. docs/reference/security.md lists every limit."""
 
 import itertools
 import re

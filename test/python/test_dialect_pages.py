@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+FOLDER = ROOT / "docs/reference/dialects"
 
 
 def pages(folder):
@@ -13,4 +14,4 @@ def pages(folder):
 def test_the_pages_are_current(tmp_path):
     subprocess.run([ROOT / "scripts/dialect-pages.sh", tmp_path], check=True)
     assert "### `poly.ntt`\n" in pages(tmp_path)["poly.md"]
-    assert pages(ROOT / "docs/dialects") == pages(tmp_path), "run scripts/dialect-pages.sh"
+    assert pages(FOLDER) == pages(tmp_path), "run scripts/dialect-pages.sh"

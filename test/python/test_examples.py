@@ -11,16 +11,16 @@ import pytest
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 PAGES = [
-    "client.md",
-    "integers.md",
-    "programs.md",
-    "tutorial.md",
-    "python.md",
-    "command-line.md",
-    "seal-server.md",
-    "serving.md",
-    "shipping.md",
-    "tuning.md",
+    "reference/client.md",
+    "reference/integers.md",
+    "reference/programs.md",
+    "guide/tutorial.md",
+    "reference/python.md",
+    "reference/command-line.md",
+    "guide/seal-server.md",
+    "guide/serving.md",
+    "guide/shipping.md",
+    "guide/tuning.md",
 ]
 SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
 
