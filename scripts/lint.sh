@@ -16,6 +16,11 @@ has_no_c_idioms() {
     -- compiler dialects test/unit 'test/*.cpp'
 }
 
+# A folder of the runtime sees only the folders that it uses, unless an include spells a path.
+has_no_include_paths() {
+  ! git grep --untracked -nE '^#include "[^"]*/' -- runtime ':!runtime/src/bundle.h'
+}
+
 step "ruff check" .venv/bin/ruff check
 step "ruff format" .venv/bin/ruff format --check
 step mypy .venv/bin/mypy --strict python bench scripts
@@ -23,6 +28,7 @@ step shellcheck shellcheck --external-sources "${shell_scripts[@]}"
 step clang-format "$llvm/bin/clang-format" --dry-run --Werror "${headers[@]}" "${units[@]}" \
   "${examples[@]}"
 step "C idioms in C++" has_no_c_idioms
+step "layers of the runtime" has_no_include_paths
 step clang-tidy .venv/bin/python scripts/tidy.py --build "$build" --llvm "$llvm" \
   --jobs "$(compile_jobs)" "${units[@]}"
 finish_steps

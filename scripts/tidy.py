@@ -25,8 +25,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ringsm
 TEST_C_FLAGS = (
     "-std=c11",
     "-DMOCK_VERSION=13000",
-    f"-I{ROOT}/runtime/include",
-    f"-I{ROOT}/runtime/src",
+    *(f"-I{ROOT}/runtime/{folder}" for folder in ("include", "core", "cuda")),
     f"-isystem{sysconfig.get_path('purelib')}/nvidia/cu13/include",
 )
 

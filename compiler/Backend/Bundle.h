@@ -1,4 +1,4 @@
-// Writes a bundle, in the format of runtime/src/format.h.
+// Writes a bundle, in the format of runtime/include/ringsmith_format.h.
 #ifndef RINGSMITH_COMPILER_BACKEND_BUNDLE_H
 #define RINGSMITH_COMPILER_BACKEND_BUNDLE_H
 

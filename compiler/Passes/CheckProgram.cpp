@@ -3,7 +3,7 @@
 #include "compiler/Passes/Passes.h"
 #include "compiler/Support/Program.h"
 #include "dialects/Wide/Wide.h"
-#include "runtime/src/format.h"
+#include "runtime/include/ringsmith_format.h"
 
 using namespace mlir;
 

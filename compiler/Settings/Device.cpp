@@ -1,6 +1,6 @@
 #include "compiler/Settings/Device.h"
 #include "compiler/Settings/Json.h"
-#include "runtime/src/format.h"
+#include "runtime/include/ringsmith_format.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

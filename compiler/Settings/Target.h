@@ -2,7 +2,7 @@
 #ifndef RINGSMITH_COMPILER_SETTINGS_TARGET_H
 #define RINGSMITH_COMPILER_SETTINGS_TARGET_H
 
-#include "runtime/src/format.h"
+#include "runtime/include/ringsmith_format.h"
 
 #include "llvm/Support/Error.h"
 

@@ -1,5 +1,5 @@
 // Host kernels for the runtime's tests.
-#include "format.h"
+#include "ringsmith_format.h"
 
 #include <stdatomic.h>
 #include <stddef.h>

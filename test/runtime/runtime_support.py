@@ -69,7 +69,7 @@ def scratch_folder() -> Path:
 
 def compile_library(source: str, output: Path, *flags: str) -> Path:
     command = ["cc", "-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", *flags]
-    includes = [f"-I{ROOT}/runtime/src", f"-I{ROOT}/runtime/include"]
+    includes = [f"-I{ROOT}/runtime/{folder}" for folder in ("include", "core", "cuda")]
     subprocess.run([*command, *includes, HERE / source, "-o", output], check=True)
     return output
 

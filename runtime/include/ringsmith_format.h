@@ -1,7 +1,8 @@
 // The bytes of a bundle, and the calling convention of the code inside it. The compiler writes
-// both and the runtime reads them. Everything is little-endian and no record has padding.
-#ifndef RINGSMITH_RUNTIME_FORMAT_H
-#define RINGSMITH_RUNTIME_FORMAT_H
+// both and the runtime reads them. Everything is little-endian and no record has padding. This
+// header is not installed: users of the runtime need only ringsmith.h.
+#ifndef RINGSMITH_FORMAT_H
+#define RINGSMITH_FORMAT_H
 
 #include <stdint.h>
 

@@ -72,8 +72,8 @@ struct rs_backend {
 rs_status rs_operand_check_address(const rs_bundle *bundle, size_t index, const void *address,
                                    size_t alignment);
 
-extern const struct rs_backend rs_cpu_backend;
-extern const struct rs_backend rs_emulator_backend;
-extern const struct rs_backend rs_cuda_backend;
+// rs_module_create, once the bundle's back end has been looked up.
+rs_status rs_module_create_on(const struct rs_backend *backend, const rs_bundle *bundle,
+                              const rs_module_options *options, rs_module **out_module);
 
 #endif

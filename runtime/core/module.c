@@ -3,12 +3,6 @@
 #include "backend.h"
 #include "plan.h"
 
-static const struct rs_backend *const backends[] = {
-    [RS_BACKEND_CPU] = &rs_cpu_backend,
-    [RS_BACKEND_EMULATOR] = &rs_emulator_backend,
-    [RS_BACKEND_CUDA] = &rs_cuda_backend,
-};
-
 static rs_status initialize(rs_module *module, const rs_module_options *options) {
   const rs_bundle *bundle = module->bundle;
   RS_TRY(module->backend->load(module, options));
@@ -25,18 +19,14 @@ static rs_status initialize(rs_module *module, const rs_module_options *options)
   return status;
 }
 
-rs_status rs_module_create(const rs_bundle *bundle, const rs_module_options *options,
-                           rs_module **out_module) {
+rs_status rs_module_create_on(const struct rs_backend *backend, const rs_bundle *bundle,
+                              const rs_module_options *options, rs_module **out_module) {
   static const rs_module_options defaults = {.size = sizeof defaults};
-  RS_REQUIRE(out_module);
-  *out_module = NULL;
-  RS_REQUIRE(bundle);
   if (!options)
     options = &defaults;
   if (options->size < sizeof *options)
     return RS_FAIL(RS_INVALID_ARGUMENT, "the options' size must be sizeof(rs_module_options)");
 
-  const struct rs_backend *backend = backends[bundle->target->backend];
   rs_module *module = calloc(1, backend->module_bytes);
   if (!module)
     return RS_FAIL_HOST_MEMORY();

@@ -1,7 +1,7 @@
 #include "residues.h"
 
-#include "format.h"
 #include "integers.h"
+#include "ringsmith_format.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 #include "integers.h"
 
-#include "format.h"
+#include "ringsmith_format.h"
 
 bool rs_integers_describe(rs_operand *operand, const uint64_t *words, size_t count) {
   const uint64_t length = operand->shape[operand->rank - 1];
