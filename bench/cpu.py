@@ -16,8 +16,9 @@ import numpy as np
 import ringsmith as rs
 import seal_oracle
 from bench import runner
-from ringsmith import _runtime, _timing
-from ringsmith._runtime import Array
+from ringsmith._api import measurement
+from ringsmith._runtime import binding
+from ringsmith._runtime.binding import Array
 from seal_client import Client
 from setting import Setting
 
@@ -45,7 +46,7 @@ def _calls(
 ) -> Iterator[tuple[Rival, Array]]:
     """A kernel as a rival, and the array that holds its output afterwards."""
     module, (output,) = kernel._module(), kernel._new_outputs()
-    execution = _runtime.Execution(module, threads)
+    execution = binding.Execution(module, threads)
     with ExitStack() as memory:
         addresses = [memory.enter_context(module.resident(x)) for x in (*inputs, output)]
         execution.time(addresses, 1)  # The first call pays for paging.
@@ -99,7 +100,7 @@ def _beside_seal(case: str, setting: Setting, kernels: Sequence[rs.Kernel]) -> l
 
 
 def _beside_one_thread(case: str, kernel: rs.Kernel, threads: int) -> list[runner.Row]:
-    inputs = _timing.random_inputs(kernel)
+    inputs = measurement.random_inputs(kernel)
     with _calls(kernel, inputs, 1) as (alone, _):
         return _compare(
             case,

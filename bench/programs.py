@@ -12,8 +12,8 @@ import numpy as np
 
 import ringsmith as rs
 from bench import replay, runner
-from ringsmith import _compiler
-from ringsmith._he import tracing
+from ringsmith._api import tracing
+from ringsmith._driver import compiler
 from slot_model import Slots
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -39,7 +39,7 @@ class Subject:
         types = [context.ciphertext()] * len(self.inputs)
         self.flat = replay.flattened(tracing.trace(function, name, types))
         with ThreadPoolExecutor(1) as pool:
-            one_by_one = pool.submit(replay.OneByOne, self.flat, _compiler.Options(target))
+            one_by_one = pool.submit(replay.OneByOne, self.flat, compiler.Options(target))
             self.whole: rs.Program = rs.compile(function, types, target=target)
         self.one_by_one = one_by_one.result()
 
@@ -73,7 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--threads", type=int, default=1, help="for a CPU target")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
-    target = _compiler.resolve_target(options.target)
+    target = compiler.resolve_target(options.target)
     examples = {c.name: runpy.run_path(c.arguments) for c in runner.select(CASES, options.names)}
     print(f"Compiling {len(examples)} programs for {target}", file=sys.stderr)
     with ThreadPoolExecutor(runner.CORES) as pool:

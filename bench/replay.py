@@ -17,15 +17,16 @@ import seal
 
 import ringsmith as rs
 from bench.runner import CORES
-from ringsmith import _build, _devices, _timing
+from ringsmith._api import measurement
+from ringsmith._api.tracing import Circuit
 from ringsmith._client import encoding
-from ringsmith._compiler import Options, Source
+from ringsmith._driver import cached_build, devices
+from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
 from ringsmith._he.evaluator import Evaluator
 from ringsmith._he.graph import Node
 from ringsmith._he.interface import Interface
 from ringsmith._he.slots import Slots
-from ringsmith._he.tracing import Circuit
 from ringsmith._schemes import rlwe
 from seal_client import Client
 from seal_oracle import Native
@@ -75,8 +76,10 @@ def steps(circuit: Circuit) -> list[Node]:
 
 def time_us(kernel: rs.Kernel, threads: int) -> float:
     """Of a call on the device, with no copy and no Python between the calls."""
-    inputs = _timing.random_inputs(kernel)
-    return _timing.measure(kernel, inputs, threads=threads, batch_us=_BATCH_MICROSECONDS).median_us
+    inputs = measurement.random_inputs(kernel)
+    return measurement.measure(
+        kernel, inputs, threads=threads, batch_us=_BATCH_MICROSECONDS
+    ).median_us
 
 
 class OneByOne:
@@ -84,7 +87,7 @@ class OneByOne:
 
     def __init__(self, circuit: Circuit, options: Options) -> None:
         def compiled(text: str) -> rs.Kernel:
-            return rs.Kernel(_build.build(Source(text, "step"), options, cache=True))
+            return rs.Kernel(cached_build.build(Source(text, "step"), options, cache=True))
 
         self._circuit = circuit
         self._steps = {node: _alone(circuit, node, options) for node in steps(circuit)}
@@ -125,7 +128,7 @@ def _alone(circuit: Circuit, node: Node, options: Options) -> tuple[str, Interfa
     }
     result = replace(node, operands=tuple(inputs.get(x, x) for x in node.operands))
     step = replace(circuit, inputs=[operand.type for operand in inputs], results=[result])
-    return lowering.source(step, _devices.cheap_prime_bits(options)).text, lowering.describe(step)
+    return lowering.source(step, devices.cheap_prime_bits(options)).text, lowering.describe(step)
 
 
 class Seal:

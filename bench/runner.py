@@ -20,10 +20,12 @@ import numpy as np
 
 import recipe_oracle
 import ringsmith as rs
-from ringsmith import _compiler, _runtime, _timing
+from ringsmith._api import measurement
 from ringsmith._cli import _parser, programs
 from ringsmith._cli import compile as compile_command
-from ringsmith._runtime import Array
+from ringsmith._driver import compiler
+from ringsmith._runtime import binding
+from ringsmith._runtime.binding import Array
 
 Row = dict[str, Any]
 
@@ -46,7 +48,7 @@ def parser(description: str) -> argparse.ArgumentParser:
     result.add_argument("--target", default="auto")
     result.add_argument("--device")
     result.add_argument("--schedule", type=Path, metavar="FILE", help="applies to every case")
-    result.add_argument("--replay", choices=_runtime.REPLAYS, default="auto")
+    result.add_argument("--replay", choices=binding.REPLAYS, default="auto")
     result.add_argument("--threads", type=int, default=1, help="for a CPU target")
     result.add_argument("--json", action="store_true")
     return result
@@ -60,7 +62,7 @@ def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
     return [c for c in cases if any(fnmatch.fnmatch(c.name, p) for p in patterns or ["*"])]
 
 
-def program(arguments: str, target: str) -> tuple[_compiler.Source, _compiler.Options]:
+def program(arguments: str, target: str) -> tuple[compiler.Source, compiler.Options]:
     """What `ringsmith compile` makes of a case's arguments."""
     parsed = _parser().parse_args(["compile", f"--target={target}", *shlex.split(arguments)])
     return programs.source(parsed), compile_command.options(parsed)
@@ -76,7 +78,7 @@ def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = F
         schedule = json.loads(options.schedule.read_bytes()) if options.schedule else {}
     except (OSError, ValueError) as error:
         sys.exit(f"error: cannot read {options.schedule}: {error}")
-    target = _compiler.resolve_target(options.target)
+    target = compiler.resolve_target(options.target)
     flags = [f"--target={target}", *([f"--device={options.device}"] if options.device else [])]
     if not shipped:
         flags.append("--no-cache")
@@ -157,7 +159,7 @@ def _solve(cases: Sequence[Case], compiled: Sequence[Future[rs.Kernel]]) -> dict
 
 
 def _expected(arguments: str, kernel: rs.Kernel) -> bytes:
-    return _digest(recipe_oracle.evaluate(arguments, kernel, _timing.random_inputs(kernel)))
+    return _digest(recipe_oracle.evaluate(arguments, kernel, measurement.random_inputs(kernel)))
 
 
 def _digest(array: Array) -> bytes:
@@ -167,8 +169,8 @@ def _digest(array: Array) -> bytes:
 def _measure(
     case: Case, kernel: rs.Kernel, expected: Mapping[str, bytes], options: argparse.Namespace
 ) -> Row:
-    inputs = _timing.random_inputs(kernel)
-    timing = _timing.measure(kernel, inputs, threads=options.threads, replay=options.replay)
+    inputs = measurement.random_inputs(kernel)
+    timing = measurement.measure(kernel, inputs, threads=options.threads, replay=options.replay)
     if _digest(timing.outputs[0]) != expected[case.arguments]:
         raise rs.KernelError("the output is wrong")
     description = kernel.description

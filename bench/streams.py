@@ -16,8 +16,11 @@ import numpy as np
 
 import ringsmith as rs
 from bench import runner
-from ringsmith import _build, _cuda, _map, _queue, _timing
-from ringsmith._runtime import Array
+from ringsmith._api import measurement
+from ringsmith._driver import cached_build
+from ringsmith._runtime import cuda, request_queue
+from ringsmith._runtime.binding import Array
+from ringsmith._serving import mapping
 
 CASES = [
     runner.Case(
@@ -45,9 +48,9 @@ _COPIES = 10
 def _bare_copies(kernel: rs.Kernel, up: int, down: int) -> Iterator[Callable[[], float]]:
     """Gives a way to time one request's copies from and to pinned memory, both at once."""
     module = kernel._module()
-    with _cuda.gpu(0) as gpu:
+    with cuda.gpu(0) as gpu:
         streams = [gpu.stream(0), gpu.stream(1)]
-        hosts = [_queue.Pinned(module, size) for size in (up, down)]
+        hosts = [request_queue.Pinned(module, size) for size in (up, down)]
         devices = [gpu.allocate(size, on) for size, on in zip((up, down), streams, strict=True)]
         source, sink = (host.pointer.value or 0 for host in hosts)
         ctypes.memset(source, 1, up)
@@ -93,12 +96,14 @@ def _request_us(
 def _kernel(case: runner.Case, options: argparse.Namespace) -> rs.Kernel:
     if options.bundles:
         return rs.load(options.bundles / f"{case.name}.rsk")
-    return rs.Kernel(_build.build(*runner.program(case.arguments, options.target), cache=True))
+    return rs.Kernel(
+        cached_build.build(*runner.program(case.arguments, options.target), cache=True)
+    )
 
 
 def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     kernel = _kernel(case, options)
-    inputs = _timing.random_inputs(kernel)
+    inputs = measurement.random_inputs(kernel)
     own = kernel._operation.inputs.count("ciphertext") if kernel._operation else len(inputs)
     shared, up = inputs[own:], sum(array.nbytes for array in inputs[:own])
     requests = [
@@ -108,7 +113,7 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     keys = [kernel.upload(key) for key in shared]
     expected = [kernel(*request, *keys) for request in requests]
     down = expected[0].nbytes
-    kernel_us = _timing.measure(kernel, inputs).median_us
+    kernel_us = measurement.measure(kernel, inputs).median_us
     calls = enumerate(kernel(*request, *keys) for request in itertools.cycle(requests))
     row: runner.Row = {"up_mb": up / 1e6, "down_mb": down / 1e6, "kernel_us": kernel_us}
     row["calls_us"] = _request_us(calls, expected, options.seconds)
@@ -134,7 +139,7 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
             copy_us, request_us = copies(), _request_us(results, expected, options.seconds)
             samples["copy_us"].append(copy_us)
             samples[f"{memory}_{streams}_us"].append(request_us)
-            if streams == _map.DEFAULT_STREAMS:
+            if streams == mapping.DEFAULT_STREAMS:
                 samples[f"{memory}_percent"].append(100 * max(copy_us, kernel_us) / request_us)
     row |= {name: statistics.median(values) for name, values in samples.items()}
     print(case.name, json.dumps(row), file=sys.stderr)

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 
 import ringsmith as rs
 from bench import peers, runner
-from ringsmith import _compiler
-from ringsmith._schedules import Schedule
-from ringsmith._tuning import confirm
-from ringsmith._tuning.rig import Rig
+from ringsmith._driver import compiler
+from ringsmith._driver.schedule_files import Schedule
+from ringsmith._driver.tuning import confirm
+from ringsmith._driver.tuning.rig import Rig
 
 # Limbs by log N, as in table 6 of the CARM paper, which starts at 12.
 _LIMBS = {11: 1, 12: 2, 13: 4, 14: 8, 15: 16, 16: 32, 17: 32}
@@ -63,7 +63,7 @@ def _compile(
     """The default's bundle, and then one for each schedule."""
     source, options = runner.program(arguments, target)
     variants = [replace(options, schedule=schedule) for schedule in [{}, *schedules]]
-    return [pool.submit(_compiler.run, source, variant) for variant in variants]
+    return [pool.submit(compiler.run, source, variant) for variant in variants]
 
 
 def _compare(schedules: Sequence[Schedule], bundles: Sequence[Future[bytes]]) -> list[runner.Row]:

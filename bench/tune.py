@@ -10,17 +10,18 @@ from pathlib import Path
 
 import ringsmith as rs
 from bench import peers, runner
-from ringsmith import _cache, _files, _schedules
-from ringsmith._tuning import tuner
+from ringsmith._base import files
+from ringsmith._driver import saved_schedules, schedule_files
+from ringsmith._driver.tuning import tuner
 
 
 def _tune(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     source, settings = runner.program(case.arguments, options.target)
-    if options.resume and (shipped := _cache.shipped(source, settings)):
-        settings = replace(settings, schedule=_schedules.choices(json.loads(shipped.text)))
+    if options.resume and (shipped := saved_schedules.shipped(source, settings)):
+        settings = replace(settings, schedule=schedule_files.choices(json.loads(shipped.text)))
     tuned = tuner.tune(source, settings, budget=options.budget, cache=False)
-    path = options.output / _cache.shipped_name(case.name, source, settings)
-    _files.write([(path, _schedules.encode(tuned.schedule))])
+    path = options.output / saved_schedules.shipped_name(case.name, source, settings)
+    files.write([(path, schedule_files.encode(tuned.schedule))])
     # The name holds a hash of the program, so the file of an earlier program is of no more use.
     for other in options.output.glob(f"{glob.escape(case.name)}.*.json"):
         if other != path:
@@ -29,7 +30,7 @@ def _tune(case: runner.Case, options: argparse.Namespace) -> runner.Row:
         "default_us": tuned.default_us,
         "tuned_us": tuned.best_us,
         "speedup": tuned.default_us / tuned.best_us,
-        "schedule": json.dumps(_schedules.choices(tuned.schedule)),
+        "schedule": json.dumps(schedule_files.choices(tuned.schedule)),
     }
 
 

@@ -18,7 +18,8 @@ import integer_oracle
 import ringsmith as rs
 from bench import runner
 from integer_oracle import Numbers
-from ringsmith import _compiler, _timing
+from ringsmith._api import measurement
+from ringsmith._driver import compiler
 
 # Of the FV paper's ring, and then of sparse rings of other degrees.
 _INDEX = 2783
@@ -141,7 +142,7 @@ def _fold(product: flint.fmpz_poly, index: int) -> flint.fmpz_poly:
 
 
 def _measure(case: Case, kernel: rs.Kernel, threads: Sequence[int]) -> Iterator[runner.Row]:
-    inputs = _timing.random_inputs(kernel)
+    inputs = measurement.random_inputs(kernel)
     kinds = (
         rs.Integers(each["bits"], signed=each["signed"]) for each in kernel.description["inputs"]
     )
@@ -149,7 +150,7 @@ def _measure(case: Case, kernel: rs.Kernel, threads: Sequence[int]) -> Iterator[
     result, peer = case.solve(*numbers)
     peer_us = 1e6 * min(timeit.repeat(peer, number=1, repeat=9)) if peer else None
     for count in threads:
-        timing = _timing.measure(kernel, inputs, threads=count)
+        timing = measurement.measure(kernel, inputs, threads=count)
         (words,) = timing.outputs
         expected = integer_oracle.to_words(result, 64 * words.shape[-1])
         right = np.array_equal(words.ravel(), expected.ravel())
@@ -177,7 +178,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not selected:
         parser.error(f"the cases are {', '.join(case.name for case in cases())}")
 
-    build = functools.partial(rs.compile, target=_compiler.resolve_target(options.target))
+    build = functools.partial(rs.compile, target=compiler.resolve_target(options.target))
     with ThreadPoolExecutor(runner.CORES) as pool:
         kernels = list(pool.map(lambda case: build(case.program, **case.options), selected))
     rows = [

@@ -1,12 +1,11 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
-from ringsmith._arrays import DeviceArray
-from ringsmith._client.client import Client, PublicKey
-from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
-from ringsmith._cluster import Cluster
-from ringsmith._compile import compile, tune  # noqa: A004
-from ringsmith._conversions import centred_convert_basis, exact_convert_basis, fast_convert_basis
-from ringsmith._errors import (
+from ringsmith._api.compilation import compile, tune  # noqa: A004
+from ringsmith._api.encrypted import Encrypted
+from ringsmith._api.loading import load
+from ringsmith._api.program import Program
+from ringsmith._api.split import split
+from ringsmith._base.errors import (
     BundleError,
     CompileError,
     DeviceError,
@@ -16,16 +15,21 @@ from ringsmith._errors import (
     KernelError,
     ParameterError,
 )
+from ringsmith._base.version import VERSION as _VERSION
+from ringsmith._client.client import Client, PublicKey
+from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
 from ringsmith._he.context import BFV, BGV, CKKS, from_seal
-from ringsmith._he.encrypted import Encrypted
-from ringsmith._he.program import Program
-from ringsmith._kernel import Kernel
-from ringsmith._limbs import join_limbs, scale_limbs, take_limbs
-from ringsmith._loading import load
-from ringsmith._poly import Poly, automorphism, intt, ntt, stack
-from ringsmith._ring import Ring, primes
-from ringsmith._split import split
-from ringsmith._version import VERSION as _VERSION
+from ringsmith._poly.conversions import (
+    centred_convert_basis,
+    exact_convert_basis,
+    fast_convert_basis,
+)
+from ringsmith._poly.limbs import join_limbs, scale_limbs, take_limbs
+from ringsmith._poly.ring import Ring, primes
+from ringsmith._poly.values import Poly, automorphism, intt, ntt, stack
+from ringsmith._runtime.device_arrays import DeviceArray
+from ringsmith._serving.cluster import Cluster
+from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.cmnt import CMNT
 from ringsmith._wide.fv import CyclotomicFV
 from ringsmith._wide.heaan import HEAAN

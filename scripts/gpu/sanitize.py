@@ -18,7 +18,8 @@ import numpy as np
 
 import ringsmith as rs
 from bench import peers, runner
-from ringsmith import _cache, _schedules, _timing
+from ringsmith._api import measurement
+from ringsmith._driver import saved_schedules, schedule_files
 
 
 class Case(NamedTuple):
@@ -67,8 +68,8 @@ def tuned_cases(target: str) -> list[Case]:
     """The benchmark's rows under their shipped schedules, with a batch cut to two."""
     cases = []
     for row in peers.read_cases(peers.CASES):
-        shipped = _cache.shipped(*runner.program(row.arguments, target))
-        schedule = _schedules.choices(json.loads(shipped.text)) if shipped else None
+        shipped = saved_schedules.shipped(*runner.program(row.arguments, target))
+        schedule = schedule_files.choices(json.loads(shipped.text)) if shipped else None
         cases.append(Case(re.sub(r"--batch \d+", "--batch 2", row.arguments), schedule))
     return cases
 
@@ -109,7 +110,7 @@ def prepare(case: Case, target: str, folder: Path) -> Prepared:
         command.append("--schedule=schedule.json")
     execute([*command, "--output=kernel.rsk"], folder)
     kernel = rs.load(folder / "kernel.rsk")
-    inputs = {f"input{i}.npy": array for i, array in enumerate(_timing.random_inputs(kernel))}
+    inputs = {f"input{i}.npy": array for i, array in enumerate(measurement.random_inputs(kernel))}
     for name, array in inputs.items():
         np.save(folder / name, array)
     return Prepared(folder, list(inputs), len(kernel.description["outputs"]))

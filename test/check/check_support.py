@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from runtime_support import CUDA, NEON, OPERAND, Kernel, Launch, Operand, Plan
 
-from ringsmith import _tools
+from ringsmith._base import tools
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -56,7 +56,7 @@ class Verdict:
 
 def checker() -> Path:
     """The built tool, or the one that RINGSMITH_CHECK names."""
-    return Path(os.environ.get("RINGSMITH_CHECK") or _tools.native("ringsmith-check"))
+    return Path(os.environ.get("RINGSMITH_CHECK") or tools.native("ringsmith-check"))
 
 
 def run_checker(*arguments: str | Path) -> Verdict:
@@ -118,7 +118,7 @@ def assembly_bundle(machine: str, body: str) -> Plan:
 
 
 def gpu_tools(chip: str) -> tuple[Path, Path]:
-    return _tools.assembler_and_disassembler(chip) or pytest.skip(f"no nvdisasm reads {chip}")
+    return tools.assembler_and_disassembler(chip) or pytest.skip(f"no nvdisasm reads {chip}")
 
 
 @functools.cache

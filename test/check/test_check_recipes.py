@@ -11,8 +11,8 @@ from check_support import HERE, ROOT, assembly_bundle, gpu_tools, run_checker
 from runtime_support import library_path
 
 from bench import peers, runner
-from ringsmith import _cache
 from ringsmith._cli import main
+from ringsmith._driver import saved_schedules
 
 RECIPES = ["poly.ntt", "poly.intt", "poly.multiply", "ckks.multiply", "bgv.multiply --form coeff"]
 
@@ -128,7 +128,7 @@ def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
 @pytest.mark.parametrize("case", peers.read_cases(peers.CASES), ids=lambda case: case.name)
 def test_shipped_schedules_pass(case: runner.Case, tmp_path: Path) -> None:
     option = f"--nvdisasm={gpu_tools('sm_90')[1]}"
-    schedule = json.loads(_cache.shipped(*runner.program(case.arguments, "sm_90")).text)
+    schedule = json.loads(saved_schedules.shipped(*runner.program(case.arguments, "sm_90")).text)
     bundle = compile_bundle(case.arguments, "sm_90", tmp_path, **schedule)
     assert "the PTX or the SASS" in run_checker(bundle, option).passed()
 

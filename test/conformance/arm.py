@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
-from ringsmith._runtime import Array
+from ringsmith._runtime.binding import Array
 
 ROOT = Path(__file__).parents[2]
 _LIBRARIES = Path("/usr/aarch64-linux-gnu")

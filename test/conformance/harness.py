@@ -14,8 +14,9 @@ import operands
 import oracle
 import ringsmith as rs
 import scheme_oracle
-from ringsmith import _compiler, _conversions, _limbs
 from ringsmith._cli import main
+from ringsmith._driver import compiler
+from ringsmith._poly import conversions, limbs
 from seal_oracle import Words
 from setting import Setting
 
@@ -26,10 +27,10 @@ Pipeline = Callable[..., Any]
 # The public functions, and those that only the schemes use.
 OPERATIONS = SimpleNamespace(
     **{name: getattr(rs, name) for name in rs.__all__},
-    convert_to_multiple=_conversions.convert_to_multiple,
-    remainder=_conversions.remainder,
-    raise_digits=_conversions.raise_digits,
-    offset=_limbs.offset,
+    convert_to_multiple=conversions.convert_to_multiple,
+    remainder=conversions.remainder,
+    raise_digits=conversions.raise_digits,
+    offset=limbs.offset,
 )
 
 
@@ -58,7 +59,7 @@ Command = Callable[[str], Outcome]
 
 @functools.cache
 def gpu_target() -> str | None:
-    name = _compiler.resolve_target("auto")
+    name = compiler.resolve_target("auto")
     return None if name == "cpu" else name
 
 

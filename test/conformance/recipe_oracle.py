@@ -7,7 +7,7 @@ import numpy as np
 import oracle
 import ringsmith as rs
 import scheme_oracle
-from ringsmith._runtime import Array
+from ringsmith._runtime.binding import Array
 from seal_oracle import Words
 from setting import Setting
 

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from ringsmith._schedules import FORMAT_VERSION, Schedule
-from ringsmith._tuning.space import PER_PASS, Description, Space
+from ringsmith._driver.schedule_files import FORMAT_VERSION, Schedule
+from ringsmith._driver.tuning.space import PER_PASS, Description, Space
 
 _WARP = 32
 

@@ -9,7 +9,7 @@ import oracle
 import ringsmith as rs
 from harness import assert_equal, gpu_target
 from operands import fill, ring_of
-from ringsmith import _timing
+from ringsmith._api import measurement
 
 pytestmark = pytest.mark.in_process
 
@@ -49,7 +49,7 @@ def test_a_recipe_takes_its_keys_and_plaintexts_on_the_device(target, recipe):
     kernel = rs.compile(
         recipe, n=64, bits=[40, 40], plain_modulus=257, target=target.name, **special
     )
-    inputs = _timing.random_inputs(kernel)
+    inputs = measurement.random_inputs(kernel)
     assert_equal(kernel(*map(kernel.upload, inputs)).numpy(), kernel(*inputs))
 
 

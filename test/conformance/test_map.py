@@ -14,7 +14,8 @@ import oracle
 import ringsmith as rs
 from harness import assert_equal
 from operands import fill
-from ringsmith import _map, _timing
+from ringsmith._api import measurement
+from ringsmith._serving import mapping
 
 pytestmark = pytest.mark.in_process
 
@@ -68,7 +69,7 @@ def test_large_integers_are_copied_whole(target):
     kernel = rs.compile(
         "bigint.multiply", operand_bits=64 * 7 - 3, batch=99_999, target=target.name
     )
-    a, b = _timing.random_inputs(kernel)
+    a, b = measurement.random_inputs(kernel)
     for request, result in zip([(a, b), (b, b)], kernel.map([(a, b), (b, b)]), strict=True):
         assert_equal(result, kernel(*request))
 
@@ -87,7 +88,7 @@ def test_a_recipe_shares_ciphertexts_plaintexts_and_keys(target, recipe):
     kernel = rs.compile(
         recipe, n=64, bits=[40, 40], plain_modulus=257, target=target.name, **special
     )
-    first, *shared = _timing.random_inputs(kernel)
+    first, *shared = measurement.random_inputs(kernel)
     requests = [np.roll(first, i, axis=-1) for i in range(6)]
     for request, result in zip(requests, kernel.map(requests, *shared), strict=True):
         assert_equal(result, kernel(request, *shared))
@@ -146,9 +147,9 @@ def test_what_is_not_a_stream_of_requests(ring, mac):
 
 
 def test_only_a_long_run_shows_progress(capsys):
-    assert list(_map.with_progress("abc", "abc")) == ["a", "b", "c"]
+    assert list(mapping.with_progress("abc", "abc")) == ["a", "b", "c"]
     assert capsys.readouterr().err == ""
-    list(_map.with_progress(range(7), range(7), itertools.count(0, 2).__next__))
+    list(mapping.with_progress(range(7), range(7), itertools.count(0, 2).__next__))
     assert capsys.readouterr().err.splitlines() == [
         "[6 s] 3 of 7 requests, 0.5 a second",
         "[12 s] 6 of 7 requests, 0.5 a second",

@@ -10,7 +10,7 @@ import ringsmith as rs
 import scheme_oracle
 from harness import OPERATIONS, assert_equal
 from operands import fill, ring_of
-from ringsmith import _runtime
+from ringsmith._runtime import binding
 from setting import Setting
 
 
@@ -56,7 +56,7 @@ def test_a_permutation_onto_its_own_input_is_refused_or_right(target):
     ring = ring_of(64, 50).eval
     kernel = rs.compile(lambda a: rs.automorphism(a, 3), [ring], target=target.name)
     a = fill(ring)
-    execution = _runtime.Execution(kernel._module(), threads=1)
+    execution = binding.Execution(kernel._module(), threads=1)
     room = kernel.upload(np.stack([a, a]))
     for shift in (0, 16):
         with pytest.raises(rs.InputError, match="output 0 overlaps input 0"):

@@ -10,7 +10,7 @@ import ringsmith as rs
 from bench import runner
 from harness import Target
 from operands import GOLDILOCKS, fill
-from ringsmith import _compiler
+from ringsmith._driver import compiler
 from seal_client import Client
 from seal_oracle import Words
 from setting import SCHEMES, Setting
@@ -98,7 +98,7 @@ def test_primes_too_wide_for_seal(target: Target) -> None:
 def test_hybrid_key_switching_takes_few_launches(scheme: str, special: int) -> None:
     line = f"{scheme}.multiply_relinearize --n 16384 --bits 48x8 --special-bits 48x{special}"
     program = runner.program(f"{line} --plain-modulus 65537", "sm_90")
-    assert _compiler.describe(*program)["kernels"] <= MAX_LAUNCHES
+    assert compiler.describe(*program)["kernels"] <= MAX_LAUNCHES
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

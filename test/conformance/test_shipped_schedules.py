@@ -9,7 +9,7 @@ import recipe_oracle
 import ringsmith as rs
 from bench import peers, runner
 from harness import Command, Target, assert_equal
-from ringsmith import _cache
+from ringsmith._driver import saved_schedules
 
 EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would take minutes.
 
@@ -18,7 +18,7 @@ EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would t
 def test_a_tuned_kernel_is_right(target: Target, ringsmith: Command, case: runner.Case) -> None:
     if target.name != "sm_90" and not (target.name == "emulator" and case.name in EMULATED):
         pytest.skip("a size and a schedule for the H100")
-    schedule = shlex.quote(_cache.shipped(*runner.program(case.arguments, "sm_90")).name)
+    schedule = shlex.quote(saved_schedules.shipped(*runner.program(case.arguments, "sm_90")).name)
     options = f"--target {target.name} --device h100 --schedule {schedule}"
     ringsmith(f"compile {case.arguments} {options} -o kernel.rsk").succeeded()
     kernel = rs.load("kernel.rsk")

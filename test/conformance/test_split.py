@@ -5,7 +5,7 @@ import pytest
 
 import ringsmith as rs
 from harness import assert_equal
-from ringsmith import _timing
+from ringsmith._api import measurement
 
 CASES = {
     "bfv": ("bfv.multiply_relinearize", [0] * 4, {"plain_modulus": 257, "special_bits": [50]}),
@@ -19,7 +19,7 @@ def test_a_split_changes_no_bit(target, case):
     recipe, gpus, options = CASES[case]
     whole = rs.compile(recipe, n=64, bits=[30] * 3, target=target.name, **options)
     split = rs.split(whole, gpus)
-    a, b, *key = _timing.random_inputs(whole)
+    a, b, *key = measurement.random_inputs(whole)
     assert_equal(split(a, b, *key), whole(a, b, *key))
     x, y, *resident_key = map(split.upload, [a, b, *key])
     results = [split(x, y, *resident_key), split(y, y, *resident_key), split(x, a, *key)]

@@ -17,7 +17,8 @@ import runtime_support
 import seal_support
 import test_check_sass
 
-from ringsmith import _cache, _tools
+from ringsmith._base import tools
+from ringsmith._driver import saved_schedules
 
 RECIPES = [
     "poly.ntt --n 16 --bits 30",
@@ -46,7 +47,7 @@ def seal():
 
 
 def schedule():
-    yield from (path.read_bytes() for path in _cache.SHIPPED.glob("*.json"))
+    yield from (path.read_bytes() for path in saved_schedules.SHIPPED.glob("*.json"))
     yield from (path.read_bytes() for path in TESTS.rglob("*.json"))
     arithmetic = [{"limbs": [0], "word": "u64", "constants": "shoup", "products": "montgomery"}]
     yield json.dumps({"version": 1, "passes": [4, 8], "arithmetic": arithmetic}).encode()
@@ -64,7 +65,7 @@ def checker():
     for _, body in test_check_sass.LISTINGS.values():
         start = ["MOV R1, c[0x0][0x28]", "LDG.E R8, [R10.64]", "S2R R0, SR_TID.X"]
         yield check_support.listing(*start, *body, ".L_x_0:", "EXIT")
-    sass = _tools.assembler_and_disassembler("sm_90")[1]
+    sass = tools.assembler_and_disassembler("sm_90")[1]
     cubin = check_support.assemble(check_support.typical_ptx("sm_90"), "sm_90")
     with tempfile.NamedTemporaryFile(buffering=0) as file:
         file.write(cubin)

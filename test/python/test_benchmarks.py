@@ -13,9 +13,10 @@ import ringsmith as rs
 from bench import arithmetic, chart, cpu, long_programs, peers, runner, streams, techniques, tune
 from bench import programs as whole_programs
 from bench.runner import Case
-from ringsmith import _cache, _compiler
+from ringsmith._api import tracing
 from ringsmith._cli import _parser, programs
-from ringsmith._he import lowering, tracing
+from ringsmith._driver import compiler, saved_schedules
+from ringsmith._he import lowering
 
 
 @pytest.fixture
@@ -45,10 +46,10 @@ def test_every_case_has_a_shipped_schedule_for_todays_program() -> None:
     cases = peers.read_cases(peers.CASES)
     for case in cases:
         source, options = runner.program(case.arguments, "sm_90")
-        schedule = _cache.shipped(source, options)
+        schedule = saved_schedules.shipped(source, options)
         assert schedule, f"{case.name} needs `python -m bench.tune`"
-        _compiler.attempt(source, replace(options, schedule=schedule), "poly")
-    assert len(list(_cache.SHIPPED.glob("*.json"))) == len(cases)
+        compiler.attempt(source, replace(options, schedule=schedule), "poly")
+    assert len(list(saved_schedules.SHIPPED.glob("*.json"))) == len(cases)
 
 
 @pytest.mark.parametrize("case", ["small", "hybrid"])

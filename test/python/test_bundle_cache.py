@@ -12,7 +12,8 @@ import pytest
 
 import ringsmith as rs
 from harness import Command
-from ringsmith import _bundle_cache, _compiler, _tools
+from ringsmith._base import tools
+from ringsmith._driver import bundle_cache, compiler
 
 RING = rs.Ring(16, [97])
 
@@ -21,13 +22,13 @@ RING = rs.Ring(16, [97])
 def compiles(monkeypatch: pytest.MonkeyPatch) -> list[object]:
     """Grows whenever the compiler runs."""
     runs: list[object] = []
-    execute = _compiler._execute
+    execute = compiler._execute
 
     def counted(*arguments: Any) -> tuple[bytes, list[str]]:
         runs.append(arguments)
         return execute(*arguments)
 
-    monkeypatch.setattr(_compiler, "_execute", counted)
+    monkeypatch.setattr(compiler, "_execute", counted)
     return runs
 
 
@@ -70,9 +71,9 @@ def test_other_constants_miss() -> None:
 def test_another_compiler_misses(
     compiles: list[object], monkeypatch: pytest.MonkeyPatch, tmp_path: Path
 ) -> None:
-    native, wrapper = _tools.native, tmp_path / "ringsmith-compile"
+    native, wrapper = tools.native, tmp_path / "ringsmith-compile"
     script = f'#!/bin/sh\nexec "{native(wrapper.name)}" "$@"\n'
-    monkeypatch.setattr(_tools, "native", lambda n: wrapper if n == wrapper.name else native(n))
+    monkeypatch.setattr(tools, "native", lambda n: wrapper if n == wrapper.name else native(n))
     for text in (script, script + "# rebuilt\n"):
         wrapper.write_text(text)
         wrapper.chmod(0o700)
@@ -104,11 +105,11 @@ def test_a_damaged_entry_or_an_unusable_folder_is_a_miss(folder: Path) -> None:
 def test_concurrent_writers_leave_whole_entries(
     folder: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(_bundle_cache, "MAX_BYTES", 250_000)
+    monkeypatch.setattr(bundle_cache, "MAX_BYTES", 250_000)
 
     def write_and_read(i: int) -> bytes | None:
-        _bundle_cache.write(folder / str(i % 3), bytes([i]) * 100_000)
-        return _bundle_cache.read(folder / str(i % 3))
+        bundle_cache.write(folder / str(i % 3), bytes([i]) * 100_000)
+        return bundle_cache.read(folder / str(i % 3))
 
     with ThreadPoolExecutor(8) as pool:
         found = [bundle for bundle in pool.map(write_and_read, range(48)) if bundle]
@@ -119,10 +120,10 @@ def test_concurrent_writers_leave_whole_entries(
 def test_the_entries_used_longest_ago_make_room(
     folder: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(_bundle_cache, "MAX_BYTES", 2500)
+    monkeypatch.setattr(bundle_cache, "MAX_BYTES", 2500)
     for age, name in enumerate("ab"):
-        _bundle_cache.write(folder / name, bytes(1000))
+        bundle_cache.write(folder / name, bytes(1000))
         os.utime(folder / name, (age, age))
-    _bundle_cache.read(folder / "a")
-    _bundle_cache.write(folder / "c", bytes(1000))
+    bundle_cache.read(folder / "a")
+    bundle_cache.write(folder / "c", bytes(1000))
     assert sorted(path.name for path in folder.iterdir()) == ["a", "c"]

@@ -10,7 +10,7 @@ import oracle
 import ringsmith as rs
 from harness import Command, assert_equal
 from operands import fill
-from ringsmith import _timing
+from ringsmith._api import measurement
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +101,10 @@ def test_a_slow_kernel_gets_fewer_calls_in_a_batch(
     mac: rs.Kernel, monkeypatch: pytest.MonkeyPatch
 ) -> None:
     for microseconds, calls in ((200.0, 100), (100_000.0, 5), (9_000_000.0, 1)):
-        monkeypatch.setattr("ringsmith._runtime.Execution.time", lambda *_, t=microseconds: t)
-        assert _timing.measure(mac, _timing.random_inputs(mac)).calls == calls
+        monkeypatch.setattr(
+            "ringsmith._runtime.binding.Execution.time", lambda *_, t=microseconds: t
+        )
+        assert measurement.measure(mac, measurement.random_inputs(mac)).calls == calls
 
 
 def test_inspect_gives_json(ringsmith: Command, ring: rs.Ring) -> None:

@@ -19,8 +19,8 @@ import seal
 import ringsmith as rs
 import seal_oracle
 from harness import Command
-from ringsmith import _seal_files
 from ringsmith._client import kernels, sampling, storage
+from ringsmith._formats import seal_files
 from ringsmith._he.context import Context
 
 CKKS = rs.CKKS(32, bits=[60, 40], special_bits=[60], scale=2**40)
@@ -52,10 +52,10 @@ def seal_decrypts(client: rs.Client, ciphertext: rs.Ciphertext) -> Any:
     secret = client._powers[0]
     header = struct.pack("<5Qd", *native.key_context_data().parms_id(), secret.size, 1.0)
     key = native.from_secret_str(seal_oracle.record(header + seal_oracle.array_record(secret)))
-    file = _seal_files.Ciphertext(
+    file = seal_files.Ciphertext(
         np.asarray(ciphertext.residues), context.scheme != "bfv", ciphertext.type.scale
     )
-    loaded = native.from_cipher_str(_seal_files.write_ciphertext(file, parameters))
+    loaded = native.from_cipher_str(seal_files.write_ciphertext(file, parameters))
     plaintext = seal.Decryptor(native, key).decrypt(loaded)
     if context.plain_modulus:
         return seal.BatchEncoder(native).decode(plaintext) % context.plain_modulus

@@ -10,8 +10,8 @@ import oracle
 import ringsmith as rs
 from harness import Command, assert_equal, gpu_target
 from operands import fill, ring_of
-from ringsmith import _compiler
-from ringsmith._poly import trace
+from ringsmith._driver import compiler
+from ringsmith._poly.values import trace
 
 NEGATE = """\
 #ring = #poly.ring<n = 16, moduli = [97]>
@@ -140,13 +140,13 @@ def test_a_users_own_multiplication_is_fused_as_well() -> None:
 def test_the_emulator_catches_a_missing_barrier() -> None:
     ring = ring_of(4096, 60)
     # In one pass, every warp's results reach the others through shared memory.
-    options = _compiler.Options("emulator", schedule={"version": 1, "passes": [12]})
-    source = _compiler.Source(trace(rs.ntt, "ntt", [ring]), "ntt")
-    lines = _compiler.run(source, options, emit="threads").decode().splitlines(keepends=True)
+    options = compiler.Options("emulator", schedule={"version": 1, "passes": [12]})
+    source = compiler.Source(trace(rs.ntt, "ntt", [ring]), "ntt")
+    lines = compiler.run(source, options, emit="threads").decode().splitlines(keepends=True)
 
     def kernel_of(kept: list[str]) -> rs.Kernel:
-        edited = _compiler.Source("".join(kept), "edited")
-        return rs.Kernel(_compiler.run(edited, options, start="threads"))
+        edited = compiler.Source("".join(kept), "edited")
+        return rs.Kernel(compiler.run(edited, options, start="threads"))
 
     a = fill(ring)
     assert_equal(kernel_of(lines)(a), oracle.recipe("poly.ntt", ring, [a]))

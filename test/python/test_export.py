@@ -12,7 +12,8 @@ import pytest
 import oracle
 import ringsmith as rs
 from operands import fill
-from ringsmith import _export, _tools
+from ringsmith._base import tools
+from ringsmith._cli import c_source
 
 ROOT = Path(__file__).parents[2]
 CHIP = "neon" if os.uname().machine == "aarch64" else "avx2"
@@ -69,7 +70,7 @@ def configure(folder, language, lines, package=None):
     (folder / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.20)\nproject(User LANGUAGES {language})\n{lines}"
     )
-    package = f"-DRingsmith_DIR={package or _tools.cmake_package()}"
+    package = f"-DRingsmith_DIR={package or tools.cmake_package()}"
     return call("cmake", "-S", folder, "-B", folder / "build", "-G", "Ninja", package)
 
 
@@ -141,7 +142,7 @@ def test_any_files_name_gives_a_c_name(ringsmith, mac, stem, name):
     mac.save(f"{stem}.rsk")
     ringsmith(f"export '{stem}.rsk' -o out").succeeded()
     succeed("cc", "-std=c11", "-fsyntax-only", "-Iout", *STRICT, f"out/{name}.c")
-    assert _export.name_from(name) == name
+    assert c_source.name_from(name) == name
 
 
 def test_a_refusal_touches_nothing(ringsmith, mac):
@@ -187,7 +188,7 @@ def test_a_target_that_depends_on_the_builder_is_refused(tmp_path):
 
 def test_the_static_libraries_define_only_our_names():
     for name in ("libringsmith.a", "libringsmith_seal.a"):
-        listing = succeed("nm", "-g", "--defined-only", _tools.cmake_package().parents[1] / name)
+        listing = succeed("nm", "-g", "--defined-only", tools.cmake_package().parents[1] / name)
         symbols = [line.split()[2] for line in listing.splitlines() if len(line.split()) == 3]
         assert np.char.startswith(symbols, b"rs_").all()
 
@@ -211,7 +212,7 @@ def test_an_exported_he_program_has_its_constants_and_names_its_keys(ringsmith):
                  he_run(&he, &in.x, &in.w, &in.key, &y) || fwrite(&y, sizeof y, 1, stdout) != 1;
         }"""
     )
-    library = _tools.native("libringsmith.so").resolve()
+    library = tools.native("libringsmith.so").resolve()
     succeed("cc", *STRICT, "main.c", "he.c", library, f"-Wl,-rpath,{library.parent}", "-o", "main")
 
     client = bfv.client(insecure=True)

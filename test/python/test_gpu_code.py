@@ -8,7 +8,8 @@ import pytest
 import ringsmith as rs
 from harness import Command
 from operands import GOLDILOCKS
-from ringsmith import _devices, _tools
+from ringsmith._base import tools
+from ringsmith._driver import devices
 
 KEYED = "--special-bits 29x2 --plain-modulus 257"
 # Between them they have every operation of the `poly` dialect.
@@ -23,7 +24,7 @@ PROGRAMS = [
     f"bgv.rotate --steps 1 {KEYED}",
 ]
 CHIPS = [f"sm_{chip}" for chip in (70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121)]
-DEVICES = _devices._FAST_F64 | _devices._SLOW_F64
+DEVICES = devices._FAST_F64 | devices._SLOW_F64
 # Taken in turn, so that every program and every chip meets each.
 RINGS = ["--n 16384 --bits 60", "--n 256 --bits 50", "--n 1024 --bits 30 --storage u32"]
 
@@ -46,7 +47,7 @@ LEAK = """\
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_ptxas_assembles_every_kind_of_recipe(ringsmith: Command, program: str, chip: str) -> None:
-    ptxas = _tools.assembler(chip)
+    ptxas = tools.assembler(chip)
     assert ptxas, f"no ptxas for {chip}; the package's `dev` extra has one"
     ring = RINGS[(PROGRAMS.index(program) + CHIPS.index(chip)) % len(RINGS)]
     ptx = ringsmith(f"compile {program} {ring} --target {chip} --emit ptx").succeeded()

@@ -1,7 +1,7 @@
 """The tuner chooses how integers are multiplied."""
 
 import ringsmith as rs
-from ringsmith._tuning.search import Candidate, Search
+from ringsmith._driver.tuning.search import Candidate, Search
 
 OPTIONS = {"operand_bits": 3000, "target": "cpu"}
 

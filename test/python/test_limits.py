@@ -11,7 +11,7 @@ import pytest
 
 import ringsmith as rs
 from operands import fill
-from ringsmith import _limits
+from ringsmith._base import limits
 
 PROGRAM = (Path(__file__).parents[2] / "examples/03_pipeline.mlir").read_text()
 NTT = "compile poly.ntt --target cpu -o out"
@@ -35,11 +35,11 @@ def files(ringsmith, mac):
     """In the folder where `ringsmith` runs. The huge ones take no room."""
     assert ringsmith
     mac.save("mac.rsk")
-    sparse("huge.rsk", Path("mac.rsk").read_bytes(), _limits.BUNDLE_BYTES + 1)
-    sparse("huge.seal", b"\x5e\xa1", _limits.FILE_BYTES + 1)
+    sparse("huge.rsk", Path("mac.rsk").read_bytes(), limits.BUNDLE_BYTES + 1)
+    sparse("huge.seal", b"\x5e\xa1", limits.FILE_BYTES + 1)
     sparse("other.iso", b"", 100 << 30)
-    sparse("huge.mlir", b"", _limits.PROGRAM_BYTES + 1)
-    sparse("huge.py", b"", _limits.PROGRAM_BYTES + 1)
+    sparse("huge.mlir", b"", limits.PROGRAM_BYTES + 1)
+    sparse("huge.py", b"", limits.PROGRAM_BYTES + 1)
     Path("endless.mlir").symlink_to("/dev/zero")
     Path("deep.mlir").write_text("module {" * 100_000)
     Path("deep.json").write_text('{"passes": ' + "[" * 100_000)
@@ -92,7 +92,7 @@ def test_a_loop_that_never_ends_is_stopped_at_its_line(ring, monkeypatch):
         while True:
             a = a + a
 
-    monkeypatch.setattr(_limits, "OPERATIONS", 1000)
+    monkeypatch.setattr(limits, "OPERATIONS", 1000)
     line = endless.__code__.co_firstlineno + 2
     with pytest.raises(rs.CompileError, match=rf"limits\.py:{line}: .* at most 1000 operations"):
         rs.compile(endless, [ring], target="cpu")
@@ -100,9 +100,9 @@ def test_a_loop_that_never_ends_is_stopped_at_its_line(ring, monkeypatch):
 
 def test_only_real_brackets_nest():
     harmless = ['"((("', "// (((\n", "a -> b", "(a) [b] {c} <d>", r'"\"(" ']
-    assert not any(_limits.nests_too_deep(text * 100) for text in harmless)
-    assert not _limits.nests_too_deep("(" * _limits.NESTING)
-    assert all(_limits.nests_too_deep(text * 65) for text in ["(", "<->", '[")"', "{// }\n"])
+    assert not any(limits.nests_too_deep(text * 100) for text in harmless)
+    assert not limits.nests_too_deep("(" * limits.NESTING)
+    assert all(limits.nests_too_deep(text * 65) for text in ["(", "<->", '[")"', "{// }\n"])
 
 
 SAVED_AS = {

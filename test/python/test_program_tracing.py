@@ -13,7 +13,8 @@ import seal
 
 import ringsmith as rs
 import seal_oracle
-from ringsmith._he import lowering, security, tracing
+from ringsmith._api import tracing
+from ringsmith._he import lowering, security
 from ringsmith._he.context import Context
 from ringsmith._he.interface import Interface, key_name
 from ringsmith._schemes import rlwe

@@ -10,9 +10,10 @@ import pytest
 
 import ringsmith as rs
 from harness import Command
-from ringsmith import _compiler, _report
-from ringsmith._poly import trace
-from ringsmith._report import Junction
+from ringsmith._cli import report
+from ringsmith._cli.report import Junction
+from ringsmith._driver import compiler
+from ringsmith._poly.values import trace
 
 MARKUP = "</title><script>alert(1)</script><img src=x>&amp;\"'{{ 7 * 7 }}"
 
@@ -85,9 +86,9 @@ def product(name: str = "product", target: str = "emulator", **metadata: object)
     # The tracer would tidy the name, but a .mlir file may quote any.
     quoted = "".join(f"\\{byte:02X}" for byte in name.encode())
     text = trace(lambda a, b: a * b, "product", [ring, ring]).replace('@"product', f'@"{quoted}')
-    source = _compiler.Source(text, "product", metadata)
-    options = _compiler.Options(target, schedule={"version": 1, "passes": [5, 5]})
-    return rs.Kernel(_compiler.run(source, options))
+    source = compiler.Source(text, "product", metadata)
+    options = compiler.Options(target, schedule={"version": 1, "passes": [5, 5]})
+    return rs.Kernel(compiler.run(source, options))
 
 
 def tuning(**changes: object) -> dict[str, object]:
@@ -137,7 +138,7 @@ def test_times_and_floors_are_drawn_to_one_scale(tuned: rs.Kernel) -> None:
     description = tuned.description
     for launch, floor in zip(description["launches"], [5.0, 20.0, 2.5], strict=True):
         launch["floor_us"] = floor
-    cells = [row.find("td")[-1] for row in parse(_report.page(description)).rows("launches")]
+    cells = [row.find("td")[-1] for row in parse(report.page(description)).rows("launches")]
     widths = [[bar.attributes["width"] for bar in cell.find("rect")] for cell in cells]
     assert widths == [["40.0%", "20.0%"], ["100.0%", "80.0%"], ["50.0%", "10.0%"]]
     assert cells[2].text == "5.0 \N{MULTIPLICATION SIGN} 2.50 us 12.5 us"
@@ -179,7 +180,7 @@ def test_markup_stays_text_wherever_a_description_has_it(tuned: rs.Kernel) -> No
         return value + MARKUP if isinstance(value, str) else value
 
     def outline(description: dict[str, Any]) -> list[tuple[str, list[str]]]:
-        return [(e.tag, list(e.attributes)) for e in parse(_report.page(description)).walk()]
+        return [(e.tag, list(e.attributes)) for e in parse(report.page(description)).walk()]
 
     plain = tuned.description
     hostile = {**marked(plain), "target": plain["target"]}
@@ -198,8 +199,8 @@ def test_a_description_with_only_the_oldest_keys_is_drawn(tuned: rs.Kernel) -> N
     oldest = ("kernel", "grid", "threads", "shared_bytes", "operations")
     description["launches"] = [{k: launch[k] for k in oldest} for launch in description["launches"]]
     del description["metadata"]
-    assert len(parse(_report.page(description)).rows("launches")) == 3
-    assert "ntt, mul, intt" in _report.summary(description)
+    assert len(parse(report.page(description)).rows("launches")) == 3
+    assert "ntt, mul, intt" in report.summary(description)
 
 
 def test_a_later_record_of_tuning_is_left_out(ringsmith: Command) -> None:
@@ -230,7 +231,7 @@ def test_a_bad_destination_is_refused(
 
 
 def test_a_diamond_takes_two_lanes_and_hides_the_implied_wait() -> None:
-    assert _report.junctions([[], [0], [0], [0, 1, 2]]) == [
+    assert report.junctions([[], [0], [0], [0, 1, 2]]) == [
         Junction(lane=0, sources=[], passing=[], awaited=True),
         Junction(lane=1, sources=[0], passing=[0], awaited=True),
         Junction(lane=0, sources=[0], passing=[1], awaited=True),
@@ -239,4 +240,4 @@ def test_a_diamond_takes_two_lanes_and_hides_the_implied_wait() -> None:
 
 
 def test_a_chain_keeps_to_one_lane() -> None:
-    assert {row.lane for row in _report.junctions([range(i) for i in range(100)])} == {0}
+    assert {row.lane for row in report.junctions([range(i) for i in range(100)])} == {0}

@@ -10,7 +10,7 @@ import pytest
 import ringsmith as rs
 import seal_oracle
 from operands import GOLDILOCKS, prime_above, prime_below
-from ringsmith._numbers import is_prime
+from ringsmith._base.numbers import is_prime
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,15 @@ import pytest
 import ringsmith as rs
 from bench import peers, runner
 from harness import Command
-from ringsmith import _cache, _compiler, _runtime, _schedules
-from ringsmith._version import VERSION
+from ringsmith._base.version import VERSION
+from ringsmith._driver import compiler, saved_schedules, schedule_files
+from ringsmith._runtime import binding
 
 NTT = "poly.ntt --n 64 --bits 50"
 
 
 def remember(schedule: dict[str, object], arguments: str = NTT, target: str = "cpu") -> None:
-    _cache.store(*runner.program(arguments, target), schedule)
+    saved_schedules.store(*runner.program(arguments, target), schedule)
 
 
 def passes(ringsmith: Command, options: str) -> list[int]:
@@ -40,7 +41,7 @@ def test_compile_uses_the_cache_unless_told_otherwise(ringsmith: Command) -> Non
 
 def test_the_cache_is_keyed_by_all_that_matters(monkeypatch: pytest.MonkeyPatch) -> None:
     def found(arguments: str, target: str) -> bool:
-        return any(_cache.lookup(*runner.program(arguments, target)))
+        return any(saved_schedules.lookup(*runner.program(arguments, target)))
 
     remember({}, f"{NTT} --device a100", "sm_80")
     assert found(f"{NTT} --device A100", "sm_80")
@@ -48,7 +49,7 @@ def test_the_cache_is_keyed_by_all_that_matters(monkeypatch: pytest.MonkeyPatch)
     assert not found(f"{NTT} --device a100", "sm_70")
     assert not found(f"{NTT},50 --device a100", "sm_80")
     assert not found(f"{NTT} --device a100 --twiddles compact", "sm_80")
-    monkeypatch.setattr(_cache, "VERSION", "9.0.0")
+    monkeypatch.setattr(saved_schedules, "VERSION", "9.0.0")
     assert not found(f"{NTT} --device a100", "sm_80")
 
 
@@ -92,8 +93,8 @@ def test_readers_never_see_half_of_a_concurrent_write(schedule_cache: Path) -> N
     program = runner.program(NTT, "cpu")
 
     def write_and_read(repeat: int) -> int:
-        _cache.store(*program, {"repeat": repeat})
-        return int(json.loads(next(_cache.lookup(*program)).text)["repeat"])
+        saved_schedules.store(*program, {"repeat": repeat})
+        return int(json.loads(next(saved_schedules.lookup(*program)).text)["repeat"])
 
     with warnings.catch_warnings(), ThreadPoolExecutor(8) as pool:
         warnings.simplefilter("error")
@@ -104,8 +105,8 @@ def test_readers_never_see_half_of_a_concurrent_write(schedule_cache: Path) -> N
 def test_a_shipped_schedule_comes_after_the_users(
     ringsmith: Command, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr(_cache, "SHIPPED", tmp_path)
-    name = _cache.shipped_name("small", *runner.program(NTT, "sm_90"))
+    monkeypatch.setattr(saved_schedules, "SHIPPED", tmp_path)
+    name = saved_schedules.shipped_name("small", *runner.program(NTT, "sm_90"))
     (tmp_path / name).write_text('{"passes": [3, 3]}')
     assert passes(ringsmith, f"{NTT} --target sm_90") == [3, 3]
     assert passes(ringsmith, f"{NTT} --target sm_90 --no-cache") == [6]
@@ -117,11 +118,11 @@ def test_a_shipped_schedule_comes_after_the_users(
 def test_no_shipped_schedule_is_stale() -> None:
     """After a change to a recipe, `python -m bench.tune` makes them anew."""
     arguments = {case.name: case.arguments for case in peers.read_cases(peers.CASES)}
-    for path in _cache.SHIPPED.glob("*.json"):
+    for path in saved_schedules.SHIPPED.glob("*.json"):
         case = path.name.partition(".")[0]
         source, options = runner.program(arguments[case], "sm_90")
-        assert path.name == _cache.shipped_name(case, source, options)
-        fingerprint = _compiler.describe(source, options)["fingerprint"]
+        assert path.name == saved_schedules.shipped_name(case, source, options)
+        fingerprint = compiler.describe(source, options)["fingerprint"]
         assert json.loads(path.read_text())["program"] == fingerprint, case
 
 
@@ -142,25 +143,25 @@ def test_an_older_schedule_loses_only_what_no_longer_applies(age: dict[str, obje
 def test_a_present_schedule_is_refused_by_entry(
     ringsmith: Command, entry: str, value: object
 ) -> None:
-    Path("s.json").write_bytes(_schedules.encode({"compiler": VERSION, entry: value}))
+    Path("s.json").write_bytes(schedule_files.encode({"compiler": VERSION, entry: value}))
     message = ringsmith(f"compile {NTT} --target cpu --schedule s.json -o out.rsk").refused()
     assert f'"{entry}"' in message
 
 
 def test_the_gpu_at_hand_describes_the_device(monkeypatch: pytest.MonkeyPatch) -> None:
-    gpu = _runtime.GpuInfo(0, b"Small GPU", 90, 7, 64 << 10, 64)
-    monkeypatch.setattr(_runtime, "gpu_architecture", lambda: gpu.architecture)
-    monkeypatch.setattr(_runtime, "gpu_info", lambda: gpu)
-    at_hand = _compiler.describe(*runner.program(NTT, "auto"))
+    gpu = binding.GpuInfo(0, b"Small GPU", 90, 7, 64 << 10, 64)
+    monkeypatch.setattr(binding, "gpu_architecture", lambda: gpu.architecture)
+    monkeypatch.setattr(binding, "gpu_info", lambda: gpu)
+    at_hand = compiler.describe(*runner.program(NTT, "auto"))
     assert (at_hand["device"], at_hand["multiprocessors"]) == ("Small GPU", 7)
     assert at_hand["arithmetic"][0]["word"] == "u64"
-    assert _compiler.describe(*runner.program(NTT, "sm_80"))["device"] == "a100"
-    assert _compiler.describe(*runner.program(f"{NTT} --device h100", "auto"))["device"] == "h100"
+    assert compiler.describe(*runner.program(NTT, "sm_80"))["device"] == "a100"
+    assert compiler.describe(*runner.program(f"{NTT} --device h100", "auto"))["device"] == "h100"
 
 
 def test_an_h100_at_hand_is_the_built_in_one(monkeypatch: pytest.MonkeyPatch) -> None:
-    gpu = _runtime.GpuInfo(0, b"h100", 90, 132, 227 << 10, 2)
-    monkeypatch.setattr(_runtime, "gpu_architecture", lambda: gpu.architecture)
-    monkeypatch.setattr(_runtime, "gpu_info", lambda: gpu)
-    built_in = _compiler.describe(*runner.program(f"{NTT},60 --device h100", "sm_90"))
-    assert _compiler.describe(*runner.program(f"{NTT},60", "sm_90")) == built_in
+    gpu = binding.GpuInfo(0, b"h100", 90, 132, 227 << 10, 2)
+    monkeypatch.setattr(binding, "gpu_architecture", lambda: gpu.architecture)
+    monkeypatch.setattr(binding, "gpu_info", lambda: gpu)
+    built_in = compiler.describe(*runner.program(f"{NTT},60 --device h100", "sm_90"))
+    assert compiler.describe(*runner.program(f"{NTT},60", "sm_90")) == built_in

@@ -17,7 +17,7 @@ import seal_evaluator
 import seal_oracle
 from harness import Command
 from operands import fill
-from ringsmith import _seal_files
+from ringsmith._formats import seal_files
 from seal_client import Client
 from seal_oracle import Native
 from setting import SCHEMES, Setting
@@ -237,7 +237,7 @@ def test_bad_parameters(recipe: str, parameters: dict[str, Native], cause: str) 
 
 
 def test_seal_parameters_that_do_not_suit_the_recipe() -> None:
-    stored = _seal_files.write_parameters(_seal_files.Parameters("ckks", N, (257,)))
+    stored = seal_files.write_parameters(seal_files.Parameters("ckks", N, (257,)))
     with pytest.raises(rs.ParameterError, match="are for ckks"):
         rs.compile("bfv.add", seal_parameters=stored, target="cpu")
     with pytest.raises(rs.ParameterError, match="needs a special prime"):

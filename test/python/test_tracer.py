@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
-from ringsmith._poly import trace
+from ringsmith._poly.values import trace
 
 RING = rs.Ring(16, [97, 193])
 OTHER = rs.Ring(16, [97])

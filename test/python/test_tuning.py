@@ -17,26 +17,27 @@ import pytest
 import ringsmith as rs
 from bench import runner
 from harness import Command, gpu_target
-from ringsmith import _compiler, _process, _timing
-from ringsmith._tuning import confirm, cost, tuner
-from ringsmith._tuning.clock import Clock
-from ringsmith._tuning.moves import Move, current
-from ringsmith._tuning.progress import Progress
-from ringsmith._tuning.rig import Rig
-from ringsmith._tuning.search import Candidate, Search
-from ringsmith._version import VERSION
+from ringsmith._api import measurement
+from ringsmith._base.version import VERSION
+from ringsmith._driver import compiler, process
+from ringsmith._driver.tuning import confirm, cost, tuner
+from ringsmith._driver.tuning.clock import Clock
+from ringsmith._driver.tuning.moves import Move, current
+from ringsmith._driver.tuning.progress import Progress
+from ringsmith._driver.tuning.rig import Rig
+from ringsmith._driver.tuning.search import Candidate, Search
 
 NTT = "poly.ntt --n 64 --bits 50 --target cpu"
 
 
 @pytest.fixture(scope="module")
-def large() -> tuple[_compiler.Source, _compiler.Options]:
+def large() -> tuple[compiler.Source, compiler.Options]:
     return runner.program("bgv.multiply --form coeff --n 65536 --bits 55x32", "sm_90")
 
 
 @pytest.fixture(scope="module")
-def description(large: tuple[_compiler.Source, _compiler.Options]) -> dict[str, Any]:
-    return _compiler.describe(*large)
+def description(large: tuple[compiler.Source, compiler.Options]) -> dict[str, Any]:
+    return compiler.describe(*large)
 
 
 def test_tune_writes_a_bundle_a_schedule_and_the_cache(
@@ -63,7 +64,7 @@ def test_tune_writes_a_bundle_a_schedule_and_the_cache(
     ringsmith(f"compile {program} --schedule s.json -o again.rsk").succeeded()
     again = rs.load("again.rsk")
     assert again.description["schedule"] == tuned.description["schedule"]
-    inputs = _timing.random_inputs(tuned)
+    inputs = measurement.random_inputs(tuned)
     assert np.array_equal(tuned(*inputs), again(*inputs))
 
 
@@ -142,14 +143,14 @@ def test_a_compiler_that_fails_on_a_candidate_is_reported(monkeypatch: pytest.Mo
     def describe(*_: object, **_more: object) -> None:
         raise rs.CompileError("the compiler stopped unexpectedly")
 
-    monkeypatch.setattr(_compiler, "describe", describe)
+    monkeypatch.setattr(compiler, "describe", describe)
     with pytest.warns(UserWarning, match=r"the compiler failed on \{.*stopped unexpectedly"):
         rs.tune("poly.ntt", n=64, bits=[50], target="cpu", budget=20, progress=False)
 
 
 def test_an_overrunning_program_is_killed_with_its_children() -> None:
     end = time.monotonic() + 0.1
-    done = _process.run(["sh", "-c", "sleep 60 & wait"], b"", lambda: time.monotonic() > end)
+    done = process.run(["sh", "-c", "sleep 60 & wait"], b"", lambda: time.monotonic() > end)
     assert done.returncode == -signal.SIGKILL
     assert time.monotonic() < end + 30
 
@@ -181,11 +182,11 @@ def test_a_gain_within_the_noise_keeps_the_default() -> None:
 
 
 def test_the_cost_model_prunes_what_cannot_win(
-    large: tuple[_compiler.Source, _compiler.Options], description: dict[str, Any]
+    large: tuple[compiler.Source, compiler.Options], description: dict[str, Any]
 ) -> None:
     source, options = large
     unfused = {"passes": [5, 5, 6], "cuts": ["forward", "inverse"]}
-    candidate = _compiler.describe(source, replace(options, schedule=unfused))
+    candidate = compiler.describe(source, replace(options, schedule=unfused))
     assert cost.is_hopeless(candidate, description, cost.estimate(description))
     assert not cost.is_hopeless(description, candidate, cost.estimate(candidate))
 

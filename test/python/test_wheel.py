@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ringsmith import _tools
+from ringsmith._base import tools
 
 ROOT = Path(__file__).parents[2]
 SYSTEM_LIBRARIES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|z|zstd)|ld-linux[-\w]*)\.so\.\d")
@@ -26,7 +26,7 @@ def install(folder):
     """A new environment with the wheel, which borrows only the wheel's dependencies from ours."""
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     offline = ["--no-deps", "--no-index"]
-    built = f"--config-settings=cmake.define.RINGSMITH_BUILT={_tools.cmake_package().parents[2]}"
+    built = f"--config-settings=cmake.define.RINGSMITH_BUILT={tools.cmake_package().parents[2]}"
     succeed(*pip, "wheel", *offline, "--no-build-isolation", built, "--wheel-dir", folder, ROOT)
     (wheel,) = folder.glob("ringsmith-*-py3-none-linux_*.whl")
     venv.create(folder / "venv", symlinks=True)
@@ -41,7 +41,7 @@ def install(folder):
 
 
 def test_the_installed_wheel_stands_alone(tmp_path):
-    if not (_tools.cmake_package().parents[2] / "bin/ringsmith-compile").exists():
+    if not (tools.cmake_package().parents[2] / "bin/ringsmith-compile").exists():
         pytest.skip("this needs a whole build")
     package = install(tmp_path)
 

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import pytest
 
-from ringsmith import _tools
+from ringsmith._base import tools
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -81,7 +81,7 @@ def host_code(*flags: str) -> bytes:
 
 @functools.cache
 def library_path() -> Path:
-    return _tools.native("libringsmith.so")
+    return tools.native("libringsmith.so")
 
 
 @functools.cache

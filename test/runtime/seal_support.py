@@ -13,7 +13,7 @@ import seal
 from runtime_support import scratch_folder
 from tenseal import sealapi
 
-from ringsmith import _seal_files as files
+from ringsmith._formats import seal_files as files
 
 SCHEMES = ("bfv", "ckks", "bgv")
 COMPRESSIONS = ("none", "zlib", "zstd")

@@ -13,7 +13,7 @@ import pytest
 from mock_driver import Driver, increment_plan, with_driver
 
 import ringsmith as rs
-from ringsmith import _queue
+from ringsmith._runtime import request_queue
 
 SHARED = 50_000  # a row long enough for several threads
 SEVERAL_SLOTS = 600_000
@@ -260,7 +260,7 @@ def test_a_mapping_may_be_closed_after_any_result(driver: Driver):
 @with_driver()
 def test_an_interrupt_while_a_queue_ends_does_not_end_it_twice(driver: Driver):
     kernel, key = increment()
-    queue = _queue.Queue([kernel._module()], [key], 2, 1, borrow=False)
+    queue = request_queue.Queue([kernel._module()], [key], 2, 1, borrow=False)
     destroy = queue._destroy
 
     def interrupted(pointer):

@@ -29,8 +29,8 @@ from seal_support import (
     seeding_client,
 )
 
-from ringsmith import _seal_files as files
-from ringsmith import _tools
+from ringsmith._base import tools
+from ringsmith._formats import seal_files as files
 
 each_scheme = pytest.mark.parametrize("scheme", SCHEMES)
 each_kind = pytest.mark.parametrize("kind", KINDS)
@@ -43,7 +43,7 @@ def words_of(thing: object, count: int) -> list[int]:
 
 
 def test_the_library_exports_exactly_its_header() -> None:
-    path = _tools.native("libringsmith_seal.so")
+    path = tools.native("libringsmith_seal.so")
     listing = subprocess.check_output(["nm", "-D", "--defined-only", path], text=True)
     header = (ROOT / "runtime/include/ringsmith_seal.h").read_text()
     exported = {line.split()[-1] for line in listing.splitlines()}

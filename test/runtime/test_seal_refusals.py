@@ -32,7 +32,7 @@ from seal_support import (
 )
 
 import ringsmith as rs
-from ringsmith import _seal_files as files
+from ringsmith._formats import seal_files as files
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
 each_compression = pytest.mark.parametrize("compression", COMPRESSIONS)

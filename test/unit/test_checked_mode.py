@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
-from ringsmith import _runtime
+from ringsmith._runtime import binding
 
 RS_OK, RS_KERNEL_FAULT = 0, 8
 
 
-def launch(kernel: rs.Kernel, residues: _runtime.Array) -> int:
+def launch(kernel: rs.Kernel, residues: binding.Array) -> int:
     """The status of rs_execution_launch, which trusts that residues are reduced."""
     module = kernel._module()
-    execution = _runtime.Execution(module, threads=1)
+    execution = binding.Execution(module, threads=1)
     with module.resident(residues) as source, module.resident(residues) as result:
         operands = (ctypes.c_void_p * 2)(source, result)
-        library = _runtime._library()
+        library = binding._library()
         status = library.rs_execution_launch(execution.pointer, operands, ctypes.c_size_t(2))
         return int(status or library.rs_execution_wait(execution.pointer))
 
@@ -38,4 +38,4 @@ def test_one_word_beyond_its_bound_is_a_fault(backend: str, word: str, bits: int
     residues[0, 37] = q + 1 if word == "f64" else q
     assert launch(unchecked, residues) == RS_OK
     assert launch(checked, residues) == RS_KERNEL_FAULT
-    assert b"bound" in _runtime._library().rs_error_message()
+    assert b"bound" in binding._library().rs_error_message()

@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ringsmith import _tools
+from ringsmith._base import tools
+from ringsmith._base.errors import Error
+from ringsmith._base.version import VERSION
 from ringsmith._cli import bench, check, compile, demo, export, inspect, run, tune  # noqa: A004
-from ringsmith._errors import Error
-from ringsmith._version import VERSION
 
 _COMMANDS = {
     "compile": compile,
@@ -38,7 +38,7 @@ class _Parser(argparse.ArgumentParser):
 class _CMakeDir(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **_more: object) -> None:
         try:
-            print(_tools.cmake_package())
+            print(tools.cmake_package())
         except Error as error:
             parser.exit(_fail(error, 1))
         parser.exit()

@@ -3,9 +3,10 @@
 import argparse
 import json
 
-from ringsmith import _runtime, _timing
+from ringsmith._api import measurement
+from ringsmith._api.loading import load
 from ringsmith._cli.parameters import positive
-from ringsmith._loading import load
+from ringsmith._runtime import binding
 
 SUMMARY = "time a bundle on random residues that stay on its device"
 
@@ -17,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--replay",
-        choices=_runtime.REPLAYS,
+        choices=binding.REPLAYS,
         default="auto",
         help="how launches reach a GPU: as a CUDA graph or one by one",
     )
@@ -26,8 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     kernel = load(arguments.bundle)
-    timing = _timing.measure(
-        kernel, _timing.random_inputs(kernel), threads=arguments.threads, replay=arguments.replay
+    timing = measurement.measure(
+        kernel,
+        measurement.random_inputs(kernel),
+        threads=arguments.threads,
+        replay=arguments.replay,
     )
     description = kernel.description
     fastest, slowest = min(timing.batches_us), max(timing.batches_us)

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ringsmith import _files, _limits, _tools
-from ringsmith._errors import Error, FileError
-from ringsmith._loading import load
+from ringsmith._api.loading import load
+from ringsmith._base import files, limits, tools
+from ringsmith._base.errors import Error, FileError
 
 SUMMARY = "check that code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
 
@@ -24,8 +24,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if Path(file).is_char_device():
         raise FileError(f"cannot read {file}: it is a device")
     if Path(file).is_file():
-        _files.check_size(file, Path(file).stat().st_size, _limits.BUNDLE_BYTES)
-    checker = _tools.native("ringsmith-check")
+        files.check_size(file, Path(file).stat().st_size, limits.BUNDLE_BYTES)
+    checker = tools.native("ringsmith-check")
     command = [str(checker), f"./{file}" if file.startswith("-") else file]
     if nvdisasm := _disassembler(file):
         command.append(f"--nvdisasm={nvdisasm}")
@@ -46,4 +46,4 @@ def _disassembler(file: str) -> Path | None:
         description = load(file).description if Path(file).is_file() else {}
     except (Error, OSError):
         return None
-    return _tools.disassembler(str(description.get("target"))) if description else None
+    return tools.disassembler(str(description.get("target"))) if description else None

@@ -3,9 +3,11 @@
 import argparse
 import sys
 
-from ringsmith import _build, _compiler, _files, _recipes
+from ringsmith._api import recipes
+from ringsmith._base import files
+from ringsmith._base.errors import ParameterError
 from ringsmith._cli import parameters, programs
-from ringsmith._errors import ParameterError
+from ringsmith._driver import cached_build, compiler
 
 SUMMARY = "compile a program into a bundle"
 
@@ -30,7 +32,7 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     parser.add_argument(
         "what",
         metavar="WHAT",
-        help=f"a .mlir file, FILE.py:NAME, or a recipe: {_recipes.SUMMARY}",
+        help=f"a .mlir file, FILE.py:NAME, or a recipe: {recipes.SUMMARY}",
     )
     parameters.configure(parser)
     group = parser.add_argument_group("code generation")
@@ -46,13 +48,13 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     group.add_argument("--schedule", metavar="FILE", help=schedule_help)
     group.add_argument(
         "--storage",
-        choices=_compiler.STORAGES,
+        choices=compiler.STORAGES,
         default="u64",
         help="the operands' word; u32 needs moduli below 2^31",
     )
     group.add_argument(
         "--twiddles",
-        choices=_compiler.TWIDDLES,
+        choices=compiler.TWIDDLES,
         help="the tables of the transforms: compact ones take a few KB a limb",
     )
     group.add_argument(
@@ -63,8 +65,8 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     )
 
 
-def options(arguments: argparse.Namespace, *, checked: bool = False) -> _compiler.Options:
-    return _compiler.Options(
+def options(arguments: argparse.Namespace, *, checked: bool = False) -> compiler.Options:
+    return compiler.Options(
         arguments.target,
         arguments.device,
         arguments.schedule,
@@ -89,11 +91,11 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.output is None and arguments.emit is None:
         raise ParameterError("say where the bundle goes with -o, or print a stage with --emit")
     if arguments.output is not None:
-        _files.check_writable([arguments.output], sources(arguments))
+        files.check_writable([arguments.output], sources(arguments))
     settings = options(arguments, checked=arguments.checked)
-    result = _build.build(source, settings, arguments.emit or "bundle", cache=arguments.cache)
+    result = cached_build.build(source, settings, arguments.emit or "bundle", cache=arguments.cache)
     if arguments.output is None:
         sys.stdout.buffer.write(result)
     else:
-        _files.write([(arguments.output, result)])
+        files.write([(arguments.output, result)])
     return 0

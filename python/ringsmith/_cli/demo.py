@@ -4,10 +4,11 @@ import argparse
 import time
 from collections.abc import Sequence
 
-from ringsmith import _compile, _compiler, _timing
-from ringsmith._errors import KernelError
-from ringsmith._ring import primes
-from ringsmith._runtime import Array
+from ringsmith._api import compilation, measurement
+from ringsmith._base.errors import KernelError
+from ringsmith._driver import compiler
+from ringsmith._poly.ring import primes
+from ringsmith._runtime.binding import Array
 
 SUMMARY = "compile a BGV multiplication, run it, check it and time it"
 
@@ -24,17 +25,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(_arguments: argparse.Namespace) -> int:
     moduli = primes(_N, [_BITS] * _LIMBS)
-    target = _compiler.resolve_target("auto")
+    target = compiler.resolve_target("auto")
     place = "the CPU (no GPU found)" if target == "cpu" else f"the GPU ({target})"
     print(f"BGV multiplication in coefficient form: N = {_N}, {_LIMBS} primes of {_BITS} bits")
     print(f"Compiling for {place}...", flush=True)
     start = time.perf_counter()
-    kernel = _compile.compile("bgv.multiply", n=_N, moduli=moduli, form="coeff", target=target)
+    kernel = compilation.compile("bgv.multiply", n=_N, moduli=moduli, form="coeff", target=target)
     seconds = time.perf_counter() - start
     print(f"Compiled in {seconds:.1f} s; launches in a call: {kernel.description['kernels']}")
 
-    a, b = _timing.random_inputs(kernel)
-    timing = _timing.measure(kernel, [a, b])
+    a, b = measurement.random_inputs(kernel)
+    timing = measurement.measure(kernel, [a, b])
     (product,) = timing.outputs
     print("Checking against Python's integers...", flush=True)
     for limb, q in enumerate(moduli):

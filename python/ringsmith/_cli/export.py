@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from ringsmith import _export, _files
-from ringsmith._errors import BundleError, FileError
-from ringsmith._loading import load
+from ringsmith._api.loading import load
+from ringsmith._base import files
+from ringsmith._base.errors import BundleError, FileError
+from ringsmith._cli import c_source
 
 SUMMARY = "write a bundle as a C header and source file, with CMake files"
 
@@ -24,22 +25,22 @@ def execute(arguments: argparse.Namespace) -> int:
     kernel, folder = load(arguments.bundle), Path(arguments.output)
     name = arguments.name
     if name is None:
-        name = _export.name_from(Path(arguments.bundle).stem)
+        name = c_source.name_from(Path(arguments.bundle).stem)
     try:
-        texts = _export.files(kernel, name)
+        texts = c_source.files(kernel, name)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise BundleError(f"{arguments.bundle} has a description of an unknown shape") from None
-    _files.make_folder(arguments.output)
+    files.make_folder(arguments.output)
     for file in [file for file in texts if _is_someone_elses(folder / file)]:
-        if file != _export.SHARED_FILE:
+        if file != c_source.SHARED_FILE:
             raise FileError(
                 f"{folder / file} was not written by this command, so it is not replaced; "
                 "choose another folder or --name"
             )
         del texts[file]
-    _files.write([(folder / file, text.encode()) for file, text in texts.items()])
+    files.write([(folder / file, text.encode()) for file, text in texts.items()])
     return 0
 
 
 def _is_someone_elses(path: Path) -> bool:
-    return path.is_file() and _MARK not in _files.read_bytes(path).partition(b"\n")[0]
+    return path.is_file() and _MARK not in files.read_bytes(path).partition(b"\n")[0]

@@ -5,9 +5,10 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ringsmith import _files, _report
-from ringsmith._errors import BundleError
-from ringsmith._loading import load
+from ringsmith._api.loading import load
+from ringsmith._base import files
+from ringsmith._base.errors import BundleError
+from ringsmith._cli import report
 
 SUMMARY = "say what a bundle holds"
 
@@ -30,10 +31,10 @@ def execute(arguments: argparse.Namespace) -> int:
             ) from None
 
     if arguments.html is not None:
-        _files.check_writable([arguments.html], {"the bundle": arguments.bundle})
-        _files.write([(arguments.html, render(_report.page).encode())])
+        files.check_writable([arguments.html], {"the bundle": arguments.bundle})
+        files.write([(arguments.html, render(report.page).encode())])
     if arguments.json:
         print(json.dumps(description, indent=2))
     elif arguments.html is None:
-        print(render(_report.summary))
+        print(render(report.summary))
     return 0

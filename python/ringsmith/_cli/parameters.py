@@ -3,8 +3,8 @@
 import argparse
 import re
 
-from ringsmith._parameters import NAMES, Parameters
-from ringsmith._ring import MAX_LIMBS
+from ringsmith._api.parameters import NAMES, Parameters
+from ringsmith._poly.ring import MAX_LIMBS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,18 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import ringsmith
-from ringsmith import _files, _limits, _recipes, _sources
+from ringsmith._api import recipes, sources
+from ringsmith._api.encrypted import Encrypted
+from ringsmith._api.parameters import NAMES, Parameters
+from ringsmith._base import files, limits
+from ringsmith._base.errors import CompileError, ParameterError
+from ringsmith._base.locations import user_code
 from ringsmith._cli import parameters
-from ringsmith._compiler import Options, Source
-from ringsmith._errors import CompileError, ParameterError
+from ringsmith._driver.compiler import Options, Source
 from ringsmith._he.context import from_seal
-from ringsmith._he.encrypted import Encrypted
 from ringsmith._he.types import Type
-from ringsmith._kernel import Kernel
-from ringsmith._locations import user_code
-from ringsmith._parameters import NAMES, Parameters
-from ringsmith._poly import Program
-from ringsmith._ring import Ring
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Program
+from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.integers import Integers
 
 _MODULE = "__ringsmith_program__"
@@ -32,8 +33,8 @@ def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
     given = parameters.given(arguments)
     options = Options(arguments.target, arguments.device, storage=arguments.storage)
-    if what in _recipes.RECIPES:
-        return _recipes.source(what, given, options)
+    if what in recipes.RECIPES:
+        return recipes.source(what, given, options)
     if what.lower().endswith(".mlir"):
         _refuse_types(what, given, NAMES)
         return Source.read(what)
@@ -42,12 +43,12 @@ def source(arguments: argparse.Namespace) -> Source:
         return _function(file, name, given, options)
     if what.lower().endswith(".py"):
         raise ParameterError(f"name the function to compile, as in {what}:NAME")
-    hint = _recipes.hint(what)
+    hint = recipes.hint(what)
     raise ParameterError(f"{what} is not a recipe, a .mlir file or FILE.py:NAME; {hint}")
 
 
 def file_of(what: str) -> str | None:
-    if what in _recipes.RECIPES:
+    if what in recipes.RECIPES:
         return None
     return what if what.lower().endswith(".mlir") else what.rpartition(":")[0]
 
@@ -82,7 +83,7 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         else:
             default = given.chain(what).level._in_form(given.form or "coeff")
             inputs = [ring or default for ring in annotated]
-        return replace(_sources.of_function(program, name, inputs, options, given.batch), name=what)
+        return replace(sources.of_function(program, name, inputs, options, given.batch), name=what)
 
 
 def _fresh_ciphertext(what: str, given: Parameters) -> Type:
@@ -97,7 +98,7 @@ def _fresh_ciphertext(what: str, given: Parameters) -> Type:
 @contextlib.contextmanager
 def _module(file: str) -> Iterator[types.ModuleType]:
     """Run a file as a module that can import its neighbours. What it prints goes to stderr."""
-    code = _files.read_bytes(file, _limits.PROGRAM_BYTES)
+    code = files.read_bytes(file, limits.PROGRAM_BYTES)
     module = types.ModuleType(_MODULE)
     module.__file__ = file
     search_path = sys.path.copy()

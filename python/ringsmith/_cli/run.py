@@ -6,10 +6,10 @@ import io
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _files
+from ringsmith._api.loading import load
+from ringsmith._base import files
+from ringsmith._base.errors import InputError
 from ringsmith._cli.parameters import positive
-from ringsmith._errors import InputError
-from ringsmith._loading import load
 
 SUMMARY = "run a bundle on .npy files or SEAL files"
 
@@ -42,9 +42,9 @@ def execute(arguments: argparse.Namespace) -> int:
             f"wrong number of outputs: the kernel gives {results}, not {len(paths)}; "
             "give -o once for each"
         )
-    _files.check_writable(paths, {"the bundle": arguments.bundle})
+    files.check_writable(paths, {"the bundle": arguments.bundle})
     outputs = kernel._run(arguments.inputs, arguments.threads)
-    _files.write([(path, _encode(result)) for path, result in zip(paths, outputs, strict=True)])
+    files.write([(path, _encode(result)) for path, result in zip(paths, outputs, strict=True)])
     return 0
 
 

@@ -2,10 +2,11 @@
 
 import argparse
 
-from ringsmith import _files, _schedules
+from ringsmith._base import files
 from ringsmith._cli import compile as compile_command
 from ringsmith._cli import parameters, programs
-from ringsmith._tuning import tuner
+from ringsmith._driver import schedule_files
+from ringsmith._driver.tuning import tuner
 
 SUMMARY = "time schedules for a program on this machine, and compile it with the fastest"
 
@@ -36,10 +37,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     source = programs.source(arguments)
     sources = compile_command.sources(arguments)
-    _files.check_writable([arguments.output], sources)
+    files.check_writable([arguments.output], sources)
     if arguments.save_schedule:  # It may replace the schedule that it started from.
         others = {**sources, "the schedule": None, "the bundle": arguments.output}
-        _files.check_writable([arguments.save_schedule], others)
+        files.check_writable([arguments.save_schedule], others)
     tuned = tuner.tune(
         source,
         compile_command.options(arguments),
@@ -47,8 +48,8 @@ def execute(arguments: argparse.Namespace) -> int:
         threads=arguments.threads,
         cache=arguments.cache,
     )
-    files = [(arguments.output, tuned.bundle)]
+    written = [(arguments.output, tuned.bundle)]
     if arguments.save_schedule:
-        files.append((arguments.save_schedule, _schedules.encode(tuned.schedule)))
-    _files.write(files)
+        written.append((arguments.save_schedule, schedule_files.encode(tuned.schedule)))
+    files.write(written)
     return 0

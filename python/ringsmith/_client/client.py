@@ -13,7 +13,9 @@ from dataclasses import replace
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _locations
+from ringsmith._api.program import Program
+from ringsmith._base import locations
+from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._client import encoding, formulas, kernels, sampling
 from ringsmith._client.objects import (
     Ciphertext,
@@ -23,15 +25,13 @@ from ringsmith._client.objects import (
     require_context,
 )
 from ringsmith._client.storage import Header, Reader, Stored
-from ringsmith._errors import InputError, ParameterError
+from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import noise, security
 from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION
-from ringsmith._he.program import Program
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type
-from ringsmith._ring import Ring
-from ringsmith._seal_files.objects import Words
+from ringsmith._poly.ring import Ring
 
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
 _EXCESS_BITS_TO_WARN = 8
@@ -113,7 +113,7 @@ class Client(_Encryptor):
 
     def decrypt(self, ciphertext: Ciphertext) -> Slots:
         """All the slots: integers in [0, t), or floats, which are complex if any input was."""
-        with _locations.at_caller():
+        with locations.at_caller():
             if not isinstance(ciphertext, Ciphertext):
                 raise InputError(f"decrypt takes one Ciphertext, not {type(ciphertext).__name__}")
             require_context(self.context, ciphertext.context, "the ciphertext", "the client")
@@ -128,7 +128,7 @@ class Client(_Encryptor):
 
     def evaluation_keys(self, *programs: Program) -> EvaluationKeys:
         """The keys that these programs need. Each is made once, and then remembered."""
-        with _locations.at_caller():
+        with locations.at_caller():
             if not programs or not all(isinstance(program, Program) for program in programs):
                 raise InputError("evaluation_keys takes the programs that the keys are for")
             for program in programs:

@@ -6,19 +6,19 @@ import math
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _host
+from ringsmith._base.errors import InputError
 from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
-from ringsmith._errors import InputError
+from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import scales
 from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
 from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type
-from ringsmith._poly import intt
-from ringsmith._ring import Ring
-from ringsmith._seal_files.objects import Words
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import intt
+from ringsmith._schemes import host_arithmetic
 
 Indices = npt.NDArray[np.intp]
 
@@ -54,7 +54,7 @@ def constant(context: Context, given: Constant) -> Words:
             words[index] = signed(context, _coefficients(context, values))
         else:
             m, spare = _coefficients(context, values), context._spares_monomials(given.limbs)
-            digit = _host.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
+            digit = host_arithmetic.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
             words[index] = _evaluated(context, digit.view(np.int64)[np.newaxis])[limbs]
     return words
 
@@ -64,7 +64,7 @@ def signed(context: Context, m: Words) -> Words:
     scheme = context._operations
     (prime,) = scheme.plaintext_type(scheme.ring).moduli
     spare = context._spares_monomials(len(context.moduli))
-    return _host.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
+    return host_arithmetic.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
 
 
 def slots_of_values(values: Words) -> Slots:

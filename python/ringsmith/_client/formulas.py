@@ -6,12 +6,12 @@ Small signed coefficients arrive as words with a bias, in one limb of the carrie
 import math
 
 from ringsmith._client.sampling import ERROR_BIAS, TERNARY_BIAS
-from ringsmith._conversions import centred_convert_basis, exact_convert_basis
 from ringsmith._he.context import Context
 from ringsmith._he.types import Type
-from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
-from ringsmith._poly import Poly, intt, ntt, stack
-from ringsmith._ring import Ring, primes
+from ringsmith._poly.conversions import centred_convert_basis, exact_convert_basis
+from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
+from ringsmith._poly.ring import Ring, primes
+from ringsmith._poly.values import Poly, intt, ntt, stack
 from ringsmith._schemes.rlwe import in_form
 
 DIGIT_BITS = 59  # of a coefficient of a plaintext, which may have several

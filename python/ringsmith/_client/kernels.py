@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from ringsmith import _build
-from ringsmith._compiler import Options, Source
-from ringsmith._executor import Site
-from ringsmith._kernel import Kernel
-from ringsmith._poly import Poly, trace
-from ringsmith._ring import Ring
-from ringsmith._seal_files.objects import Words
+from ringsmith._driver import cached_build
+from ringsmith._driver.compiler import Options, Source
+from ringsmith._formats.seal_files.objects import Words
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Poly, trace
+from ringsmith._runtime.executor import Site
+from ringsmith._serving.kernel import Kernel
 
 Formula = Callable[..., Poly | tuple[Poly, ...]]
 
@@ -31,4 +31,4 @@ def run(formula: Formula, *given: Hashable, operands: list[tuple[Ring, Words]]) 
 @functools.lru_cache(maxsize=64)
 def compiled(formula: Formula, given: tuple[Hashable, ...], types: tuple[Ring, ...]) -> Kernel:
     text = trace(functools.partial(formula, *given), formula.__name__, types)
-    return Kernel(_build.build(Source(text, formula.__name__), Options("cpu"), cache=True))
+    return Kernel(cached_build.build(Source(text, formula.__name__), Options("cpu"), cache=True))

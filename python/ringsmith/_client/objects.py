@@ -8,17 +8,17 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _locations
-from ringsmith._arrays import DeviceArray
+from ringsmith._base import locations
+from ringsmith._base.errors import InputError
 from ringsmith._client import encoding
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
-from ringsmith._errors import InputError
+from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import slots
 from ringsmith._he.context import Context
 from ringsmith._he.interface import key_name
 from ringsmith._he.types import Type
-from ringsmith._kernel import Kernel
-from ringsmith._seal_files.objects import Words
+from ringsmith._runtime.device_arrays import DeviceArray
+from ringsmith._serving.kernel import Kernel
 
 _Self = TypeVar("_Self", bound="_Value")
 
@@ -96,11 +96,11 @@ class Ciphertext(_Value):
         return cls(kind, checked_residues(residues, kind._ring, "the array"), is_complex=True)
 
     def __bool__(self) -> NoReturn:
-        with _locations.at_caller():
+        with locations.at_caller():
             raise InputError("a ciphertext cannot decide an `if`; decrypt it first")
 
     def __add__(self, other: object = None) -> NoReturn:
-        with _locations.at_caller():
+        with locations.at_caller():
             raise InputError(
                 "only a compiled program computes on ciphertexts; "
                 "write a function, and pass it to ringsmith.compile"

@@ -8,8 +8,8 @@ import os
 
 import numpy as np
 
-from ringsmith._ring import Ring
-from ringsmith._seal_files.objects import Words
+from ringsmith._formats.seal_files.objects import Words
+from ringsmith._poly.ring import Ring
 
 # A sample is stored with this added, which makes it a word.
 TERNARY_BIAS = 1

@@ -20,13 +20,14 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _files, _limits, _operands
-from ringsmith._errors import Error, FileError, InputError
-from ringsmith._files import PathName
+from ringsmith._base import files, limits
+from ringsmith._base.errors import Error, FileError, InputError
+from ringsmith._base.files import PathName
+from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he.context import Context
-from ringsmith._ring import Ring
-from ringsmith._runtime import Operand
-from ringsmith._seal_files.objects import Words
+from ringsmith._poly.ring import Ring
+from ringsmith._runtime import operand_words
+from ringsmith._runtime.binding import Operand
 
 MAGIC = b"\x89RSHE\r\n\x1a"
 _VERSION = 1
@@ -56,7 +57,7 @@ class Reader:
 
 
 def checked_residues(array: npt.ArrayLike, ring: Ring, name: str) -> Words:
-    return _operands.convert(array, Operand(ring.shape, np.dtype(np.uint64), ring.moduli), name)
+    return operand_words.convert(array, Operand(ring.shape, np.dtype(np.uint64), ring.moduli), name)
 
 
 class Stored(ABC):
@@ -69,7 +70,7 @@ class Stored(ABC):
 
     def save(self, path: PathName) -> None:
         """Write a file. On failure, one that was there is left as it was."""
-        _files.write([(path, bytes(self))], private=self._is_secret)
+        files.write([(path, bytes(self))], private=self._is_secret)
 
     @classmethod
     def load(cls: type[_Self], file: File) -> _Self:
@@ -121,7 +122,7 @@ def read(file: File, unnamed: str) -> tuple[bytes, str]:
     """The contents, and what messages call them."""
     if isinstance(file, bytes | bytearray | memoryview):
         return bytes(file), unnamed
-    return _files.read_binary(file), os.fspath(file)
+    return files.read_binary(file), os.fspath(file)
 
 
 def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
@@ -134,7 +135,7 @@ def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
         raise FileError(
             f"{name} is of version {version}, but this Ringsmith reads version {_VERSION}"
         )
-    if length > _limits.SETTINGS_BYTES:
+    if length > limits.SETTINGS_BYTES:
         raise FileError(f"{name} is damaged: it claims a header of {length} bytes")
     body = memoryview(data)[:-_DIGEST_BYTES]
     if _digest(body) != data[-_DIGEST_BYTES:]:

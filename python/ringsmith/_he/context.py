@@ -9,14 +9,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ringsmith import _seal_files
-from ringsmith._errors import ParameterError
-from ringsmith._files import PathName
+from ringsmith._api.parameters import Parameters
+from ringsmith._base.errors import ParameterError
+from ringsmith._base.files import PathName
+from ringsmith._base.numbers import is_prime
+from ringsmith._formats import seal_files
 from ringsmith._he import scales, security
 from ringsmith._he.types import Type
-from ringsmith._numbers import is_prime
-from ringsmith._parameters import Parameters
-from ringsmith._ring import Ring
+from ringsmith._poly.ring import Ring
 from ringsmith._schemes import SCHEMES, Scheme
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _MAX_SCALE_BITS = 120
 class Context:
     """What CKKS, BFV and BGV share. Contexts with equal parameters are interchangeable."""
 
-    scheme: ClassVar[_seal_files.Scheme]
+    scheme: ClassVar[seal_files.Scheme]
 
     n: int
     moduli: tuple[int, ...]
@@ -139,9 +139,9 @@ class Context:
         return SCHEMES[self.scheme](ring, self.special_moduli, self.plain_modulus or None)
 
     @property
-    def _seal_parameters(self) -> _seal_files.Parameters:
+    def _seal_parameters(self) -> seal_files.Parameters:
         special = self.special_moduli[0] if len(self.special_moduli) == 1 else 0
-        return _seal_files.Parameters(
+        return seal_files.Parameters(
             self.scheme, self.n, (*self.moduli, special), self.plain_modulus
         )
 
@@ -224,7 +224,7 @@ class CKKS(Context):
 
         Its arguments are ciphertexts, but for those at the positions `plaintexts`.
         """
-        from ringsmith._he import proposal  # noqa: PLC0415 - it is built on this module
+        from ringsmith._api import proposal  # noqa: PLC0415 - it is built on this module
 
         return proposal.approximate(cls, function, scale, slots, plaintexts)
 
@@ -268,7 +268,7 @@ class ExactContext(Context):
 
         Its arguments are ciphertexts, but for those at the positions `plaintexts`.
         """
-        from ringsmith._he import proposal  # noqa: PLC0415 - it is built on this module
+        from ringsmith._api import proposal  # noqa: PLC0415 - it is built on this module
 
         return proposal.exact(cls, function, plain_modulus, slots, plaintexts)
 

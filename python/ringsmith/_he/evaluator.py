@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ringsmith._errors import CompileError
+from ringsmith._base.errors import CompileError
+from ringsmith._base.locations import Location
+from ringsmith._circuits.matrices import Diagonals
 from ringsmith._he import noise
 from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant, Key, Node, Operation
-from ringsmith._he.matrices import Diagonals
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type
-from ringsmith._locations import Location
 from ringsmith._schemes import rlwe
 
 

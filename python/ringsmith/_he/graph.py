@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ringsmith._base.locations import Location
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type
-from ringsmith._locations import Location
 
 Operation = Literal[
     "input",  # detail: the argument's position

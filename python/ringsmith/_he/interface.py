@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ringsmith._errors import BundleError, Error
+from ringsmith._base.errors import BundleError, Error
 from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
 from ringsmith._he.types import Type
-from ringsmith._ring import Ring
+from ringsmith._poly.ring import Ring
 from ringsmith._schemes import rlwe
 
 # Bundles outlive releases. A new key may be added freely; a change of meaning needs a new version.

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ringsmith import _poly
-from ringsmith._compiler import Source
+from ringsmith._api.tracing import Circuit
+from ringsmith._driver.compiler import Source
 from ringsmith._he.graph import Node
 from ringsmith._he.interface import RELINEARIZATION, Interface, Key
-from ringsmith._he.tracing import Circuit
-from ringsmith._limbs import offset, take_limbs
-from ringsmith._poly import Poly, stack
-from ringsmith._ring import Ring
+from ringsmith._poly import values
+from ringsmith._poly.limbs import offset, take_limbs
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Poly, stack
 from ringsmith._schemes import Scheme, hoisting
 from ringsmith._schemes.rlwe import in_form
 
@@ -27,7 +27,7 @@ def source(circuit: Circuit, auxiliary_bits: int) -> Source:
     def program(*operands: Poly) -> list[Poly]:
         return _Lowering(circuit, interface, scheme, operands).results()
 
-    text = _poly.trace(program, circuit.name, interface.operand_types)
+    text = values.trace(program, circuit.name, interface.operand_types)
     return Source(text, circuit.name, interface.to_metadata())
 
 

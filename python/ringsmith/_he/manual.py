@@ -1,6 +1,6 @@
 """Manual mode: each operator is one call of SEAL's Evaluator, with its bits and its refusals."""
 
-from ringsmith._errors import CompileError
+from ringsmith._base.errors import CompileError
 from ringsmith._he import scales
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import Policy

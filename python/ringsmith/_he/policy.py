@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ringsmith._errors import CompileError
+from ringsmith._base.errors import CompileError
+from ringsmith._base.locations import Location
+from ringsmith._circuits.matrices import Diagonals
 from ringsmith._he import slots
 from ringsmith._he.context import Context
 from ringsmith._he.evaluator import Evaluator
 from ringsmith._he.graph import Node
-from ringsmith._he.matrices import Diagonals
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type
-from ringsmith._locations import Location
 from ringsmith._schemes import bookkeeping
 
 

@@ -8,7 +8,7 @@ import math
 import numbers
 from collections.abc import Sequence
 
-from ringsmith._errors import ParameterError
+from ringsmith._base.errors import ParameterError
 
 # Scales that differ by less are taken as equal. The error is far below any encoding's.
 _TOLERANCE = 2.0**-48

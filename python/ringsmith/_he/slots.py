@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._errors import InputError
+from ringsmith._base.errors import InputError
 from ringsmith._he.context import Context
 
 # float64 or complex128 in CKKS, and otherwise int64 in [0, t).

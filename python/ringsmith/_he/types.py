@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ringsmith._he import scales
-from ringsmith._ring import Ring
+from ringsmith._poly.ring import Ring
 
 if TYPE_CHECKING:
     from ringsmith._he.context import Context

@@ -2,16 +2,16 @@
 
 import math
 
-from ringsmith._conversions import (
+from ringsmith._base.numbers import descending_primes
+from ringsmith._poly.conversions import (
     convert_to_multiple,
     exact_convert_basis,
     fast_convert_basis,
     remainder,
 )
-from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
-from ringsmith._numbers import descending_primes
-from ringsmith._poly import Poly
-from ringsmith._ring import Ring
+from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import Scheme
 
 # SEAL's small Montgomery modulus. Unlike the auxiliary primes, it shows in the result.

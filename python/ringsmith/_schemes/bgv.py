@@ -1,8 +1,8 @@
 """BGV. Ciphertexts are in evaluation form from SEAL 4.1, and in coefficient form before."""
 
-from ringsmith._conversions import convert_to_multiple
-from ringsmith._poly import Poly
-from ringsmith._ring import Ring
+from ringsmith._poly.conversions import convert_to_multiple
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import Scheme
 
 

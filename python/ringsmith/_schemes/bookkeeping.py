@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 
-from ringsmith._errors import InputError
+from ringsmith._base.errors import InputError
 
 _SUMS = ("add", "subtract", "add_plain", "subtract_plain")
 _PRODUCTS = ("multiply", "multiply_relinearize", "multiply_plain", "square")

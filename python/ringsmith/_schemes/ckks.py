@@ -1,8 +1,8 @@
 """CKKS. Ciphertexts and plaintexts are in evaluation form."""
 
-from ringsmith._limbs import take_limbs
-from ringsmith._poly import Poly
-from ringsmith._ring import Ring
+from ringsmith._poly.limbs import take_limbs
+from ringsmith._poly.ring import Ring
+from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import Scheme
 
 

@@ -12,8 +12,8 @@ import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ringsmith._limbs import join_limbs, take_limbs
-from ringsmith._poly import Poly, automorphism, stack
+from ringsmith._poly.limbs import join_limbs, take_limbs
+from ringsmith._poly.values import Poly, automorphism, stack
 from ringsmith._schemes.rlwe import Scheme, in_form
 
 

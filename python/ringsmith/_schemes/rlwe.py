@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from ringsmith._conversions import centred_convert_basis, raise_digits, remainder
-from ringsmith._errors import ParameterError
-from ringsmith._limbs import divide_exactly, join_limbs, offset, take_limbs
-from ringsmith._numbers import prime_above
-from ringsmith._poly import Poly, automorphism, intt, ntt, stack
-from ringsmith._ring import MAX_LIMBS, Form, Ring
+from ringsmith._base.errors import ParameterError
+from ringsmith._base.numbers import prime_above
+from ringsmith._poly.conversions import centred_convert_basis, raise_digits, remainder
+from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
+from ringsmith._poly.ring import MAX_LIMBS, Form, Ring
+from ringsmith._poly.values import Poly, automorphism, intt, ntt, stack
 
 _MAX_PLAIN_BITS = 60
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._numbers import is_prime
+from ringsmith._base.numbers import is_prime
 from ringsmith._wide import host
 from ringsmith._wide.integers import Integers, Words, number
 from ringsmith._wide.values import Int

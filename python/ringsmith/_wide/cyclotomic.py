@@ -7,9 +7,9 @@ import math
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._errors import ParameterError
-from ringsmith._numbers import is_prime
-from ringsmith._ring import MIN_DEGREE
+from ringsmith._base.errors import ParameterError
+from ringsmith._base.numbers import is_prime
+from ringsmith._poly.ring import MIN_DEGREE
 from ringsmith._wide.integers import number
 from ringsmith._wide.values import Int
 

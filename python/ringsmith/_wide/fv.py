@@ -9,7 +9,7 @@ from typing import SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._errors import CompileError, InputError, ParameterError
+from ringsmith._base.errors import CompileError, InputError, ParameterError
 from ringsmith._wide import cyclotomic, host, slots
 from ringsmith._wide.integers import Integers, Words
 from ringsmith._wide.values import Int

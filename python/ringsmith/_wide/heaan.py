@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import SupportsIndex
 
-from ringsmith._errors import CompileError
-from ringsmith._poly import integer
-from ringsmith._ring import check_degree
+from ringsmith._base.errors import CompileError
+from ringsmith._poly.ring import check_degree
+from ringsmith._poly.values import integer
 from ringsmith._schemes import rlwe
 from ringsmith._wide.heaan_client import HEAANClient
 from ringsmith._wide.integers import Integers, number

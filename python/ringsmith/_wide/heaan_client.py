@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._base.errors import InputError
 from ringsmith._client import encoding
-from ringsmith._errors import InputError
 from ringsmith._wide import host
 from ringsmith._wide.integers import Integers, Words, number
 from ringsmith._wide.values import Int

@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith import _build
+from ringsmith._base.errors import InputError
 from ringsmith._client import sampling
-from ringsmith._compiler import Options, Source
-from ringsmith._errors import InputError
-from ringsmith._kernel import Kernel
+from ringsmith._driver import cached_build
+from ringsmith._driver.compiler import Options, Source
+from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.integers import Integers, Words
 from ringsmith._wide.tracer import trace
 from ringsmith._wide.values import Int
@@ -32,7 +32,7 @@ def run(program: Callable[..., Int], *operands: Operand) -> Words:
 
 @functools.lru_cache(maxsize=32)
 def _kernel(text: str) -> Kernel:
-    return Kernel(_build.build(Source(text, "client"), Options("cpu"), cache=True))
+    return Kernel(cached_build.build(Source(text, "client"), Options("cpu"), cache=True))
 
 
 def uniform(bits: int, *axes: int, signed: bool = False) -> Operand:

@@ -11,9 +11,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._errors import InputError, ParameterError
-from ringsmith._kernel import Kernel
-from ringsmith._ring import integers
+from ringsmith._base.errors import InputError, ParameterError
+from ringsmith._poly.ring import integers
+from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.widths import Width
 
 Words = npt.NDArray[np.uint64]

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ringsmith import _limits, _mlir
-from ringsmith._errors import CompileError
-from ringsmith._locations import Location
+from ringsmith._base import limits
+from ringsmith._base.errors import CompileError
+from ringsmith._base.locations import Location
+from ringsmith._poly import mlir
 from ringsmith._wide.integers import Integers
 
 
@@ -30,18 +31,18 @@ class Function:
     def operation(
         self, name: str, operands: Sequence[Value], details: str, result: Integers
     ) -> Value:
-        if len(self._body) == _limits.OPERATIONS:
-            raise CompileError(f"a program has at most {_limits.OPERATIONS} operations on integers")
+        if len(self._body) == limits.OPERATIONS:
+            raise CompileError(f"a program has at most {limits.OPERATIONS} operations on integers")
         value = Value(f"%{len(self._body)}", result)
         types = f"({self._types(operands)}) -> " if operands else ""
         text = f"wide.{name} {_names(operands)}{details} : {types}{self._type(result)}"
-        self._body.append(f"  {value.name} = {text}{_mlir.location(self._locate())}")
+        self._body.append(f"  {value.name} = {text}{mlir.location(self._locate())}")
         return value
 
     def text(self, results: Sequence[Value]) -> str:
         signature = ", ".join(f"{a.name}: {self._type(a.type)}" for a in self.arguments)
         lines = [
-            f"func.func {_mlir.symbol(self._name)}({signature}) -> ({self._types(results)}) {{",
+            f"func.func {mlir.symbol(self._name)}({signature}) -> ({self._types(results)}) {{",
             *self._body,
             f"  return {_names(results)} : {self._types(results)}",
             "}\n",

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ringsmith import _locations, _poly
+from ringsmith._base import locations
+from ringsmith._poly import values
 from ringsmith._wide.integers import Integers
 from ringsmith._wide.text import Function
 from ringsmith._wide.values import Int
 
 
 def trace(program: Callable[..., Any], name: str, inputs: Sequence[Integers]) -> str:
-    _poly.check_arity(program, name, len(inputs))
-    function = Function(name, inputs, lambda: _locations.caller(trace.__code__))
+    values.check_arity(program, name, len(inputs))
+    function = Function(name, inputs, lambda: locations.caller(trace.__code__))
     arguments = [Int(function, value) for value in function.arguments]
-    return function.text(_poly.results_of(program, name, arguments, "integers"))
+    return function.text(values.results_of(program, name, arguments, "integers"))

@@ -8,9 +8,9 @@ from typing import NoReturn, SupportsIndex
 
 import numpy as np
 
-from ringsmith._errors import CompileError
-from ringsmith._poly import integer
-from ringsmith._ring import MIN_DEGREE
+from ringsmith._base.errors import CompileError
+from ringsmith._poly.ring import MIN_DEGREE
+from ringsmith._poly.values import integer
 from ringsmith._wide import text, views
 from ringsmith._wide.integers import MAX_BITS, Integers
 from ringsmith._wide.widths import Width

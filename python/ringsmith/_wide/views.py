@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ringsmith._errors import CompileError
-from ringsmith._poly import integer
+from ringsmith._base.errors import CompileError
+from ringsmith._poly.values import integer
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What a user calls: contexts, `compile`, programs and recipes. It joins the layers below."""

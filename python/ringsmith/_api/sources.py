@@ -1,0 +1,38 @@
+"""Traces a user's function: of polynomials, of integers or of ciphertexts, as its types say."""
+
+import warnings
+from collections.abc import Sequence
+
+from ringsmith._api import tracing
+from ringsmith._base.errors import ParameterError
+from ringsmith._driver import devices
+from ringsmith._driver.compiler import Options, Source
+from ringsmith._he import lowering, noise
+from ringsmith._he.types import Type
+from ringsmith._poly import values
+from ringsmith._poly.ring import Ring
+from ringsmith._wide import tracer
+from ringsmith._wide.integers import Integers
+
+
+def of_function(
+    function: tracing.Function, name: str, types: object, options: Options, batch: int | None = None
+) -> Source:
+    if isinstance(types, Sequence) and all(isinstance(kind, Ring) for kind in types):
+        return Source(values.trace(function, name, types, batch), name)
+    if isinstance(types, Sequence) and all(isinstance(kind, Integers) for kind in types):
+        if batch is not None:
+            raise ParameterError("a function of integers takes no batch; give its types an axis")
+        return Source(tracer.trace(function, name, types), name)
+    if not isinstance(types, Sequence) or not all(isinstance(kind, Type) for kind in types):
+        raise ParameterError(
+            "types must be a list with a Ring for each argument, or Integers for each, "
+            f"or else a context's ciphertext() or plaintext() for each, not {types!r}"
+        )
+    if batch is not None:
+        raise ParameterError("a function of ciphertexts takes no batch")
+    circuit = tracing.trace(function, name, types)
+    if (budget := circuit.noise_budget) is not None and budget < 0:
+        shortfall = noise.shortfall(circuit.context, budget)
+        warnings.warn(f"{name} may not decrypt: {shortfall}", stacklevel=4)
+    return lowering.source(circuit, devices.cheap_prime_bits(options))

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, files, limits, numbers and source locations."""

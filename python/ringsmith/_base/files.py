@@ -1,0 +1,145 @@
+"""Reads files as people write them, and replaces files without ever leaving half of one."""
+
+import codecs
+import errno
+import functools
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ringsmith._base import limits
+from ringsmith._base.errors import FileError
+
+PathName = str | os.PathLike[str]
+
+# Of bundles, saved objects, .npy files and SEAL files.
+_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
+_START_BYTES = 1 << 12
+_CHUNK_BYTES = 1 << 20
+
+
+def read_bytes(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
+    with _reporting("read", path), Path(path).open("rb") as file:
+        return _read_rest(file, b"", path, limit)
+
+
+def read_binary(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
+    """Of a file in none of the binary formats, read only as much as it takes to refuse it."""
+    with _reporting("read", path), Path(path).open("rb") as file:
+        start = file.read(_START_BYTES)
+        return _read_rest(file, start, path, limit) if start.startswith(_SIGNATURES) else start
+
+
+def read_text(path: PathName, limit: int = limits.SETTINGS_BYTES) -> str:
+    """Decode UTF-8, or UTF-16 if it is marked. Drop the byte-order mark and carriage returns."""
+    data = read_bytes(path, limit)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise FileError(f"cannot read {path}: it is not UTF-8 text") from None
+    if limits.nests_too_deep(text):
+        raise FileError(f"cannot read {path}: its brackets nest more than {limits.NESTING} deep")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(path: PathName, size: int, limit: int) -> None:
+    if size > limit:
+        raise FileError(f"cannot read {path}: it is larger than the limit of {limit >> 20} MiB")
+
+
+def _read_rest(file: BinaryIO, start: bytes, path: PathName, limit: int) -> bytes:
+    facts = os.fstat(file.fileno())
+    check_size(path, facts.st_size, limit)
+    try:
+        if stat.S_ISREG(facts.st_mode):
+            file.seek(0)
+            return file.read()
+        data = bytearray(start)  # A pipe does not tell its size.
+        while chunk := file.read(_CHUNK_BYTES):
+            data += chunk
+            check_size(path, len(data), limit)
+        return bytes(data)
+    except MemoryError:
+        raise FileError(f"cannot read {path}: it does not fit in memory") from None
+
+
+def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> None:
+    """Write each file beside its destination, and rename them only once all are complete.
+
+    A `private` file can be read by its owner alone, from its first byte on.
+    """
+    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
+    staged: list[tuple[PathName, Path, Path]] = []
+    streams: list[tuple[PathName, bytes]] = []
+    try:
+        for path, data in files:
+            with _reporting("write", path):
+                _refuse_folder(path)
+                # A pipe or a device cannot be replaced.
+                if Path(path).exists() and not Path(path).is_file():
+                    streams.append((path, data))
+                    continue
+                destination = Path(os.path.realpath(path))
+                temporary = destination.with_name(f".ringsmith-{secrets.token_hex(8)}")
+                with open(temporary, "xb", opener=opener) as file:
+                    staged.append((path, temporary, destination))
+                    if destination.exists() and not private:
+                        shutil.copymode(destination, temporary)
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+        for path, data in streams:
+            with _reporting("write", path):
+                Path(path).write_bytes(data)
+        for path, temporary, destination in staged:
+            with _reporting("write", path):
+                temporary.replace(destination)
+    finally:
+        for _, temporary, _ in staged:
+            temporary.unlink(missing_ok=True)
+
+
+def make_folder(path: PathName) -> None:
+    with _reporting("make the folder", path):
+        Path(path).mkdir(parents=True, exist_ok=True)
+
+
+def check_writable(paths: Sequence[PathName], keep: Mapping[str, PathName | None]) -> None:
+    """Fail now, and not after long work, where `write` is bound to fail or to lose something.
+
+    `keep` has the files that must not be replaced, by what messages call them.
+    """
+    taken = {os.path.realpath(path): what for what, path in keep.items() if path}
+    for path in paths:
+        with _reporting("write", path):
+            _refuse_folder(path)
+            if Path(path).is_file() or not Path(path).exists():
+                destination = os.path.realpath(path)
+                if destination in taken:
+                    raise FileError(f"writing {path} would replace {taken[destination]}")
+                taken[destination] = "another result"
+                tempfile.TemporaryFile(dir=Path(destination).parent).close()
+
+
+def _refuse_folder(path: PathName) -> None:
+    if Path(path).is_dir() or os.fspath(path).endswith(os.sep):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+
+
+@contextmanager
+def _reporting(verb: str, path: PathName) -> Iterator[None]:
+    if not isinstance(path, str | os.PathLike):
+        raise FileError(f"a path must be a string or a Path, not {type(path).__name__}")
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"cannot {verb} {path}: {error.strerror or error}") from None
+    except ValueError as error:
+        raise FileError(f"cannot {verb} {path!r}: {error}") from None

@@ -1,0 +1,1 @@
+"""Computations that are made of HE operations: matrix products and polynomials."""

@@ -1,0 +1,68 @@
+"""Recognises what a caller gives as an input: an array, or a file by its path or its bytes."""
+
+import io
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from ringsmith._base import files
+from ringsmith._base.errors import InputError
+from ringsmith._formats import seal_files
+from ringsmith._runtime.binding import Array
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Dense words of an operand's shape and type. The runtime checks their residues."""
+
+    words: Array
+
+
+Input = npt.ArrayLike | files.PathName | bytes | bytearray | memoryview | Prepared
+
+
+@dataclass(frozen=True)
+class SealFile:
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Named:
+    """An input, and what messages call it."""
+
+    name: str
+    value: npt.ArrayLike | SealFile | Prepared
+
+
+def recognise(value: Input, position: int) -> Named:
+    if isinstance(value, str | os.PathLike):
+        return _by_content(files.read_binary(value), os.fspath(value))
+    name = f"input {position}"
+    if isinstance(value, memoryview) and value.ndim > 1:
+        return Named(name, value)
+    if isinstance(value, bytes | bytearray | memoryview):
+        return _by_content(bytes(value), name)
+    return Named(name, value)
+
+
+def _by_content(data: bytes, name: str) -> Named:
+    if seal_files.is_seal(data):
+        return Named(name, SealFile(data))
+    if len(data) < 2:
+        raise InputError(f"{name} is cut short: it has {len(data)} bytes")
+    if not is_npy(data):
+        raise InputError(f"{name} is not a .npy file or a SEAL file")
+    return Named(name, read_npy(data, name))
+
+
+def is_npy(data: bytes) -> bool:
+    return data.startswith(np.lib.format.MAGIC_PREFIX)
+
+
+def read_npy(data: bytes, name: str) -> Array:
+    try:
+        return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
+    except Exception as error:  # noqa: BLE001 - a damaged header raises one of many kinds
+        raise InputError(f"{name} is not a readable .npy file: {error}") from None

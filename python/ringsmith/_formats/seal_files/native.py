@@ -1,0 +1,139 @@
+"""The binding of libringsmith_seal. `ringsmith_seal.h` states the contracts."""
+
+import ctypes
+import functools
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint8, c_uint64, c_void_p
+from typing import Any, get_args
+
+import numpy as np
+
+from ringsmith._base import errors, tools
+from ringsmith._formats.seal_files import objects
+
+SCHEMES: tuple[objects.Scheme, ...] = get_args(objects.Scheme)  # rs_seal_scheme counts from 1
+COMPRESSIONS: tuple[objects.Compression, ...] = get_args(objects.Compression)
+MAX_MODULI = 256
+
+# By rs_status. The other is a lack of memory.
+_ERRORS = {1: errors.InputError, 4: errors.InputError, 9: errors.FileError}
+
+
+class Format(ctypes.Structure):
+    _fields_ = (("major_version", c_uint8), ("minor_version", c_uint8), ("compression", c_int))
+
+
+class Parameters(ctypes.Structure):
+    _fields_ = (
+        ("format", Format),
+        ("scheme", c_int),
+        ("n", c_size_t),
+        ("plain_modulus", c_uint64),
+        ("modulus_count", c_size_t),
+        ("moduli", c_uint64 * MAX_MODULI),
+    )
+
+
+class Ciphertext(ctypes.Structure):
+    _fields_ = (
+        ("format", Format),
+        ("parts", c_size_t),
+        ("limbs", c_size_t),
+        ("is_ntt", c_bool),
+        ("scale", c_double),
+        ("correction_factor", c_uint64),
+        ("residues", c_void_p),
+    )
+
+
+class Plaintext(ctypes.Structure):
+    _fields_ = (
+        ("format", Format),
+        ("limbs", c_size_t),
+        ("count", c_size_t),
+        ("scale", c_double),
+        ("residues", c_void_p),
+    )
+
+
+class RelinKey(ctypes.Structure):
+    _fields_ = (("format", Format), ("residues", c_void_p))
+
+
+class GaloisKey(ctypes.Structure):
+    _fields_ = (("element", c_uint64), ("residues", c_void_p))
+
+
+class GaloisKeys(ctypes.Structure):
+    _fields_ = (("format", Format), ("count", c_size_t), ("keys", POINTER(GaloisKey)))
+
+
+_PARAMETERS = POINTER(Parameters)
+_WORDS = POINTER(c_uint64)
+_IN = (c_char_p, c_size_t)
+_OUT = (POINTER(c_void_p), POINTER(c_size_t))
+
+# Each function's result, then its parameters. ctypes passes a structure by reference for a pointer.
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "error_message": (c_char_p,),
+    "free": (None, c_void_p),
+    "parms_id": (c_int, _PARAMETERS, c_size_t, _WORDS),
+    "read_parameters": (c_int, *_IN, _PARAMETERS),
+    "read_ciphertext": (c_int, _PARAMETERS, *_IN, POINTER(Ciphertext)),
+    "read_plaintext": (c_int, _PARAMETERS, *_IN, POINTER(Plaintext)),
+    "read_relin_key": (c_int, _PARAMETERS, *_IN, POINTER(RelinKey)),
+    "read_galois_keys": (c_int, _PARAMETERS, *_IN, _WORDS, c_size_t, POINTER(GaloisKeys)),
+    "write_parameters": (c_int, _PARAMETERS, *_OUT),
+    "write_ciphertext": (c_int, _PARAMETERS, POINTER(Ciphertext), *_OUT),
+    "write_plaintext": (c_int, _PARAMETERS, POINTER(Plaintext), *_OUT),
+    "write_relin_key": (c_int, _PARAMETERS, POINTER(RelinKey), *_OUT),
+    "write_galois_keys": (c_int, _PARAMETERS, POINTER(GaloisKeys), *_OUT),
+}
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(str(tools.native("libringsmith_seal.so")))
+    except OSError as error:
+        raise errors.Error(f"cannot load the library for SEAL files: {error}") from None
+    for name, (result, *parameters) in _SIGNATURES.items():
+        function = getattr(loaded, f"rs_seal_{name}")
+        function.restype, function.argtypes = result, parameters
+    return loaded
+
+
+def check(status: int) -> None:
+    if status != 0:
+        message = library().rs_seal_error_message().decode(errors="replace")
+        raise _ERRORS.get(status, errors.Error)(message)
+
+
+def unsigned(value: object, what: str, bits: int = 64) -> int:
+    """Refuse what ctypes would silently cut down to size."""
+    if not isinstance(value, int | np.integer) or not 0 <= int(value) < 2**bits:
+        raise errors.InputError(f"{what} must be an unsigned {bits}-bit integer, not {value!r}")
+    return int(value)
+
+
+def format_of(stored: objects.Stored) -> Format:
+    if stored.compression not in COMPRESSIONS:
+        raise errors.InputError(
+            f"the compression is one of {', '.join(COMPRESSIONS)}, not {stored.compression!r}"
+        )
+    major, minor = (unsigned(part, "a part of the version", 8) for part in stored.version)
+    return Format(major, minor, COMPRESSIONS.index(stored.compression))
+
+
+def parameters_of(parameters: objects.Parameters) -> Parameters:
+    if parameters.scheme not in SCHEMES:
+        raise errors.InputError(
+            f"the scheme is one of {', '.join(SCHEMES)}, not {parameters.scheme!r}"
+        )
+    return Parameters(
+        format_of(parameters),
+        SCHEMES.index(parameters.scheme) + 1,
+        unsigned(parameters.n, "N"),
+        unsigned(parameters.plain_modulus, "the plain modulus"),
+        len(parameters.moduli),  # the library refuses too many
+        tuple(unsigned(modulus, "a modulus") for modulus in parameters.moduli[:MAX_MODULI]),
+    )

@@ -1,0 +1,97 @@
+"""From the bytes of SEAL files to arrays."""
+
+import math
+import weakref
+from collections.abc import Iterable
+from ctypes import c_uint64
+from typing import TypedDict
+
+import numpy as np
+
+from ringsmith._formats.seal_files import native
+from ringsmith._formats.seal_files.objects import (
+    Ciphertext,
+    Compression,
+    GaloisKeys,
+    Parameters,
+    Plaintext,
+    RelinKey,
+    Words,
+)
+
+
+def is_seal(data: bytes) -> bool:
+    """Whether the data starts with SEAL's signature."""
+    return data[:2] == b"\x5e\xa1"
+
+
+def read_parameters(data: bytes) -> Parameters:
+    read = native.Parameters()
+    native.check(native.library().rs_seal_read_parameters(bytes(data), len(data), read))
+    scheme, moduli = native.SCHEMES[read.scheme - 1], tuple(read.moduli[: read.modulus_count])
+    return Parameters(scheme, read.n, moduli, read.plain_modulus, **_stored(read.format))
+
+
+def read_ciphertext(data: bytes, parameters: Parameters) -> Ciphertext:
+    read = native.Ciphertext()
+    _read("ciphertext", data, parameters, read)
+    residues = _adopt(read.residues, (read.parts, read.limbs, parameters.n))
+    return Ciphertext(
+        residues, read.is_ntt, read.scale, read.correction_factor, **_stored(read.format)
+    )
+
+
+def read_plaintext(data: bytes, parameters: Parameters) -> Plaintext:
+    read = native.Plaintext()
+    _read("plaintext", data, parameters, read)
+    shape = (read.limbs, parameters.n) if read.limbs else (read.count,)
+    return Plaintext(_adopt(read.residues, shape), read.scale, **_stored(read.format))
+
+
+def read_relin_key(data: bytes, parameters: Parameters) -> RelinKey:
+    read = native.RelinKey()
+    _read("relin_key", data, parameters, read)
+    return RelinKey(_adopt(read.residues, parameters.key_shape), **_stored(read.format))
+
+
+def read_galois_keys(
+    data: bytes, parameters: Parameters, elements: Iterable[int] | None = None
+) -> GaloisKeys:
+    """Given `elements`, require their keys and spend no memory on the others."""
+    wanted = [
+        native.unsigned(g, "a Galois element") for g in (() if elements is None else elements)
+    ]
+    selection = None if elements is None else (c_uint64 * len(wanted))(*wanted)
+    read = native.GaloisKeys()
+    _read("galois_keys", data, parameters, selection, len(wanted), read)
+    shape = parameters.key_shape
+    keys = {key.element: _adopt(key.residues, shape) for key in read.keys[: read.count]}
+    native.library().rs_seal_free(read.keys)
+    return GaloisKeys(keys, **_stored(read.format))
+
+
+def _read(kind: str, data: bytes, parameters: Parameters, *rest: object) -> None:
+    function = getattr(native.library(), f"rs_seal_read_{kind}")
+    data = bytes(data)
+    native.check(function(native.parameters_of(parameters), data, len(data), *rest))
+
+
+class _Stored(TypedDict):
+    version: tuple[int, int]
+    compression: Compression
+
+
+def _stored(read: native.Format) -> _Stored:
+    return {
+        "version": (read.major_version, read.minor_version),
+        "compression": native.COMPRESSIONS[read.compression],
+    }
+
+
+def _adopt(address: int | None, shape: tuple[int, ...]) -> Words:
+    """Wrap the library's array without a copy. It is freed with the last view of it."""
+    if address is None:
+        return np.zeros(shape, np.uint64)
+    memory = (c_uint64 * math.prod(shape)).from_address(address)
+    weakref.finalize(memory, native.library().rs_seal_free, address).atexit = False
+    return np.frombuffer(memoryview(memory), np.uint64).reshape(shape)

@@ -1,0 +1,104 @@
+"""Reads a SEAL file as one input of an HE operation, and says how it does not fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ringsmith._base.errors import FileError, InputError
+from ringsmith._formats import seal_files
+from ringsmith._formats.seal_files import Ciphertext, Parameters, Plaintext, RelinKey
+from ringsmith._poly.ring import FORMS, Form
+from ringsmith._schemes.operation import Operation, Role
+
+Loaded = Ciphertext | Plaintext | RelinKey  # the last stands for any key
+
+_UNKNOWN_SPECIAL_PRIME = 0
+
+
+def parameters(operation: Operation) -> Parameters:
+    if operation.scheme != "ckks" and operation.plain_modulus is None:
+        raise InputError(
+            "a SEAL file can be read only if the plain modulus is known; "
+            "compile with the plain modulus or with the SEAL parameters"
+        )
+    special = operation.special_moduli
+    moduli = (*operation.moduli, special[0] if len(special) == 1 else _UNKNOWN_SPECIAL_PRIME)
+    return Parameters(operation.scheme, operation.n, moduli, operation.plain_modulus or 0)
+
+
+def read(
+    data: bytes, name: str, operation: Operation, role: Role, shape: tuple[int, ...]
+) -> Loaded:
+    """`shape` is that of the kernel's operand."""
+    try:
+        if role in {"relin_key", "galois_key"}:
+            return _key(data, operation)
+        if len(shape) > (3 if role == "ciphertext" else 2):
+            raise InputError(f"a SEAL file holds one {role}, but the kernel takes a batch")
+        if role == "ciphertext":
+            return _ciphertext(data, operation, parts=shape[0])
+        return _plaintext(data, operation)
+    except (FileError, InputError) as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+def _ciphertext(data: bytes, operation: Operation, parts: int) -> Ciphertext:
+    ciphertext = seal_files.read_ciphertext(data, parameters(operation))
+    found, limbs, _ = ciphertext.residues.shape
+    _check_level("ciphertext", limbs, operation)
+    if found != parts:
+        raise InputError(f"the ciphertext has {found} parts, but the kernel takes {parts}")
+    form: Form = "eval" if ciphertext.is_ntt else "coeff"
+    if form != operation.form:
+        remedy = f"; compile with the form {form}" if operation.scheme == "bgv" else ""
+        raise InputError(
+            f"the ciphertext is in {FORMS[form]} form, "
+            f"but the kernel takes {FORMS[operation.form]} form{remedy}"
+        )
+    return ciphertext
+
+
+def _plaintext(data: bytes, operation: Operation) -> Plaintext:
+    plaintext = seal_files.read_plaintext(data, parameters(operation))
+    if plaintext.is_ntt != (operation.scheme == "ckks"):
+        forms = ["evaluation", "coefficient"]
+        found, wanted = forms if plaintext.is_ntt else forms[::-1]
+        raise InputError(f"the plaintext is in {found} form, but the kernel takes {wanted} form")
+    if plaintext.is_ntt:
+        _check_level("plaintext", len(plaintext.residues), operation)
+        return plaintext
+    padded = np.zeros((1, operation.n), np.uint64)
+    padded[0, : len(plaintext.residues)] = plaintext.residues
+    return replace(plaintext, residues=padded)
+
+
+def _key(data: bytes, operation: Operation) -> RelinKey:
+    if len(operation.special_moduli) != 1:
+        raise InputError(
+            f"SEAL's keys have one special prime, but the kernel takes a hybrid key with "
+            f"{len(operation.special_moduli)}, as an array"
+        )
+    stored, g = parameters(operation), operation.galois_element
+    if g is None:
+        return seal_files.read_relin_key(data, stored)
+    try:
+        keys = seal_files.read_galois_keys(data, stored, [] if g == 1 else [g])
+    except InputError as error:
+        if "no key" not in str(error):
+            raise
+        use = (
+            "conjugation"
+            if operation.steps is None
+            else f"a rotation with steps = {operation.steps}"
+        )
+        raise InputError(f"{error}, which {use} needs") from None
+    # A rotation by no steps does not read its key.
+    return RelinKey(np.zeros(stored.key_shape, np.uint64) if g == 1 else keys[g])
+
+
+def _check_level(what: str, limbs: int, operation: Operation) -> None:
+    if limbs != operation.limbs:
+        raise InputError(
+            f"the {what} is at the wrong level: it has {limbs} of the {len(operation.moduli)} "
+            f"limbs, but the kernel was compiled for {operation.limbs}"
+        )

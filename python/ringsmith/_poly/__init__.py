@@ -1,0 +1,1 @@
+"""Rings, traced polynomials and base conversions, and the MLIR text that records them."""

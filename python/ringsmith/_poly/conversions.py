@@ -1,0 +1,70 @@
+"""Base conversions: each makes an integer of every coefficient, and reduces it by other moduli.
+
+Q is the product of the operand's moduli q_i, [x]_m lies in [0, m), and S is the unreduced CRT sum
+
+    S(x) = sum over i of [x (Q/q_i)^-1]_(q_i) Q/q_i,
+
+which for L moduli is [x]_Q + kQ with 0 <= k < L.
+"""
+
+from collections.abc import Iterable
+from typing import SupportsIndex
+
+from ringsmith._base.errors import CompileError
+from ringsmith._poly.ring import MAX_BITS, Ring
+from ringsmith._poly.values import Poly, polynomials, record
+
+# The moduli of a result. A ring gives its roots too.
+Basis = Iterable[SupportsIndex] | Ring
+
+
+def fast_convert_basis(a: Poly, moduli: Basis) -> Poly:
+    """The unreduced CRT sum S(a): the value in [0, Q), plus fewer than L times Q."""
+    return record("fast_convert", [a], result=_result(a, moduli))
+
+
+def centred_convert_basis(a: Poly, moduli: Basis) -> Poly:
+    """S(a + floor(Q/2)) - floor(Q/2). From one limb, that is the value in [-Q/2, Q/2)."""
+    return record("centred_convert", [a], result=_result(a, moduli))
+
+
+def exact_convert_basis(a: Poly, moduli: Basis) -> Poly:
+    """The signed value itself, if its size is at most Q/2 - L Q/m, for the last modulus m."""
+    result = _result(a, moduli)
+    if len(a.ring.moduli) < 2:
+        raise CompileError("an exact conversion needs two limbs; centred_convert_basis takes one")
+    if a.ring.moduli[-1] >> MAX_BITS:
+        raise CompileError(f"an exact conversion needs a last modulus of at most {MAX_BITS} bits")
+    return record("exact_convert", [a], result=result)
+
+
+def convert_to_multiple(a: Poly, moduli: Basis, m: int, *, centred: bool = False) -> Poly:
+    """S(a) + Q [-S(a) Q^-1]_m, a multiple of m. If `centred`, the remainder is in [-m/2, m/2)."""
+    details = f" of {m}{' centred' if centred else ''}"
+    return record("convert_to_multiple", [a], details, result=_result(a, moduli))
+
+
+def remainder(a: Poly, moduli: Basis, factor: int, term: int, m: int) -> Poly:
+    """[factor S(a) + term]_m."""
+    details = f" times {factor % m} plus {term % m} modulo {m}"
+    return record("remainder", [a], details, result=_result(a, moduli))
+
+
+def raise_digits(a: Poly, moduli: Basis, size: int) -> Poly:
+    """S of each run of `size` limbs, along a new last leading axis. The last may be shorter."""
+    digits = -(-len(a.ring.moduli) // size)
+    result = _result(a, moduli)._with_axis(len(a.ring.axes), digits)
+    return record("raise_digits", [a], f" of {size}", result=result)
+
+
+def _result(a: Poly, basis: Basis) -> Ring:
+    polynomials("convert", [a])
+    if a.ring.form != "coeff":
+        raise CompileError(
+            "a base conversion takes coefficient form, but its operand is in evaluation form"
+        )
+    if not isinstance(basis, Ring):
+        return a.ring._over(basis)
+    if (basis.n, basis.cyclic) != (a.ring.n, a.ring.cyclic):
+        raise CompileError("the rings of one program must agree in N and in being cyclic")
+    return a.ring._over(basis.moduli, basis.roots)
