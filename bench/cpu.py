@@ -18,7 +18,9 @@ import seal_oracle
 from bench import runner
 from ringsmith._api import measurement
 from ringsmith._runtime import binding
+from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array
+from ringsmith._serving.kernel import request_of
 from seal_client import Client
 from setting import Setting
 
@@ -45,7 +47,7 @@ def _calls(
     kernel: rs.Kernel, inputs: Sequence[Array], threads: int
 ) -> Iterator[tuple[Rival, Array]]:
     """A kernel as a rival, and the array that holds its output afterwards."""
-    module, (output,) = kernel._module(), kernel._new_outputs()
+    module, (output,) = executor_of(kernel).module(), bundle_of(kernel).new_outputs()
     execution = binding.Execution(module, threads)
     with ExitStack() as memory:
         addresses = [memory.enter_context(module.resident(x)) for x in (*inputs, output)]
@@ -94,7 +96,7 @@ def _beside_seal(case: str, setting: Setting, kernels: Sequence[rs.Kernel]) -> l
             client.evaluator.relinearize_inplace(client.evaluator.multiply(a, b), key)
         return (time.perf_counter() - start) * 1e6 / calls
 
-    inputs = kernels[0]._request([each.to_string() for each in (a, b, key)]).host_arrays
+    inputs = request_of(kernels[0], [each.to_string() for each in (a, b, key)]).host_arrays
     words = seal_oracle.rows_of(expected, setting.n)
     return _compare(case, "SEAL", seal, kernels, inputs=inputs, expected=words)
 

@@ -21,7 +21,7 @@ import numpy as np
 import recipe_oracle
 import ringsmith as rs
 from ringsmith._api import measurement
-from ringsmith._cli import _parser, programs
+from ringsmith._cli import build_parser, programs
 from ringsmith._cli import compile as compile_command
 from ringsmith._driver import compiler
 from ringsmith._runtime import binding
@@ -64,7 +64,7 @@ def select(cases: Sequence[Case], patterns: Sequence[str]) -> list[Case]:
 
 def program(arguments: str, target: str) -> tuple[compiler.Source, compiler.Options]:
     """What `ringsmith compile` makes of a case's arguments."""
-    parsed = _parser().parse_args(["compile", f"--target={target}", *shlex.split(arguments)])
+    parsed = build_parser().parse_args(["compile", f"--target={target}", *shlex.split(arguments)])
     return programs.source(parsed), compile_command.options(parsed)
 
 

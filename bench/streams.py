@@ -19,8 +19,10 @@ from bench import runner
 from ringsmith._api import measurement
 from ringsmith._driver import cached_build
 from ringsmith._runtime import cuda, request_queue
+from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array
 from ringsmith._serving import mapping
+from ringsmith._serving.kernel import operation_of
 
 CASES = [
     runner.Case(
@@ -47,7 +49,7 @@ _COPIES = 10
 @contextmanager
 def _bare_copies(kernel: rs.Kernel, up: int, down: int) -> Iterator[Callable[[], float]]:
     """Gives a way to time one request's copies from and to pinned memory, both at once."""
-    module = kernel._module()
+    module = executor_of(kernel).module()
     with cuda.gpu(0) as gpu:
         streams = [gpu.stream(0), gpu.stream(1)]
         hosts = [request_queue.Pinned(module, size) for size in (up, down)]
@@ -104,7 +106,8 @@ def _kernel(case: runner.Case, options: argparse.Namespace) -> rs.Kernel:
 def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     kernel = _kernel(case, options)
     inputs = measurement.random_inputs(kernel)
-    own = kernel._operation.inputs.count("ciphertext") if kernel._operation else len(inputs)
+    operation = operation_of(kernel)
+    own = operation.inputs.count("ciphertext") if operation else len(inputs)
     shared, up = inputs[own:], sum(array.nbytes for array in inputs[:own])
     requests = [
         tuple(np.roll(array, shift, axis=-1) for array in inputs[:own])
@@ -133,7 +136,7 @@ def _measure(case: runner.Case, options: argparse.Namespace) -> runner.Row:
         for streams in STREAMS
     }
     samples: dict[str, list[float]] = defaultdict(list)
-    on_gpu = kernel._bundle.needs_gpu
+    on_gpu = bundle_of(kernel).needs_gpu
     with _bare_copies(kernel, up, down) if on_gpu else nullcontext(lambda: 0.0) as copies:
         for _, ((memory, streams), results) in itertools.product(range(_ROUNDS), maps.items()):
             copy_us, request_us = copies(), _request_us(results, expected, options.seconds)

@@ -15,6 +15,7 @@ from ringsmith._driver import compiler
 from ringsmith._driver.schedule_files import Schedule
 from ringsmith._driver.tuning import confirm
 from ringsmith._driver.tuning.rig import Rig
+from ringsmith._runtime.bare_kernel import bundle_of
 
 # Limbs by log N, as in table 6 of the CARM paper, which starts at 12.
 _LIMBS = {11: 1, 12: 2, 13: 4, 14: 8, 15: 16, 16: 32, 17: 32}
@@ -70,7 +71,7 @@ def _compare(schedules: Sequence[Schedule], bundles: Sequence[Future[bytes]]) ->
     """Check each schedule against the default, and time the two in turns."""
     default = rs.Kernel(bundles[0].result())
     rows = []
-    with Rig(default) as rig:
+    with Rig(bundle_of(default)) as rig:
         us = rig.measure(rig.default)
         for schedule, bundle in zip(schedules, bundles[1:], strict=True):
             row: runner.Row = {"default_kernels": default.description["kernels"], "error": None}

@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
+from ringsmith._runtime.bare_kernel import bundle_of
 from ringsmith._runtime.binding import Array
+from ringsmith._serving.kernel import request_of
 
 ROOT = Path(__file__).parents[2]
 _LIBRARIES = Path("/usr/aarch64-linux-gnu")
@@ -58,7 +60,7 @@ def run(
     )
     if done.returncode != 0:
         raise rs.DeviceError(done.stderr.decode())
-    outputs, start = kernel._new_outputs(), 0
+    outputs, start = bundle_of(kernel).new_outputs(), 0
     for output in outputs:
         output.flat = np.frombuffer(done.stdout, output.dtype, output.size, start)
         start += output.nbytes
@@ -72,7 +74,7 @@ def take_calls(patch: pytest.MonkeyPatch) -> None:
     def call(kernel, inputs, threads, stream=None):
         if kernel.description["target"] != "neon":
             return native(kernel, inputs, threads, stream)
-        request = kernel._request(inputs)
+        request = request_of(kernel, inputs)
         return request.answer(run(kernel, [np.asarray(x) for x in request.arrays], threads))
 
     patch.setattr(rs.Kernel, "_run", call)

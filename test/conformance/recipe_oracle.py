@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import ringsmith as rs
 import scheme_oracle
+from ringsmith._runtime.bare_kernel import bundle_of
 from ringsmith._runtime.binding import Array
 from seal_oracle import Words
 from setting import Setting
@@ -31,12 +32,12 @@ def evaluate(arguments: str, kernel: rs.Kernel, inputs: Sequence[Array]) -> Word
         return scheme_oracle.evaluate(metadata["operation"], setting, words)
     ring = rs.Ring(
         description["n"],
-        kernel._bundle.inputs[0].moduli,
+        bundle_of(kernel).inputs[0].moduli,
         roots=description["roots"] if "--roots" in arguments else None,
         cyclic=description["cyclic"],
     )
     ring = ring.eval if description["inputs"][0]["form"] == "eval" else ring
     if recipe == "poly.fast_convert_basis":
-        basis = kernel._bundle.outputs[0].moduli
+        basis = bundle_of(kernel).outputs[0].moduli
         return oracle.fast_convert_basis(oracle.Residues(ring, words[0]), basis).words
     return oracle.recipe(recipe, ring, words)

@@ -10,6 +10,7 @@ import ringsmith as rs
 from harness import assert_equal, gpu_target
 from operands import fill, ring_of
 from ringsmith._api import measurement
+from ringsmith._runtime.device_arrays import address_of
 
 pytestmark = pytest.mark.in_process
 
@@ -97,7 +98,7 @@ def test_pytorch_on_its_current_stream(gpu_mac):
         assert not torch.cuda.current_stream().query()
     with torch.cuda.stream(torch.cuda.Stream()):
         tensor = torch.from_dlpack(result)
-        assert (tensor.is_cuda, tensor.data_ptr()) == (True, result._address)
+        assert (tensor.is_cuda, tensor.data_ptr()) == (True, address_of(result))
         del result
         assert_equal(tensor.cpu().numpy(), iterated_mac(a, b, 2))
     assert_equal(gpu_mac(tensor, y, stream=torch.cuda.Stream()).numpy(), iterated_mac(a, b, 3))
@@ -112,6 +113,6 @@ def test_cupy_on_its_current_stream(gpu_mac):
     for stream in (cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream.null):
         with stream:
             result = gpu_mac(cupy.asarray(a), cupy.asarray(b))
-            assert result._stream.handle == (stream.ptr or 1)
+            assert result.stream.handle == (stream.ptr or 1)
         with cupy.cuda.Stream(non_blocking=True):
             assert_equal(cupy.from_dlpack(result).get(), iterated_mac(a, b, 1))

@@ -15,6 +15,7 @@ import ringsmith as rs
 from harness import assert_equal
 from operands import fill
 from ringsmith._api import measurement
+from ringsmith._runtime.bare_kernel import executor_of
 from ringsmith._serving import mapping
 
 pytestmark = pytest.mark.in_process
@@ -79,7 +80,7 @@ def test_distinct_logical_devices_on_the_emulator(ring):
     inputs = [fill(ring, seed=seed) for seed in range(7)]
     for a, result in zip(inputs, kernel.map(inputs, inputs[0], gpus=[0, 1, 2]), strict=True):
         assert_equal(result, products(ring, a, inputs[0])[0])
-    assert len(kernel._executor._modules) == 3
+    assert len(executor_of(kernel)._modules) == 3
 
 
 @pytest.mark.parametrize("recipe", ["bfv.multiply_relinearize", "bgv.add_plain"])

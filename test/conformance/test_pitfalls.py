@@ -11,6 +11,8 @@ import scheme_oracle
 from harness import OPERATIONS, assert_equal
 from operands import fill, ring_of
 from ringsmith._runtime import binding
+from ringsmith._runtime.bare_kernel import executor_of
+from ringsmith._runtime.device_arrays import address_of
 from setting import Setting
 
 
@@ -56,11 +58,11 @@ def test_a_permutation_onto_its_own_input_is_refused_or_right(target):
     ring = ring_of(64, 50).eval
     kernel = rs.compile(lambda a: rs.automorphism(a, 3), [ring], target=target.name)
     a = fill(ring)
-    execution = binding.Execution(kernel._module(), threads=1)
+    execution = binding.Execution(executor_of(kernel).module(), threads=1)
     room = kernel.upload(np.stack([a, a]))
     for shift in (0, 16):
         with pytest.raises(rs.InputError, match="output 0 overlaps input 0"):
-            execution.launch([room._address, room._address + shift])
+            execution.launch([address_of(room), address_of(room) + shift])
     # The command line may write over its input, since it has read it by then.
     np.save(path := target.folder / "a.npy", a)
     np.save(path, kernel(path))

@@ -10,6 +10,7 @@ import ringsmith as rs
 from bench import peers, runner
 from harness import Command, Target, assert_equal
 from ringsmith._driver import saved_schedules
+from ringsmith._runtime.bare_kernel import bundle_of
 
 EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would take minutes.
 
@@ -22,7 +23,7 @@ def test_a_tuned_kernel_is_right(target: Target, ringsmith: Command, case: runne
     options = f"--target {target.name} --device h100 --schedule {schedule}"
     ringsmith(f"compile {case.arguments} {options} -o kernel.rsk").succeeded()
     kernel = rs.load("kernel.rsk")
-    given = kernel._bundle.inputs
+    given = bundle_of(kernel).inputs
     types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
     for pattern, inputs in operands.rounds(types):
         result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))

@@ -14,7 +14,7 @@ from bench import arithmetic, chart, cpu, long_programs, peers, runner, streams,
 from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._api import tracing
-from ringsmith._cli import _parser, programs
+from ringsmith._cli import build_parser, programs
 from ringsmith._driver import compiler, saved_schedules
 from ringsmith._he import lowering
 
@@ -36,7 +36,7 @@ def test_every_case_is_a_valid_command_line() -> None:
     for path in peers.CASES.parent.glob("*.csv"):
         cases += peers.read_cases(path)
     for case in cases:
-        arguments = _parser().parse_args(
+        arguments = build_parser().parse_args(
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]
         )
         assert "func.func" in programs.source(arguments).text

@@ -14,6 +14,7 @@ import ringsmith as rs
 from harness import Command
 from ringsmith._base import tools
 from ringsmith._driver import bundle_cache, compiler
+from ringsmith._runtime.bare_kernel import bundle_of
 
 RING = rs.Ring(16, [97])
 
@@ -38,7 +39,7 @@ def folder(schedule_cache: Path) -> Path:
 
 
 def build(factor: int = 2, **options: Any) -> bytes:
-    return rs.compile(lambda a: a * factor, [RING], **{"target": "cpu", **options})._bytes
+    return bundle_of(rs.compile(lambda a: a * factor, [RING], **{"target": "cpu", **options})).data
 
 
 def test_compiling_again_hits(compiles: list[object]) -> None:
@@ -65,7 +66,7 @@ def test_whatever_changes_the_bundle_misses(compiles: list[object]) -> None:
 def test_other_constants_miss() -> None:
     types = [rs.CKKS(16, bits=[50]).ciphertext()]
     first, second = (rs.compile(lambda x, w=w: x + w, types, target="cpu") for w in ([1], [2]))
-    assert first._bytes != second._bytes
+    assert bundle_of(first).data != bundle_of(second).data
 
 
 def test_another_compiler_misses(

@@ -9,7 +9,7 @@ import pytest
 import ringsmith as rs
 import seal_oracle
 from harness import Command
-from ringsmith._cli import _parser, programs
+from ringsmith._cli import build_parser, programs
 
 PROGRAMS = """\
 from __future__ import annotations
@@ -61,7 +61,7 @@ def _programs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 def traced(*arguments: str) -> str:
-    return programs.source(_parser().parse_args(["compile", *arguments])).text
+    return programs.source(build_parser().parse_args(["compile", *arguments])).text
 
 
 @pytest.mark.parametrize("moduli", ["97,193", "0x61, 0XC1", " 97  193 ", "097,1_93"])

@@ -26,6 +26,7 @@ from ringsmith._driver.tuning.moves import Move, current
 from ringsmith._driver.tuning.progress import Progress
 from ringsmith._driver.tuning.rig import Rig
 from ringsmith._driver.tuning.search import Candidate, Search
+from ringsmith._runtime.bare_kernel import bundle_of
 
 NTT = "poly.ntt --n 64 --bits 50 --target cpu"
 
@@ -102,7 +103,7 @@ def test_a_budget_too_short_gives_the_default_and_keeps_the_cache(
 def test_a_wrong_output_stops_the_run(
     ringsmith: Command, schedule_cache: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    inverse = rs.compile("poly.intt", n=64, bits=[50], target="cpu")._bytes
+    inverse = bundle_of(rs.compile("poly.intt", n=64, bits=[50], target="cpu")).data
     load = Rig.load
     monkeypatch.setattr(Rig, "load", lambda rig, _: load(rig, inverse))
     Path("s.json").write_text('{"register_bits": 1}')

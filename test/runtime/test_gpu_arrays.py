@@ -12,6 +12,7 @@ from runtime_support import MODULUS
 
 import ringsmith as rs
 from ringsmith._runtime import cuda, device_arrays, dlpack
+from ringsmith._runtime.bare_kernel import bundle_of
 
 WORDS = np.arange(8, dtype=np.uint64).reshape(2, 4)
 STREAM_NUMBERS = itertools.count()
@@ -184,7 +185,7 @@ def test_a_new_stream_for_each_call_does_not_pile_up_workspaces(driver: Driver):
 @on_mock
 def test_pieces_are_gathered_from_other_gpus_once_they_are_written(driver: Driver):
     driver["device_count"] = 2
-    kernel, operand = increment(), increment()._bundle.outputs[0]
+    kernel, operand = increment(), bundle_of(increment()).outputs[0]
     sources = [
         kernel(kernel.upload(WORDS * (gpu + 1), gpu=gpu), WORDS, stream=cuda.gpu(gpu).stream(0))
         for gpu in (0, 1)

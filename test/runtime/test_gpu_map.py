@@ -14,6 +14,7 @@ from mock_driver import Driver, increment_plan, with_driver
 
 import ringsmith as rs
 from ringsmith._runtime import request_queue
+from ringsmith._runtime.bare_kernel import executor_of
 
 SHARED = 50_000  # a row long enough for several threads
 SEVERAL_SLOTS = 600_000
@@ -260,7 +261,7 @@ def test_a_mapping_may_be_closed_after_any_result(driver: Driver):
 @with_driver()
 def test_an_interrupt_while_a_queue_ends_does_not_end_it_twice(driver: Driver):
     kernel, key = increment()
-    queue = request_queue.Queue([kernel._module()], [key], 2, 1, borrow=False)
+    queue = request_queue.Queue([executor_of(kernel).module()], [key], 2, 1, borrow=False)
     destroy = queue._destroy
 
     def interrupted(pointer):

@@ -7,13 +7,14 @@ import pytest
 
 import ringsmith as rs
 from ringsmith._runtime import binding
+from ringsmith._runtime.bare_kernel import executor_of
 
 RS_OK, RS_KERNEL_FAULT = 0, 8
 
 
 def launch(kernel: rs.Kernel, residues: binding.Array) -> int:
     """The status of rs_execution_launch, which trusts that residues are reduced."""
-    module = kernel._module()
+    module = executor_of(kernel).module()
     execution = binding.Execution(module, threads=1)
     with module.resident(residues) as source, module.resident(residues) as result:
         operands = (ctypes.c_void_p * 2)(source, result)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeGuard
 import numpy as np
 
 from ringsmith._base.errors import FileError, InputError
+from ringsmith._base.words import Words
 from ringsmith._client import encoding, storage
 from ringsmith._client.objects import (
     Ciphertext,
@@ -19,7 +20,6 @@ from ringsmith._client.objects import (
 from ringsmith._client.storage import File
 from ringsmith._formats import detection, seal_files
 from ringsmith._formats.detection import Input
-from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import scales
 from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringsmith._runtime import binding, operand_words
+from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array, Operand
-from ringsmith._serving.kernel import Kernel
+from ringsmith._serving.kernel import Kernel, operation_of, request_of
 
 _BATCHES = 7
 _CALLS = 100
@@ -30,7 +31,7 @@ class Timing:
 
 def input_operands(kernel: Kernel) -> list[Operand]:
     """The inputs as a caller gives them: a plaintext's words are below the plain modulus."""
-    operands, operation = kernel._bundle.inputs.copy(), kernel._operation
+    operands, operation = bundle_of(kernel).inputs.copy(), operation_of(kernel)
     if operation and operation.plain_modulus and "plaintext" in operation.inputs:
         operands[1] = replace(operands[1], moduli=(operation.plain_modulus,))
     return operands
@@ -51,10 +52,10 @@ def measure(
 ) -> Timing:
     """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
     threads = binding.check_threads(threads)
-    inputs = kernel._request(inputs).host_arrays
-    module = kernel._module()
+    inputs = request_of(kernel, inputs).host_arrays
+    module = executor_of(kernel).module()
     execution = binding.Execution(module, threads, replay)
-    outputs = kernel._new_outputs()
+    outputs = bundle_of(kernel).new_outputs()
     for output in outputs:
         output.fill(0)
     with ExitStack() as memory:

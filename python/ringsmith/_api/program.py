@@ -189,7 +189,7 @@ class Program(Kernel):
         return any(np.iscomplexobj(constant.values) for constant in self._interface.constants)
 
     def __reduce__(self) -> tuple[type[Kernel], tuple[bytes]]:
-        return Program, (self._bytes,)
+        return Program, (self._bundle.data,)
 
     def __repr__(self) -> str:
         description = self._bundle.describe()

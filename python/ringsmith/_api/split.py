@@ -18,13 +18,14 @@ from ringsmith._driver.compiler import Options
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import Poly, ntt
 from ringsmith._runtime import binding, cuda, cuda_streams, device_arrays
+from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array, Operand
 from ringsmith._runtime.device_arrays import DeviceArray
 from ringsmith._runtime.executor import Executor, Site
 from ringsmith._schemes import SCHEMES
 from ringsmith._schemes.operation import Operation
 from ringsmith._schemes.rlwe import in_form
-from ringsmith._serving.kernel import Kernel
+from ringsmith._serving.kernel import Kernel, operation_of
 
 _POLYNOMIALS = 4
 
@@ -35,17 +36,15 @@ def split(kernel: Kernel, gpus: Sequence[int]) -> Kernel:
     `kernel` is a scheme's `multiply` or `multiply_relinearize`. A GPU may be named twice.
     """
     ordinals = binding.check_gpus(gpus)
-    operation = kernel._operation if isinstance(kernel, Kernel) else None
+    operation = operation_of(kernel) if isinstance(kernel, Kernel) else None
     if operation is None or operation.operation not in {"multiply", "multiply_relinearize"}:
         raise ParameterError("only a scheme's multiply or multiply_relinearize can be split")
-    if len(kernel._bundle.inputs[0].shape) > 3 or len(ordinals) > _POLYNOMIALS:
+    if len(bundle_of(kernel).inputs[0].shape) > 3 or len(ordinals) > _POLYNOMIALS:
         raise ParameterError(
             f"one multiplication has {_POLYNOMIALS} polynomials, and so takes at most as many "
             "devices; `map` spreads many over any number"
         )
-    result = Kernel(kernel._bytes)
-    result._executor = _SplitExecutor(result._bundle, _stages(kernel, operation), ordinals)
-    return result
+    return _SplitKernel(bundle_of(kernel).data, _stages(kernel, operation), ordinals)
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,12 @@ class _Held:
     device: int
 
 
+class _SplitKernel(Kernel):
+    def __init__(self, bundle: bytes, stages: _Stages, gpus: Sequence[int]) -> None:
+        super().__init__(bundle)
+        self._executor = _SplitExecutor(self._bundle, stages, gpus)
+
+
 class _SplitExecutor(Executor):
     def __init__(self, bundle: binding.Bundle, stages: _Stages, gpus: Sequence[int]) -> None:
         super().__init__(bundle)
@@ -123,9 +128,11 @@ class _SplitExecutor(Executor):
             device = number % len(self._gpus)
             arrays = [
                 held.array if held.device == device else self._copy(device, held.array, [0], wanted)
-                for held, wanted in zip(operands, stage._bundle.inputs, strict=True)
+                for held, wanted in zip(operands, bundle_of(stage).inputs, strict=True)
             ]
-            (result,) = stage._executor.start(arrays, replace(self._site(device), threads=threads))
+            (result,) = executor_of(stage).start(
+                arrays, replace(self._site(device), threads=threads)
+            )
             return _Held(result, device)
 
         stages = self._stages
@@ -137,7 +144,7 @@ class _SplitExecutor(Executor):
         d = [call(stages.product, 0, a0, b0), call(stages.cross_product, 1, a0, b1, a1, b0)]
         if stages.relinearize is None:
             return [*d, d2]
-        halves = self._key(inputs[2], stages.relinearize._bundle.inputs[2])
+        halves = self._key(inputs[2], bundle_of(stages.relinearize).inputs[2])
         return [call(stages.relinearize, k, d[k], d2, halves[k]) for k in (0, 1)]
 
     def _take(self, number: int, ciphertext: Array | DeviceArray, part: int) -> _Held:

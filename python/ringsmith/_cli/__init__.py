@@ -47,7 +47,7 @@ class _CMakeDir(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = build_parser().parse_args(argv)
     except _UsageError as error:
         return _fail(error, _USAGE_ERROR)
     return _execute(arguments)
@@ -74,7 +74,7 @@ def _execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _parser() -> _Parser:
+def build_parser() -> _Parser:
     parser = _Parser(
         prog="ringsmith",
         description="Compile homomorphic-encryption programs for a GPU or a CPU, and run them.",

@@ -14,7 +14,8 @@ from ringsmith._base.version import VERSION
 from ringsmith._formats import seal_operands
 from ringsmith._formats.seal_files import Parameters
 from ringsmith._he.interface import key_name
-from ringsmith._serving.kernel import Kernel
+from ringsmith._runtime.bare_kernel import bundle_of
+from ringsmith._serving.kernel import Kernel, operation_of
 
 SHARED_FILE = "CMakeLists.txt"  # the same for all programs
 
@@ -65,7 +66,7 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
     environment.filters |= {"quoted": lambda text: json.dumps(str(text)), "words": _words}
     description = kernel.description
     word, own = (
-        kernel._bundle.outputs[0].word,
+        bundle_of(kernel).outputs[0].word,
         kernel._constants if isinstance(kernel, Program) else [],
     )
     constants = [constant.numpy().astype(word).tobytes() for constant in own]
@@ -80,7 +81,7 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
         "title": description.get("name"),
         "target": description.get("target"),
         "version": VERSION,
-        "bundle": kernel._bytes,
+        "bundle": bundle_of(kernel).data,
         "inputs": inputs,
         "constants": constants,
         "outputs": outputs,
@@ -99,7 +100,7 @@ def _is_usable(name: str) -> bool:
 
 
 def _operands(kernel: Kernel, constant_count: int) -> list[_Operand]:
-    bundle, description = kernel._bundle, kernel.description
+    bundle, description = bundle_of(kernel), kernel.description
     given = bundle.inputs[: len(bundle.inputs) - constant_count]
     labels: dict[object, str] = {}
     roles = _roles(kernel) if isinstance(kernel, Program) else {}
@@ -142,10 +143,10 @@ def _numbers(program: Program) -> Iterator[tuple[str, str]]:
 def _seal_parameters(kernel: Kernel) -> Parameters | None:
     if isinstance(kernel, Program):
         return kernel.context._seal_parameters
-    if kernel._operation is None:
+    if (operation := operation_of(kernel)) is None:
         return None
     try:
-        given = seal_operands.parameters(kernel._operation)
+        given = seal_operands.parameters(operation)
     except InputError:
         return None
     if given.scheme not in {"bfv", "bgv", "ckks"}:

@@ -10,6 +10,8 @@ from ringsmith._api.loading import load
 from ringsmith._base import files
 from ringsmith._base.errors import InputError
 from ringsmith._cli.parameters import positive
+from ringsmith._runtime.bare_kernel import bundle_of
+from ringsmith._serving.kernel import run_on_files
 
 SUMMARY = "run a bundle on .npy files or SEAL files"
 
@@ -36,14 +38,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     kernel = load(arguments.bundle)
     paths: list[str] = arguments.outputs
-    results = len(kernel._bundle.outputs)
+    results = len(bundle_of(kernel).outputs)
     if len(paths) != results:
         raise InputError(
             f"wrong number of outputs: the kernel gives {results}, not {len(paths)}; "
             "give -o once for each"
         )
     files.check_writable(paths, {"the bundle": arguments.bundle})
-    outputs = kernel._run(arguments.inputs, arguments.threads)
+    outputs = run_on_files(kernel, arguments.inputs, arguments.threads)
     files.write([(path, _encode(result)) for path, result in zip(paths, outputs, strict=True)])
     return 0
 

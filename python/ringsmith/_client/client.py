@@ -16,6 +16,7 @@ import numpy.typing as npt
 from ringsmith._api.program import Program
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
+from ringsmith._base.words import Words
 from ringsmith._client import encoding, formulas, kernels, sampling
 from ringsmith._client.objects import (
     Ciphertext,
@@ -25,7 +26,6 @@ from ringsmith._client.objects import (
     require_context,
 )
 from ringsmith._client.storage import Header, Reader, Stored
-from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import noise, security
 from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION

@@ -7,9 +7,9 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError
+from ringsmith._base.words import Words
 from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
-from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import scales
 from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant

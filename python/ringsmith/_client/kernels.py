@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
+from ringsmith._base.words import Words
 from ringsmith._driver import cached_build
 from ringsmith._driver.compiler import Options, Source
-from ringsmith._formats.seal_files.objects import Words
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import Poly, trace
+from ringsmith._runtime.bare_kernel import BareKernel, executor_of
 from ringsmith._runtime.executor import Site
-from ringsmith._serving.kernel import Kernel
 
 Formula = Callable[..., Poly | tuple[Poly, ...]]
 
@@ -25,10 +25,12 @@ def run(formula: Formula, *given: Hashable, operands: list[tuple[Ring, Words]]) 
     arrays = [
         np.require(words, np.uint64, ["C", "A"]).reshape(ring.shape) for ring, words in operands
     ]
-    return list(kernel._executor.run(arrays, Site(gpu=None)))
+    return list(executor_of(kernel).run(arrays, Site(gpu=None)))
 
 
 @functools.lru_cache(maxsize=64)
-def compiled(formula: Formula, given: tuple[Hashable, ...], types: tuple[Ring, ...]) -> Kernel:
+def compiled(formula: Formula, given: tuple[Hashable, ...], types: tuple[Ring, ...]) -> BareKernel:
     text = trace(functools.partial(formula, *given), formula.__name__, types)
-    return Kernel(cached_build.build(Source(text, formula.__name__), Options("cpu"), cache=True))
+    return BareKernel(
+        cached_build.build(Source(text, formula.__name__), Options("cpu"), cache=True)
+    )

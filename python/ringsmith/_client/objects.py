@@ -10,15 +10,15 @@ import numpy.typing as npt
 
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError
+from ringsmith._base.words import Words
 from ringsmith._client import encoding
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
-from ringsmith._formats.seal_files.objects import Words
 from ringsmith._he import slots
 from ringsmith._he.context import Context
 from ringsmith._he.interface import key_name
 from ringsmith._he.types import Type
+from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._runtime.device_arrays import DeviceArray
-from ringsmith._serving.kernel import Kernel
 
 _Self = TypeVar("_Self", bound="_Value")
 
@@ -35,8 +35,8 @@ class Resident:
     def numpy(self) -> Words:
         return np.asarray(self.words, np.uint64)
 
-    def on(self, kernel: Kernel, gpu: int) -> DeviceArray:
-        place = gpu if kernel._bundle.needs_gpu else None, kernel._bundle.outputs[0].word
+    def on(self, kernel: BareKernel, gpu: int) -> DeviceArray:
+        place = gpu if bundle_of(kernel).needs_gpu else None, bundle_of(kernel).outputs[0].word
         if place not in self._copies:
             self._copies[place] = kernel.upload(self.numpy(), gpu=gpu)
             if place[0] is None:

@@ -8,7 +8,7 @@ import os
 
 import numpy as np
 
-from ringsmith._formats.seal_files.objects import Words
+from ringsmith._base.words import Words
 from ringsmith._poly.ring import Ring
 
 # A sample is stored with this added, which makes it a word.

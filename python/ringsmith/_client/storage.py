@@ -23,7 +23,7 @@ import numpy.typing as npt
 from ringsmith._base import files, limits
 from ringsmith._base.errors import Error, FileError, InputError
 from ringsmith._base.files import PathName
-from ringsmith._formats.seal_files.objects import Words
+from ringsmith._base.words import Words
 from ringsmith._he.context import Context
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime import operand_words

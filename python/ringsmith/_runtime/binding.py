@@ -195,6 +195,7 @@ class Bundle(Handle):
         library = _library()
         super().__init__(library.rs_bundle_destroy, None)
         check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
+        self.data = data
         inputs = library.rs_bundle_input_count(self.pointer)
         outputs = library.rs_bundle_output_count(self.pointer)
         self.inputs = [self._operand(i) for i in range(inputs)]
@@ -205,6 +206,9 @@ class Bundle(Handle):
             return dict(json.loads(_library().rs_bundle_description(self.pointer)))
         except (RecursionError, TypeError, ValueError):
             raise errors.BundleError("the bundle is damaged: its description is not JSON") from None
+
+    def new_outputs(self) -> list[Array]:
+        return [np.empty(operand.shape, operand.word) for operand in self.outputs]
 
     @functools.cached_property
     def needs_gpu(self) -> bool:

@@ -32,7 +32,6 @@ class DeviceArray(ABC):
         self.shape = shape
         self.dtype = dtype
         self.nbytes = math.prod(shape) * dtype.itemsize
-        # For each limb, a number above all its words. Of another library's words nothing is known.
         self._bounds: Sequence[int] | None = None
 
     @abstractmethod
@@ -97,18 +96,18 @@ class GpuArray(DeviceArray):
         loan: dlpack.Loan | None = None,
     ) -> None:
         super().__init__(shape, dtype)
-        self.gpu, self._device, self._stream = device.ordinal, device, stream
-        self._memory = loan or device.allocate(self.nbytes, stream)
-        self._address = self._memory.address
-        self._ready: cuda.Event | None = None
+        self.gpu, self._device, self.stream = device.ordinal, device, stream
+        self.memory = loan or device.allocate(self.nbytes, stream)
+        self._address = self.memory.address
+        self.ready: cuda.Event | None = None
 
     def numpy(self) -> Array:
         with binding.host_memory():
             words = np.empty(self.shape, self.dtype)
         with self._device as device:
-            self._order(self.gpu, self._stream)
-            device.copy(words.ctypes.data, self._address, self.nbytes, self._stream)
-            device.finish(self._stream)
+            self.make_wait(self.gpu, self.stream)
+            device.copy(words.ctypes.data, self._address, self.nbytes, self.stream)
+            device.finish(self.stream)
         return words
 
     def __dlpack__(
@@ -126,16 +125,30 @@ class GpuArray(DeviceArray):
         theirs = None if stream == -1 else cuda_streams.of(stream or 0)  # -1: they see to the order
         if theirs:
             with self._device:
-                self._order(self.gpu, theirs)
-        if theirs != self._stream and isinstance(self._memory, cuda.Memory):
+                self.make_wait(self.gpu, theirs)
+        if theirs != self.stream and isinstance(self.memory, cuda.Memory):
             # The borrower may give it back while work that we cannot see still reads it.
-            self._memory.is_reusable = False
+            self.memory.is_reusable = False
         return dlpack.lend(self, self._address, self.shape, self.dtype, self.gpu)
 
-    def _order(self, gpu: int | None, stream: Stream) -> None:
+    def make_wait(self, gpu: int | None, stream: Stream) -> None:
         """Make a stream of the current context wait for the words."""
-        if self._ready and ((gpu, stream) != (self.gpu, self._stream) or stream.thread):
-            self._device.order(self._ready, stream)
+        if self.ready and ((gpu, stream) != (self.gpu, self.stream) or stream.thread):
+            self._device.order(self.ready, stream)
+
+
+def address_of(array: DeviceArray) -> int:
+    return array._address  # noqa: SLF001
+
+
+def bounds_of(array: DeviceArray) -> Sequence[int] | None:
+    """For each limb, a number above all its words. None for another library's array."""
+    return array._bounds  # noqa: SLF001
+
+
+def _bounded(array: DeviceArray, bounds: Sequence[int] | None) -> DeviceArray:
+    array._bounds = bounds  # noqa: SLF001
+    return array
 
 
 def place(gpu: int | None) -> str:
@@ -149,21 +162,22 @@ def new(operand: Operand, gpu: int | None, stream: Stream) -> DeviceArray:
         array = HostArray(operand.shape, operand.word)
     else:
         array = GpuArray(operand.shape, operand.word, cuda.gpu(gpu), stream)
-    array._bounds = operand.moduli
-    return array
+    return _bounded(array, operand.moduli)
 
 
-def upload(words: Array, gpu: int | None, stream: Stream) -> DeviceArray:
+def upload(
+    words: Array, gpu: int | None, stream: Stream, bounds: Sequence[int] | None = None
+) -> DeviceArray:
     """Copy a dense array. The caller may change it afterwards."""
     if gpu is None:
         on_host = HostArray(words.shape, words.dtype)
         on_host.words[...] = words
-        return on_host
+        return _bounded(on_host, bounds)
     with cuda.gpu(gpu) as device:
         array = GpuArray(words.shape, words.dtype, device, stream)
-        device.copy(array._address, words.ctypes.data, array.nbytes, stream)
+        device.copy(address_of(array), words.ctypes.data, array.nbytes, stream)
         device.finish(stream)
-    return array
+    return _bounded(array, bounds)
 
 
 def assemble(
@@ -178,7 +192,7 @@ def assemble(
         size, sources = whole.nbytes // len(pieces), [source for source, _ in pieces]
         begin_reading(sources, gpu, stream)
         for i, (source, number) in enumerate(pieces):
-            ends = whole._address + i * size, source._address + number * size
+            ends = address_of(whole) + i * size, address_of(source) + number * size
             if gpu is None:
                 ctypes.memmove(*ends, size)
             else:
@@ -196,7 +210,7 @@ def borrow(value: object, gpu: int, stream: Stream, name: str) -> DeviceArray:
     loan = dlpack.borrow(value, stream, name)
     with cuda.gpu(gpu) as device:
         array = GpuArray(loan.shape, np.dtype(f"u{loan.word_bytes}"), device, stream, loan)
-        array._ready = device.record(stream)
+        array.ready = device.record(stream)
     return array
 
 
@@ -204,7 +218,7 @@ def begin_reading(inputs: Sequence[DeviceArray], gpu: int | None, stream: Stream
     """Make the stream wait for its inputs. Its GPU's context must be current."""
     for array in inputs:
         if isinstance(array, GpuArray):
-            array._order(gpu, stream)
+            array.make_wait(gpu, stream)
 
 
 def end_writing(
@@ -217,9 +231,9 @@ def end_writing(
         array
         for array in inputs
         if isinstance(array, GpuArray)
-        and (isinstance(array._memory, dlpack.Loan) or (array.gpu, array._stream) != (gpu, stream))
+        and (isinstance(array.memory, dlpack.Loan) or (array.gpu, array.stream) != (gpu, stream))
     ]
     ready = cuda.gpu(gpu).record(stream, keep=foreign)
     for array in outputs:
         if isinstance(array, GpuArray):
-            array._ready = ready
+            array.ready = ready

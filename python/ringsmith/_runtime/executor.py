@@ -63,7 +63,7 @@ class Executor:
         if stream is None:
             first = held[0][1]
             stream = (
-                first._stream if isinstance(first, GpuArray) else cuda_streams.current(first, gpu)
+                first.stream if isinstance(first, GpuArray) else cuda_streams.current(first, gpu)
             )
         return Site(gpu, threads, cuda_streams.of(stream))
 
@@ -72,7 +72,7 @@ class Executor:
         on_host = [array for array in inputs if isinstance(array, np.ndarray)]
         if len(on_host) < len(inputs):
             return [output.numpy() for output in self.start(inputs, site)]
-        outputs = [np.empty(operand.shape, operand.word) for operand in self.bundle.outputs]
+        outputs = self.bundle.new_outputs()
         with self._execution(site) as execution:
             execution.run(on_host + outputs)
         return outputs
@@ -90,7 +90,7 @@ class Executor:
             outputs = [device_arrays.new(operand, gpu, stream) for operand in self.bundle.outputs]
             device_arrays.begin_reading(arrays, gpu, stream)
             try:
-                execution.launch([array._address for array in arrays + outputs])
+                execution.launch(list(map(device_arrays.address_of, arrays + outputs)))
             finally:  # Some of the kernels may have started.
                 device_arrays.end_writing(outputs, arrays, gpu, stream)
         return outputs

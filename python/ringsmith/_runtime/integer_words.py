@@ -4,8 +4,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError
-
-Words = npt.NDArray[np.uint64]
+from ringsmith._base.words import Words
 
 _WORD = 1 << 64
 

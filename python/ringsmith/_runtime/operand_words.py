@@ -10,9 +10,9 @@ import numpy.typing as npt
 from ringsmith._base import limits
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._poly.ring import integers
-from ringsmith._runtime import integer_words as wide
+from ringsmith._runtime import integer_words
 from ringsmith._runtime.binding import Array, Operand
-from ringsmith._runtime.device_arrays import DeviceArray
+from ringsmith._runtime.device_arrays import DeviceArray, bounds_of
 
 
 def convert(value: npt.ArrayLike, operand: Operand, name: str) -> Array:
@@ -20,7 +20,7 @@ def convert(value: npt.ArrayLike, operand: Operand, name: str) -> Array:
     array = _integers(value, name)
     _check_shape(array.shape, operand, name)
     if operand.integers:
-        return wide.convert(array, operand.integers, name)
+        return integer_words.convert(array, operand.integers, name)
     # Converting would wrap values that are negative or too wide, so this cannot wait for it.
     negative = array.dtype.kind != "u" and array.min() < 0
     if negative or not _are_reduced(_bounds(array), operand):
@@ -45,9 +45,10 @@ def accept(array: DeviceArray, operand: Operand, name: str) -> DeviceArray:
             f"{name} is on the device in words of {8 * array.dtype.itemsize} bits, "
             f"but the kernel takes {8 * operand.word.itemsize}"
         )
-    if operand.moduli and array._bounds and not _are_reduced(array._bounds, operand):
+    bounds = bounds_of(array)
+    if operand.moduli and bounds and not _are_reduced(bounds, operand):
         raise InputError(
-            f"{name} may have an unreduced residue: its limbs are below {list(array._bounds)}, "
+            f"{name} may have an unreduced residue: its limbs are below {list(bounds)}, "
             f"but the kernel's moduli are {list(operand.moduli)}"
         )
     return array
@@ -57,7 +58,7 @@ def words(value: npt.ArrayLike, like: Operand) -> tuple[Array, list[int]]:
     """Dense words for an operand that is not known yet, and a bound on those of each limb."""
     array, word = _integers(value, "the array"), like.word
     if like.integers:
-        return wide.as_words(array, "the array", signed=True), []
+        return integer_words.as_words(array, "the array", signed=True), []
     if array.ndim < 2 or array.size == 0:
         raise InputError(
             f"an operand has limbs and coefficients, not the shape {list(array.shape)}"
@@ -78,7 +79,7 @@ def shape(extents: Sequence[int]) -> tuple[int, ...]:
 def random(operand: Operand, generator: np.random.Generator) -> Array:
     """Uniform residues, for timing. They are not fit for keys."""
     if operand.integers:
-        return wide.random(operand.shape, operand.integers, generator)
+        return integer_words.random(operand.shape, operand.integers, generator)
     array = np.empty(operand.shape, operand.word)
     for limb, q in enumerate(operand.moduli):
         residues = array[..., limb, :]
@@ -89,7 +90,7 @@ def random(operand: Operand, generator: np.random.Generator) -> Array:
 def largest(operand: Operand) -> Array:
     """Every residue is q - 1, where lazy arithmetic comes closest to overflowing."""
     if operand.integers:
-        return wide.filled(operand.shape, operand.integers[-1])
+        return integer_words.filled(operand.shape, operand.integers[-1])
     column = np.array([[q - 1] for q in operand.moduli], operand.word)
     return np.broadcast_to(column, operand.shape).copy()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ringsmith._formats.seal_files.objects import Words
+from ringsmith._base.words import Words
 
 _HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
 

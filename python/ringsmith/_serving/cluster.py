@@ -13,6 +13,7 @@ import numpy as np
 
 from ringsmith._base import files
 from ringsmith._base.errors import DeviceError, Error, ParameterError
+from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._serving import mapping
 from ringsmith._serving.batches import check_requests, numbered, without_number
 from ringsmith._serving.kernel import Kernel
@@ -38,7 +39,7 @@ class _Service:
 
     def ready(self) -> None:
         """Returns once the worker has the kernel on its device."""
-        self._kernel._module()
+        executor_of(self._kernel).module()
 
     def serve(self, request: object) -> bytes | Error:
         """An array from Ray's store would be read-only and occupy it, so a result is a pickle."""
@@ -90,7 +91,7 @@ class Cluster:
         self._ray = ray = _connected_ray()
         if not isinstance(kernel, Kernel):
             raise ParameterError(f"a cluster serves a Kernel, not {type(kernel).__name__}")
-        needs_gpu = kernel._bundle.needs_gpu
+        needs_gpu = bundle_of(kernel).needs_gpu
         if workers is None:
             machines = sum(node["Alive"] for node in ray.nodes())
             workers = int(ray.cluster_resources().get("GPU", 0)) if needs_gpu else machines

@@ -4,44 +4,24 @@ import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-import numpy.typing as npt
-
-from ringsmith._base import files
-from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.files import PathName
-from ringsmith._formats import detection
 from ringsmith._formats.detection import Input
 from ringsmith._runtime import (
     binding,
-    cuda_streams,
     device_arrays,
     dlpack,
-    operand_words,
-    request_queue,
 )
+from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._runtime.binding import Array
 from ringsmith._runtime.device_arrays import DeviceArray
-from ringsmith._runtime.executor import Executor, Site
+from ringsmith._runtime.executor import Site
 from ringsmith._schemes.operation import Operation
 from ringsmith._serving import batches, mapping
-from ringsmith._serving.request import Request, SchemeRequest
+from ringsmith._serving.request import Request, read_request
 
 
-class Kernel:
+class Kernel(BareKernel):
     """What `compile` and `load` return. Any number of threads may call it at once."""
-
-    def __init__(self, bundle: bytes) -> None:
-        if not isinstance(bundle, bytes):
-            raise ParameterError("a kernel comes from ringsmith.compile or ringsmith.load")
-        self._bytes = bundle
-        self._bundle = binding.Bundle(bundle)
-        self._executor = Executor(self._bundle)
-
-    @property
-    def description(self) -> dict[str, Any]:
-        """What `ringsmith inspect --json` prints."""
-        return self._bundle.describe()
 
     def __call__(self, *inputs: Input, threads: int = 1, stream: object = None) -> Any:  # noqa: ANN401
         """Run on arrays of reduced residues. Return a new array, or a tuple if there are several.
@@ -88,40 +68,12 @@ class Kernel:
         reported = mapping.with_progress(results, requests) if progress else results
         return (_one_or_all(outputs) for outputs in reported)
 
-    def upload(self, array: npt.ArrayLike, *, gpu: int = 0) -> DeviceArray:
-        """Copy an operand to where this kernel runs. Other kernels that run there take it too."""
-        place = binding.check_gpu(gpu) if self._bundle.needs_gpu else None
-        with binding.host_memory():
-            words, bounds = operand_words.words(array, self._bundle.outputs[0])
-            resident = device_arrays.upload(words, place, cuda_streams.DEFAULT)
-        resident._bounds = bounds
-        return resident
-
-    def pinned(self, shape: Sequence[int], *, gpu: int = 0) -> Array:
-        """A new NumPy array of this kernel's words, which a GPU can read in place; see `map`."""
-        ordinal, word = binding.check_gpu(gpu), self._bundle.outputs[0].word
-        return request_queue.pinned_array(
-            self._executor.module(ordinal), operand_words.shape(shape), word
-        )
-
-    def save(self, path: PathName) -> None:
-        """Write the bundle. On failure, a file that was there is left as it was."""
-        files.write([(path, self._bytes)])
-
     @functools.cached_property
     def _operation(self) -> Operation | None:
-        return Operation.from_metadata(self.description.get("metadata"))
+        return operation_of(self)
 
     def _request(self, inputs: Sequence[Input]) -> Request:
-        if len(inputs) != len(self._bundle.inputs):
-            raise InputError(
-                "wrong number of inputs: "
-                f"the kernel takes {len(self._bundle.inputs)}, not {len(inputs)}"
-            )
-        named = [detection.recognise(value, i) for i, value in enumerate(inputs)]
-        if self._operation is None:
-            return Request(named, self._bundle.inputs)
-        return SchemeRequest(named, self._bundle.inputs, self._operation)
+        return read_request(self._bundle.inputs, self._operation, inputs)
 
     def _run(
         self, inputs: Sequence[Input], threads: int, stream: object = None
@@ -134,19 +86,30 @@ class Kernel:
                 return self._executor.start(request.arrays, site)
             return request.answer(self._executor.run(request.arrays, site))
 
-    def _new_outputs(self) -> list[Array]:
-        return [np.empty(operand.shape, operand.word) for operand in self._bundle.outputs]
-
-    def _module(self) -> binding.Module:
-        return self._executor.module()
-
     def __reduce__(self) -> tuple[type["Kernel"], tuple[bytes]]:
         """Copy and pickle the bundle, never the runtime's pointers."""
-        return Kernel, (self._bytes,)
+        return Kernel, (self._bundle.data,)
 
     def __repr__(self) -> str:
         description = self.description
         return f"<Kernel {description['name']} for {description['target']}>"
+
+
+def operation_of(kernel: BareKernel) -> Operation | None:
+    """None unless the kernel was compiled from a scheme's recipe."""
+    return Operation.from_metadata(bundle_of(kernel).describe().get("metadata"))
+
+
+def request_of(kernel: BareKernel, inputs: Sequence[Input]) -> Request:
+    """The operands that a call with these inputs would run on."""
+    return read_request(bundle_of(kernel).inputs, operation_of(kernel), inputs)
+
+
+def run_on_files(
+    kernel: Kernel, paths: Sequence[PathName], threads: int
+) -> Sequence[Array | DeviceArray | bytes]:
+    """The call that `ringsmith run` makes. It gives a list, even of one result."""
+    return kernel._run(paths, threads)  # noqa: SLF001
 
 
 def _one_or_all(outputs: Sequence[object]) -> object:

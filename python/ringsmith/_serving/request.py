@@ -8,7 +8,7 @@ import numpy as np
 
 from ringsmith._base.errors import InputError
 from ringsmith._formats import seal_files, seal_operands
-from ringsmith._formats.detection import Named, Prepared, SealFile
+from ringsmith._formats.detection import Input, Named, Prepared, SealFile, recognise
 from ringsmith._formats.seal_files import Ciphertext, Plaintext
 from ringsmith._runtime import operand_words
 from ringsmith._runtime.binding import Array, Operand
@@ -139,3 +139,17 @@ class SchemeRequest(Request):
         shortcut = product and operation.form == "coeff" and min(self._level) > t
         signed = host_arithmetic.centre(m, t, operand.moduli[0], spare_monomials=shortcut)
         self.arrays[1] = signed.astype(operand.word)
+
+
+def read_request(
+    operands: Sequence[Operand], operation: Operation | None, inputs: Sequence[Input]
+) -> Request:
+    """Check and convert what a caller gave for a kernel's input operands."""
+    if len(inputs) != len(operands):
+        raise InputError(
+            f"wrong number of inputs: the kernel takes {len(operands)}, not {len(inputs)}"
+        )
+    named = [recognise(value, i) for i, value in enumerate(inputs)]
+    if operation is None:
+        return Request(named, operands)
+    return SchemeRequest(named, operands, operation)

@@ -11,8 +11,9 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.numbers import is_prime
+from ringsmith._base.words import Words
 from ringsmith._wide import host
-from ringsmith._wide.integers import Integers, Words, number
+from ringsmith._wide.integers import Integers, number
 from ringsmith._wide.values import Int
 
 # The toy parameters of Coron, Mandal, Naccache and Tibouchi.

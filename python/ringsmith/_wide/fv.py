@@ -10,8 +10,9 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import CompileError, InputError, ParameterError
+from ringsmith._base.words import Words
 from ringsmith._wide import cyclotomic, host, slots
-from ringsmith._wide.integers import Integers, Words
+from ringsmith._wide.integers import Integers
 from ringsmith._wide.values import Int
 
 # Relinearization cuts a coefficient into digits of this many bits.

@@ -10,9 +10,10 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError
+from ringsmith._base.words import Words
 from ringsmith._client import encoding
 from ringsmith._wide import host
-from ringsmith._wide.integers import Integers, Words, number
+from ringsmith._wide.integers import Integers, number
 from ringsmith._wide.values import Int
 
 if TYPE_CHECKING:

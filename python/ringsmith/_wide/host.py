@@ -9,11 +9,14 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError
+from ringsmith._base.words import Words
 from ringsmith._client import sampling
 from ringsmith._driver import cached_build
 from ringsmith._driver.compiler import Options, Source
-from ringsmith._serving.kernel import Kernel
-from ringsmith._wide.integers import Integers, Words
+from ringsmith._runtime import binding, operand_words
+from ringsmith._runtime.bare_kernel import BareKernel, executor_of
+from ringsmith._runtime.executor import Site
+from ringsmith._wide.integers import Integers
 from ringsmith._wide.tracer import trace
 from ringsmith._wide.values import Int
 
@@ -26,13 +29,19 @@ ERROR = Integers(6, signed=True)
 
 def run(program: Callable[..., Int], *operands: Operand) -> Words:
     """Compute on the CPU. A secret passes only through code that is constant-time."""
-    kernel = _kernel(trace(program, "client", [kind for kind, _ in operands]))
-    return np.asarray(kernel(*(words for _, words in operands)), np.uint64)
+    executor = executor_of(_kernel(trace(program, "client", [kind for kind, _ in operands])))
+    given = zip(operands, executor.bundle.inputs, strict=True)
+    with binding.host_memory():
+        arrays = [
+            operand_words.convert(words, operand, f"input {i}")
+            for i, ((_, words), operand) in enumerate(given)
+        ]
+        return np.asarray(executor.run(arrays, Site(gpu=None))[0], np.uint64)
 
 
 @functools.lru_cache(maxsize=32)
-def _kernel(text: str) -> Kernel:
-    return Kernel(cached_build.build(Source(text, "client"), Options("cpu"), cache=True))
+def _kernel(text: str) -> BareKernel:
+    return BareKernel(cached_build.build(Source(text, "client"), Options("cpu"), cache=True))
 
 
 def uniform(bits: int, *axes: int, signed: bool = False) -> Operand:

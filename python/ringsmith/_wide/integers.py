@@ -12,11 +12,10 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError, ParameterError
+from ringsmith._base.words import Words
 from ringsmith._poly.ring import integers
-from ringsmith._serving.kernel import Kernel
+from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._wide.widths import Width
-
-Words = npt.NDArray[np.uint64]
 
 MAX_BITS = 1 << 24
 MAX_AXES = 7
@@ -95,11 +94,11 @@ class Integers:
         return np.array(numbers, dtype=object).reshape(array.shape[:-1]).tolist()
 
     @staticmethod
-    def of_result(kernel: Kernel, index: SupportsIndex = 0) -> Integers:
+    def of_result(kernel: BareKernel, index: SupportsIndex = 0) -> Integers:
         """The type of one of a kernel's results."""
-        if not isinstance(kernel, Kernel):
+        if not isinstance(kernel, BareKernel):
             raise ParameterError(f"of_result takes a kernel, not {type(kernel).__name__}")
-        outputs = kernel._bundle.outputs
+        outputs = bundle_of(kernel).outputs
         output = outputs[number(index, "a result's index", least=0, most=len(outputs) - 1)]
         if output.integers is None:
             raise ParameterError("the kernel's results are residues, not integers")

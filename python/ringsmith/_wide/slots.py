@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ringsmith._base.words import Words
 from ringsmith._wide.cyclotomic import Cyclotomic
-from ringsmith._wide.integers import Words
 
 
 class Slots:

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ringsmith._api import measurement
 from ringsmith._base.errors import DeviceError, KernelError
 from ringsmith._driver.schedule_files import Schedule
-from ringsmith._runtime import binding, operand_words
-from ringsmith._runtime.binding import Array, Execution
-from ringsmith._serving.kernel import Kernel
+from ringsmith._runtime import operand_words
+from ringsmith._runtime.binding import Array, Bundle, Execution, Module
 
 _MOST_CALLS = 100
 _BATCH_US = 10_000
@@ -32,28 +30,28 @@ class _Inputs:
 class Rig(ExitStack):
     """The default schedule's kernel, with the outputs that every other must give."""
 
-    def __init__(self, default: Kernel, threads: int = 1) -> None:
+    def __init__(self, default: Bundle, threads: int = 1) -> None:
         super().__init__()
         self._threads = threads
-        self._module = default._module()
+        self._module = Module(default)
         self.default = Execution(self._module, threads)
-        self._results = default._new_outputs()
+        self._results = default.new_outputs()
         self._unwritten = [
             np.full_like(array, np.iinfo(array.dtype).max) for array in self._results
         ]
         try:
             self._outputs = self._upload(self._unwritten)
-            largest = [
-                operand_words.largest(operand) for operand in measurement.input_operands(default)
-            ]
+            largest = [operand_words.largest(operand) for operand in default.inputs]
+            generator = np.random.default_rng(0)
+            random = [operand_words.random(operand, generator) for operand in default.inputs]
             self._extreme = self._solve("the largest inputs", default, largest)
-            self._random = self._solve("random inputs", default, measurement.random_inputs(default))
+            self._random = self._solve("random inputs", default, random)
         except BaseException:
             self.close()
             raise
 
     def load(self, bundle: bytes) -> Execution:
-        return Execution(binding.Module(binding.Bundle(bundle)), self._threads)
+        return Execution(Module(Bundle(bundle)), self._threads)
 
     def check(self, execution: Execution, schedule: Schedule) -> None:
         """Stop unless a kernel gives the default schedule's bits."""
@@ -87,9 +85,9 @@ class Rig(ExitStack):
     def _upload(self, arrays: Sequence[Array]) -> list[int]:
         return [self.enter_context(self._module.resident(array)) for array in arrays]
 
-    def _solve(self, name: str, default: Kernel, arrays: Sequence[Array]) -> _Inputs:
-        addresses = self._upload(default._request(arrays).host_arrays) + self._outputs
-        expected = default._new_outputs()
+    def _solve(self, name: str, default: Bundle, arrays: Sequence[Array]) -> _Inputs:
+        addresses = self._upload(arrays) + self._outputs
+        expected = default.new_outputs()
         self._call(self.default, addresses, expected)
         return _Inputs(name, addresses, expected)
 

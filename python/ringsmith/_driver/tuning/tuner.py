@@ -23,7 +23,6 @@ from ringsmith._driver.tuning.progress import Progress
 from ringsmith._driver.tuning.rig import Rig, batch_us
 from ringsmith._driver.tuning.search import Candidate, Search
 from ringsmith._runtime import binding
-from ringsmith._serving.kernel import Kernel
 
 DEFAULT_BUDGET = 60.0
 _RECORD_VERSION = 1
@@ -93,7 +92,7 @@ class _Tuner:
         self._progress.say(f"tuning {self._source.name} for {self._options.target}")
         default = self._compile_default(fixed)
         try:
-            rig = Rig(Kernel(default.bundle), threads)
+            rig = Rig(binding.Bundle(default.bundle), threads)
         except (BundleError, DeviceError) as error:
             raise DeviceError(f"cannot tune for {self._options.target} here: {error}") from None
         with rig:
@@ -127,7 +126,7 @@ class _Tuner:
             self._source, options, abandon=self._stopped.is_set
         )
         seconds = time.monotonic() - started
-        description = Kernel(bundle).description
+        description = binding.Bundle(bundle).describe()
         return Candidate(schedule, description=description, bundle=bundle, compile_seconds=seconds)
 
     def _compile_winner(self, schedule: Schedule, record: dict[str, object]) -> bytes:

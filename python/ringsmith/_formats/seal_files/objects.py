@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-import numpy.typing as npt
+from ringsmith._base.words import Words
 
-Words = npt.NDArray[np.uint64]
 Scheme = Literal["bfv", "ckks", "bgv"]
 Compression = Literal["none", "zlib", "zstd"]
 

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 import numpy as np
 
+from ringsmith._base.words import Words
 from ringsmith._formats.seal_files import native
 from ringsmith._formats.seal_files.objects import (
     Ciphertext,
@@ -16,7 +17,6 @@ from ringsmith._formats.seal_files.objects import (
     Parameters,
     Plaintext,
     RelinKey,
-    Words,
 )
 
 

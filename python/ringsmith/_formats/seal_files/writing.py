@@ -5,6 +5,7 @@ from ctypes import c_char, c_size_t, c_uint64, c_void_p
 import numpy as np
 
 from ringsmith._base.errors import InputError
+from ringsmith._base.words import Words
 from ringsmith._formats.seal_files import native
 from ringsmith._formats.seal_files.objects import (
     Ciphertext,
@@ -12,7 +13,6 @@ from ringsmith._formats.seal_files.objects import (
     Parameters,
     Plaintext,
     RelinKey,
-    Words,
 )
 
 
