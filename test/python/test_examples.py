@@ -10,18 +10,12 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-PAGES = [
-    "reference/client.md",
-    "reference/integers.md",
-    "reference/programs.md",
-    "guide/tutorial.md",
-    "reference/python.md",
-    "reference/command-line.md",
-    "guide/seal-server.md",
-    "guide/serving.md",
-    "guide/shipping.md",
-    "guide/tuning.md",
-]
+PAGES = sorted(
+    page
+    for pattern in ("README.md", "docs/guide/*.md", "docs/reference/*.md")
+    for page in ROOT.glob(pattern)
+    if not page.read_text().startswith("<!--")  # A generated page starts by naming its source.
+)
 SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
 
 
@@ -43,13 +37,23 @@ def test_an_example_runs(script: Path, tmp_path: Path) -> None:
     assert "correct" in done.stdout.splitlines()[-1]
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_the_manuals_code_is_taken_from_the_examples(page: str) -> None:
+def excerpts(page: Path) -> list[str]:
+    """The page's blocks of code. Shell counts if it runs `ringsmith`, not if it only builds."""
+    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [
+        code
+        for language, code in blocks
+        if language and (language != "sh" or re.search(r"\bringsmith ", code))
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_manuals_code_is_taken_from_the_examples(page: Path) -> None:
     texts = [path.read_text() for path in EXAMPLES.rglob("*") if path.suffix in SUFFIXES]
-    manual = (ROOT / "docs" / page).read_text()
-    blocks = re.findall(
-        r"^```(?:python|mlir|sh|json|c|cmake)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL
-    )
-    assert blocks
-    for block in blocks:
-        assert any(block in text for text in texts), block
+    for code in excerpts(page):
+        assert any(code in text for text in texts), code
+
+
+def test_each_guide_to_using_ringsmith_shows_code() -> None:
+    bare = [page.name for page in (ROOT / "docs/guide").glob("*.md") if not excerpts(page)]
+    assert bare == ["building.md"]
