@@ -24,25 +24,26 @@ struct rs_execution {
   void **staging;  // for rs_execution_run: a copy of each operand in the module's memory
 };
 
-// What a back end needs whose memory is not the host's. The copies go on the execution's stream.
-struct rs_bus {
+// Copies that do not make the host wait, for a back end whose memory is not the host's. They go on
+// the execution's stream.
+struct rs_async_copies {
   rs_status (*allocate_pinned)(const rs_module *module, size_t bytes, void **out_memory);
   void (*free_pinned)(const rs_module *module, void *memory);
   bool (*is_pinned)(const rs_module *module, void *host);
   rs_status (*start_upload)(rs_execution *execution, void *memory, const void *host, size_t bytes);
   rs_status (*start_download)(rs_execution *execution, void *host, const void *memory,
                               size_t bytes);
-  // A mark is a point in a stream that the host can wait for. A new one has been passed.
-  rs_status (*create_mark)(const rs_module *module, void **out_mark);
-  void (*destroy_mark)(const rs_module *module, void *mark);
-  rs_status (*set_mark)(rs_execution *execution, void *mark);
-  rs_status (*await_mark)(const rs_module *module, void *mark);
+  // An event is a point in a stream that the host can wait for. A new event counts as complete.
+  rs_status (*create_event)(const rs_module *module, void **out_event);
+  void (*destroy_event)(const rs_module *module, void *event);
+  rs_status (*record_event)(rs_execution *execution, void *event);
+  rs_status (*wait_for_event)(const rs_module *module, void *event);
 };
 
 struct rs_backend {
   size_t module_bytes;
   size_t execution_bytes;
-  const struct rs_bus *bus; // NULL on the host
+  const struct rs_async_copies *copies; // NULL for the CPU and the emulator
 
   // `load` and `prepare` start from zeroed memory. `unload` and `release` follow even if they fail.
   rs_status (*load)(rs_module *module, const rs_module_options *options);

@@ -4,11 +4,12 @@
 #include "plan.h"
 #include "residues.h"
 
+#include <sched.h>
 #include <string.h>
 
 enum {
-  ALIGNMENT = 16, // of the widest access that a kernel assumes to be aligned
-  MAX_THREADS = 1024,
+  ALIGNMENT = 16,            // of the widest access that a kernel assumes to be aligned
+  MAX_THREADS = CPU_SETSIZE, // 1024, the processors that an affinity mask can name
 };
 
 static rs_status check_options(const rs_execution_options *options) {

@@ -24,8 +24,8 @@ static bool is_in_range(const rs_operand *operand, const uint64_t *integer, size
   return (integer[length - 1] + (operand->is_signed ? half : 0)) / 2 < half;
 }
 
-size_t rs_integers_find_stray(const rs_operand *operand, const uint64_t *words, size_t first,
-                              size_t end) {
+size_t rs_integers_find_out_of_range(const rs_operand *operand, const uint64_t *words, size_t first,
+                                     size_t end) {
   const size_t length = operand->shape[operand->rank - 1];
   for (size_t number = first / length; number < end / length; ++number)
     if (!is_in_range(operand, words + number * length, length))

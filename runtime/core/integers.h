@@ -10,9 +10,9 @@
 // Returns whether the range is well formed.
 bool rs_integers_describe(rs_operand *operand, const uint64_t *words, size_t count);
 
-// The number of the first integer out of range among those whose last word is from `first` to
-// before `end`, or SIZE_MAX.
-size_t rs_integers_find_stray(const rs_operand *operand, const uint64_t *words, size_t first,
-                              size_t end);
+// Checks the integers whose last word has an index in [first, end). Returns the index of the first
+// integer that is out of range, or SIZE_MAX if there is none.
+size_t rs_integers_find_out_of_range(const rs_operand *operand, const uint64_t *words, size_t first,
+                                     size_t end);
 
 #endif

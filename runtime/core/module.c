@@ -61,15 +61,15 @@ void rs_module_free(const rs_module *module, void *memory) {
 }
 
 rs_status rs_module_allocate_pinned(const rs_module *module, size_t bytes, void **out_memory) {
-  if (!module || !module->backend->bus || !out_memory)
+  if (!module || !module->backend->copies || !out_memory)
     return rs_module_allocate(module, bytes, out_memory);
   *out_memory = NULL;
-  return module->backend->bus->allocate_pinned(module, bytes ? bytes : 1, out_memory);
+  return module->backend->copies->allocate_pinned(module, bytes ? bytes : 1, out_memory);
 }
 
 void rs_module_free_pinned(const rs_module *module, void *memory) {
-  if (module && memory && module->backend->bus)
-    module->backend->bus->free_pinned(module, memory);
+  if (module && memory && module->backend->copies)
+    module->backend->copies->free_pinned(module, memory);
   else
     rs_module_free(module, memory);
 }

@@ -4,6 +4,7 @@
 
 #include "bundle.h"
 
+// CUDA's limits on a block, and on a cluster that every chip with clusters can run.
 enum { RS_MAX_BLOCK_THREADS = 1024, RS_MAX_CLUSTER_BLOCKS = 8 };
 
 // Checks every record of a bundle whose sections have been found, and fills in its operands.

@@ -43,7 +43,7 @@ static rs_status report(const rs_operand *operand, size_t input, size_t index, s
 bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_t first,
                              size_t end) {
   if (!operand->moduli)
-    return rs_integers_find_stray(operand, words, first, end) == SIZE_MAX;
+    return rs_integers_find_out_of_range(operand, words, first, end) == SIZE_MAX;
   const size_t n = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];
   for (size_t row = first / n; first < end; first = ++row * n)
@@ -55,12 +55,12 @@ bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_
 
 rs_status rs_residues_check(const rs_operand *operand, size_t input, const void *words) {
   if (!operand->moduli) {
-    const size_t stray =
-        rs_integers_find_stray(operand, words, 0, operand->bytes / operand->word_bytes);
-    return stray == SIZE_MAX
+    const size_t number =
+        rs_integers_find_out_of_range(operand, words, 0, operand->bytes / operand->word_bytes);
+    return number == SIZE_MAX
                ? RS_OK
                : RS_FAIL(RS_INVALID_ARGUMENT,
-                         "input %zu is not reduced: integer %zu is out of range", input, stray);
+                         "input %zu is not reduced: integer %zu is out of range", input, number);
   }
   const size_t n = operand->shape[operand->rank - 1];
   const size_t limbs = operand->shape[operand->rank - 2];

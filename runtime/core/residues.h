@@ -5,10 +5,10 @@
 
 #include <stdbool.h>
 
-// Checks that each word of the host array for input `input` is below its limb's modulus. Among
-// arrays that pass, no branch depends on the values.
+// Checks that each word of the host array for input `input` is below its limb's modulus. For an
+// array that passes, no branch depends on the values.
 rs_status rs_residues_check(const rs_operand *operand, size_t input, const void *words);
-// The same for the words from `first` up to `end`, without a message.
+// Makes the same check on the words [first, end), and sets no message.
 bool rs_residues_are_reduced(const rs_operand *operand, const void *words, size_t first,
                              size_t end);
 

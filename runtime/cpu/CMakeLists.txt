@@ -3,4 +3,4 @@ ringsmith_add_layer(cpu USES core SOURCES
   cpu.c
   host.c
   host_code.c
-  pool.c)
+  thread_pool.c)

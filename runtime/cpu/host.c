@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <time.h>
 
+// The sizes on x86-64, and on AArch64 with pages of 4 KiB.
 enum { CACHE_LINE_BYTES = 64, HUGE_PAGE_BYTES = 2 << 20 };
 
 rs_status rs_host_allocate(const rs_module *module, size_t bytes, void **out_memory) {

@@ -1,6 +1,6 @@
 # The CUDA back end. It finds the driver at run time.
 ringsmith_add_layer(cuda USES core SOURCES
-  cuda_bus.c
+  cuda_async_copies.c
   cuda_driver.c
   cuda_execution.c
   cuda_module.c)

@@ -1,5 +1,5 @@
 // What the parts of the CUDA back end share: cuda_module.c loads code and moves data,
-// cuda_execution.c replays the plan, and cuda_bus.c copies without waiting.
+// cuda_execution.c replays the plan, and cuda_async_copies.c copies without waiting.
 #ifndef RINGSMITH_RUNTIME_CUDA_BACKEND_H
 #define RINGSMITH_RUNTIME_CUDA_BACKEND_H
 
@@ -56,6 +56,6 @@ rs_status rs_cuda_wait(rs_execution *execution);
 rs_status rs_cuda_time(rs_execution *execution, size_t calls, double *out_microseconds);
 rs_status rs_cuda_time_launches(rs_execution *execution, size_t calls, double *microseconds);
 
-extern const struct rs_bus rs_cuda_bus;
+extern const struct rs_async_copies rs_cuda_async_copies;
 
 #endif

@@ -178,7 +178,7 @@ static rs_status download(const rs_module *module, void *host, const void *memor
 const struct rs_backend rs_cuda_backend = {
     .module_bytes = sizeof(struct rs_cuda_module),
     .execution_bytes = sizeof(struct rs_cuda_execution),
-    .bus = &rs_cuda_bus,
+    .copies = &rs_cuda_async_copies,
     .load = load,
     .fill_tables = fill_tables,
     .unload = unload,

@@ -49,8 +49,9 @@ struct emulator {
   const struct rs_format_kernel *kernel;
   uint32_t blocks, threads; // of a cluster
   struct rs_block block;    // the cluster's first
-  bool has_met;             // at a cluster barrier
-  // The first access to another block's shared memory since that barrier, or one of no bytes.
+  bool is_past_cluster_barrier;
+  // The first access to another block's shared memory since the last cluster barrier. If there
+  // was none, its `bytes` is 0.
   struct access remote;
   enum verdict verdict;
   _Alignas(WIDEST_ACCESS) char sink[WIDEST_ACCESS]; // takes the accesses that cannot be made
@@ -107,27 +108,27 @@ static void report_unwritten(struct emulator *emulator, const struct access *acc
 }
 
 static void report_race(struct emulator *emulator, const struct access *access,
-                        const struct buffer *buffer, const struct rs_rival *rival) {
+                        const struct buffer *buffer, const struct rs_earlier_access *earlier) {
   const rs_bundle *bundle = emulator->module->bundle;
-  const char *did = rival->is_write ? "wrote" : "read";
+  const char *did = earlier->is_write ? "wrote" : "read";
   char detail[RS_MESSAGE_BYTES / 2];
-  if (rival->launch != emulator->shadow.launch) {
+  if (earlier->launch != emulator->shadow.launch) {
     snprintf(detail, sizeof detail,
              ", which kernel %s (launch %u) %s, and this launch does not depend on that one",
-             rs_bundle_kernel_name(bundle, bundle->launches[rival->launch].kernel), rival->launch,
-             did);
-  } else if (rival->cluster != emulator->shadow.cluster_count - 1) {
+             rs_bundle_kernel_name(bundle, bundle->launches[earlier->launch].kernel),
+             earlier->launch, did);
+  } else if (earlier->cluster != emulator->shadow.cluster_count - 1) {
     const struct rs_block block =
-        rs_plan_block(emulator->launch, rival->cluster * emulator->blocks);
-    snprintf(detail, sizeof detail, ", which thread %u of %s (%u, %u, %u) %s", rival->thread,
+        rs_plan_block(emulator->launch, earlier->cluster * emulator->blocks);
+    snprintf(detail, sizeof detail, ", which thread %u of %s (%u, %u, %u) %s", earlier->thread,
              cluster_noun(emulator), block.x, block.y, block.z, did);
   } else {
     snprintf(detail, sizeof detail, ", which thread %u %s, and no barrier orders them",
-             rival->thread, did);
+             earlier->thread, did);
   }
-  const char *fault = !access->is_write ? "read-after-write race"
-                      : rival->is_write ? "write-after-write race"
-                                        : "write-after-read race";
+  const char *fault = !access->is_write   ? "read-after-write race"
+                      : earlier->is_write ? "write-after-write race"
+                                          : "write-after-read race";
   if (emulator->verdict == VERDICT_SUSPECT)
     emulator->verdict = VERDICT_CLEAN;
   report_access(emulator, fault, access, buffer, detail);
@@ -185,14 +186,14 @@ static void check_history(struct emulator *emulator, const struct access *access
   } else if (buffer->cells) {
     struct rs_shadow *shadow = &emulator->shadow;
     struct rs_cell *cells = buffer->cells + first;
-    struct rs_rival rival;
+    struct rs_earlier_access earlier;
     const enum rs_finding finding =
-        access->is_write ? rs_shadow_write(shadow, cells, count, access->thread, &rival)
-                         : rs_shadow_read(shadow, cells, count, access->thread, &rival);
+        access->is_write ? rs_shadow_write(shadow, cells, count, access->thread, &earlier)
+                         : rs_shadow_read(shadow, cells, count, access->thread, &earlier);
     if (finding == RS_FOUND_UNWRITTEN)
       report_unwritten(emulator, access, buffer);
     else if (finding == RS_FOUND_RACE)
-      report_race(emulator, access, buffer, &rival);
+      report_race(emulator, access, buffer, &earlier);
   }
 }
 
@@ -203,7 +204,7 @@ static void check_owner(struct emulator *emulator, const struct access *access) 
   const size_t offset = access->address - emulator->shared.start;
   if (offset >= own && offset + access->bytes <= own + part_bytes)
     return;
-  if (!emulator->has_met)
+  if (!emulator->is_past_cluster_barrier)
     report_access(emulator, "access to a block that may not have started", access,
                   &emulator->shared, ", before the first cluster barrier");
   else if (emulator->remote.bytes == 0)
@@ -233,7 +234,7 @@ static void on_barrier(struct rs_kernel_hooks *hooks, uint32_t scope) {
   struct emulator *emulator = (struct emulator *)hooks;
   rs_shadow_barrier(&emulator->shadow, scope);
   if (scope == RS_BARRIER_CLUSTER) {
-    emulator->has_met = true;
+    emulator->is_past_cluster_barrier = true;
     emulator->remote.bytes = 0;
   }
 }
@@ -327,7 +328,7 @@ static rs_status run_launch(struct emulator *emulator, const uint64_t *words, ui
   for (uint64_t i = 0; i < rs_plan_block_count(launch); i += emulator->blocks) {
     const struct rs_block block = emulator->block = rs_plan_block(launch, i);
     forget_history(&emulator->shared);
-    emulator->has_met = false;
+    emulator->is_past_cluster_barrier = false;
     emulator->remote.bytes = 0;
     rs_shadow_begin_cluster(&emulator->shadow);
     kernel(words + launch->first_argument, block.x, block.y, block.z, emulator->scratch,

@@ -3,9 +3,9 @@
 #include "array.h"
 #include "plan.h"
 
-enum { WARP_THREADS = 32, MAX_NODES = 1 << (32 - RS_SLOT_BITS) };
+enum { WARP_THREADS = 32, MAX_NODES = 1 << (32 - RS_THREAD_ID_BITS) };
 
-_Static_assert(RS_MAX_CLUSTER_BLOCKS *RS_MAX_BLOCK_THREADS == 1 << RS_SLOT_BITS,
+_Static_assert(RS_MAX_CLUSTER_BLOCKS *RS_MAX_BLOCK_THREADS == 1 << RS_THREAD_ID_BITS,
                "a cell can name every thread");
 
 static bool is_ancestor(const struct rs_shadow *shadow, uint32_t launch) {
@@ -71,7 +71,7 @@ void rs_shadow_begin_call(struct rs_shadow *shadow) {
 void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch) {
   const rs_bundle *bundle = shadow->bundle;
   const struct rs_format_kernel *kernel = &bundle->kernels[bundle->launches[launch].kernel];
-  advance(shadow, (1U << RS_SLOT_BITS) - 1);
+  advance(shadow, (1U << RS_THREAD_ID_BITS) - 1);
   shadow->launch = launch;
   shadow->launch_tick = shadow->launch_ticks[launch] = shadow->interval_tick;
   shadow->cluster_count = 0;
@@ -82,10 +82,10 @@ void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch) {
     shadow->block_mask = shadow->block_mask * 2 + 1;
   shadow->warp_mask = shadow->block_mask & (WARP_THREADS - 1);
   shadow->cluster_mask = rs_plan_cluster_blocks(kernel) * (shadow->block_mask + 1) - 1;
-  uint32_t stranger = 0;
-  while (is_ancestor(shadow, stranger))
-    ++stranger;
-  shadow->horizon = shadow->launch_ticks[stranger];
+  uint32_t first_unordered = 0;
+  while (is_ancestor(shadow, first_unordered))
+    ++first_unordered;
+  shadow->horizon = shadow->launch_ticks[first_unordered];
 }
 
 void rs_shadow_begin_cluster(struct rs_shadow *shadow) {
@@ -96,9 +96,9 @@ void rs_shadow_begin_cluster(struct rs_shadow *shadow) {
 void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope) {
   advance(shadow, shadow->cluster_mask);
   if (scope == RS_BARRIER_BLOCK || scope == RS_BARRIER_CLUSTER)
-    shadow->epoch_tick = shadow->interval_tick;
+    shadow->block_barrier_tick = shadow->interval_tick;
   if (scope == RS_BARRIER_CLUSTER)
-    shadow->era_tick = shadow->interval_tick;
+    shadow->cluster_barrier_tick = shadow->interval_tick;
 }
 
 // The index of the last of `count` ascending ticks that is at most `tick`.
@@ -118,7 +118,7 @@ static uint32_t launch_of(const struct rs_shadow *shadow, uint32_t tick) {
   return locate(shadow->launch_ticks, shadow->launch + 1, tick);
 }
 
-static uint32_t slot_of(const struct rs_shadow *shadow, uint32_t thread) {
+static uint32_t thread_id_of(const struct rs_shadow *shadow, uint32_t thread) {
   const uint32_t threads = shadow->block_threads;
   return thread < threads ? thread : thread / threads * (shadow->block_mask + 1) + thread % threads;
 }
@@ -128,27 +128,27 @@ static uint32_t thread_of(const struct rs_shadow *shadow, uint32_t tick) {
   return rank * shadow->block_threads + (tick & shadow->block_mask);
 }
 
-// Whether two slots are in one warp or block, given its mask.
+// Whether two thread ids are in one warp or block, given its mask.
 static bool are_together(uint32_t a, uint32_t b, uint32_t mask) { return (a ^ b) <= mask; }
 
 // Tick 0, which stands for no access, is below every horizon.
-static inline bool is_ordered(const struct rs_shadow *shadow, uint32_t tick, uint32_t slot) {
+static inline bool is_ordered(const struct rs_shadow *shadow, uint32_t tick, uint32_t id) {
   if (tick < shadow->horizon)
     return true;
   if (tick >= shadow->interval_tick)
-    return (tick & shadow->cluster_mask) == slot;
-  if (tick >= shadow->epoch_tick)
-    return are_together(tick & shadow->cluster_mask, slot, shadow->warp_mask);
-  if (tick >= shadow->era_tick)
-    return are_together(tick & shadow->cluster_mask, slot, shadow->block_mask);
+    return (tick & shadow->cluster_mask) == id;
+  if (tick >= shadow->block_barrier_tick)
+    return are_together(tick & shadow->cluster_mask, id, shadow->warp_mask);
+  if (tick >= shadow->cluster_barrier_tick)
+    return are_together(tick & shadow->cluster_mask, id, shadow->block_mask);
   if (tick >= shadow->launch_tick)
     return tick >= shadow->cluster_tick;
   return is_ancestor(shadow, launch_of(shadow, tick));
 }
 
 static enum rs_finding race(const struct rs_shadow *shadow, uint32_t tick, bool is_write,
-                            struct rs_rival *out_rival) {
-  *out_rival = (struct rs_rival){
+                            struct rs_earlier_access *out_earlier) {
+  *out_earlier = (struct rs_earlier_access){
       .is_write = is_write,
       .launch = launch_of(shadow, tick),
       .cluster = locate(shadow->cluster_ticks, shadow->cluster_count, tick),
@@ -177,62 +177,63 @@ static uint32_t prepend(struct rs_shadow *shadow, uint32_t launch, uint32_t next
   return shadow->node_count++;
 }
 
-static void record_read(struct rs_shadow *shadow, struct rs_cell *cell, uint32_t slot) {
-  uint32_t second_reader = slot;
-  if (cell->read >= shadow->era_tick) {
+static void record_read(struct rs_shadow *shadow, struct rs_cell *cell, uint32_t id) {
+  uint32_t second_reader = id;
+  if (cell->read >= shadow->cluster_barrier_tick) {
     const uint32_t reader = cell->read & shadow->cluster_mask;
     // After reads by two blocks, any write before the next cluster barrier races with one of them.
     if (!are_together(reader, cell->second_reader, shadow->block_mask) ||
-        cell->read == shadow->interval_tick + slot)
+        cell->read == shadow->interval_tick + id)
       return;
-    // So it is with two warps and the next block barrier. Only another block's read adds to that.
-    if (cell->read >= shadow->epoch_tick &&
+    // After reads by two warps, any write before the next block barrier races with one of them, so
+    // only a read by another block needs to be recorded.
+    if (cell->read >= shadow->block_barrier_tick &&
         !are_together(reader, cell->second_reader, shadow->warp_mask) &&
-        are_together(reader, slot, shadow->block_mask))
+        are_together(reader, id, shadow->block_mask))
       return;
-    if (!is_ordered(shadow, cell->read, slot))
+    if (!is_ordered(shadow, cell->read, id))
       second_reader = reader;
-  } else if (!is_ordered(shadow, cell->read, slot)) {
+  } else if (!is_ordered(shadow, cell->read, id)) {
     // Any later write in this launch races with the read by an earlier cluster.
     if (cell->read >= shadow->launch_tick)
       return;
     cell->other_launches = prepend(shadow, launch_of(shadow, cell->read), cell->other_launches);
   }
-  cell->read = shadow->interval_tick + slot;
+  cell->read = shadow->interval_tick + id;
   cell->second_reader = second_reader;
 }
 
 enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
-                               uint32_t thread, struct rs_rival *out_rival) {
-  const uint32_t slot = slot_of(shadow, thread);
+                               uint32_t thread, struct rs_earlier_access *out_earlier) {
+  const uint32_t id = thread_id_of(shadow, thread);
   enum rs_finding finding = RS_FOUND_NOTHING;
   for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
     if (cell->write == 0)
       finding = RS_FOUND_UNWRITTEN;
-    else if (!is_ordered(shadow, cell->write, slot))
-      return race(shadow, cell->write, true, out_rival);
-    record_read(shadow, cell, slot);
+    else if (!is_ordered(shadow, cell->write, id))
+      return race(shadow, cell->write, true, out_earlier);
+    record_read(shadow, cell, id);
   }
   return finding;
 }
 
 enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
-                                uint32_t thread, struct rs_rival *out_rival) {
-  const uint32_t slot = slot_of(shadow, thread);
+                                uint32_t thread, struct rs_earlier_access *out_earlier) {
+  const uint32_t id = thread_id_of(shadow, thread);
   for (struct rs_cell *cell = cells; cell < cells + count; ++cell) {
-    if (!is_ordered(shadow, cell->write, slot))
-      return race(shadow, cell->write, true, out_rival);
-    if (!is_ordered(shadow, cell->read, slot))
-      return race(shadow, cell->read, false, out_rival);
-    if (cell->read >= shadow->era_tick) {
+    if (!is_ordered(shadow, cell->write, id))
+      return race(shadow, cell->write, true, out_earlier);
+    if (!is_ordered(shadow, cell->read, id))
+      return race(shadow, cell->read, false, out_earlier);
+    if (cell->read >= shadow->cluster_barrier_tick) {
       const uint32_t second_read = (cell->read & ~shadow->cluster_mask) | cell->second_reader;
-      if (!is_ordered(shadow, second_read, slot))
-        return race(shadow, second_read, false, out_rival);
+      if (!is_ordered(shadow, second_read, id))
+        return race(shadow, second_read, false, out_earlier);
     }
     for (uint32_t i = cell->other_launches; i != 0; i = shadow->nodes[i].next)
       if (!is_ancestor(shadow, shadow->nodes[i].launch))
-        return race(shadow, shadow->launch_ticks[shadow->nodes[i].launch], false, out_rival);
-    *cell = (struct rs_cell){.write = shadow->interval_tick + slot};
+        return race(shadow, shadow->launch_ticks[shadow->nodes[i].launch], false, out_earlier);
+    *cell = (struct rs_cell){.write = shadow->interval_tick + id};
   }
   return RS_FOUND_NOTHING;
 }

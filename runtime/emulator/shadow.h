@@ -12,7 +12,7 @@
 //               since the launch began                   never
 //               before that                              and this launch depends on its launch
 //
-// A tick's low bits are its thread's *slot*: the block's rank in the cluster, above the thread's
+// A tick's low bits are its thread's *id*: the block's rank in the cluster, above the thread's
 // number in the block.
 #ifndef RINGSMITH_RUNTIME_SHADOW_H
 #define RINGSMITH_RUNTIME_SHADOW_H
@@ -21,20 +21,22 @@
 
 #include <stdbool.h>
 
-enum { RS_CELL_BYTES = 4, RS_SLOT_BITS = 13 };
+// A cell is the narrowest access. An id has 3 bits for 8 blocks and 10 bits for 1024 threads.
+enum { RS_CELL_BYTES = 4, RS_THREAD_ID_BITS = 13 };
 
 // The tick of a write made before the call. No launch has it, and it is ordered before them all.
 enum { RS_TICK_BEFORE_CALL = 1 };
 
-// The history of 4 bytes of memory, all zeros at first. Of the reads since the last write it keeps
-// a few, chosen so that a write that is ordered after them is ordered after all.
+// The history of 4 bytes of memory, all zeros at first. It keeps a few of the reads since the last
+// write, chosen so that a write that is ordered after those reads is ordered after every read.
 struct rs_cell {
   uint32_t write; // a tick, or 0
   uint32_t read;  // a tick, or 0
-  // A slot whose read, in the same cluster, is not ordered with `read`; or else that read's slot.
-  uint32_t second_reader : RS_SLOT_BITS;
+  // The id of a thread whose read, in the same cluster, is not ordered with `read`; or else that
+  // read's id.
+  uint32_t second_reader : RS_THREAD_ID_BITS;
   // A list of launches that read the cell and that the launch of `read` may not depend on.
-  uint32_t other_launches : 32 - RS_SLOT_BITS;
+  uint32_t other_launches : 32 - RS_THREAD_ID_BITS;
 };
 
 // A node of those lists. Cells share them, and node 0 is the empty list.
@@ -50,7 +52,7 @@ struct rs_shadow {
 
   uint32_t launch;
   uint32_t block_threads;
-  // The bits in which the slots of one warp, block and cluster differ. An interval has
+  // The bits in which the thread ids of one warp, block and cluster differ. An interval has
   // cluster_mask + 1 ticks, and starts at a multiple of that.
   uint32_t warp_mask, block_mask, cluster_mask;
   uint32_t *launch_ticks;  // the first tick of each launch
@@ -58,7 +60,8 @@ struct rs_shadow {
   size_t cluster_count;
   // The first tick of: the earliest launch that is not an ancestor, this launch, this cluster, and
   // the time since the last barrier of the cluster, of at least a block, and of any scope.
-  uint32_t horizon, launch_tick, cluster_tick, era_tick, epoch_tick, interval_tick;
+  uint32_t horizon, launch_tick, cluster_tick, cluster_barrier_tick, block_barrier_tick,
+      interval_tick;
 
   struct rs_launch_node *nodes;
   uint32_t node_count, node_capacity;
@@ -68,7 +71,7 @@ struct rs_shadow {
 };
 
 // The earlier access of a race.
-struct rs_rival {
+struct rs_earlier_access {
   bool is_write;
   uint32_t launch;
   uint64_t cluster; // this and the thread are known only within the current launch
@@ -89,8 +92,8 @@ void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope);
 
 // These check and record an access to `count` cells. Threads are numbered through the cluster.
 enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
-                               uint32_t thread, struct rs_rival *out_rival);
+                               uint32_t thread, struct rs_earlier_access *out_earlier);
 enum rs_finding rs_shadow_write(const struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
-                                uint32_t thread, struct rs_rival *out_rival);
+                                uint32_t thread, struct rs_earlier_access *out_earlier);
 
 #endif

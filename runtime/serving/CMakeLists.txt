@@ -1,8 +1,8 @@
 # The queue of requests, which overlaps their copies with their kernels.
 ringsmith_add_layer(serving USES cpu SOURCES
-  crew.c
+  cache_bypass.c
+  copy_pool.c
   dispatcher.c
   queue.c
-  relay.c
-  streaming.c
+  staging_ring.c
   transfer.c)

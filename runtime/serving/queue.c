@@ -1,5 +1,5 @@
-// A stream of requests. Each goes to the next of a ring of lanes, which has its own buffers and
-// CUDA stream, so that one lane's copies overlap another's kernels and results keep their order.
+// A queue of requests. Each request takes the next channel in turn. A channel has its own buffers
+// and CUDA stream, so one request's copies overlap another's kernels, and results keep their order.
 #include "array.h"
 #include "backend.h"
 #include "dispatcher.h"
@@ -7,14 +7,17 @@
 
 #include <unistd.h>
 
-enum { DEFAULT_STREAMS = 4, MAX_STREAMS = 64, MAX_MODULES = 1024 };
+// One request each for the copy in, the kernels and the copy out, and one being staged meanwhile.
+enum { DEFAULT_STREAMS = 4 };
+// These only catch a mistaken argument before it takes all of the memory.
+enum { MAX_STREAMS = 64, MAX_MODULES = 1024 };
 // Waking a thread takes about as long as copying this much.
-enum { BYTES_FOR_A_THREAD = 256 * 1024 };
+enum { BYTES_PER_THREAD = 256 * 1024 };
 
 // The arrays have an entry for each of the bundle's operands.
-struct lane {
+struct channel {
   rs_execution *execution;
-  // On a GPU. Its relay and the shared inputs belong to the module's first lane.
+  // Used on a GPU. The module's first channel owns the staging ring and the shared inputs.
   struct rs_dispatch dispatch;
   void **resident; // in the module's memory
   void **staged;   // for an output, where the host finds it: pinned memory, or `resident`
@@ -27,11 +30,11 @@ struct rs_queue {
   size_t module_count;
   size_t private_count;             // the inputs that each request brings
   struct rs_dispatcher *dispatcher; // on a GPU
-  struct rs_crew *crew;             // on a GPU, the dispatcher's
+  struct rs_copy_pool *pool;        // on a GPU, the dispatcher owns it
   struct rs_span *spans;            // room for one of each operand
   size_t oldest, waiting_count;
-  size_t lane_count;
-  struct lane lanes[]; // lane i is on module i % module_count
+  size_t channel_count;
+  struct channel channels[]; // channel i is on module i % module_count
 };
 
 static bool is_shared(const rs_queue *queue, size_t operand) {
@@ -64,95 +67,95 @@ static rs_status check_options(const rs_module *const *modules, size_t module_co
   return RS_OK;
 }
 
-// The dispatcher calls this once the copies from the relay have been started.
+// The dispatcher calls this once the copies from the staging ring have been started.
 static rs_status launch_on_gpu(void *context) {
-  const struct lane *lane = context;
-  rs_execution *execution = lane->execution;
+  const struct channel *channel = context;
+  rs_execution *execution = channel->execution;
   const rs_bundle *bundle = execution->module->bundle;
-  const struct rs_bus *bus = execution->module->backend->bus;
-  RS_TRY(rs_execution_launch(execution, lane->resident, bundle->operand_count));
+  const struct rs_async_copies *copies = execution->module->backend->copies;
+  RS_TRY(rs_execution_launch(execution, channel->resident, bundle->operand_count));
   for (size_t i = bundle->input_count; i < bundle->operand_count; ++i) {
-    const bool is_direct = bus->is_pinned(execution->module, lane->given[i]);
-    RS_TRY(bus->start_download(execution, is_direct ? lane->given[i] : lane->staged[i],
-                               lane->resident[i], bundle->operands[i].bytes));
+    const bool is_direct = copies->is_pinned(execution->module, channel->given[i]);
+    RS_TRY(copies->start_download(execution, is_direct ? channel->given[i] : channel->staged[i],
+                                  channel->resident[i], bundle->operands[i].bytes));
     if (is_direct)
-      lane->given[i] = NULL;
+      channel->given[i] = NULL;
   }
   return RS_OK;
 }
 
-// Starts from zeroed memory. close_lane follows even if it fails.
-static rs_status open_lane(rs_queue *queue, size_t index, const rs_module *module,
-                           const rs_queue_options *options) {
+// Starts from zeroed memory. close_channel follows even if it fails.
+static rs_status open_channel(rs_queue *queue, size_t index, const rs_module *module,
+                              const rs_queue_options *options) {
   const rs_bundle *bundle = queue->bundle;
-  struct lane *lane = &queue->lanes[index];
-  lane->resident = rs_new_array(3 * bundle->operand_count, sizeof *lane->resident);
-  if (!lane->resident)
+  struct channel *channel = &queue->channels[index];
+  channel->resident = rs_new_array(3 * bundle->operand_count, sizeof *channel->resident);
+  if (!channel->resident)
     return RS_FAIL_HOST_MEMORY();
-  lane->staged = lane->resident + bundle->operand_count;
-  lane->given = lane->staged + bundle->operand_count;
-  // A lane's operands never move, so a graph takes the least of the host's time.
+  channel->staged = channel->resident + bundle->operand_count;
+  channel->given = channel->staged + bundle->operand_count;
+  // A channel's operands never move, so a graph takes the least of the host's time.
   const rs_execution_options settings = {
       .size = sizeof settings, .threads = options->threads, .replay = RS_REPLAY_GRAPH};
-  RS_TRY(rs_execution_create(module, &settings, &lane->execution));
-  struct rs_route *route = &lane->dispatch.route;
-  *route = (struct rs_route){.execution = lane->execution,
-                             .hosts = lane->given,
-                             .resident = lane->resident,
-                             .borrows = options->borrows_inputs != 0};
-  lane->dispatch.launch = launch_on_gpu;
-  lane->dispatch.context = lane;
+  RS_TRY(rs_execution_create(module, &settings, &channel->execution));
+  struct rs_upload *upload = &channel->dispatch.upload;
+  *upload = (struct rs_upload){.execution = channel->execution,
+                               .hosts = channel->given,
+                               .resident = channel->resident,
+                               .borrows = options->borrows_inputs != 0};
+  channel->dispatch.launch = launch_on_gpu;
+  channel->dispatch.context = channel;
   if (index >= queue->module_count)
-    route->relay = queue->lanes[index - queue->module_count].dispatch.route.relay;
-  else if (module->backend->bus)
-    RS_TRY(rs_relay_create(module, queue->private_count, &route->relay));
+    upload->ring = queue->channels[index - queue->module_count].dispatch.upload.ring;
+  else if (module->backend->copies)
+    RS_TRY(rs_staging_ring_create(module, queue->private_count, &upload->ring));
 
   for (size_t i = 0; i < bundle->operand_count; ++i) {
     const size_t bytes = bundle->operands[i].bytes;
     if (is_shared(queue, i) && index >= queue->module_count) {
-      lane->resident[i] = queue->lanes[index - queue->module_count].resident[i];
+      channel->resident[i] = queue->channels[index - queue->module_count].resident[i];
       continue;
     }
-    RS_TRY(rs_module_allocate(module, bytes, &lane->resident[i]));
+    RS_TRY(rs_module_allocate(module, bytes, &channel->resident[i]));
     if (is_shared(queue, i))
-      RS_TRY(rs_module_upload(module, lane->resident[i], options->shared[i - queue->private_count],
-                              bytes));
-    else if (!module->backend->bus)
-      lane->staged[i] = lane->resident[i];
+      RS_TRY(rs_module_upload(module, channel->resident[i],
+                              options->shared[i - queue->private_count], bytes));
+    else if (!module->backend->copies)
+      channel->staged[i] = channel->resident[i];
     else if (i >= bundle->input_count)
-      RS_TRY(rs_module_allocate_pinned(module, bytes, &lane->staged[i]));
+      RS_TRY(rs_module_allocate_pinned(module, bytes, &channel->staged[i]));
   }
   return RS_OK;
 }
 
-static void close_lane(const rs_queue *queue, size_t index) {
-  const struct lane *lane = &queue->lanes[index];
-  if (lane->execution) {
-    const rs_module *module = lane->execution->module;
-    rs_execution_destroy(lane->execution); // which waits for its stream
+static void close_channel(const rs_queue *queue, size_t index) {
+  const struct channel *channel = &queue->channels[index];
+  if (channel->execution) {
+    const rs_module *module = channel->execution->module;
+    rs_execution_destroy(channel->execution); // waits for the stream
     if (index < queue->module_count)
-      rs_relay_destroy(lane->dispatch.route.relay);
+      rs_staging_ring_destroy(channel->dispatch.upload.ring);
     for (size_t i = 0; i < queue->bundle->operand_count; ++i) {
-      if (module->backend->bus)
-        rs_module_free_pinned(module, lane->staged[i]);
+      if (module->backend->copies)
+        rs_module_free_pinned(module, channel->staged[i]);
       if (!is_shared(queue, i) || index < queue->module_count)
-        rs_module_free(module, lane->resident[i]);
+        rs_module_free(module, channel->resident[i]);
     }
   }
-  free(lane->resident);
+  free(channel->resident);
 }
 
 static rs_status start_threads(rs_queue *queue, const rs_queue_options *options) {
   size_t bytes = 0;
   for (size_t i = 0; i < queue->bundle->operand_count; ++i)
     bytes += is_shared(queue, i) ? 0 : queue->bundle->operands[i].bytes;
-  const size_t useful = bytes / BYTES_FOR_A_THREAD + 1;
+  const size_t useful = bytes / BYTES_PER_THREAD + 1;
   const size_t allowed = options->threads ? (size_t)options->threads : 1;
   const size_t threads = useful < allowed ? useful : allowed;
-  if (!queue->lanes->execution->module->backend->bus)
-    return rs_crew_create(queue->bundle, threads, NULL, &queue->crew);
-  RS_TRY(rs_dispatcher_create(queue->bundle, queue->lane_count, threads, &queue->dispatcher));
-  queue->crew = rs_dispatcher_crew(queue->dispatcher);
+  if (!queue->channels->execution->module->backend->copies)
+    return rs_copy_pool_create(queue->bundle, threads, NULL, &queue->pool);
+  RS_TRY(rs_dispatcher_create(queue->bundle, queue->channel_count, threads, &queue->dispatcher));
+  queue->pool = rs_dispatcher_copy_pool(queue->dispatcher);
   return RS_OK;
 }
 
@@ -167,19 +170,19 @@ rs_status rs_queue_create(const rs_module *const *modules, size_t module_count,
   RS_TRY(check_options(modules, module_count, options));
 
   const size_t streams = options->streams ? (size_t)options->streams : DEFAULT_STREAMS;
-  const size_t lane_count = module_count * (modules[0]->backend->bus ? streams : 1);
-  rs_queue *queue = calloc(1, sizeof *queue + lane_count * sizeof *queue->lanes);
+  const size_t channel_count = module_count * (modules[0]->backend->copies ? streams : 1);
+  rs_queue *queue = calloc(1, sizeof *queue + channel_count * sizeof *queue->channels);
   if (!queue)
     return RS_FAIL_HOST_MEMORY();
   queue->bundle = modules[0]->bundle;
   queue->process = getpid();
   queue->module_count = module_count;
   queue->private_count = queue->bundle->input_count - options->shared_count;
-  queue->lane_count = lane_count;
+  queue->channel_count = channel_count;
   queue->spans = rs_new_array(queue->bundle->operand_count, sizeof *queue->spans);
   rs_status status = queue->spans ? RS_OK : RS_FAIL_HOST_MEMORY();
-  for (size_t i = 0; status == RS_OK && i < lane_count; ++i)
-    status = open_lane(queue, i, modules[i % module_count], options);
+  for (size_t i = 0; status == RS_OK && i < channel_count; ++i)
+    status = open_channel(queue, i, modules[i % module_count], options);
   if (status == RS_OK)
     status = start_threads(queue, options);
   if (status == RS_OK)
@@ -195,14 +198,14 @@ void rs_queue_destroy(rs_queue *queue) {
   if (queue->dispatcher)
     rs_dispatcher_destroy(queue->dispatcher);
   else
-    rs_crew_destroy(queue->crew);
-  for (size_t i = queue->lane_count; i-- > 0;) // the first lanes own what the others share
-    close_lane(queue, i);
+    rs_copy_pool_destroy(queue->pool);
+  for (size_t i = queue->channel_count; i-- > 0;) // the first channels own what the others share
+    close_channel(queue, i);
   free(queue->spans);
   free(queue);
 }
 
-size_t rs_queue_capacity(const rs_queue *queue) { return queue->lane_count; }
+size_t rs_queue_capacity(const rs_queue *queue) { return queue->channel_count; }
 
 // Neither the driver nor the dispatcher's thread survives a fork.
 static rs_status check_process(const rs_queue *queue) {
@@ -216,18 +219,18 @@ static struct rs_span whole(const rs_queue *queue, size_t operand, void *to, con
       .operand = operand, .from = from, .end = queue->bundle->operands[operand].bytes, .to = to};
 }
 
-static rs_status run_on_host(const rs_queue *queue, const struct lane *lane) {
+static rs_status run_on_host(const rs_queue *queue, const struct channel *channel) {
   for (size_t i = 0; i < queue->private_count; ++i)
-    queue->spans[i] = whole(queue, i, lane->resident[i], lane->given[i]);
-  RS_TRY(rs_crew_transfer(queue->crew, queue->spans, queue->private_count));
-  return rs_execution_launch(lane->execution, lane->resident, queue->bundle->operand_count);
+    queue->spans[i] = whole(queue, i, channel->resident[i], channel->given[i]);
+  RS_TRY(rs_copy_pool_transfer(queue->pool, queue->spans, queue->private_count));
+  return rs_execution_launch(channel->execution, channel->resident, queue->bundle->operand_count);
 }
 
-static rs_status start_on_gpu(const rs_queue *queue, struct lane *lane) {
-  rs_dispatcher_add(queue->dispatcher, &lane->dispatch);
-  return lane->dispatch.route.borrows
+static rs_status start_on_gpu(const rs_queue *queue, struct channel *channel) {
+  rs_dispatcher_add(queue->dispatcher, &channel->dispatch);
+  return channel->dispatch.upload.borrows
              ? RS_OK
-             : rs_dispatcher_await(queue->dispatcher, &lane->dispatch, RS_STAGE_READ);
+             : rs_dispatcher_await(queue->dispatcher, &channel->dispatch, RS_STAGE_READ);
 }
 
 rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) {
@@ -240,31 +243,33 @@ rs_status rs_queue_submit(rs_queue *queue, void *const *operands, size_t count) 
     return RS_FAIL(RS_INVALID_ARGUMENT, "expected %zu operands (%zu in, %zu out), but got %zu",
                    bundle->operand_count - shared_count, queue->private_count,
                    rs_bundle_output_count(bundle), count);
-  if (queue->waiting_count == queue->lane_count)
+  if (queue->waiting_count == queue->channel_count)
     return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is full: collect one of its %zu requests first",
-                   queue->lane_count);
+                   queue->channel_count);
 
-  struct lane *lane = &queue->lanes[(queue->oldest + queue->waiting_count) % queue->lane_count];
+  struct channel *channel =
+      &queue->channels[(queue->oldest + queue->waiting_count) % queue->channel_count];
   for (size_t i = 0; i < count; ++i) {
     const size_t index = i < queue->private_count ? i : i + shared_count;
     RS_TRY(
         rs_operand_check_address(bundle, index, operands[i], bundle->operands[index].word_bytes));
-    lane->given[index] = operands[i];
+    channel->given[index] = operands[i];
   }
-  const rs_status status = queue->dispatcher ? start_on_gpu(queue, lane) : run_on_host(queue, lane);
+  const rs_status status =
+      queue->dispatcher ? start_on_gpu(queue, channel) : run_on_host(queue, channel);
   if (status == RS_OK)
     ++queue->waiting_count;
   else
-    rs_execution_wait(lane->execution); // copies that did start still use the buffers
+    rs_execution_wait(channel->execution); // copies that did start still use the buffers
   return status;
 }
 
-static rs_status copy_outputs(const rs_queue *queue, const struct lane *lane) {
+static rs_status copy_outputs(const rs_queue *queue, const struct channel *channel) {
   size_t count = 0;
   for (size_t i = queue->bundle->input_count; i < queue->bundle->operand_count; ++i)
-    if (lane->given[i])
-      queue->spans[count++] = whole(queue, i, lane->given[i], lane->staged[i]);
-  return rs_crew_transfer(queue->crew, queue->spans, count);
+    if (channel->given[i])
+      queue->spans[count++] = whole(queue, i, channel->given[i], channel->staged[i]);
+  return rs_copy_pool_transfer(queue->pool, queue->spans, count);
 }
 
 rs_status rs_queue_collect(rs_queue *queue) {
@@ -272,13 +277,13 @@ rs_status rs_queue_collect(rs_queue *queue) {
   RS_TRY(check_process(queue));
   if (queue->waiting_count == 0)
     return RS_FAIL(RS_INVALID_ARGUMENT, "the queue is empty");
-  const struct lane *lane = &queue->lanes[queue->oldest];
-  queue->oldest = (queue->oldest + 1) % queue->lane_count;
+  const struct channel *channel = &queue->channels[queue->oldest];
+  queue->oldest = (queue->oldest + 1) % queue->channel_count;
   --queue->waiting_count;
   const rs_status launched =
-      queue->dispatcher ? rs_dispatcher_await(queue->dispatcher, &lane->dispatch, RS_STAGE_OVER)
+      queue->dispatcher ? rs_dispatcher_await(queue->dispatcher, &channel->dispatch, RS_STAGE_ENDED)
                         : RS_OK;
-  RS_TRY(rs_execution_wait(lane->execution));
+  RS_TRY(rs_execution_wait(channel->execution));
   RS_TRY(launched);
-  return copy_outputs(queue, lane);
+  return copy_outputs(queue, channel);
 }

@@ -1,36 +1,38 @@
 #include "transfer.h"
 
+#include "cache_bypass.h"
 #include "residues.h"
-#include "streaming.h"
 
 #include <string.h>
 
-enum { GRAIN_BYTES = 16 * 1024 };
+// Half of a 32 KiB first-level cache, so that a chunk's check finds it there after its copy.
+enum { CHUNK_BYTES = 16 * 1024 };
 
-// A grain is checked on its own, so it must not end within an integer.
-size_t rs_transfer_grain(const rs_operand *operand) {
+// A chunk is checked on its own, so it must not end within an integer.
+size_t rs_transfer_chunk_bytes(const rs_operand *operand) {
   const size_t unit = operand->moduli ? 1 : operand->shape[operand->rank - 1] * operand->word_bytes;
-  return (GRAIN_BYTES + unit - 1) / unit * unit;
+  return (CHUNK_BYTES + unit - 1) / unit * unit;
 }
 
-size_t rs_transfer_grain_count(const rs_bundle *bundle, const struct rs_span *spans, size_t count) {
-  size_t grains = 0;
+size_t rs_transfer_chunk_count(const rs_bundle *bundle, const struct rs_span *spans, size_t count) {
+  size_t chunks = 0;
   for (const struct rs_span *span = spans; span < spans + count; ++span)
-    grains +=
-        (span->end - span->start - 1) / rs_transfer_grain(&bundle->operands[span->operand]) + 1;
-  return grains;
+    chunks +=
+        (span->end - span->start - 1) / rs_transfer_chunk_bytes(&bundle->operands[span->operand]) +
+        1;
+  return chunks;
 }
 
 // `end` may lie beyond the span.
-static bool copy_grains(const rs_bundle *bundle, const struct rs_span *span, size_t first,
+static bool copy_chunks(const rs_bundle *bundle, const struct rs_span *span, size_t first,
                         size_t end) {
   const rs_operand *operand = &bundle->operands[span->operand];
-  const size_t grain = rs_transfer_grain(operand);
-  const size_t start = span->start + first * grain;
-  const size_t stop = span->end - span->start < end * grain ? span->end : span->start + end * grain;
-  char *to = span->to ? span->to + first * grain : NULL;
-  if (span->is_for_bus && rs_can_stream(operand))
-    return rs_stream(operand, to, span->from, start, stop);
+  const size_t chunk = rs_transfer_chunk_bytes(operand);
+  const size_t start = span->start + first * chunk;
+  const size_t stop = span->end - span->start < end * chunk ? span->end : span->start + end * chunk;
+  char *to = span->to ? span->to + first * chunk : NULL;
+  if (span->is_for_gpu && rs_can_bypass_cache(operand))
+    return rs_copy_bypassing_cache(operand, to, span->from, start, stop);
   if (to)
     memcpy(to, span->from + start, stop - start);
   return span->operand >= bundle->input_count ||
@@ -39,14 +41,14 @@ static bool copy_grains(const rs_bundle *bundle, const struct rs_span *span, siz
 }
 
 bool rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t first, size_t end) {
-  bool is_fit = true;
+  bool is_reduced = true;
   for (size_t before = 0; before < end; ++spans) {
-    const size_t after = before + rs_transfer_grain_count(bundle, spans, 1);
+    const size_t after = before + rs_transfer_chunk_count(bundle, spans, 1);
     if (first < after)
-      is_fit &= copy_grains(bundle, spans, first > before ? first - before : 0, end - before);
+      is_reduced &= copy_chunks(bundle, spans, first > before ? first - before : 0, end - before);
     before = after;
   }
-  return is_fit;
+  return is_reduced;
 }
 
 rs_status rs_transfer_refuse(const rs_bundle *bundle, const struct rs_span *spans, size_t count) {

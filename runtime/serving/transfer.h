@@ -1,4 +1,5 @@
-// Copies and checks a part of an operand in host memory.
+// Copies and checks parts of operands in host memory. A transfer is a list of spans, cut into
+// chunks that threads can take independently.
 #ifndef RINGSMITH_RUNTIME_TRANSFER_H
 #define RINGSMITH_RUNTIME_TRANSFER_H
 
@@ -6,23 +7,23 @@
 
 #include <stdbool.h>
 
-// The bytes [start, end) of an operand. `start` is a multiple of its rs_transfer_grain.
+// The bytes [start, end) of an operand. `start` is a multiple of the operand's chunk size.
 struct rs_span {
   size_t operand;
   const char *from; // the whole operand
   size_t start, end;
   char *to;        // where the byte `start` goes; without it, an input is only checked
-  bool is_for_bus; // only a GPU reads these bytes next; a copy is aligned to 64 bytes
+  bool is_for_gpu; // only a GPU reads these bytes next; a copy is aligned to 64 bytes
 };
 
-size_t rs_transfer_grain(const rs_operand *operand);
-// The last may be short.
-size_t rs_transfer_grain_count(const rs_bundle *bundle, const struct rs_span *spans, size_t count);
+size_t rs_transfer_chunk_bytes(const rs_operand *operand);
+// The last chunk of a span may be short.
+size_t rs_transfer_chunk_count(const rs_bundle *bundle, const struct rs_span *spans, size_t count);
 
-// Takes the grains [first, end), numbered through the spans. Says whether they are fit for a
-// kernel.
+// Copies the chunks [first, end), numbered through the spans. Returns whether the residues of the
+// inputs among them are reduced.
 bool rs_transfer(const rs_bundle *bundle, const struct rs_span *spans, size_t first, size_t end);
-// Says why some were not.
+// Reports the first unreduced residue, after rs_transfer has returned false.
 rs_status rs_transfer_refuse(const rs_bundle *bundle, const struct rs_span *spans, size_t count);
 
 #endif

@@ -47,9 +47,9 @@ def test_results_keep_their_order_over_gpus_and_streams(driver: Driver):
         kernel, key = increment(n)
         results = list(kernel.map(requests(20, n), key, gpus=gpus, streams=streams, threads=3))
         assert np.array_equal(results, [request + 1 for request in requests(20, n)])
-        lanes = [run[-1] for run in driver.take_runs()]
-        assert len(set(lanes)) == len(gpus) * streams
-        assert lanes == list(itertools.islice(itertools.cycle(dict.fromkeys(lanes)), 20))
+        channels = [run[-1] for run in driver.take_runs()]
+        assert len(set(channels)) == len(gpus) * streams
+        assert channels == list(itertools.islice(itertools.cycle(dict.fromkeys(channels)), 20))
 
 
 @with_driver()

@@ -186,7 +186,7 @@ def test_a_missing_key() -> None:
         ("relin_key", 56, "Q", 3, "3 digits where 2 belong"),
         ("relin_key", 112, "B", 0, "digit 0 of a key is not"),
         ("relin_key", 113, "Q", 3, "digit 0 of a key is not"),
-        ("galois_keys", 48, "Q", 9, "9 slots for keys, but N is 8"),
+        ("galois_keys", 48, "Q", 9, "9 entries for keys, but N is 8"),
         ("galois_keys", 64, "Q", HUGE, f"{HUGE} digits"),
     ],
 )

@@ -1,5 +1,6 @@
-// RelinKeys and GaloisKeys: parms_id, a count of slots, and in each a count of digits and that many
-// ciphertexts. Slot i is for the Galois element 2i + 1; a relinearization key is the only slot.
+// RelinKeys and GaloisKeys: parms_id, a count of entries, and in each a count of digits and that
+// many ciphertexts. Entry i is for the Galois element 2i + 1; a relinearization key is the only
+// entry.
 #include "array.h"
 #include "ciphertext.h"
 #include "levels.h"
@@ -69,32 +70,33 @@ static rs_status read_key(struct rs_reader *reader, const rs_seal_parameters *pa
   return status;
 }
 
-static rs_status read_slot_count(struct rs_reader *reader, const rs_seal_parameters *parameters,
-                                 size_t *out_slots) {
+static rs_status read_entry_count(struct rs_reader *reader, const rs_seal_parameters *parameters,
+                                  size_t *out_entries) {
   struct rs_parms_id id;
   RS_READ(reader, id);
-  RS_READ(reader, *out_slots);
+  RS_READ(reader, *out_entries);
   const size_t limbs = rs_level_find(parameters, &id);
   if (limbs != parameters->modulus_count)
     return RS_FAIL_OTHER_PARAMETERS(
         "its keys were made for another scheme, N, list of moduli or plain modulus");
-  if (*out_slots > parameters->n)
-    return RS_FAIL_DAMAGED("it claims %zu slots for keys, but N is %zu", *out_slots, parameters->n);
+  if (*out_entries > parameters->n)
+    return RS_FAIL_DAMAGED("it claims %zu entries for keys, but N is %zu", *out_entries,
+                           parameters->n);
   return RS_OK;
 }
 
-static rs_status read_slots(struct rs_reader *reader, const rs_seal_parameters *parameters,
-                            struct selection selection, rs_seal_galois_keys *keys) {
-  size_t slots;
-  RS_TRY(read_slot_count(reader, parameters, &slots));
+static rs_status read_entries(struct rs_reader *reader, const rs_seal_parameters *parameters,
+                              struct selection selection, rs_seal_galois_keys *keys) {
+  size_t entries;
+  RS_TRY(read_entry_count(reader, parameters, &entries));
   const size_t most_keys =
       1 + reader->file_bytes * MAX_EXPANSION / (key_words(parameters) * RS_WORD_BYTES);
   keys->format = reader->format;
-  keys->keys = rs_new_array(slots < most_keys ? slots : most_keys, sizeof *keys->keys);
+  keys->keys = rs_new_array(entries < most_keys ? entries : most_keys, sizeof *keys->keys);
   if (!keys->keys)
     return RS_FAIL_HOST_MEMORY();
 
-  for (size_t slot = 0, present = 0; slot < slots; ++slot) {
+  for (size_t entry = 0, present = 0; entry < entries; ++entry) {
     size_t digits;
     RS_READ(reader, digits);
     if (digits == 0)
@@ -106,7 +108,7 @@ static rs_status read_slots(struct rs_reader *reader, const rs_seal_parameters *
       return RS_FAIL(RS_INVALID_FILE,
                      "the SEAL file inflates too far: %zu bytes cannot hold %zu real keys",
                      reader->file_bytes, present);
-    const uint64_t element = 2 * slot + 1;
+    const uint64_t element = 2 * entry + 1;
     RS_TRY(read_key(reader, parameters, element, is_selected(selection, element), keys));
   }
   return RS_OK;
@@ -115,7 +117,7 @@ static rs_status read_slots(struct rs_reader *reader, const rs_seal_parameters *
 static rs_status check_complete(const rs_seal_galois_keys *keys, struct selection selection,
                                 enum rs_kind kind) {
   if (kind == RS_KIND_RELIN_KEY && keys->count == 0)
-    return RS_FAIL(RS_INCOMPATIBLE, "the SEAL file's slot for the relinearization key is empty");
+    return RS_FAIL(RS_INCOMPATIBLE, "the SEAL file's entry for the relinearization key is empty");
   for (size_t i = 0; i < selection.count; ++i) {
     size_t place = 0;
     while (place < keys->count && keys->keys[place].element != selection.elements[i])
@@ -135,7 +137,7 @@ static rs_status read_keys(const rs_seal_parameters *parameters, const void *dat
   struct rs_reader reader;
   RS_TRY(rs_reader_open(&reader, data, size, kind));
   rs_seal_galois_keys keys = {0};
-  rs_status status = rs_reader_close(&reader, read_slots(&reader, parameters, selection, &keys));
+  rs_status status = rs_reader_close(&reader, read_entries(&reader, parameters, selection, &keys));
   if (status == RS_OK)
     status = check_complete(&keys, selection, kind);
   if (status == RS_OK) {
@@ -199,19 +201,19 @@ static void put_key(struct rs_writer *writer, const rs_seal_parameters *paramete
 }
 
 static rs_status write_keys(const rs_seal_parameters *parameters, const rs_seal_galois_keys *keys,
-                            size_t slots, void **out_data, size_t *out_size) {
+                            size_t entries, void **out_data, size_t *out_size) {
   RS_TRY(check_keys(parameters, keys));
   const size_t key_bytes = digit_count(parameters) * rs_ciphertext_bytes(digit_words(parameters));
   const size_t size =
-      RS_HEADER_BYTES + RS_PARMS_ID_BYTES + (1 + slots) * RS_WORD_BYTES + keys->count * key_bytes;
+      RS_HEADER_BYTES + RS_PARMS_ID_BYTES + (1 + entries) * RS_WORD_BYTES + keys->count * key_bytes;
   const struct rs_parms_id id = rs_level_id(parameters, parameters->modulus_count);
   struct rs_writer writer;
   RS_TRY(rs_writer_open(&writer, keys->format, size));
   rs_writer_put_header(&writer, size);
   rs_writer_put(&writer, &id, sizeof id);
-  rs_writer_put_word(&writer, slots);
-  for (size_t slot = 0, next = 0; slot < slots; ++slot) {
-    if (next < keys->count && keys->keys[next].element == 2 * slot + 1)
+  rs_writer_put_word(&writer, entries);
+  for (size_t entry = 0, next = 0; entry < entries; ++entry) {
+    if (next < keys->count && keys->keys[next].element == 2 * entry + 1)
       put_key(&writer, parameters, &keys->keys[next++]);
     else
       rs_writer_put_word(&writer, 0);
@@ -224,8 +226,8 @@ rs_status rs_seal_write_relin_key(const rs_seal_parameters *parameters,
   RS_REQUIRE_OUTPUT(out_data, out_size);
   RS_REQUIRE(key);
   RS_TRY(check_parameters(parameters));
-  rs_seal_galois_key first_slot = {1, key->residues};
-  const rs_seal_galois_keys keys = {key->format, 1, &first_slot};
+  rs_seal_galois_key first_entry = {1, key->residues};
+  const rs_seal_galois_keys keys = {key->format, 1, &first_entry};
   return write_keys(parameters, &keys, 1, out_data, out_size);
 }
 

@@ -23,15 +23,15 @@ static enum rs_kind guess(const unsigned char *prefix, size_t size) {
     return RS_KIND_UNKNOWN;
 
   // Keys have these where a plaintext has its count and its scale, which is large as an integer.
-  uint64_t slots, digits;
-  memcpy(&slots, prefix + RS_PARMS_ID_BYTES, sizeof slots);
-  memcpy(&digits, prefix + RS_PARMS_ID_BYTES + sizeof slots, sizeof digits);
-  const enum rs_kind keys = slots == 1 ? RS_KIND_RELIN_KEY : RS_KIND_GALOIS_KEYS;
+  uint64_t entries, digits;
+  memcpy(&entries, prefix + RS_PARMS_ID_BYTES, sizeof entries);
+  memcpy(&digits, prefix + RS_PARMS_ID_BYTES + sizeof entries, sizeof digits);
+  const enum rs_kind keys = entries == 1 ? RS_KIND_RELIN_KEY : RS_KIND_GALOIS_KEYS;
   if (has_header_at(prefix, size, RS_PLAINTEXT_FIELD_BYTES))
     return digits != 0 && digits < RS_SEAL_MAX_MODULI ? keys : RS_KIND_PLAINTEXT;
   if (has_header_at(prefix, size, RS_CIPHERTEXT_FIELD_BYTES))
     return RS_KIND_CIPHERTEXT;
-  return digits == 0 && slots != 0 && slots <= RS_MAX_DEGREE ? keys : RS_KIND_UNKNOWN;
+  return digits == 0 && entries != 0 && entries <= RS_MAX_DEGREE ? keys : RS_KIND_UNKNOWN;
 }
 
 rs_status rs_kind_check(enum rs_kind expected, const unsigned char *prefix, size_t size) {

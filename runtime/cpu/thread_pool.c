@@ -1,4 +1,4 @@
-#include "pool.h"
+#include "thread_pool.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -8,29 +8,29 @@
 #include <string.h>
 #include <unistd.h>
 
-// Waking a thread takes longer than a small launch or copy does, so one first looks for news for
-// about half a millisecond. On a busy machine the thread that it waits for may need the same
-// processor, so it gives way.
-enum { SPINS = 32768, SPINS_IN_A_TURN = 128 };
+// Waking a thread takes longer than a small launch or copy does, so a waiting thread spins before
+// it sleeps: SPINS pauses of some 15 ns are about half a millisecond. On a busy machine the awaited
+// thread may need the same processor, so the spinning thread yields every 2 microseconds or so.
+enum { SPINS = 32768, SPINS_BETWEEN_YIELDS = 128 };
 
-// Beside the count of workers in a task, this bit says that more may enter.
+// `inside` counts the workers in the task. This bit of it says that more workers may enter.
 #define OPEN (UINT64_C(1) << 63)
 
 struct worker {
-  struct rs_pool *pool;
+  struct rs_thread_pool *pool;
   pthread_t handle;
 };
 
-struct rs_pool {
-  _Atomic uint64_t round; // counts tasks; idle workers watch it, so it lies far from `inside`
+struct rs_thread_pool {
+  _Atomic uint64_t round; // counts tasks; idle workers watch it, so it avoids `inside`'s cache line
   pthread_mutex_t mutex;
   pthread_cond_t started;
   pthread_cond_t finished;
-  rs_pool_task task; // none tells the workers to end
+  rs_thread_pool_task task; // NULL tells the workers to end
   void *context;
   _Atomic uint64_t inside;
   int spins;
-  pid_t process; // the one that has the workers
+  pid_t process; // the process in which the workers run
   size_t wanted_count, worker_count;
   struct worker workers[];
 };
@@ -43,37 +43,37 @@ static void relax(void) {
 #endif
 }
 
-static bool has_other_round(struct rs_pool *pool, uint64_t round) {
+static bool has_other_round(struct rs_thread_pool *pool, uint64_t round) {
   return atomic_load(&pool->round) != round;
 }
 
-static bool has_inside(struct rs_pool *pool, uint64_t count) {
+static bool has_inside(struct rs_thread_pool *pool, uint64_t count) {
   return atomic_load(&pool->inside) == count;
 }
 
-static void await(struct rs_pool *pool, bool (*holds)(struct rs_pool *, uint64_t), uint64_t value,
-                  pthread_cond_t *news) {
+static void await(struct rs_thread_pool *pool, bool (*holds)(struct rs_thread_pool *, uint64_t),
+                  uint64_t value, pthread_cond_t *condition) {
   for (int spin = 1; spin <= pool->spins; ++spin, relax()) {
     if (holds(pool, value))
       return;
-    if (spin % SPINS_IN_A_TURN == 0)
+    if (spin % SPINS_BETWEEN_YIELDS == 0)
       sched_yield();
   }
   pthread_mutex_lock(&pool->mutex);
   while (!holds(pool, value))
-    pthread_cond_wait(news, &pool->mutex);
+    pthread_cond_wait(condition, &pool->mutex);
   pthread_mutex_unlock(&pool->mutex);
 }
 
-static void announce(struct rs_pool *pool, pthread_cond_t *news) {
+static void announce(struct rs_thread_pool *pool, pthread_cond_t *condition) {
   pthread_mutex_lock(&pool->mutex);
-  pthread_cond_broadcast(news);
+  pthread_cond_broadcast(condition);
   pthread_mutex_unlock(&pool->mutex);
 }
 
 static void *work(void *argument) {
   struct worker *worker = argument;
-  struct rs_pool *pool = worker->pool;
+  struct rs_thread_pool *pool = worker->pool;
   for (uint64_t round = 0;;) {
     await(pool, has_other_round, round, &pool->started);
     round = atomic_load(&pool->round);
@@ -87,9 +87,9 @@ static void *work(void *argument) {
   }
 }
 
-// Workers inherit the caller's affinity. If that leaves some without a processor, none may spin.
-// Returns the error of the first that cannot start.
-static int start_workers(struct rs_pool *pool) {
+// Workers inherit the caller's affinity. If that gives fewer processors than threads, no thread
+// spins. Returns the error number of the first worker that cannot start, or 0.
+static int start_workers(struct rs_thread_pool *pool) {
   pthread_mutex_init(&pool->mutex, NULL);
   pthread_cond_init(&pool->started, NULL);
   pthread_cond_init(&pool->finished, NULL);
@@ -111,44 +111,44 @@ static int start_workers(struct rs_pool *pool) {
   return 0;
 }
 
-static void open_task(struct rs_pool *pool, rs_pool_task task, void *context) {
+static void open_task(struct rs_thread_pool *pool, rs_thread_pool_task task, void *context) {
   pool->task = task;
   pool->context = context;
   atomic_fetch_or(&pool->inside, OPEN);
 }
 
-static void start_round(struct rs_pool *pool) {
+static void start_round(struct rs_thread_pool *pool) {
   atomic_fetch_add(&pool->round, 1);
   announce(pool, &pool->started);
 }
 
 // A worker that has yet to wake is not waited for.
-static void close_task(struct rs_pool *pool) {
+static void close_task(struct rs_thread_pool *pool) {
   atomic_fetch_and(&pool->inside, ~OPEN);
   await(pool, has_inside, 0, &pool->finished);
 }
 
-// A forked process has none of its parent's threads. It makes do with as many as will start.
-static void recover_from_fork(struct rs_pool *pool) {
+// A forked process has none of its parent's threads. It starts as many new ones as it can.
+static void recover_from_fork(struct rs_thread_pool *pool) {
   if (pool->process != getpid())
     start_workers(pool);
 }
 
-rs_status rs_pool_create(size_t threads, struct rs_pool **out_pool) {
-  struct rs_pool *pool = calloc(1, sizeof *pool + (threads - 1) * sizeof *pool->workers);
+rs_status rs_thread_pool_create(size_t threads, struct rs_thread_pool **out_pool) {
+  struct rs_thread_pool *pool = calloc(1, sizeof *pool + (threads - 1) * sizeof *pool->workers);
   if (!pool)
     return RS_FAIL_HOST_MEMORY();
   pool->wanted_count = threads - 1;
   const int error = start_workers(pool);
   if (error != 0) {
-    rs_pool_destroy(pool);
+    rs_thread_pool_destroy(pool);
     return RS_FAIL(RS_OUT_OF_MEMORY, "cannot start %zu threads: %s", threads, strerror(error));
   }
   *out_pool = pool;
   return RS_OK;
 }
 
-void rs_pool_destroy(struct rs_pool *pool) {
+void rs_thread_pool_destroy(struct rs_thread_pool *pool) {
   if (pool && pool->process == getpid()) {
     close_task(pool);
     open_task(pool, NULL, NULL);
@@ -162,7 +162,7 @@ void rs_pool_destroy(struct rs_pool *pool) {
   free(pool);
 }
 
-void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context) {
+void rs_thread_pool_run(struct rs_thread_pool *pool, rs_thread_pool_task task, void *context) {
   recover_from_fork(pool);
   open_task(pool, task, context);
   start_round(pool);
@@ -170,7 +170,7 @@ void rs_pool_run(struct rs_pool *pool, rs_pool_task task, void *context) {
   close_task(pool);
 }
 
-void rs_pool_offer(struct rs_pool *pool, rs_pool_task task, void *context) {
+void rs_thread_pool_offer(struct rs_thread_pool *pool, rs_thread_pool_task task, void *context) {
   recover_from_fork(pool);
   if (!pool->task)
     open_task(pool, task, context);

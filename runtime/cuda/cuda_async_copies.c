@@ -50,47 +50,47 @@ static rs_status start_download(rs_execution *execution, void *host, const void 
   return rs_cuda_leave(pushed, rs_cuda_check(result, "copy from the GPU"));
 }
 
-static rs_status create_mark(const rs_module *module, void **out_mark) {
+static rs_status create_event(const rs_module *module, void **out_event) {
   bool pushed;
   RS_TRY(rs_cuda_enter(module, &pushed));
   rs_cu_event event;
   const rs_cu_result result = rs_cuda.event_create(&event, RS_CU_EVENT_DISABLE_TIMING);
   if (result == RS_CUDA_SUCCESS)
-    *out_mark = event;
+    *out_event = event;
   return rs_cuda_leave(pushed, rs_cuda_check(result, "make an event"));
 }
 
-static void destroy_mark(const rs_module *module, void *mark) {
+static void destroy_event(const rs_module *module, void *event) {
   bool pushed;
   if (rs_cuda_enter(module, &pushed) != RS_OK)
     return;
-  rs_cuda.event_destroy(mark);
+  rs_cuda.event_destroy(event);
   rs_cuda_leave(pushed, RS_OK);
 }
 
-static rs_status set_mark(rs_execution *execution, void *mark) {
+static rs_status record_event(rs_execution *execution, void *event) {
   const rs_cu_stream stream = ((struct rs_cuda_execution *)execution)->stream;
   bool pushed;
   RS_TRY(rs_cuda_enter(execution->module, &pushed));
-  const rs_cu_result result = rs_cuda.event_record(mark, stream);
+  const rs_cu_result result = rs_cuda.event_record(event, stream);
   return rs_cuda_leave(pushed, rs_cuda_check(result, "record an event"));
 }
 
-static rs_status await_mark(const rs_module *module, void *mark) {
+static rs_status wait_for_event(const rs_module *module, void *event) {
   bool pushed;
   RS_TRY(rs_cuda_enter(module, &pushed));
-  const rs_cu_result result = rs_cuda.event_wait(mark);
+  const rs_cu_result result = rs_cuda.event_wait(event);
   return rs_cuda_leave(pushed, rs_cuda_check(result, "finish a copy to the GPU"));
 }
 
-const struct rs_bus rs_cuda_bus = {
+const struct rs_async_copies rs_cuda_async_copies = {
     .allocate_pinned = allocate_pinned,
     .free_pinned = free_pinned,
     .is_pinned = is_pinned,
     .start_upload = start_upload,
     .start_download = start_download,
-    .create_mark = create_mark,
-    .destroy_mark = destroy_mark,
-    .set_mark = set_mark,
-    .await_mark = await_mark,
+    .create_event = create_event,
+    .destroy_event = destroy_event,
+    .record_event = record_event,
+    .wait_for_event = wait_for_event,
 };
