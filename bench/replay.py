@@ -18,13 +18,12 @@ import seal
 import ringsmith as rs
 from bench.runner import CORES
 from ringsmith._api import measurement
-from ringsmith._api.tracing import Circuit
 from ringsmith._client import encoding
 from ringsmith._driver import cached_build, devices
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
 from ringsmith._he.evaluator import Evaluator
-from ringsmith._he.graph import Node
+from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import Interface
 from ringsmith._he.slots import Slots
 from ringsmith._schemes import rlwe

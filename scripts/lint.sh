@@ -24,6 +24,7 @@ has_no_include_paths() {
 step "ruff check" .venv/bin/ruff check
 step "ruff format" .venv/bin/ruff format --check
 step mypy .venv/bin/mypy --strict python bench scripts
+step import-linter .venv/bin/lint-imports --no-cache
 step shellcheck shellcheck --external-sources "${shell_scripts[@]}"
 step clang-format "$llvm/bin/clang-format" --dry-run --Werror "${headers[@]}" "${units[@]}" \
   "${examples[@]}"

@@ -1,6 +1,8 @@
 """Ringsmith compiles polynomial programs into kernels for one ring and one device."""
 
+from ringsmith._api import pickles as _pickles
 from ringsmith._api.compilation import compile, tune  # noqa: A004
+from ringsmith._api.contexts import BFV, BGV, CKKS, from_seal
 from ringsmith._api.encrypted import Encrypted
 from ringsmith._api.loading import load
 from ringsmith._api.program import Program
@@ -18,7 +20,6 @@ from ringsmith._base.errors import (
 from ringsmith._base.version import VERSION as _VERSION
 from ringsmith._client.client import Client, PublicKey
 from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
-from ringsmith._he.context import BFV, BGV, CKKS, from_seal
 from ringsmith._poly.conversions import (
     centred_convert_basis,
     exact_convert_basis,
@@ -84,3 +85,8 @@ __all__ = [
     "take_limbs",
     "tune",
 ]
+
+
+_exported = {name: globals()[name] for name in __all__}
+_pickles.name_publicly(_exported)
+_pickles.accept_old_names(_exported)

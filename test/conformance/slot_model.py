@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import ringsmith as rs
-from ringsmith._he.context import Context
+from ringsmith._he.types import Context
 
 Value = Any  # an rs.Encrypted or a Slots
 

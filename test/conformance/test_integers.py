@@ -9,6 +9,7 @@ import integer_oracle
 import ringsmith as rs
 from harness import assert_equal
 from integer_oracle import patterns, to_words
+from ringsmith._wide.integers import range_of
 
 
 class Exact(np.ndarray):
@@ -44,7 +45,7 @@ def check(target, function, types, schedule=None):
     kernel = rs.compile(
         function, types, target=target.name, device=target.device, schedule=schedule
     )
-    ranges = [(t._range.start, t._range.stop, t.axes, seed) for seed, t in enumerate(types)]
+    ranges = [(range_of(t).start, range_of(t).stop, t.axes, seed) for seed, t in enumerate(types)]
     for inputs in zip(*(patterns(*each) for each in ranges), strict=True):
         results = kernel(*(to_words(x, t.bits) for x, t in zip(inputs, types, strict=True)))
         expected = function(*map(exact, inputs))

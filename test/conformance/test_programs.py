@@ -8,7 +8,7 @@ import pytest
 
 import ringsmith as rs
 from harness import Target
-from ringsmith._he.context import Context
+from ringsmith._he.types import Context
 from slot_model import Value, check, random_program, random_values
 
 CONTEXTS: dict[str, Context] = {

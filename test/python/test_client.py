@@ -21,7 +21,8 @@ import seal_oracle
 from harness import Command
 from ringsmith._client import kernels, sampling, storage
 from ringsmith._formats import seal_files
-from ringsmith._he.context import Context
+from ringsmith._formats.seal_operands import seal_parameters_of
+from ringsmith._he.types import Context
 
 CKKS = rs.CKKS(32, bits=[60, 40], special_bits=[60], scale=2**40)
 BFV = rs.BFV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)
@@ -43,7 +44,7 @@ def program() -> rs.Program:
 
 def seal_decrypts(client: rs.Client, ciphertext: rs.Ciphertext) -> Any:
     """With SEAL's decryptor and decoder, given the same secret."""
-    context, parameters = client.context, client.context._seal_parameters
+    context, parameters = client.context, seal_parameters_of(client.context)
     native = seal_oracle.make_context(
         seal_oracle.make_parameters(
             context.scheme, context.n, parameters.moduli, context.plain_modulus
@@ -52,7 +53,7 @@ def seal_decrypts(client: rs.Client, ciphertext: rs.Ciphertext) -> Any:
     secret = client._powers[0]
     header = struct.pack("<5Qd", *native.key_context_data().parms_id(), secret.size, 1.0)
     key = native.from_secret_str(seal_oracle.record(header + seal_oracle.array_record(secret)))
-    file = seal_files.Ciphertext(
+    file = seal_files.SealCiphertext(
         np.asarray(ciphertext.residues), context.scheme != "bfv", ciphertext.type.scale
     )
     loaded = native.from_cipher_str(seal_files.write_ciphertext(file, parameters))

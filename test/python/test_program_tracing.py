@@ -15,8 +15,8 @@ import ringsmith as rs
 import seal_oracle
 from ringsmith._api import tracing
 from ringsmith._he import lowering, security
-from ringsmith._he.context import Context
 from ringsmith._he.interface import Interface, key_name
+from ringsmith._he.types import Context
 from ringsmith._schemes import rlwe
 from seal_client import Client
 from setting import Setting

@@ -237,7 +237,7 @@ def test_bad_parameters(recipe: str, parameters: dict[str, Native], cause: str) 
 
 
 def test_seal_parameters_that_do_not_suit_the_recipe() -> None:
-    stored = seal_files.write_parameters(seal_files.Parameters("ckks", N, (257,)))
+    stored = seal_files.write_parameters(seal_files.SealParameters("ckks", N, (257,)))
     with pytest.raises(rs.ParameterError, match="are for ckks"):
         rs.compile("bfv.add", seal_parameters=stored, target="cpu")
     with pytest.raises(rs.ParameterError, match="needs a special prime"):

@@ -30,11 +30,11 @@ KINDS = {
 }
 
 
-def read(kind: str, data: bytes, parameters: files.Parameters) -> Any:  # noqa: ANN401
+def read(kind: str, data: bytes, parameters: files.SealParameters) -> Any:  # noqa: ANN401
     return KINDS[kind][0](data, parameters)
 
 
-def rewrite(kind: str, data: bytes, parameters: files.Parameters, **changes: object) -> bytes:
+def rewrite(kind: str, data: bytes, parameters: files.SealParameters, **changes: object) -> bytes:
     return KINDS[kind][1](replace(read(kind, data, parameters), **changes), parameters)
 
 
@@ -53,15 +53,15 @@ def loaded(thing: Any, data: bytes, *context: object) -> Any:  # noqa: ANN401
 
 def make_parameters(
     scheme: str, n: int = 64, bits: tuple[int, ...] = (50, 30, 40, 60)
-) -> files.Parameters:
+) -> files.SealParameters:
     moduli = tuple(modulus.value() for modulus in seal.CoeffModulus.Create(n, list(bits)))
-    return files.Parameters(scheme, n, moduli, 0 if scheme == "ckks" else 65537)
+    return files.SealParameters(scheme, n, moduli, 0 if scheme == "ckks" else 65537)
 
 
 class Client:
     """`api` is `seal`, which never compresses, or `sealapi`, which uses zstd and seeds."""
 
-    def __init__(self, api: Any, parameters: files.Parameters) -> None:  # noqa: ANN401
+    def __init__(self, api: Any, parameters: files.SealParameters) -> None:  # noqa: ANN401
         self.api, self.parameters = api, parameters
         scheme = SCHEMES.index(parameters.scheme) + 1
         schemes = seal.scheme_type if api is seal else sealapi.SCHEME_TYPE

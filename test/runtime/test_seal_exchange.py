@@ -171,7 +171,7 @@ def test_galois_keys_in_the_first_and_last_slots(elements: list[int]) -> None:
     client = plain_client("bfv")
     key = files.read_relin_key(client.files["relin_key"], client.parameters).residues
     data = files.write_galois_keys(
-        files.GaloisKeys(dict.fromkeys(elements, key)), client.parameters
+        files.SealGaloisKeys(dict.fromkeys(elements, key)), client.parameters
     )
     theirs = client.load("galois_keys", data)
     assert [g for g in range(1, 128, 2) if theirs.has_key(g)] == sorted(elements)
@@ -179,7 +179,7 @@ def test_galois_keys_in_the_first_and_last_slots(elements: list[int]) -> None:
 
 
 def test_real_keys_of_narrow_primes_are_not_taken_for_a_bomb() -> None:
-    client = Client(seeding_client("ckks").api, files.Parameters("ckks", 8, (17, 97, 113)))
+    client = Client(seeding_client("ckks").api, files.SealParameters("ckks", 8, (17, 97, 113)))
     data = saved(client.generator.create_galois_keys(list(range(1, 16, 2))))
     assert len(files.read_galois_keys(data, client.parameters)) == 8
 
@@ -208,7 +208,7 @@ def test_shake_agrees_with_hashlib() -> None:
 
 
 def test_parms_id_agrees_with_hashlib_at_every_length() -> None:
-    parameters = files.Parameters("bgv", 2, tuple(range(2**59, 2**59 + 256)), 3)
+    parameters = files.SealParameters("bgv", 2, tuple(range(2**59, 2**59 + 256)), 3)
     for limbs in range(1, 257):
         message = struct.pack(f"<{limbs + 3}Q", 3, 2, *parameters.moduli[:limbs], 3)
         digest = hashlib.blake2b(message, digest_size=32).digest()
@@ -243,7 +243,7 @@ def test_an_array_grows_with_a_stream_that_inflates_far(compression: str) -> Non
     parameters = make_parameters("bfv", 4096)
     residues = np.arange(16 * 3, dtype=np.uint64).repeat(4096).reshape(16, 3, 4096)
     data = files.write_ciphertext(
-        files.Ciphertext(residues, False, compression=compression), parameters
+        files.SealCiphertext(residues, False, compression=compression), parameters
     )
     assert len(data) < residues.nbytes / 100
     assert np.array_equal(files.read_ciphertext(data, parameters).residues, residues)

@@ -48,12 +48,12 @@ NAMES = dict(
 HUGE = 2**40
 
 
-def refused(kind: str, data: bytes, parameters: files.Parameters, pattern: str) -> None:
+def refused(kind: str, data: bytes, parameters: files.SealParameters, pattern: str) -> None:
     with pytest.raises(rs.FileError, match=pattern):
         read(kind, data, parameters)
 
 
-def tiny(kind: str, compression: str = "none") -> tuple[bytes, files.Parameters]:
+def tiny(kind: str, compression: str = "none") -> tuple[bytes, files.SealParameters]:
     client = plain_client("bgv", *TINY)
     data = rewrite(kind, client.files[kind], client.parameters, compression=compression)
     return data, client.parameters
@@ -126,7 +126,7 @@ def test_other_parameters(kind: str, changes: dict[str, object]) -> None:
     client = plain_client("bgv")
     data = client.files[kind]
     if kind == "plaintext":  # only one in NTT form names its parameters
-        data = files.write_plaintext(files.Plaintext(np.ones((3, 64), "u8")), client.parameters)
+        data = files.write_plaintext(files.SealPlaintext(np.ones((3, 64), "u8")), client.parameters)
     with pytest.raises(rs.InputError, match="is for other parameters"):
         read(kind, data, replace(client.parameters, **changes))
 
@@ -262,7 +262,7 @@ def test_a_stream_that_asks_for_a_huge_window() -> None:
 @pytest.mark.measures_memory
 def test_a_claim_that_the_parameters_allow_is_not_allocated(is_compressed: bool) -> None:
     n, limbs = 2**17, 255
-    parameters = files.Parameters("ckks", n, tuple(range(2**59, 2**59 + limbs + 1)))
+    parameters = files.SealParameters("ckks", n, tuple(range(2**59, 2**59 + limbs + 1)))
     fields = struct.pack("<4QB3QdQ", *files.parms_id(parameters, limbs), 1, 16, n, limbs, 1.0, 1)
     data = record(fields + record(struct.pack("<Q", 16 * limbs * n) + bytes(2**21)))
     data = deflated(data) if is_compressed else data
@@ -273,7 +273,7 @@ def test_a_claim_that_the_parameters_allow_is_not_allocated(is_compressed: bool)
 @pytest.mark.measures_memory
 def test_a_small_file_with_a_key_in_every_slot() -> None:
     parameters = make_parameters("bfv", 4096, (30, 30))
-    key = files.RelinKey(np.zeros(parameters.key_shape, np.uint64))
+    key = files.SealRelinKey(np.zeros(parameters.key_shape, np.uint64))
     data = files.write_relin_key(key, parameters)
     body = data[HEADER:48] + struct.pack("<Q", 4096) + data[56:] * 64
     bomb = record(zlib.compress(body), 1)

@@ -15,15 +15,19 @@ from ringsmith._client.objects import (
     EvaluationKeys,
     Plaintext,
     Resident,
+    encode_plaintext,
+    keys_by_element,
+    owner_of,
     require_context,
+    resident_of,
 )
-from ringsmith._client.storage import File
+from ringsmith._client.storage import File, parse
 from ringsmith._formats import detection, seal_files
 from ringsmith._formats.detection import Input
+from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he import scales
-from ringsmith._he.context import Context
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, ring_of, scheme_of
 from ringsmith._poly.ring import FORMS
 from ringsmith._serving.kernel import Kernel
 
@@ -34,14 +38,14 @@ _FILES = (str, os.PathLike, bytes, bytearray, memoryview)
 @dataclass(frozen=True)
 class Argument:
     value: Ciphertext | Plaintext | None
-    seal: seal_files.Ciphertext | None = None  # if it came as such a file
+    seal: seal_files.SealCiphertext | None = None  # if it came as such a file
     residues: Any = None  # in place of a value; their type is taken on trust
 
     def on(self, kernel: Kernel, gpu: int) -> Input:
-        return self.residues if self.value is None else self.value._resident.on(kernel, gpu)
+        return self.residues if self.value is None else resident_of(self.value).on(kernel, gpu)
 
     def on_host(self) -> Input:
-        return self.residues if self.value is None else self.value._resident.numpy()
+        return self.residues if self.value is None else resident_of(self.value).numpy()
 
 
 def argument(given: object, position: int, wanted: Type) -> Argument:
@@ -52,10 +56,10 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         if detection.is_npy(data):
             given = detection.read_npy(data, name)
             if plain and _are_residues(given, wanted):
-                words = storage.checked_residues(given, wanted._ring, name)
+                words = storage.checked_residues(given, ring_of(wanted), name)
                 given = Plaintext(wanted, words, is_complex=True)
         elif not seal_files.is_seal(data):
-            given = kind._parse(data, name)
+            given = parse(kind, data, name)
         elif plain:
             given = _seal_plaintext(data, name, wanted)
         else:
@@ -65,8 +69,8 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         _require_type(given.type, wanted, name)
         return Argument(given, seal)
     if plain:
-        return Argument(Plaintext._encode(wanted, given))
-    if len(getattr(given, "shape", ())) != len(wanted._ring.shape):
+        return Argument(encode_plaintext(wanted, given))
+    if len(getattr(given, "shape", ())) != len(ring_of(wanted).shape):
         raise InputError(
             f"{name} must be a ciphertext, not {type(given).__name__}; "
             "pass client.encrypt(values), or compile it with the type plaintext()"
@@ -79,7 +83,7 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
     context, needed = interface.context, [key.element for key in interface.keys]
     unnamed = iter(needed)
     sets = [_key_set(source, context, needed, unnamed) for source in _flattened(given)]
-    found = {element: key for keys in sets for element, key in keys._keys.items()}
+    found = {element: key for keys in sets for element, key in keys_by_element(keys).items()}
     if missing := [key for key in interface.keys if key.element not in found]:
         first, more = missing[0], len(missing) - 1
         raise InputError(
@@ -93,7 +97,7 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
 
 
 def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | None:
-    owners = {item._owner for item in objects} - {None}
+    owners = {owner_of(item) for item in objects} - {None}
     if len(owners) > 1:
         raise InputError(
             "the ciphertexts and keys come from different clients, whose secret keys differ; "
@@ -102,22 +106,22 @@ def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | N
     return owners.pop() if owners else None
 
 
-def seal_answer(result: Ciphertext, request: seal_files.Ciphertext) -> bytes:
+def seal_answer(result: Ciphertext, request: seal_files.SealCiphertext) -> bytes:
     """In the request's version and compression."""
     answer = replace(
         request,
-        residues=result._resident.numpy(),
+        residues=resident_of(result).numpy(),
         scale=result.type.scale,
         correction_factor=result.type.correction_factor,
     )
-    return seal_files.write_ciphertext(answer, result.context._seal_parameters)
+    return seal_files.write_ciphertext(answer, seal_parameters_of(result.context))
 
 
 def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
     return (
         isinstance(given, np.ndarray)
         and given.dtype.kind in "iu"
-        and given.shape == wanted._ring.shape
+        and given.shape == ring_of(wanted).shape
     )
 
 
@@ -131,12 +135,12 @@ def _require_type(found: Type, wanted: Type, name: str) -> None:
 
 def _seal_ciphertext(
     data: bytes, name: str, context: Context
-) -> tuple[Ciphertext, seal_files.Ciphertext]:
+) -> tuple[Ciphertext, seal_files.SealCiphertext]:
     try:
-        file = seal_files.read_ciphertext(data, context._seal_parameters)
+        file = seal_files.read_ciphertext(data, seal_parameters_of(context))
     except (FileError, InputError) as error:
         raise type(error)(f"{name}: {error}") from None
-    form = context._operations.forms[0]
+    form = scheme_of(context).forms[0]
     if file.is_ntt != (form == "eval"):
         raise InputError(f"{name} is not in {FORMS[form]} form, as SEAL's are from version 4.1")
     parts, limbs, _ = file.residues.shape
@@ -147,7 +151,7 @@ def _seal_ciphertext(
 def _seal_plaintext(data: bytes, name: str, wanted: Type) -> Plaintext:
     context = wanted.context
     try:
-        file = seal_files.read_plaintext(data, context._seal_parameters)
+        file = seal_files.read_plaintext(data, seal_parameters_of(context))
     except (FileError, InputError) as error:
         raise type(error)(f"{name}: {error}") from None
     if file.is_ntt != (context.scheme == "ckks"):
@@ -182,10 +186,10 @@ def _key_set(
         if detection.is_npy(data):
             if (element := next(unnamed, None)) is None:
                 raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
-            array, ring = detection.read_npy(data, name), context._operations.key_type
+            array, ring = detection.read_npy(data, name), scheme_of(context).key_type
             key = Resident(storage.checked_residues(array, ring, name))
             return EvaluationKeys(context, {element: key}, None)
-        source = EvaluationKeys._parse(data, name)
+        source = parse(EvaluationKeys, data, name)
     if not isinstance(source, EvaluationKeys):
         raise InputError(
             f"keys must be client.evaluation_keys(program) or files, not {type(source).__name__}"
@@ -199,15 +203,13 @@ def _seal_keys(data: bytes, context: Context, needed: Collection[int]) -> Evalua
         raise InputError(
             f"SEAL's keys have one special prime, but the program has {len(context.special_moduli)}"
         )
-    parameters = context._seal_parameters
-    try:
+    parameters = seal_parameters_of(context)
+    if not seal_files.holds_galois_keys(data):
         arrays = {RELINEARIZATION: seal_files.read_relin_key(data, parameters).residues}
-    except FileError as error:
-        if "Galois" not in str(error):
-            raise
+    else:
         try:
             elements = set(needed) - {RELINEARIZATION}
             arrays = dict(seal_files.read_galois_keys(data, parameters, elements))
-        except InputError:  # Another file may hold the rest.
+        except seal_files.MissingKeyError:  # Another file may hold the rest.
             arrays = dict(seal_files.read_galois_keys(data, parameters))
     return EvaluationKeys(context, {g: Resident(array) for g, array in arrays.items()}, None)

@@ -1,5 +1,7 @@
 """The values that a traced HE program computes with."""
 
+# ruff: noqa: SLF001 - This module's functions share the members of its classes.
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -14,7 +16,7 @@ from ringsmith._he import scales, slots
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import DepthError, Policy
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Type, capacity_bits
 from ringsmith._poly.values import Poly, integer
 from ringsmith._schemes import rlwe
 
@@ -167,7 +169,9 @@ class Encrypted:
         context = self._policy.context
         if context.scheme != "ckks":
             raise CompileError("only CKKS has a scale")
-        kind = replace(self.type, scale=scales.checked(scale, context._capacity(self.type.limbs)))
+        kind = replace(
+            self.type, scale=scales.checked(scale, capacity_bits(context, self.type.limbs))
+        )
         return self._new(self._policy.evaluator.times(self._ciphertext, 1, kind))
 
     def _window(self, width: int) -> Encrypted:
@@ -258,6 +262,13 @@ class Encrypted:
 
     def __repr__(self) -> str:
         return f"<Encrypted {self.type!r}>"
+
+
+def ciphertext_node(value: object, policy: Policy) -> Node | None:
+    """The node of a ciphertext that was traced under this policy, and None for anything else."""
+    if isinstance(value, Encrypted) and value._policy is policy and not value._is_plain:
+        return value._node
+    return None
 
 
 def mixed_contexts(a: object, b: object) -> CompileError:

@@ -11,7 +11,7 @@ from ringsmith._base import files, limits
 from ringsmith._base.errors import FileError, ParameterError
 from ringsmith._base.files import PathName
 from ringsmith._formats import seal_files
-from ringsmith._poly.ring import FORMS, Form, Ring, integers, pick_primes
+from ringsmith._poly.ring import FORMS, Form, Ring, integers, pick_primes, with_limbs
 
 _LISTS = ("moduli", "bits", "special_moduli", "special_bits", "roots", "to_moduli")
 _COUNTS = ("n", "plain_modulus", "limbs", "parts", "batch")
@@ -99,7 +99,7 @@ class Parameters:
                 f"{self.spell('limbs')} is at most {len(moduli)}, the number of data primes, "
                 f"not {limbs}"
             )
-        return Chain(data, data._limbs(0, limbs), special, self.plain_modulus)
+        return Chain(data, with_limbs(data, 0, limbs), special, self.plain_modulus)
 
     def _from_seal(self, what: str, file: PathName | bytes) -> Chain:
         if option := self.first_of(_IN_SEAL_FILE):

@@ -10,13 +10,20 @@ import numpy as np
 
 from ringsmith._api import arguments
 from ringsmith._api.arguments import Argument, Keys
+from ringsmith._api.contexts import ClientContext
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError
 from ringsmith._client import encoding
-from ringsmith._client.objects import Ciphertext, EvaluationKeys, Resident
+from ringsmith._client.objects import (
+    Ciphertext,
+    EvaluationKeys,
+    Resident,
+    has_complex_slots,
+    keys_by_element,
+    resident_of,
+)
 from ringsmith._formats.detection import Input
-from ringsmith._he.context import Context
-from ringsmith._he.interface import Interface
+from ringsmith._he.interface import BareProgram, Interface
 from ringsmith._he.types import Type
 from ringsmith._runtime.binding import Array
 from ringsmith._serving import batches
@@ -26,7 +33,7 @@ Results = Sequence[Ciphertext | bytes]
 Answer = Callable[[Sequence[Any]], Results]
 
 
-class Program(Kernel):
+class Program(Kernel, BareProgram):
     """What `compile` and `load` return for a function of ciphertexts."""
 
     def __init__(self, bundle: bytes) -> None:
@@ -34,8 +41,8 @@ class Program(Kernel):
         self._interface = Interface.from_metadata(self._bundle.describe()["metadata"])
 
     @property
-    def context(self) -> Context:
-        return self._interface.context
+    def context(self) -> ClientContext:
+        return cast("ClientContext", self._interface.context)
 
     @property
     def inputs(self) -> list[Type]:
@@ -112,7 +119,7 @@ class Program(Kernel):
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
 
-        fixed = [*loaded._keys.values(), *self._constants]
+        fixed = [*keys_by_element(loaded).values(), *self._constants]
         trailing = [*(argument.on_host() for argument in common), *(r.numpy() for r in fixed)]
         return (
             self._packed(pending.popleft()(outputs if isinstance(outputs, tuple) else [outputs]))
@@ -131,7 +138,7 @@ class Program(Kernel):
         given = self._all_arguments(inputs[:count])
         results = self._evaluate(given, inputs[count:], threads, stream, 0)
         if self._first_ciphertext(given).value is None:
-            return [cast("Ciphertext", result)._resident.numpy() for result in results]
+            return [resident_of(cast("Ciphertext", result)).numpy() for result in results]
         return list(map(bytes, results))
 
     def _all_arguments(self, inputs: Sequence[object]) -> list[Argument]:
@@ -151,7 +158,7 @@ class Program(Kernel):
     ) -> Results:
         loaded = self.load_keys(keys)
         answer = self._answer(given, loaded)
-        fixed = [*loaded._keys.values(), *self._constants]
+        fixed = [*keys_by_element(loaded).values(), *self._constants]
         operands = [*(a.on(self, gpu) for a in given), *(each.on(self, gpu) for each in fixed)]
         return answer(super()._run(operands, threads, stream))
 
@@ -160,7 +167,7 @@ class Program(Kernel):
         values = [argument.value for argument in given if argument.value is not None]
         owner = arguments.owner([*values, keys])
         is_complex = self._has_complex_constants or any(
-            argument.value is None or argument.value._is_complex for argument in given
+            argument.value is None or has_complex_slots(argument.value) for argument in given
         )
         seal = self._first_ciphertext(given).seal
 
@@ -194,3 +201,7 @@ class Program(Kernel):
     def __repr__(self) -> str:
         description = self._bundle.describe()
         return f"<Program {description['name']} of {self.context!r} for {description['target']}>"
+
+
+def constants_of(program: Program) -> list[Resident]:
+    return program._constants  # noqa: SLF001

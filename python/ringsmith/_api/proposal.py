@@ -12,9 +12,9 @@ from ringsmith._api import tracing
 from ringsmith._api.tracing import Function
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._he import scales, security
-from ringsmith._he.context import CKKS, Context, ExactContext
 from ringsmith._he.policy import DepthError
 from ringsmith._he.slots import TooFewSlotsError
+from ringsmith._he.types import Context, require_slots
 from ringsmith._poly.ring import MAX_DEGREE, MAX_LIMBS, integers
 
 _Context = TypeVar("_Context", bound=Context)
@@ -29,14 +29,18 @@ _WIDTHS = (50, 54, 43, 36, 27)
 
 
 def approximate(
-    kind: type[CKKS], function: Function, scale: float, slots: int, plaintexts: Collection[int]
-) -> CKKS:
+    kind: Callable[..., _Context],
+    function: Function,
+    scale: float,
+    slots: int,
+    plaintexts: Collection[int],
+) -> _Context:
     width = round(math.log2(scales.checked(scale, 2 * _WIDEST)))
     if not _NARROWEST <= width < _WIDEST:
         raise ParameterError(f"propose takes a scale from 2^{_NARROWEST} to 2^{_WIDEST - 1}")
     first = min(width + _HEADROOM_BITS, _WIDEST)
 
-    def contexts(n: int) -> Iterator[CKKS]:
+    def contexts(n: int) -> Iterator[_Context]:
         for depth in range(MAX_LIMBS - 1):
             if 2 * first + depth * width <= security.max_bits(n):
                 with contextlib.suppress(ParameterError):  # There are too few such primes.
@@ -46,16 +50,20 @@ def approximate(
 
 
 def exact(
-    kind: type[ExactContext], function: Function, t: int, slots: int, plaintexts: Collection[int]
-) -> ExactContext:
-    def contexts(n: int) -> Iterator[ExactContext]:
+    kind: Callable[..., _Context],
+    function: Function,
+    t: int,
+    slots: int,
+    plaintexts: Collection[int],
+) -> _Context:
+    def contexts(n: int) -> Iterator[_Context]:
         for count, width in itertools.product(range(1, MAX_LIMBS), _WIDTHS):
             if (count + 1) * width <= security.max_bits(n):
                 with contextlib.suppress(ParameterError):  # There are too few, or t is one.
                     yield kind(n, bits=[width] * count, special_bits=[width], plain_modulus=t)
 
     least = kind(_DEGREES[0], bits=[_WIDEST + 1], plain_modulus=t)
-    least._require_slots()
+    require_slots(least)
     degrees = [n for n in _DEGREES if least.plain_modulus % (2 * n) == 1]
     return _search(contexts, degrees, function, slots, plaintexts)
 

@@ -11,10 +11,10 @@ from ringsmith._base.errors import ParameterError
 from ringsmith._driver import devices
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._poly.conversions import fast_convert_basis
-from ringsmith._poly.ring import Form, Ring
+from ringsmith._poly.ring import Form, Ring, with_form
 from ringsmith._poly.values import Program, intt, ntt, trace
 from ringsmith._schemes import SCHEMES, Scheme, rlwe
-from ringsmith._schemes.operation import Operation, Role
+from ringsmith._schemes.operation import Role, SchemeOperation
 
 _MAX_PARTS = 16
 # Parameters that only some recipes take.
@@ -112,7 +112,7 @@ def _check(name: str, given: Parameters, own: tuple[str, ...], forms: tuple[Form
 def _polynomial(name: str, given: Parameters) -> Source:
     recipe = _POLYNOMIAL[name]
     form = _check(name, given, recipe.own, recipe.forms)
-    ring = given.chain(name).level._in_form(form)
+    ring = with_form(given.chain(name).level, form)
     program = recipe.program
     if given.to_moduli is not None:
         basis = Ring(ring.n, given.to_moduli, cyclic=ring.cyclic)
@@ -137,8 +137,8 @@ def _homomorphic(name: str, given: Parameters, options: Options) -> Source:
     program = (
         functools.partial(scheme.apply_galois, g=element) if element else getattr(scheme, method)
     )
-    types = [_type(role, scheme, chain.level._in_form(form), parts) for role in recipe.inputs]
-    operation = Operation(
+    types = [_type(role, scheme, with_form(chain.level, form), parts) for role in recipe.inputs]
+    operation = SchemeOperation(
         scheme=scheme.name,
         operation=method,
         n=chain.data.n,

@@ -15,7 +15,7 @@ from ringsmith._api import compilation
 from ringsmith._base.errors import ParameterError
 from ringsmith._driver import devices
 from ringsmith._driver.compiler import Options
-from ringsmith._poly.ring import Ring
+from ringsmith._poly.ring import Ring, with_axis, with_form, with_limbs, without_axis
 from ringsmith._poly.values import Poly, ntt
 from ringsmith._runtime import binding, cuda, cuda_streams, device_arrays
 from ringsmith._runtime.bare_kernel import bundle_of, executor_of
@@ -23,7 +23,7 @@ from ringsmith._runtime.binding import Array, Operand
 from ringsmith._runtime.device_arrays import DeviceArray
 from ringsmith._runtime.executor import Executor, Site
 from ringsmith._schemes import SCHEMES
-from ringsmith._schemes.operation import Operation
+from ringsmith._schemes.operation import SchemeOperation
 from ringsmith._schemes.rlwe import in_form
 from ringsmith._serving.kernel import Kernel, operation_of
 
@@ -55,7 +55,7 @@ class _Stages:
     relinearize: Kernel | None
 
 
-def _stages(kernel: Kernel, operation: Operation) -> _Stages:
+def _stages(kernel: Kernel, operation: SchemeOperation) -> _Stages:
     facts, form = kernel.description, operation.form
     options = Options(facts["target"], storage=facts["storage"])
     chain = Ring(operation.n, operation.moduli)
@@ -65,7 +65,7 @@ def _stages(kernel: Kernel, operation: Operation) -> _Stages:
         operation.plain_modulus,
         devices.cheap_prime_bits(options),
     )
-    level = chain._limbs(0, operation.limbs)._in_form(form)
+    level = with_form(with_limbs(chain, 0, operation.limbs), form)
     wide = level
 
     def factor(x: Poly) -> Poly:
@@ -80,7 +80,7 @@ def _stages(kernel: Kernel, operation: Operation) -> _Stages:
         return scheme.narrow(in_form(a0 * b1 + a1 * b0, form), level)
 
     def relinearize(d: Poly, d2: Poly, half_key: Poly) -> Poly:
-        return d + scheme.lower(scheme.key_products(scheme.digits(d2), half_key), form)[0]
+        return d + scheme.mod_down(scheme.key_products(scheme.mod_up(d2), half_key), form)[0]
 
     def build(function: Callable[..., Poly], *types: Ring) -> Kernel:
         return compilation.compile(function, types, target=options.target, storage=options.storage)
@@ -88,7 +88,7 @@ def _stages(kernel: Kernel, operation: Operation) -> _Stages:
     first = build(factor, level) if form == "coeff" else None
     last = None
     if "relin_key" in operation.inputs:
-        half_key = scheme.key_type._without_axis(1)._with_axis(1, 1)
+        half_key = with_axis(without_axis(scheme.key_type, 1), 1, 1)
         last = build(relinearize, level, level, half_key)
     return _Stages(first, build(product, wide, wide), build(cross_product, *[wide] * 4), last)
 

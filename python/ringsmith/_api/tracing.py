@@ -1,43 +1,20 @@
 """Calls a function on symbolic ciphertexts, and gives the graph of what it did."""
 
-import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ringsmith._api.encrypted import Encrypted, mixed_contexts
+from ringsmith._api.encrypted import Encrypted, ciphertext_node, mixed_contexts
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
-from ringsmith._he import graph, noise, relinearization
+from ringsmith._he import relinearization
 from ringsmith._he.automatic import Approximate, Exact
-from ringsmith._he.context import Context
-from ringsmith._he.graph import Node
+from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.manual import Manual
 from ringsmith._he.policy import Policy
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type
 from ringsmith._poly.values import check_arity, definition
 
 Function = Callable[..., Any]
-
-
-@dataclass(frozen=True)
-class Circuit:
-    name: str
-    context: Context
-    inputs: list[Type]
-    results: list[Node]
-    packed: bool  # whether the function returned a tuple or list, even of one
-
-    @functools.cached_property
-    def nodes(self) -> list[Node]:
-        return graph.needed(self.results)
-
-    @property
-    def noise_budget(self) -> float | None:
-        """The bits that the estimate leaves to the noisiest result of BFV or BGV."""
-        if self.context.scheme == "ckks":
-            return None
-        return min(noise.budget(node.type, node.noise) for node in self.results)
 
 
 def trace(function: Function, name: str, types: Sequence[Type]) -> Circuit:
@@ -73,11 +50,7 @@ def _policy(context: Context) -> Policy:
 
 
 def _results(policy: Policy, name: str, values: Sequence[object]) -> list[Node]:
-    nodes = [
-        value._node
-        for value in values
-        if isinstance(value, Encrypted) and value._policy is policy and not value._is_plain
-    ]
+    nodes = [node for value in values if (node := ciphertext_node(value, policy))]
     if not nodes or len(nodes) != len(values):
         raise CompileError(
             f"{name} must return a ciphertext computed from its arguments, or a tuple of them, "

@@ -9,7 +9,7 @@ from ringsmith._wide import cyclotomic
 from ringsmith._wide.heaan import HEAAN
 from ringsmith._wide.integers import Integers, number
 from ringsmith._wide.tracer import trace
-from ringsmith._wide.values import Int
+from ringsmith._wide.values import Int, wrap
 
 MAX_OPERAND_BITS = 1 << 22
 
@@ -20,7 +20,7 @@ def _bigint(given: Parameters, batch: tuple[int, ...]) -> Recipe:
     bits = number(given.operand_bits, given.spell("operand_bits"), least=1, most=MAX_OPERAND_BITS)
     factor = Integers(bits).array(*batch)
     product = Integers(2 * 64 * factor.shape[-1])
-    return lambda a, b: (a * b)._wrap(product), [factor, factor]
+    return lambda a, b: wrap(a * b, product), [factor, factor]
 
 
 def _heaan(given: Parameters, batch: tuple[int, ...]) -> Recipe:

@@ -4,6 +4,11 @@
 class Error(Exception):
     """The base of every Ringsmith exception."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A private subclass is pickled as the public class that it derives from."""
+        kind = next(c for c in type(self).__mro__ if not c.__module__.startswith("ringsmith._"))
+        return kind, self.args, {k: v for k, v in vars(self).items() if not k.startswith("_")}
+
 
 class ParameterError(Error):
     """A degree, modulus, root or option that cannot be used."""

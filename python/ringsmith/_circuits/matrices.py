@@ -8,23 +8,15 @@ where d_gb = rot_-g(diagonal_k). See Halevi and Shoup, "Faster Homomorphic Linea
 in HElib".
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from ringsmith._he.context import Context
+from ringsmith._he.graph import Diagonals
 from ringsmith._he.slots import Slots, TooFewSlotsError
+from ringsmith._he.types import Context, require_slots
 
 # The work of a giant step and of a product by a diagonal, in baby steps. Those share their digits.
 _GIANT_COST = 2.0
 _PRODUCT_COST = 0.05
-
-
-@dataclass(frozen=True)
-class Diagonals:
-    babies: list[int]
-    giants: list[int]
-    values: Slots  # [giant, baby, slot of a block]
 
 
 def block_size(context: Context, extent: int) -> int:
@@ -39,7 +31,7 @@ def block_size(context: Context, extent: int) -> int:
 
 def diagonals(context: Context, matrix: Slots) -> Diagonals:
     """For a product with each block of slots. Diagonals of zeros are left out."""
-    context._require_slots()
+    require_slots(context)
     block = block_size(context, max(matrix.shape))
     rows, columns = np.nonzero(matrix)
     offsets = columns - rows

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ringsmith._api.program import Program
+from ringsmith._api.program import Program, constants_of
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.version import VERSION
 from ringsmith._formats import seal_operands
-from ringsmith._formats.seal_files import Parameters
-from ringsmith._he.interface import key_name
+from ringsmith._formats.seal_files import SealParameters
+from ringsmith._formats.seal_operands import seal_parameters_of
+from ringsmith._he.interface import interface_of, key_name
 from ringsmith._runtime.bare_kernel import bundle_of
 from ringsmith._serving.kernel import Kernel, operation_of
 
@@ -67,7 +68,7 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
     description = kernel.description
     word, own = (
         bundle_of(kernel).outputs[0].word,
-        kernel._constants if isinstance(kernel, Program) else [],
+        constants_of(kernel) if isinstance(kernel, Program) else [],
     )
     constants = [constant.numpy().astype(word).tobytes() for constant in own]
     operands = _operands(kernel, len(constants))
@@ -119,7 +120,7 @@ def _operands(kernel: Kernel, constant_count: int) -> list[_Operand]:
 
 def _roles(program: Program) -> dict[str, str]:
     """What the operands of an HE program are, by their labels."""
-    keys = [key_name(program.context.n, key.element) for key in program._interface.keys]
+    keys = [key_name(program.context.n, key.element) for key in interface_of(program).keys]
     inputs = [*map(repr, program.inputs), *(f"the key for {name}" for name in keys)]
     return {
         f"{side}{i}": role
@@ -136,13 +137,13 @@ def _numbers(program: Program) -> Iterator[tuple[str, str]]:
                 yield f"{side}{i}_SCALE", repr(float(kind.scale))
             elif program.context.scheme == "bgv":
                 yield f"{side}{i}_CORRECTION_FACTOR", f"{kind.correction_factor:d}u"
-    for i, key in enumerate(program._interface.keys, len(program.inputs)):
+    for i, key in enumerate(interface_of(program).keys, len(program.inputs)):
         yield f"INPUT{i}_GALOIS_ELEMENT", f"{key.element:d}u"
 
 
-def _seal_parameters(kernel: Kernel) -> Parameters | None:
+def _seal_parameters(kernel: Kernel) -> SealParameters | None:
     if isinstance(kernel, Program):
-        return kernel.context._seal_parameters
+        return seal_parameters_of(kernel.context)
     if (operation := operation_of(kernel)) is None:
         return None
     try:
@@ -152,7 +153,7 @@ def _seal_parameters(kernel: Kernel) -> Parameters | None:
     if given.scheme not in {"bfv", "bgv", "ckks"}:
         raise ValueError(given.scheme)
     moduli = tuple(map(int, given.moduli))
-    return Parameters(given.scheme, int(given.n), moduli, int(given.plain_modulus))
+    return SealParameters(given.scheme, int(given.n), moduli, int(given.plain_modulus))
 
 
 def _words(data: bytes) -> str:

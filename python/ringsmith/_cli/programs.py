@@ -12,6 +12,7 @@ from pathlib import Path
 
 import ringsmith
 from ringsmith._api import recipes, sources
+from ringsmith._api.contexts import from_seal
 from ringsmith._api.encrypted import Encrypted
 from ringsmith._api.parameters import NAMES, Parameters
 from ringsmith._base import files, limits
@@ -19,9 +20,8 @@ from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._base.locations import user_code
 from ringsmith._cli import parameters
 from ringsmith._driver.compiler import Options, Source
-from ringsmith._he.context import from_seal
 from ringsmith._he.types import Type
-from ringsmith._poly.ring import Ring
+from ringsmith._poly.ring import Ring, with_form
 from ringsmith._poly.values import Program
 from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.integers import Integers
@@ -81,7 +81,7 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
             takes = "ciphertexts" if any(isinstance(t, Type) for t in annotated) else "integers"
             raise CompileError(f"{what} takes {takes}, so annotate the type of every argument")
         else:
-            default = given.chain(what).level._in_form(given.form or "coeff")
+            default = with_form(given.chain(what).level, given.form or "coeff")
             inputs = [ring or default for ring in annotated]
         return replace(sources.of_function(program, name, inputs, options, given.batch), name=what)
 

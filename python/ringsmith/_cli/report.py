@@ -8,8 +8,8 @@ from itertools import count, groupby
 from typing import Any
 
 from ringsmith._he import security
-from ringsmith._he.context import Context
-from ringsmith._schemes.operation import Operation
+from ringsmith._he.types import context_from_json, type_from_json
+from ringsmith._schemes.operation import SchemeOperation
 
 Description = Mapping[str, Any]
 
@@ -156,7 +156,7 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
         "checked" if bundle["checked"] else "",
     ]
     yield "target", ", ".join(filter(None, notes))
-    if operation := Operation.from_metadata(bundle.get("metadata")):
+    if operation := SchemeOperation.from_metadata(bundle.get("metadata")):
         yield "scheme", _scheme(operation)
     if "keys" in bundle:
         yield from _needs(bundle)
@@ -180,7 +180,7 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
 def _needs(bundle: Description) -> Iterator[tuple[str, str]]:
     """What a whole HE program asks of its parameters and its client."""
     program = bundle["metadata"]["program"]
-    context = Context._from_json(program["context"])
+    context = context_from_json(program["context"])
     yield "scheme", f"{context!r}{', manual' if context.manual else ''}"
     yield "security", f"{bundle['security_bits'] or f'under {security.LEAST}'} bits"
     yield "depth", str(bundle["depth"])
@@ -188,7 +188,7 @@ def _needs(bundle: Description) -> Iterator[tuple[str, str]]:
         yield "noise", f"an estimated {bundle['noise_budget_bits']} bits to spare"
     for label, kinds in (("argument", program["inputs"]), ("result", program["results"])):
         for i, kind in enumerate(kinds):
-            yield f"{label} {i}", repr(context._stored_type(kind))
+            yield f"{label} {i}", repr(type_from_json(context, kind))
     yield "keys", f"{len(bundle['keys'])}, {_size(bundle['key_bytes'])} in all"
     for i, key in enumerate(bundle["keys"], len(program["inputs"])):
         line = f", for {key['line']}" if key["line"] else ""
@@ -208,7 +208,7 @@ def _resources(launch: Description) -> str:
     return ", ".join(filter(None, notes))
 
 
-def _scheme(operation: Operation) -> str:
+def _scheme(operation: SchemeOperation) -> str:
     notes = [
         operation.scheme,
         f"{operation.limbs} of {len(operation.moduli)} data primes",

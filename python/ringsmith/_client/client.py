@@ -13,7 +13,6 @@ from dataclasses import replace
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._api.program import Program
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
@@ -21,16 +20,18 @@ from ringsmith._client import encoding, formulas, kernels, sampling
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
-    Plaintext,
     Resident,
+    encode_plaintext,
+    has_complex_slots,
+    owner_of,
     require_context,
+    resident_of,
 )
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._he import noise, security
-from ringsmith._he.context import Context
-from ringsmith._he.interface import RELINEARIZATION
+from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, capacity_bits, modulus_bits, require_slots, ring_of
 from ringsmith._poly.ring import Ring
 
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
@@ -57,10 +58,10 @@ class _Encryptor(Stored):
                 "a scale is the factor itself, such as 2**40"
             )
         plain = replace(kind, parts=1)
-        m = Plaintext._encode(plain, values)
+        m = encode_plaintext(plain, values)
         # The scale does not enter the formula, so all scales share a kernel.
-        words = self._encrypt(replace(kind, scale=1.0), (plain._ring, m._resident.numpy()))
-        return Ciphertext(kind, words, owner=self._owner, is_complex=m._is_complex)
+        words = self._encrypt(replace(kind, scale=1.0), (ring_of(plain), resident_of(m).numpy()))
+        return Ciphertext(kind, words, owner=self._owner, is_complex=has_complex_slots(m))
 
     @abstractmethod
     def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> Words: ...
@@ -105,35 +106,31 @@ class Client(_Encryptor):
         self.context, self._ternary, self._owner = context, ternary, owner
         self._keys: dict[int, Resident] = {}
 
-    @classmethod
-    def _generate(cls, context: Context, *, insecure: bool) -> Client:
-        if context.security is None and not insecure:
-            raise ParameterError(security.shortfall(context.n, context._bits))
-        return cls(context, sampling.ternary(context.n), secrets.token_hex(16))
-
     def decrypt(self, ciphertext: Ciphertext) -> Slots:
         """All the slots: integers in [0, t), or floats, which are complex if any input was."""
         with locations.at_caller():
             if not isinstance(ciphertext, Ciphertext):
                 raise InputError(f"decrypt takes one Ciphertext, not {type(ciphertext).__name__}")
             require_context(self.context, ciphertext.context, "the ciphertext", "the client")
-            if ciphertext._owner not in {None, self._owner}:
+            if owner_of(ciphertext) not in {None, self._owner}:
                 raise InputError(
                     "the ciphertext is under another client's key; let that decrypt it"
                 )
             if self.context.plain_modulus:
                 return self._decrypt_exactly(ciphertext)
             values = self._decrypt_approximately(ciphertext)
-            return values if ciphertext._is_complex else values.real.copy()
+            return values if has_complex_slots(ciphertext) else values.real.copy()
 
-    def evaluation_keys(self, *programs: Program) -> EvaluationKeys:
+    def evaluation_keys(self, *programs: BareProgram) -> EvaluationKeys:
         """The keys that these programs need. Each is made once, and then remembered."""
         with locations.at_caller():
-            if not programs or not all(isinstance(program, Program) for program in programs):
+            if not programs or not all(isinstance(program, BareProgram) for program in programs):
                 raise InputError("evaluation_keys takes the programs that the keys are for")
             for program in programs:
-                require_context(program.context, self.context, "the client", "the program")
-            elements = sorted({key.element for p in programs for key in p._interface.keys})
+                require_context(
+                    interface_of(program).context, self.context, "the client", "the program"
+                )
+            elements = sorted({key.element for p in programs for key in interface_of(p).keys})
             if elements:
                 _check_special_moduli(self.context)
         for element in elements:
@@ -188,7 +185,7 @@ class Client(_Encryptor):
         return np.stack([kernels.run(formulas.key, self.context, operands=operands)[0], a])
 
     def _decrypt_exactly(self, ciphertext: Ciphertext) -> Slots:
-        self.context._require_slots()
+        require_slots(self.context)
         operands = self._with_powers(ciphertext, ciphertext.type.limbs)
         values, overflow = kernels.run(formulas.decrypt_slots, ciphertext.type, operands=operands)
         if np.bitwise_or.reduce(overflow, axis=None):
@@ -201,7 +198,9 @@ class Client(_Encryptor):
     def _decrypt_approximately(self, ciphertext: Ciphertext) -> Slots:
         context, kind = self.context, ciphertext.type
         needed = math.log2(kind.scale) + encoding.VALUE_BITS
-        limbs = next((i for i in range(1, kind.limbs) if context._capacity(i) > needed), kind.limbs)
+        limbs = next(
+            (i for i in range(1, kind.limbs) if capacity_bits(context, i) > needed), kind.limbs
+        )
         operands = self._with_powers(ciphertext, limbs)
         digits = kernels.run(formulas.decrypt_digits, operands=operands)[0].view(np.int64)
         total = np.zeros(context.n)
@@ -212,7 +211,7 @@ class Client(_Encryptor):
     def _with_powers(self, ciphertext: Ciphertext, limbs: int) -> list[tuple[Ring, Words]]:
         kind = replace(ciphertext.type, limbs=limbs)
         return [
-            (kind._ring, ciphertext._resident.numpy()[:, :limbs]),
+            (ring_of(kind), resident_of(ciphertext).numpy()[:, :limbs]),
             (formulas.level(kind).array(2), self._powers[:, :limbs]),
         ]
 
@@ -228,6 +227,13 @@ class Client(_Encryptor):
 
     def __repr__(self) -> str:
         return f"<Client of {self.context!r}>"
+
+
+def new_client(context: Context, *, insecure: bool) -> Client:
+    """A client with a new secret key."""
+    if context.security is None and not insecure:
+        raise ParameterError(security.shortfall(context.n, modulus_bits(context)))
+    return Client(context, sampling.ternary(context.n), secrets.token_hex(16))
 
 
 def _check_special_moduli(context: Context) -> None:

@@ -11,11 +11,10 @@ from ringsmith._base.words import Words
 from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
 from ringsmith._he import scales
-from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
 from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, capacity_bits, scheme_of, spares_monomials
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import intt
 from ringsmith._schemes import host_arithmetic
@@ -31,7 +30,7 @@ def plaintext(kind: Type, values: Slots) -> Words:
     context = kind.context
     if context.plain_modulus:
         return signed(context, _coefficients(context, values))
-    limit = 2 ** min(VALUE_BITS, context._capacity(kind.limbs) - math.log2(kind.scale))
+    limit = 2 ** min(VALUE_BITS, capacity_bits(context, kind.limbs) - math.log2(kind.scale))
     if not (np.abs(values) < limit).all():
         raise InputError(
             f"at a scale of {scales.text(kind.scale)}, {kind.limbs} limbs hold values below "
@@ -53,7 +52,7 @@ def constant(context: Context, given: Constant) -> Words:
         elif given.limbs is None:
             words[index] = signed(context, _coefficients(context, values))
         else:
-            m, spare = _coefficients(context, values), context._spares_monomials(given.limbs)
+            m, spare = _coefficients(context, values), spares_monomials(context, given.limbs)
             digit = host_arithmetic.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
             words[index] = _evaluated(context, digit.view(np.int64)[np.newaxis])[limbs]
     return words
@@ -61,9 +60,9 @@ def constant(context: Context, given: Constant) -> Words:
 
 def signed(context: Context, m: Words) -> Words:
     """Coefficients modulo t, as their centred values in the one limb of a plaintext."""
-    scheme = context._operations
+    scheme = scheme_of(context)
     (prime,) = scheme.plaintext_type(scheme.ring).moduli
-    spare = context._spares_monomials(len(context.moduli))
+    spare = spares_monomials(context, len(context.moduli))
     return host_arithmetic.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
 
 

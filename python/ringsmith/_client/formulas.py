@@ -6,8 +6,7 @@ Small signed coefficients arrive as words with a bias, in one limb of the carrie
 import math
 
 from ringsmith._client.sampling import ERROR_BIAS, TERNARY_BIAS
-from ringsmith._he.context import Context
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, scheme_of
 from ringsmith._poly.conversions import centred_convert_basis, exact_convert_basis
 from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._poly.ring import Ring, primes
@@ -61,7 +60,7 @@ def encrypt_publicly(kind: Type, key: Poly, ternary: Poly, errors: Poly, m: Poly
     key = join_limbs(limbs)
     zero = key * ntt(_small(ternary, TERNARY_BIAS, key.ring)) + _error(context, errors, key.ring)
     if context.special_moduli:
-        zero = context._operations._divide(zero, 1, "eval")
+        zero = scheme_of(context).divide_by_last(zero, 1, "eval")
     return _with_message(kind, zero, m)
 
 
@@ -96,7 +95,7 @@ def _phase(c: Poly, powers: Poly) -> Poly:
 
 
 def _with_message(kind: Type, zero: Poly, m: Poly) -> Poly:
-    scheme = kind.context._operations
+    scheme = scheme_of(kind.context)
     c0, c1 = in_form(zero, scheme.forms[0])
     if kind.context.plain_modulus:
         m = scheme.signed_message(m, c0.ring, kind.correction_factor)

@@ -14,9 +14,8 @@ from ringsmith._base.words import Words
 from ringsmith._client import encoding
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._he import slots
-from ringsmith._he.context import Context
 from ringsmith._he.interface import key_name
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, ring_of, scheme_of, type_from_json, type_to_json
 from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._runtime.device_arrays import DeviceArray
 
@@ -65,15 +64,19 @@ class _Value(Stored):
         return self._resident.words
 
     def _contents(self) -> tuple[Header, Sequence[Words]]:
-        fields = {"type": self.type._to_json(), "owner": self._owner, "complex": self._is_complex}
+        fields = {
+            "type": type_to_json(self.type),
+            "owner": self._owner,
+            "complex": self._is_complex,
+        }
         return fields, [self._resident.numpy()]
 
     @classmethod
     def _restore(cls: type[_Self], context: Context, header: Header, reader: Reader) -> _Self:
-        kind = context._stored_type(header["type"])
+        kind = type_from_json(context, header["type"])
         if (kind.parts == 1) != (cls is Plaintext):
             raise InputError(f"it cannot have {kind.parts} parts")
-        words = reader.residues(kind._ring)
+        words = reader.residues(ring_of(kind))
         return cls(kind, words, owner=header["owner"], is_complex=bool(header["complex"]))
 
     def __repr__(self) -> str:
@@ -93,7 +96,7 @@ class Ciphertext(_Value):
         """
         if not isinstance(kind, Type) or kind.parts == 1:
             raise InputError(f"from_residues takes the type of a ciphertext, not {kind!r}")
-        return cls(kind, checked_residues(residues, kind._ring, "the array"), is_complex=True)
+        return cls(kind, checked_residues(residues, ring_of(kind), "the array"), is_complex=True)
 
     def __bool__(self) -> NoReturn:
         with locations.at_caller():
@@ -120,11 +123,6 @@ class Plaintext(_Value):
 
     _kind = "a plaintext"
 
-    @classmethod
-    def _encode(cls, kind: Type, values: object) -> Plaintext:
-        array = slots.filled(kind.context, values)
-        return cls(kind, encoding.plaintext(kind, array), is_complex=np.iscomplexobj(array))
-
 
 class EvaluationKeys(Stored):
     """The public keys for a program's products and rotations."""
@@ -150,12 +148,35 @@ class EvaluationKeys(Stored):
         elements = [int(element) for element in header["elements"]]
         if elements and not context.special_moduli:
             raise InputError("keys need a special prime")
-        keys = {g: Resident(reader.residues(context._operations.key_type)) for g in elements}
+        keys = {g: Resident(reader.residues(scheme_of(context).key_type)) for g in elements}
         return cls(context, keys, header["owner"])
 
     def __repr__(self) -> str:
         names = ", ".join(key_name(self.context.n, element) for element in self._keys)
         return f"<EvaluationKeys for {names or 'nothing'}>"
+
+
+def encode_plaintext(kind: Type, values: object) -> Plaintext:
+    array = slots.filled(kind.context, values)
+    return Plaintext(kind, encoding.plaintext(kind, array), is_complex=np.iscomplexobj(array))
+
+
+def resident_of(value: Ciphertext | Plaintext) -> Resident:
+    return value._resident  # noqa: SLF001
+
+
+def has_complex_slots(value: Ciphertext | Plaintext) -> bool:
+    """True unless the slots are known to be real."""
+    return value._is_complex  # noqa: SLF001
+
+
+def owner_of(item: Ciphertext | Plaintext | EvaluationKeys) -> str | None:
+    """The random name of the secret key that the item is under, if that is known."""
+    return item._owner  # noqa: SLF001
+
+
+def keys_by_element(keys: EvaluationKeys) -> Mapping[int, Resident]:
+    return keys._keys  # noqa: SLF001
 
 
 def require_context(ours: Context, theirs: Context, what: str, whose: str) -> None:

@@ -24,7 +24,7 @@ from ringsmith._base import files, limits
 from ringsmith._base.errors import Error, FileError, InputError
 from ringsmith._base.files import PathName
 from ringsmith._base.words import Words
-from ringsmith._he.context import Context
+from ringsmith._he.types import Context, context_from_json, context_to_json
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime import operand_words
 from ringsmith._runtime.binding import Operand
@@ -75,29 +75,11 @@ class Stored(ABC):
     @classmethod
     def load(cls: type[_Self], file: File) -> _Self:
         """Read a file, given as a path or as bytes."""
-        return cls._parse(*read(file, "the data"))
-
-    @classmethod
-    def _parse(cls: type[_Self], data: bytes, name: str) -> _Self:
-        text, reader = _open(data, name)
-        try:
-            header = json.loads(text)
-            if header["kind"] != cls._kind:
-                raise _WrongKindError(f"{name} holds {_excerpt(header['kind'])}, not {cls._kind}")
-            if not isinstance(header["owner"], str | None):
-                raise InputError("its owner is not a name")
-            loaded = cls._restore(Context._from_json(header["context"]), header, reader)
-        except _WrongKindError as error:
-            raise FileError(str(error)) from None
-        except _SIGNS_OF_DAMAGE as error:
-            raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
-        if reader.rest:
-            raise FileError(f"{name} is damaged: it has {len(reader.rest)} bytes too many")
-        return loaded
+        return parse(cls, *read(file, "the data"))
 
     def __bytes__(self) -> bytes:
         fields, arrays = self._contents()
-        text = json.dumps({"kind": self._kind, "context": self.context._to_json(), **fields})
+        text = json.dumps({"kind": self._kind, "context": context_to_json(self.context), **fields})
         header = text.encode() + b" " * (-len(text) % 8)
         pieces = [_PREFIX.pack(MAGIC, _VERSION, len(header)), header]
         body = b"".join([*pieces, *(array.astype("<u8").tobytes() for array in arrays)])
@@ -116,6 +98,25 @@ class Stored(ABC):
 
 class _WrongKindError(Exception):
     pass
+
+
+def parse(cls: type[_Self], data: bytes, name: str) -> _Self:
+    """Read an object of this class from a file's contents. Messages call the file `name`."""
+    text, reader = _open(data, name)
+    try:
+        header = json.loads(text)
+        if header["kind"] != cls._kind:
+            raise _WrongKindError(f"{name} holds {_excerpt(header['kind'])}, not {cls._kind}")
+        if not isinstance(header["owner"], str | None):
+            raise InputError("its owner is not a name")
+        loaded = cls._restore(context_from_json(header["context"]), header, reader)
+    except _WrongKindError as error:
+        raise FileError(str(error)) from None
+    except _SIGNS_OF_DAMAGE as error:
+        raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
+    if reader.rest:
+        raise FileError(f"{name} is damaged: it has {len(reader.rest)} bytes too many")
+    return loaded
 
 
 def read(file: File, unnamed: str) -> tuple[bytes, str]:

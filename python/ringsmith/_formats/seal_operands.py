@@ -6,28 +6,39 @@ import numpy as np
 
 from ringsmith._base.errors import FileError, InputError
 from ringsmith._formats import seal_files
-from ringsmith._formats.seal_files import Ciphertext, Parameters, Plaintext, RelinKey
+from ringsmith._formats.seal_files import (
+    SealCiphertext,
+    SealParameters,
+    SealPlaintext,
+    SealRelinKey,
+)
+from ringsmith._he.types import Context
 from ringsmith._poly.ring import FORMS, Form
-from ringsmith._schemes.operation import Operation, Role
+from ringsmith._schemes.operation import Role, SchemeOperation
 
-Loaded = Ciphertext | Plaintext | RelinKey  # the last stands for any key
+Loaded = SealCiphertext | SealPlaintext | SealRelinKey  # the last stands for any key
 
 _UNKNOWN_SPECIAL_PRIME = 0
 
 
-def parameters(operation: Operation) -> Parameters:
+def parameters(operation: SchemeOperation) -> SealParameters:
     if operation.scheme != "ckks" and operation.plain_modulus is None:
         raise InputError(
             "a SEAL file can be read only if the plain modulus is known; "
             "compile with the plain modulus or with the SEAL parameters"
         )
-    special = operation.special_moduli
-    moduli = (*operation.moduli, special[0] if len(special) == 1 else _UNKNOWN_SPECIAL_PRIME)
-    return Parameters(operation.scheme, operation.n, moduli, operation.plain_modulus or 0)
+    return seal_parameters_of(operation)
+
+
+def seal_parameters_of(chain: Context | SchemeOperation) -> SealParameters:
+    """SEAL has one special prime. With any other number, only its keys cannot be read."""
+    special = chain.special_moduli
+    moduli = (*chain.moduli, special[0] if len(special) == 1 else _UNKNOWN_SPECIAL_PRIME)
+    return SealParameters(chain.scheme, chain.n, moduli, chain.plain_modulus or 0)
 
 
 def read(
-    data: bytes, name: str, operation: Operation, role: Role, shape: tuple[int, ...]
+    data: bytes, name: str, operation: SchemeOperation, role: Role, shape: tuple[int, ...]
 ) -> Loaded:
     """`shape` is that of the kernel's operand."""
     try:
@@ -42,7 +53,7 @@ def read(
         raise type(error)(f"{name}: {error}") from None
 
 
-def _ciphertext(data: bytes, operation: Operation, parts: int) -> Ciphertext:
+def _ciphertext(data: bytes, operation: SchemeOperation, parts: int) -> SealCiphertext:
     ciphertext = seal_files.read_ciphertext(data, parameters(operation))
     found, limbs, _ = ciphertext.residues.shape
     _check_level("ciphertext", limbs, operation)
@@ -58,7 +69,7 @@ def _ciphertext(data: bytes, operation: Operation, parts: int) -> Ciphertext:
     return ciphertext
 
 
-def _plaintext(data: bytes, operation: Operation) -> Plaintext:
+def _plaintext(data: bytes, operation: SchemeOperation) -> SealPlaintext:
     plaintext = seal_files.read_plaintext(data, parameters(operation))
     if plaintext.is_ntt != (operation.scheme == "ckks"):
         forms = ["evaluation", "coefficient"]
@@ -72,7 +83,7 @@ def _plaintext(data: bytes, operation: Operation) -> Plaintext:
     return replace(plaintext, residues=padded)
 
 
-def _key(data: bytes, operation: Operation) -> RelinKey:
+def _key(data: bytes, operation: SchemeOperation) -> SealRelinKey:
     if len(operation.special_moduli) != 1:
         raise InputError(
             f"SEAL's keys have one special prime, but the kernel takes a hybrid key with "
@@ -83,9 +94,7 @@ def _key(data: bytes, operation: Operation) -> RelinKey:
         return seal_files.read_relin_key(data, stored)
     try:
         keys = seal_files.read_galois_keys(data, stored, [] if g == 1 else [g])
-    except InputError as error:
-        if "no key" not in str(error):
-            raise
+    except seal_files.MissingKeyError as error:
         use = (
             "conjugation"
             if operation.steps is None
@@ -93,10 +102,10 @@ def _key(data: bytes, operation: Operation) -> RelinKey:
         )
         raise InputError(f"{error}, which {use} needs") from None
     # A rotation by no steps does not read its key.
-    return RelinKey(np.zeros(stored.key_shape, np.uint64) if g == 1 else keys[g])
+    return SealRelinKey(np.zeros(stored.key_shape, np.uint64) if g == 1 else keys[g])
 
 
-def _check_level(what: str, limbs: int, operation: Operation) -> None:
+def _check_level(what: str, limbs: int, operation: SchemeOperation) -> None:
     if limbs != operation.limbs:
         raise InputError(
             f"the {what} is at the wrong level: it has {limbs} of the {len(operation.moduli)} "

@@ -10,6 +10,7 @@ from dataclasses import replace
 from ringsmith._he import noise, scales
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import DepthError, Policy
+from ringsmith._he.types import scale_at
 
 # An integer this many bits short of the scale still changes a scale as finely as a constant does.
 _COARSER_BITS = 4
@@ -25,7 +26,7 @@ class Approximate(Policy):
 
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         low = min(a, b, key=lambda x: (x.type.limbs, -x.type.scale)).type
-        rungs = [(limbs, self.context._scale_at(limbs)) for limbs in range(low.limbs - 1, 0, -1)]
+        rungs = [(limbs, scale_at(self.context, limbs)) for limbs in range(low.limbs - 1, 0, -1)]
         for limbs, scale in [(low.limbs, low.scale), *rungs]:
             if (x := self._reach(a, limbs, scale)) and (y := self._reach(b, limbs, scale)):
                 return x, y
@@ -42,7 +43,7 @@ class Approximate(Policy):
         a = self.settled(a)
         if a.type.limbs == 1:
             raise self._too_shallow("this product")
-        return a, self.context._scale_at(a.type.limbs)
+        return a, scale_at(self.context, a.type.limbs)
 
     def settled(self, a: Node) -> Node:
         """Relinearizing comes first, since rounding a third part would add noise times s^2."""
@@ -60,12 +61,12 @@ class Approximate(Policy):
 
     def _is_raised(self, a: Node) -> bool:
         limbs = a.type.limbs
-        return limbs > 1 and a.type.scale > self.context._scale_at(limbs) * self.context.scale**0.5
+        return limbs > 1 and a.type.scale > scale_at(self.context, limbs) * self.context.scale**0.5
 
     def _lowered(self, a: Node, limbs: int) -> Node:
         if limbs == a.type.limbs:
             return a
-        on_ladder = self._reach(a, limbs, self.context._scale_at(limbs))
+        on_ladder = self._reach(a, limbs, scale_at(self.context, limbs))
         return on_ladder or self.evaluator.drop(a, limbs)
 
     def _reach(self, a: Node, limbs: int, scale: float) -> Node | None:

@@ -10,12 +10,10 @@ import numpy as np
 
 from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
-from ringsmith._circuits.matrices import Diagonals
 from ringsmith._he import noise
-from ringsmith._he.context import Context
-from ringsmith._he.graph import Constant, Key, Node, Operation
+from ringsmith._he.graph import Constant, Diagonals, Node, NodeKey, Operation
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type
 from ringsmith._schemes import rlwe
 
 
@@ -23,7 +21,7 @@ class Evaluator:
     def __init__(self, context: Context, locate: Callable[[], Location | None]) -> None:
         self.context = context
         self._locate = locate
-        self._nodes: dict[Key, Node] = {}
+        self._nodes: dict[NodeKey, Node] = {}
 
     def input(self, position: int, kind: Type) -> Node:
         level = noise.rounding(self.context) if kind.parts > 1 else noise.NONE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from ringsmith._base.locations import Location
+from ringsmith._he import noise
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type
 
 Operation = Literal[
     "input",  # detail: the argument's position
@@ -55,6 +57,15 @@ class Constant:
         return np.frombuffer(self.data, self.dtype).reshape(self.shape)
 
 
+@dataclass(frozen=True)
+class Diagonals:
+    """A matrix, for a product by baby steps and giant steps. Each step is a rotation."""
+
+    babies: list[int]
+    giants: list[int]
+    values: Slots  # [giant, baby, slot of a block]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
     index: int  # later than its operands'
@@ -67,7 +78,29 @@ class Node:
     at: Location | None  # the user's line that first asked for it
 
 
-Key = tuple[Operation, tuple[Node, ...], Hashable, Type]
+NodeKey = tuple[Operation, tuple[Node, ...], Hashable, Type]
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """A traced function: the graph from its arguments to its results."""
+
+    name: str
+    context: Context
+    inputs: list[Type]
+    results: list[Node]
+    packed: bool  # whether the function returned a tuple or list, even of one
+
+    @functools.cached_property
+    def nodes(self) -> list[Node]:
+        return needed(self.results)
+
+    @property
+    def noise_budget(self) -> float | None:
+        """The bits that the estimate leaves to the noisiest result of BFV or BGV."""
+        if self.context.scheme == "ckks":
+            return None
+        return min(noise.budget(node.type, node.noise) for node in self.results)
 
 
 def needed(results: Iterable[Node]) -> list[Node]:

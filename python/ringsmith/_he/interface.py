@@ -12,9 +12,17 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ringsmith._base.errors import BundleError, Error
-from ringsmith._he.context import Context
 from ringsmith._he.graph import Constant
-from ringsmith._he.types import Type
+from ringsmith._he.types import (
+    Context,
+    Type,
+    context_from_json,
+    context_to_json,
+    ring_of,
+    scheme_of,
+    type_from_json,
+    type_to_json,
+)
 from ringsmith._poly.ring import Ring
 from ringsmith._schemes import rlwe
 
@@ -44,8 +52,8 @@ class Interface:
     @property
     def operand_types(self) -> list[Ring]:
         return [
-            *(kind._ring for kind in self.inputs),
-            *(self.context._operations.key_type for _ in self.keys),
+            *(ring_of(kind) for kind in self.inputs),
+            *(scheme_of(self.context).key_type for _ in self.keys),
             *(constant_type(self.context, constant) for constant in self.constants),
         ]
 
@@ -55,9 +63,9 @@ class Interface:
         return {
             "program": {
                 "version": _VERSION,
-                "context": self.context._to_json(),
-                "inputs": [kind._to_json() for kind in self.inputs],
-                "results": [kind._to_json() for kind in self.results],
+                "context": context_to_json(self.context),
+                "inputs": [type_to_json(kind) for kind in self.inputs],
+                "results": [type_to_json(kind) for kind in self.results],
                 "packed": self.packed,
                 "keys": keys,
                 "constants": [{**vars(c), "data": _pack(c.data)} for c in self.constants],
@@ -76,11 +84,11 @@ class Interface:
                     f"the bundle's program is of version {stored['version']}, "
                     f"but this Ringsmith reads version {_VERSION}"
                 )
-            context = Context._from_json(stored["context"])
+            context = context_from_json(stored["context"])
             return Interface(
                 context,
-                [context._stored_type(kind) for kind in stored["inputs"]],
-                [context._stored_type(kind) for kind in stored["results"]],
+                [type_from_json(context, kind) for kind in stored["inputs"]],
+                [type_from_json(context, kind) for kind in stored["results"]],
                 stored["packed"],
                 [Key(int(key["element"]), key["line"]) for key in stored["keys"]],
                 [_constant(constant) for constant in stored["constants"]],
@@ -94,8 +102,18 @@ class Interface:
             raise BundleError(f"the bundle's program is damaged: {error!r}") from None
 
 
+class BareProgram:
+    """The part of a `Program` by which the lower layers know one."""
+
+    _interface: Interface
+
+
+def interface_of(program: BareProgram) -> Interface:
+    return program._interface  # noqa: SLF001
+
+
 def constant_type(context: Context, constant: Constant) -> Ring:
-    scheme = context._operations
+    scheme = scheme_of(context)
     if constant.limbs is None:
         return scheme.plaintext_type(scheme.ring).array(*constant.shape[:-1])
     special = context.special_moduli if constant.extended else ()

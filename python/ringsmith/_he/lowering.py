@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ringsmith._api.tracing import Circuit
 from ringsmith._driver.compiler import Source
-from ringsmith._he.graph import Node
+from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import RELINEARIZATION, Interface, Key
+from ringsmith._he.types import scheme_of
 from ringsmith._poly import values
 from ringsmith._poly.limbs import offset, take_limbs
-from ringsmith._poly.ring import Ring
+from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._poly.values import Poly, stack
 from ringsmith._schemes import Scheme, hoisting
 from ringsmith._schemes.rlwe import in_form
@@ -22,7 +22,7 @@ from ringsmith._schemes.rlwe import in_form
 def source(circuit: Circuit, auxiliary_bits: int) -> Source:
     """`auxiliary_bits` is the width of the primes that never show in a result."""
     interface = describe(circuit)
-    scheme = replace(circuit.context._operations, auxiliary_bits=auxiliary_bits)
+    scheme = replace(scheme_of(circuit.context), auxiliary_bits=auxiliary_bits)
 
     def program(*operands: Poly) -> list[Poly]:
         return _Lowering(circuit, interface, scheme, operands).results()
@@ -97,7 +97,7 @@ class _Lowering:
         return stack([self._constants[node.detail]])
 
     def _lift(self, node: Node, m: Poly) -> Poly:
-        return self._scheme._lift(m, self._level(node).eval)
+        return self._scheme.lift(m, self._level(node).eval)
 
     def _message(self, node: Node, m: Poly) -> Poly:
         return self._scheme.signed_message(m, self._level(node), node.type.correction_factor)
@@ -139,8 +139,8 @@ class _Lowering:
             and a.ring.form == "eval"
         ):
             product = self._values[operand.operands[0]]  # The compiler removes what made `a`.
-            return self._scheme.relinearize_divide(product, self._keys[RELINEARIZATION])
-        return self._scheme._divide(a, 1, a.ring.form)
+            return self._scheme.relinearize_rescale(product, self._keys[RELINEARIZATION])
+        return self._scheme.divide_by_last(a, 1, a.ring.form)
 
     def _drop(self, node: Node, a: Poly) -> Poly:
         return take_limbs(a, 0, node.type.limbs)
@@ -153,7 +153,7 @@ class _Lowering:
         return self._hoisted.setdefault(node, hoisting.Rotations(self._scheme, a, self._keys))
 
     def _level(self, node: Node) -> Ring:
-        return self._scheme.ring._limbs(0, node.type.limbs)._in_form(self._scheme.forms[0])
+        return with_form(with_limbs(self._scheme.ring, 0, node.type.limbs), self._scheme.forms[0])
 
 
 def _by_parts(

@@ -4,6 +4,7 @@ from ringsmith._base.errors import CompileError
 from ringsmith._he import scales
 from ringsmith._he.graph import Node
 from ringsmith._he.policy import Policy
+from ringsmith._he.types import spares_monomials
 from ringsmith._schemes import bookkeeping
 
 
@@ -56,7 +57,7 @@ class Manual(Policy):
 
     def _multiplier(self, a: Node, value: int, /) -> int:
         """In SEAL a number is a monomial."""
-        spared = self.context._spares_monomials(a.type.limbs)
+        spared = spares_monomials(self.context, a.type.limbs)
         return value if spared else super()._multiplier(a, value)
 
     def _balancing(self, multiplier: int) -> int:

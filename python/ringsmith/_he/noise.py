@@ -7,8 +7,7 @@ may well add a value to itself.
 
 import math
 
-from ringsmith._he.context import Context
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, capacity_bits
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
@@ -17,7 +16,7 @@ _TAIL = math.log2(6)  # no coefficient is expected beyond this many deviations
 
 def budget(kind: Type, noise: float) -> float:
     """The bits by which the noise may yet grow."""
-    return kind.context._capacity(kind.limbs) - _TAIL - noise
+    return capacity_bits(kind.context, kind.limbs) - _TAIL - noise
 
 
 def shortfall(context: Context, bits: float) -> str:

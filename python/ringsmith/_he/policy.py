@@ -10,13 +10,11 @@ import numpy as np
 
 from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
-from ringsmith._circuits.matrices import Diagonals
 from ringsmith._he import slots
-from ringsmith._he.context import Context
 from ringsmith._he.evaluator import Evaluator
-from ringsmith._he.graph import Node
+from ringsmith._he.graph import Diagonals, Node
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Type
+from ringsmith._he.types import Context, Type, capacity_bits, require_slots
 from ringsmith._schemes import bookkeeping
 
 
@@ -64,7 +62,7 @@ class Policy(ABC):
 
     def checked(self, a: Node) -> Node:
         """Refuse a value that cannot be decrypted."""
-        capacity = self.context._capacity(a.type.limbs)
+        capacity = capacity_bits(self.context, a.type.limbs)
         if self.context.scheme == "ckks" and math.log2(a.type.scale) >= capacity + 1:
             raise self._overflow(a.type)
         return a
@@ -121,7 +119,7 @@ class Policy(ABC):
         return self.evaluator.matrix(a, diagonals, scale)
 
     def galois(self, a: Node, element: int) -> Node:
-        self.context._require_slots()
+        require_slots(self.context)
         return a if element == 1 else self.evaluator.galois(self.settled(a), element)
 
     def centred(self, value: int) -> int:
@@ -155,7 +153,7 @@ class Policy(ABC):
 
     def _check_fits(self, values: Slots, scale: float, kind: Type) -> None:
         largest = float(np.abs(values).max(initial=0))
-        capacity = self.context._capacity(kind.limbs)
+        capacity = capacity_bits(self.context, kind.limbs)
         if (
             self.context.scheme == "ckks"
             and largest
@@ -173,7 +171,7 @@ class Policy(ABC):
     def _overflow(self, kind: Type) -> DepthError:
         return DepthError(
             f"too little depth: a scale of 2^{math.log2(kind.scale):.0f} does not fit the "
-            f"{self.context._capacity(kind.limbs) + 1:.0f} bits that are left here; "
+            f"{capacity_bits(self.context, kind.limbs) + 1:.0f} bits that are left here; "
             f"{self._remedy_for_overflow}"
         )
 

@@ -4,6 +4,7 @@ A product at scale s^2 is rescaled to s^2 / q, which is the next rung. See Kim, 
 Polyakov, "Approximate Homomorphic Encryption with Reduced Approximation Error".
 """
 
+import functools
 import math
 import numbers
 from collections.abc import Sequence
@@ -23,7 +24,8 @@ def boost(scale: float, q: int, wanted: float) -> int:
     return max(1, int(wanted * q / scale))
 
 
-def ladder(top: float, moduli: Sequence[int]) -> list[float]:
+@functools.lru_cache(maxsize=64)
+def level_scales(top: float, moduli: tuple[int, ...]) -> Sequence[float]:
     """The scale for 1 limb, 2 limbs and so on. Rungs past the range of a float are infinite."""
     rungs = [top]
     for q in reversed(moduli[1:]):
@@ -32,12 +34,12 @@ def ladder(top: float, moduli: Sequence[int]) -> list[float]:
     return rungs[::-1]
 
 
-def steady(top: float, moduli: Sequence[int]) -> float:
+def steady(top: float, moduli: tuple[int, ...]) -> float:
     """`top`, or the prime just below it if the ladder would otherwise run away.
 
     Each rung doubles the relative excess of the scale over the primes. A shortfall does no harm.
     """
-    if max(ladder(top, moduli)) <= 2 * top:
+    if max(level_scales(top, moduli)) <= 2 * top:
         return top
     least = math.nextafter(min(moduli[1:]), 0)
     return least if least > top / 2 else top

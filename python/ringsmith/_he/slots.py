@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base.errors import InputError
-from ringsmith._he.context import Context
+from ringsmith._he.types import Context, require_slots
 
 # float64 or complex128 in CKKS, and otherwise int64 in [0, t).
 Slots = npt.NDArray[Any]
@@ -36,7 +36,7 @@ def numbers(context: Context, values: object) -> Slots:
 
 def filled(context: Context, values: object) -> Slots:
     """One number goes into every slot, and a short list is followed by zeros."""
-    context._require_slots()
+    require_slots(context)
     array = numbers(context, values)
     if array.ndim == 0:
         return np.full(context.slots, array)

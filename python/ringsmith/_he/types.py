@@ -1,15 +1,92 @@
-"""The types of an HE program's values."""
+"""Contexts, and the types of an HE program's values under one.
+
+Both classes are public, so what the other modules need of them is in this module's functions.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+import functools
+import math
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
-from ringsmith._he import scales
-from ringsmith._poly.ring import Ring
+from ringsmith._base import pickling
+from ringsmith._base.errors import ParameterError
+from ringsmith._base.numbers import is_prime
+from ringsmith._he import scales, security
+from ringsmith._poly.ring import Ring, with_form, with_limbs
+from ringsmith._schemes import SCHEMES, Scheme
+from ringsmith._schemes.rlwe import SchemeName
 
-if TYPE_CHECKING:
-    from ringsmith._he.context import Context
+# Each scheme's class of contexts. It makes clients, and so is defined in a higher layer.
+_CLASSES: dict[str, Callable[..., Context]] = {}
+_CONTEXT_FIELDS = ("n", "moduli", "special_moduli", "plain_modulus", "scale", "manual")
+_TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Context:
+    """A scheme with its parameters. Contexts with equal parameters are interchangeable."""
+
+    scheme: ClassVar[SchemeName]
+
+    n: int
+    moduli: tuple[int, ...]
+    special_moduli: tuple[int, ...]
+    plain_modulus: int  # 0 in CKKS
+    scale: float = field(compare=False)  # of a fresh CKKS ciphertext
+    manual: bool = field(compare=False)
+
+    def __init_subclass__(cls) -> None:
+        if "scheme" in vars(cls):
+            _CLASSES.setdefault(cls.scheme, cls)
+
+    @property
+    def slots(self) -> int:
+        """How many numbers a ciphertext holds."""
+        return self.n // 2 if self.scheme == "ckks" else self.n
+
+    @property
+    def security(self) -> int | None:
+        """128, 192 or 256 bits by the Homomorphic Encryption Standard, or None for less."""
+        return security.level(self.n, modulus_bits(self))
+
+    def ciphertext(
+        self,
+        *,
+        limbs: int | None = None,
+        scale: float | None = None,
+        correction_factor: int = 1,
+        parts: int = 2,
+    ) -> Type:
+        """The type of an encrypted argument. The defaults are those of a fresh ciphertext."""
+        t, factor = self.plain_modulus, _integer(correction_factor, "correction_factor")
+        if factor != 1 and not (self.scheme == "bgv" and math.gcd(factor, t) == 1):
+            raise ParameterError("only BGV has a correction factor, a unit of the plain modulus")
+        if _integer(parts, "parts") not in {2, 3}:
+            raise ParameterError(f"a ciphertext has 2 or 3 parts, not {parts}")
+        plain = _plaintext_type(self, limbs, scale)
+        return replace(plain, parts=int(parts), correction_factor=factor % t if t else 1)
+
+    def plaintext(self, *, limbs: int | None = None, scale: float | None = None) -> Type:
+        """The type of an argument that is not encrypted, and may change from call to call."""
+        if limbs is not None and self.scheme != "ckks":
+            raise ParameterError("only a CKKS plaintext has limbs; others serve every level")
+        return _plaintext_type(self, limbs, scale)
+
+    def __getstate__(self) -> pickling.State:
+        return pickling.stamped(**{name: getattr(self, name) for name in _CONTEXT_FIELDS})
+
+    def __setstate__(self, state: pickling.State) -> None:
+        vars(self).update(pickling.fields(state, *_CONTEXT_FIELDS))
+
+    def __repr__(self) -> str:
+        bits, special = ([q.bit_length() for q in x] for x in (self.moduli, self.special_moduli))
+        t = self.plain_modulus
+        own = f"plain_modulus={t}" if t else f"scale={scales.text(self.scale)}"
+        return f"{type(self).__name__}(n={self.n}, bits={bits}, special_bits={special}, {own})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,17 +99,14 @@ class Type:
     scale: float = 1.0
     correction_factor: int = 1
 
-    @property
-    def _ring(self) -> Ring:
-        """How an operand is stored."""
-        scheme = self.context._operations
-        level = scheme.ring._limbs(0, self.limbs)
-        if self.parts == 1:
-            return scheme.plaintext_type(level)
-        return level._in_form(scheme.forms[0]).array(self.parts)
+    def __reduce__(self) -> tuple[object, ...]:
+        """This class has no public name, so a pickle asks the context for a type to fill in."""
+        return self.context.ciphertext, (), pickling.stamped(**type_to_json(self))
 
-    def _to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "context"}
+    def __setstate__(self, state: pickling.State) -> None:
+        # Release 0.1.0 had the context in the state.
+        names = [*_TYPE_FIELDS, *({"context"} & state.keys())]
+        vars(self).update(pickling.fields(state, *names))
 
     def __repr__(self) -> str:
         """The call of the context's method that gives this type."""
@@ -44,3 +118,95 @@ class Type:
         if self.parts > 2:
             given.append(f"parts={self.parts}")
         return f"{'plaintext' if self.parts == 1 else 'ciphertext'}({', '.join(given)})"
+
+
+@functools.lru_cache(maxsize=64)
+def scheme_of(context: Context) -> Scheme:
+    """The context's operations on ciphertexts, as functions of polynomials."""
+    ring = Ring(context.n, context.moduli)
+    return SCHEMES[context.scheme](ring, context.special_moduli, context.plain_modulus or None)
+
+
+def ring_of(kind: Type) -> Ring:
+    """How an operand of this type is stored."""
+    scheme = scheme_of(kind.context)
+    level = with_limbs(scheme.ring, 0, kind.limbs)
+    if kind.parts == 1:
+        return scheme.plaintext_type(level)
+    return with_form(level, scheme.forms[0]).array(kind.parts)
+
+
+def scale_at(context: Context, limbs: int) -> float:
+    """The scale that automatic mode keeps on the level of this many limbs."""
+    if context.scheme != "ckks":
+        return 1.0
+    return scales.level_scales(context.scale, context.moduli)[limbs - 1]
+
+
+def capacity_bits(context: Context, limbs: int) -> float:
+    """log2 of Q / 2, the largest size of a coefficient with this many limbs."""
+    return sum(map(math.log2, context.moduli[:limbs])) - 1
+
+
+def modulus_bits(context: Context) -> int:
+    """The width of the product of all the primes, the special ones included."""
+    return math.prod(context.moduli + context.special_moduli).bit_length()
+
+
+def spares_monomials(context: Context, limbs: int) -> bool:
+    """SEAL centres no monomial that multiplies coefficients, if every prime exceeds t."""
+    return (
+        context.manual
+        and context.scheme == "bfv"
+        and min(context.moduli[:limbs]) > context.plain_modulus
+    )
+
+
+def require_slots(context: Context) -> None:
+    t = context.plain_modulus
+    if t and not (t % (2 * context.n) == 1 and is_prime(t)):
+        raise ParameterError(
+            f"slots need a plain modulus that is prime and 1 modulo 2N = {2 * context.n}, "
+            f"which {t} is not; ringsmith.primes({max(context.n, 32768)}, [20]) finds one"
+        )
+
+
+def context_to_json(context: Context) -> dict[str, Any]:
+    own = "scale" if context.scheme == "ckks" else "plain_modulus"
+    names = ("scheme", "n", "moduli", "special_moduli", own, "manual")
+    return {name: getattr(context, name) for name in names}
+
+
+def context_from_json(stored: Mapping[str, Any]) -> Context:
+    keywords = {**stored, "exact_scale": True} if "scale" in stored else dict(stored)
+    return _CLASSES[keywords.pop("scheme")](**keywords)
+
+
+def type_to_json(kind: Type) -> dict[str, Any]:
+    return {name: getattr(kind, name) for name in _TYPE_FIELDS}
+
+
+def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
+    limbs, scale = stored["limbs"], stored["scale"] if context.scheme == "ckks" else None
+    if stored["parts"] == 1:
+        return _plaintext_type(context, limbs, scale)
+    factor, parts = stored["correction_factor"], stored["parts"]
+    return context.ciphertext(limbs=limbs, scale=scale, correction_factor=factor, parts=parts)
+
+
+def _plaintext_type(context: Context, limbs: int | None, scale: float | None) -> Type:
+    count = len(context.moduli) if limbs is None else _integer(limbs, "limbs")
+    if not 1 <= count <= len(context.moduli):
+        raise ParameterError(f"limbs must be from 1 to {len(context.moduli)}, not {limbs}")
+    if scale is None:
+        return Type(context, count, 1, scale_at(context, count))
+    if context.scheme != "ckks":
+        raise ParameterError("only CKKS has a scale")
+    return Type(context, count, 1, scales.checked(scale, capacity_bits(context, count)))
+
+
+def _integer(value: int, name: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise ParameterError(f"{name} must be an integer, not {value!r}") from None

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import SupportsIndex
 
 from ringsmith._base.errors import CompileError
-from ringsmith._poly.ring import MAX_BITS, Ring
+from ringsmith._poly.ring import MAX_BITS, Ring, with_axis, with_moduli
 from ringsmith._poly.values import Poly, polynomials, record
 
 # The moduli of a result. A ring gives its roots too.
@@ -53,7 +53,7 @@ def remainder(a: Poly, moduli: Basis, factor: int, term: int, m: int) -> Poly:
 def raise_digits(a: Poly, moduli: Basis, size: int) -> Poly:
     """S of each run of `size` limbs, along a new last leading axis. The last may be shorter."""
     digits = -(-len(a.ring.moduli) // size)
-    result = _result(a, moduli)._with_axis(len(a.ring.axes), digits)
+    result = with_axis(_result(a, moduli), len(a.ring.axes), digits)
     return record("raise_digits", [a], f" of {size}", result=result)
 
 
@@ -64,7 +64,7 @@ def _result(a: Poly, basis: Basis) -> Ring:
             "a base conversion takes coefficient form, but its operand is in evaluation form"
         )
     if not isinstance(basis, Ring):
-        return a.ring._over(basis)
+        return with_moduli(a.ring, basis)
     if (basis.n, basis.cyclic) != (a.ring.n, a.ring.cyclic):
         raise CompileError("the rings of one program must agree in N and in being cyclic")
-    return a.ring._over(basis.moduli, basis.roots)
+    return with_moduli(a.ring, basis.moduli, basis.roots)

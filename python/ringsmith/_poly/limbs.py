@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import SupportsIndex
 
 from ringsmith._base.errors import CompileError
-from ringsmith._poly.ring import integers
+from ringsmith._poly.ring import integers, with_fields, with_limbs, with_moduli
 from ringsmith._poly.values import Poly, integer, polynomials, record, require_type
 
 
@@ -20,7 +20,7 @@ def take_limbs(a: Poly, start: SupportsIndex, stop: SupportsIndex | None = None)
         raise CompileError(f"cannot take limbs {bounds[0]} up to {bounds[1]} of {count}")
     if end - first == count:
         return a
-    return record("take_limbs", [a], f" from {first}", result=a.ring._limbs(first, end))
+    return record("take_limbs", [a], f" from {first}", result=with_limbs(a.ring, first, end))
 
 
 def join_limbs(parts: Iterable[Poly]) -> Poly:
@@ -31,9 +31,9 @@ def join_limbs(parts: Iterable[Poly]) -> Poly:
         raise CompileError("cannot join rings unless all of them state their roots, or none does")
     moduli = [q for ring in rings for q in ring.moduli]
     roots = tuple(root for ring in rings for root in ring.roots or ())
-    result = rings[0]._over(moduli, roots or None)
+    result = with_moduli(rings[0], moduli, roots or None)
     for ring in rings:
-        require_type("join", result, ring._with(moduli=result.moduli, roots=result.roots))
+        require_type("join", result, with_fields(ring, moduli=result.moduli, roots=result.roots))
     return record("join_limbs", polys, result=result) if len(polys) > 1 else polys[0]
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import operator
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, SupportsIndex
 
+from ringsmith._base import pickling
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import descending_primes, is_prime, is_primitive_root
 
@@ -23,6 +23,7 @@ GOLDILOCKS = 2**64 - 2**32 + 1
 
 Form = Literal["coeff", "eval"]
 FORMS = {"coeff": "coefficient", "eval": "evaluation"}
+_PICKLED = ("n", "moduli", "roots", "cyclic", "form", "axes")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -60,17 +61,17 @@ class Ring:
         )
         _check_moduli(self, MAX_LIMBS)
         if self.roots is not None:
-            _check_roots(self.roots, self.moduli, self._order)
+            _check_roots(self.roots, self.moduli, root_order(self))
 
     @property
     def coeff(self) -> Ring:
         """This type in coefficient form."""
-        return self._with(form="coeff")
+        return with_fields(self, form="coeff")
 
     @property
     def eval(self) -> Ring:
         """This type in evaluation (NTT) form."""
-        return self._with(form="eval")
+        return with_fields(self, form="eval")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -84,37 +85,13 @@ class Ring:
             raise ParameterError(f"an axis must have an extent of at least 1, not {min(axes)}")
         if len(axes) > MAX_AXES:
             raise ParameterError(f"an array has at most {MAX_AXES} leading axes, not {len(axes)}")
-        return self._with(axes=axes)
+        return with_fields(self, axes=axes)
 
-    @property
-    def _order(self) -> int:
-        """The order of the roots."""
-        return self.n if self.cyclic else 2 * self.n
+    def __getstate__(self) -> pickling.State:
+        return pickling.stamped(**{name: getattr(self, name) for name in _PICKLED})
 
-    def _in_form(self, form: Form) -> Ring:
-        return self._with(form=form)
-
-    def _limbs(self, start: int, stop: int) -> Ring:
-        roots = self.roots and self.roots[start:stop]
-        return self._with(moduli=self.moduli[start:stop], roots=roots)
-
-    def _over(self, moduli: Iterable[SupportsIndex], roots: tuple[int, ...] | None = None) -> Ring:
-        """This type with other moduli, of which there may be more than an operand can have."""
-        ring = self._with(moduli=integers(moduli, "moduli"), roots=roots)
-        _check_moduli(ring, MAX_INNER_LIMBS)
-        return ring
-
-    def _with_axis(self, axis: int, extent: int) -> Ring:
-        return self._with(axes=self.axes[axis:]).array(*self.axes[:axis], extent)
-
-    def _without_axis(self, axis: int) -> Ring:
-        return self._with(axes=self.axes[:axis] + self.axes[axis + 1 :])
-
-    def _with(self, **changes: object) -> Ring:
-        """Copy without testing the moduli again."""
-        ring = copy.copy(self)
-        vars(ring).update(changes)
-        return ring
+    def __setstate__(self, state: pickling.State) -> None:
+        vars(self).update(pickling.fields(state, *_PICKLED))
 
     def __repr__(self) -> str:
         text = f"Ring(n={self.n}, moduli={list(self.moduli)}"
@@ -122,6 +99,44 @@ class Ring:
         text += ", cyclic=True)" if self.cyclic else ")"
         text += ".eval" if self.form == "eval" else ""
         return text + (f".array({', '.join(map(str, self.axes))})" if self.axes else "")
+
+
+def root_order(ring: Ring) -> int:
+    return ring.n if ring.cyclic else 2 * ring.n
+
+
+def with_form(ring: Ring, form: Form) -> Ring:
+    return with_fields(ring, form=form)
+
+
+def with_limbs(ring: Ring, start: int, stop: int) -> Ring:
+    """The same type with only the limbs from `start` up to `stop`."""
+    roots = ring.roots and ring.roots[start:stop]
+    return with_fields(ring, moduli=ring.moduli[start:stop], roots=roots)
+
+
+def with_moduli(
+    ring: Ring, moduli: Iterable[SupportsIndex], roots: tuple[int, ...] | None = None
+) -> Ring:
+    """The same type with other moduli, of which there may be more than an operand can have."""
+    result = with_fields(ring, moduli=integers(moduli, "moduli"), roots=roots)
+    _check_moduli(result, MAX_INNER_LIMBS)
+    return result
+
+
+def with_axis(ring: Ring, axis: int, extent: int) -> Ring:
+    return with_fields(ring, axes=ring.axes[axis:]).array(*ring.axes[:axis], extent)
+
+
+def without_axis(ring: Ring, axis: int) -> Ring:
+    return with_fields(ring, axes=ring.axes[:axis] + ring.axes[axis + 1 :])
+
+
+def with_fields(ring: Ring, **changes: object) -> Ring:
+    """A changed copy of a ring, whose moduli are not tested again."""
+    result = object.__new__(type(ring))
+    vars(result).update(vars(ring), **changes)
+    return result
 
 
 def primes(n: SupportsIndex, bits: Iterable[SupportsIndex]) -> list[int]:
@@ -169,7 +184,7 @@ def check_degree(n: SupportsIndex) -> int:
 
 
 def _check_moduli(ring: Ring, limit: int) -> None:
-    moduli, order, order_name = ring.moduli, ring._order, "N" if ring.cyclic else "2N"
+    moduli, order, order_name = ring.moduli, root_order(ring), "N" if ring.cyclic else "2N"
     if not 1 <= len(moduli) <= limit:
         raise ParameterError(f"a ring has 1 to {limit} moduli, not {len(moduli)}")
     for i, q in enumerate(moduli):

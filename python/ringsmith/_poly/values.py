@@ -1,5 +1,7 @@
 """The polynomials that a traced function computes with, and the tracer that calls it."""
 
+# ruff: noqa: SLF001 - This module's functions share the members of its classes.
+
 from __future__ import annotations
 
 import inspect
@@ -10,12 +12,19 @@ from typing import Any, NoReturn, SupportsIndex
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
 from ringsmith._poly import mlir
-from ringsmith._poly.ring import FORMS, Ring
+from ringsmith._poly.ring import FORMS, Ring, root_order, with_axis, without_axis
 
 Program = Callable[..., "Poly | Sequence[Poly]"]
 
 
-class Poly:
+class Traced:
+    """A value inside a function that is being traced: a polynomial, or an array of integers."""
+
+    _function: Any  # writes the function's MLIR
+    _value: Any  # the value's name and type in that MLIR
+
+
+class Poly(Traced):
     """A polynomial, or an array of them, inside a function that is being compiled.
 
     It has a type but no value: each operation on it is recorded, to be run later by the kernel.
@@ -23,6 +32,8 @@ class Poly:
 
     # Makes `numpy.uint64(3) * a` call __rmul__.
     __array_ufunc__ = None
+    _function: mlir.Function
+    _value: mlir.Value
 
     def __init__(self, function: mlir.Function, value: mlir.Value) -> None:
         self._function = function
@@ -85,13 +96,13 @@ class Poly:
     def sum(self, axis: int = 0) -> Poly:
         """Add up along a leading axis. Unlike Python's `sum`, this is not unrolled."""
         position = _axis(axis, len(self.ring.axes))
-        return record("sum", [self], axis=position, result=self.ring._without_axis(position))
+        return record("sum", [self], axis=position, result=without_axis(self.ring, position))
 
     def _take(self, index: int, axis: int) -> Poly:
         extent = self.ring.axes[axis]
         if not -extent <= index < extent:
             raise CompileError(f"index {index} is out of range for an axis of extent {extent}")
-        result = self.ring._without_axis(axis)
+        result = without_axis(self.ring, axis)
         return record("take", [self], f"[{index % extent}]", axis=axis, result=result)
 
     def _slice(self, indices: range, axis: int) -> Poly:
@@ -99,7 +110,7 @@ class Poly:
             return self
         if not indices or indices.step != 1:
             return stack([self._take(i, axis) for i in indices], axis)
-        result = self.ring._without_axis(axis)._with_axis(axis, len(indices))
+        result = with_axis(without_axis(self.ring, axis), axis, len(indices))
         return record("slice", [self], f" from {indices.start}", axis=axis, result=result)
 
     def _broadcast(self, axes: tuple[int, ...]) -> Poly:
@@ -156,7 +167,7 @@ def automorphism(a: Poly, g: SupportsIndex) -> Poly:
     element = integer(g, "a Galois element must be an integer")
     if element % 2 == 0:
         raise CompileError(f"a Galois element must be odd, not {element}")
-    return record("automorphism", [a], f" by {element % a.ring._order}")
+    return record("automorphism", [a], f" by {element % root_order(a.ring)}")
 
 
 def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:
@@ -166,7 +177,7 @@ def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:
     for poly in polys:
         require_type("stack", ring, poly.ring)
     position = _axis(axis, len(ring.axes) + 1)
-    return record("stack", polys, axis=position, result=ring._with_axis(position, len(polys)))
+    return record("stack", polys, axis=position, result=with_axis(ring, position, len(polys)))
 
 
 def trace(
@@ -186,7 +197,7 @@ def trace(
     return function.text(results_of(program, name, arguments, "a polynomial"))
 
 
-def results_of(program: Program, name: str, arguments: Sequence[Any], what: str) -> list[Any]:
+def results_of(program: Program, name: str, arguments: Sequence[Traced], what: str) -> list[Any]:
     """Call a program on the symbolic arguments of one function, and give the returned values."""
     kind, function = type(arguments[0]), arguments[0]._function
     try:

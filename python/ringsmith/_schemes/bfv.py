@@ -19,7 +19,7 @@ _M_TILDE = 2**32
 _PLENTIFUL_BITS = 60
 
 
-class BFV(Scheme):
+class BFVScheme(Scheme):
     name = "bfv"
     forms = ("coeff",)
 

@@ -6,7 +6,7 @@ from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import Scheme
 
 
-class BGV(Scheme):
+class BGVScheme(Scheme):
     name = "bgv"
     forms = ("eval", "coeff")
 

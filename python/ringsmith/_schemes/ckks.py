@@ -6,7 +6,7 @@ from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import Scheme
 
 
-class CKKS(Scheme):
+class CKKSScheme(Scheme):
     name = "ckks"
     forms = ("eval",)
 
@@ -15,11 +15,11 @@ class CKKS(Scheme):
 
     def rescale(self, a: Poly) -> Poly:
         """Divide by the last modulus, rounding to nearest."""
-        return self._divide(a, 1, "eval")
+        return self.divide_by_last(a, 1, "eval")
 
     def mod_switch(self, a: Poly) -> Poly:
         """Drop the last limb, which keeps the scale."""
         return take_limbs(a, 0, -1)
 
-    def _lift(self, m: Poly, _level: Ring, /) -> Poly:
+    def lift(self, m: Poly, _level: Ring, /) -> Poly:
         return m

@@ -26,7 +26,7 @@ class Rotations:
     keys: Mapping[int, Poly]  # by Galois element
 
     def by(self, g: int) -> Poly:
-        k0, k1 = self.scheme.lower(self._key_products(g), self.ciphertext.ring.form)
+        k0, k1 = self.scheme.mod_down(self._key_products(g), self.ciphertext.ring.form)
         return stack([automorphism(self.ciphertext[0], g) + k0, k1])
 
     def extended_by(self, g: int) -> Poly:
@@ -45,7 +45,7 @@ class Rotations:
 
     @functools.cached_property
     def _digits(self) -> Poly:
-        return self.scheme.digits(self.ciphertext[1])
+        return self.scheme.mod_up(self.ciphertext[1])
 
 
 def matrix_product(
@@ -62,7 +62,7 @@ def matrix_product(
     for i, g in enumerate(giants):
         c0, c1 = (automorphism(part[i], g) for part in inner)
         if g != 1:
-            k0, c1 = scheme.key_products(scheme.digits(scheme.lower(c1, "coeff")), x.keys[g])
+            k0, c1 = scheme.key_products(scheme.mod_up(scheme.mod_down(c1, "coeff")), x.keys[g])
             c0 += k0
         terms.append(stack([c0, c1]))
-    return scheme.lower(functools.reduce(operator.add, terms), x.ciphertext.ring.form)
+    return scheme.mod_down(functools.reduce(operator.add, terms), x.ciphertext.ring.form)

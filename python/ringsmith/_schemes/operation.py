@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
 from ringsmith._base.errors import BundleError
-from ringsmith._formats.seal_files import Scheme
 from ringsmith._poly.ring import Form
+from ringsmith._schemes.rlwe import SchemeName
 
 # Bundles outlive releases. A new key may be added freely; a change of meaning needs a new version.
 _VERSION = 1
@@ -17,8 +17,8 @@ Role = Literal["ciphertext", "plaintext", "relin_key", "galois_key"]
 
 
 @dataclass(frozen=True)
-class Operation:
-    scheme: Scheme
+class SchemeOperation:
+    scheme: SchemeName
     operation: str  # the second half of the recipe's name
     n: int
     moduli: list[int]  # all the data primes
@@ -34,7 +34,7 @@ class Operation:
         return {"version": _VERSION, **asdict(self)}
 
     @staticmethod
-    def from_metadata(metadata: Mapping[str, Any] | None) -> Operation | None:
+    def from_metadata(metadata: Mapping[str, Any] | None) -> SchemeOperation | None:
         """None for a bundle that was not compiled from a scheme's recipe."""
         if not metadata or "scheme" not in metadata:
             return None
@@ -44,6 +44,8 @@ class Operation:
                 f"but this Ringsmith reads version {_VERSION}"
             )
         try:
-            return Operation(**{field.name: metadata[field.name] for field in fields(Operation)})
+            return SchemeOperation(
+                **{field.name: metadata[field.name] for field in fields(SchemeOperation)}
+            )
         except KeyError as error:
             raise BundleError(f"the bundle is damaged: its metadata lacks {error}") from None

@@ -8,8 +8,10 @@ from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import prime_above
 from ringsmith._poly.conversions import centred_convert_basis, raise_digits, remainder
 from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
-from ringsmith._poly.ring import MAX_LIMBS, Form, Ring
+from ringsmith._poly.ring import MAX_LIMBS, Form, Ring, with_moduli
 from ringsmith._poly.values import Poly, automorphism, intt, ntt, stack
+
+SchemeName = Literal["bfv", "bgv", "ckks"]
 
 _MAX_PLAIN_BITS = 60
 
@@ -60,7 +62,7 @@ class Scheme:
     One special prime gives SEAL's key switching, and more give the hybrid kind.
     """
 
-    name: ClassVar[Literal["bfv", "bgv", "ckks"]]
+    name: ClassVar[SchemeName]
     forms: ClassVar[tuple[Form, ...]]  # that a ciphertext may have; the first is SEAL's
 
     ring: Ring
@@ -97,13 +99,13 @@ class Scheme:
                 f"a key has at most {MAX_LIMBS} limbs with the special ones, not {len(self.moduli)}"
             )
         digits = -(-len(self.ring.moduli) // len(self.special_moduli))
-        return self.ring._over(self.moduli).eval.array(digits, 2)
+        return with_moduli(self.ring, self.moduli).eval.array(digits, 2)
 
     def plaintext_type(self, level: Ring) -> Ring:
         """One limb, under a prime that holds every signed coefficient below t in size."""
         wide_enough = (q for q in level.moduli if q > 2 * self.t)
         carrier = next(wide_enough, None) or prime_above(2 * self.t, 2 * level.n)
-        return self.ring._over([carrier])
+        return with_moduli(self.ring, [carrier])
 
     def add(self, a: Poly, b: Poly) -> Poly:
         return a + b
@@ -139,7 +141,7 @@ class Scheme:
         return stack([c0 - self._message(m, a.ring), *rest])
 
     def multiply_plain(self, a: Poly, m: Poly) -> Poly:
-        return in_form(in_form(a, "eval") * self._lift(m, a.ring.eval), a.ring.form)
+        return in_form(in_form(a, "eval") * self.lift(m, a.ring.eval), a.ring.form)
 
     def relinearize(self, a: Poly, key: Poly) -> Poly:
         """From three parts to two, by a key from s^2 to s."""
@@ -149,14 +151,14 @@ class Scheme:
     def multiply_relinearize(self, a: Poly, b: Poly, key: Poly) -> Poly:
         return self.relinearize(self.multiply(a, b), key)
 
-    def relinearize_divide(self, a: Poly, key: Poly) -> Poly:
+    def relinearize_rescale(self, a: Poly, key: Poly) -> Poly:
         """Relinearize in evaluation form, then divide by the last modulus q, with the same bits.
 
         That gives (x - d/P - e)/q, where the excesses d and e share one transform.
         """
         c0, c1, c2 = a
         size, p = len(self.special_moduli), math.prod(self.special_moduli)
-        products = self.key_products(self.digits(c2), key)
+        products = self.key_products(self.mod_up(c2), key)
         x = stack([c0, c1]) + divide_exactly(take_limbs(products, 0, -size), p)
         d = divide_exactly(self._excess(intt(take_limbs(products, -size)), x.ring), p)
         kept = take_limbs(x, 0, -1)
@@ -173,27 +175,27 @@ class Scheme:
 
     def mod_switch(self, a: Poly) -> Poly:
         """Go down one level."""
-        return self._divide(a, 1, a.ring.form)
+        return self.divide_by_last(a, 1, a.ring.form)
 
-    def _lift(self, m: Poly, level: Ring, /) -> Poly:
+    def lift(self, m: Poly, level: Ring, /) -> Poly:
         """A plaintext's signed coefficients, in the moduli and form of a ciphertext."""
         return in_form(centred_convert_basis(m, level), level.form)
 
     def _message(self, m: Poly, level: Ring) -> Poly:
         """What an encryption of m adds to c0."""
-        return self._lift(m, level)
+        return self.lift(m, level)
 
     def signed_message(self, m: Poly, level: Ring, factor: int, /) -> Poly:
-        """`_message` of an m that is stored as for `_lift`, beside a correction factor."""
+        """`_message` of an m that is stored as for `lift`, beside a correction factor."""
         h = self.t // 2
         centred = offset(remainder(offset(m, self.t), level, factor, h, self.t), -h)
         return in_form(centred, level.form)
 
     def _switch_key(self, c: Poly, key: Poly) -> Poly:
         """(k0, k1) with k0 + k1 s close to c s', for a key from s' to s."""
-        return self.lower(self.key_products(self.digits(c), key), c.ring.form)
+        return self.mod_down(self.key_products(self.mod_up(c), key), c.ring.form)
 
-    def digits(self, c: Poly) -> Poly:
+    def mod_up(self, c: Poly) -> Poly:
         """The digits of c, raised to the level's primes and the special ones."""
         size = len(self.special_moduli)
         return ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
@@ -206,11 +208,11 @@ class Scheme:
             key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
         return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
 
-    def lower(self, x: Poly, form: Form) -> Poly:
+    def mod_down(self, x: Poly, form: Form) -> Poly:
         """Divide by P."""
-        return self._divide(x, len(self.special_moduli), form)
+        return self.divide_by_last(x, len(self.special_moduli), form)
 
-    def _divide(self, x: Poly, count: int, form: Form) -> Poly:
+    def divide_by_last(self, x: Poly, count: int, form: Form) -> Poly:
         """(x - d) / P, where P is the product of the last `count` moduli and d = x modulo P."""
         x = in_form(x, form)
         kept, last = take_limbs(x, 0, -count), take_limbs(x, -count)

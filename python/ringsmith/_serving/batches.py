@@ -1,7 +1,6 @@
 """Reads many requests to one kernel, and what they share only once."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,11 +9,12 @@ from ringsmith._base.errors import DeviceError, Error, InputError
 from ringsmith._formats.detection import Input, Prepared
 from ringsmith._runtime import binding, operand_words
 from ringsmith._runtime.binding import Array, Operand
-from ringsmith._schemes.operation import Operation
+from ringsmith._schemes.operation import SchemeOperation
 from ringsmith._serving.request import Request
 
 Answer = Callable[[Sequence[Array]], list[Array | bytes]]
 FAILURES = (Error, MemoryError)
+_UNNUMBERED = "_unnumbered"  # the attribute in which a numbered error keeps its original
 
 
 class Batch:
@@ -23,7 +23,7 @@ class Batch:
     def __init__(
         self,
         operands: Sequence[Operand],
-        operation: Operation | None,
+        operation: SchemeOperation | None,
         read: Callable[[Sequence[Input]], Request],
         requests: Iterable[Any],
         shared: Sequence[Input],
@@ -99,8 +99,12 @@ def numbered(number: int) -> Iterator[None]:
 def with_number(number: int, error: Error | MemoryError) -> Error:
     if isinstance(error, MemoryError):
         error = DeviceError(binding.NO_HOST_MEMORY)
-    return type(error)(f"request {number}: {error}")
+    numbered = type(error)(f"request {number}: {error}")
+    vars(numbered)[_UNNUMBERED] = error
+    return numbered
 
 
 def without_number(error: Error) -> Error:
-    return type(error)(re.sub(r"^request \d+: ", "", str(error)))
+    """The error that `with_number` was given, or else this error."""
+    original: Error = vars(error).get(_UNNUMBERED, error)
+    return original

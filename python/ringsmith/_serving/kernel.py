@@ -15,7 +15,7 @@ from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._runtime.binding import Array
 from ringsmith._runtime.device_arrays import DeviceArray
 from ringsmith._runtime.executor import Site
-from ringsmith._schemes.operation import Operation
+from ringsmith._schemes.operation import SchemeOperation
 from ringsmith._serving import batches, mapping
 from ringsmith._serving.request import Request, read_request
 
@@ -60,7 +60,7 @@ class Kernel(BareKernel):
         """
         if borrow is None:
             borrow = mapping.can_borrow(requests)
-        options = mapping.Options.of(
+        options = mapping.MapOptions.of(
             gpus, streams, threads, borrow=borrow, needs_gpu=self._bundle.needs_gpu
         )
         batch = batches.Batch(self._bundle.inputs, self._operation, self._request, requests, shared)
@@ -69,7 +69,7 @@ class Kernel(BareKernel):
         return (_one_or_all(outputs) for outputs in reported)
 
     @functools.cached_property
-    def _operation(self) -> Operation | None:
+    def _operation(self) -> SchemeOperation | None:
         return operation_of(self)
 
     def _request(self, inputs: Sequence[Input]) -> Request:
@@ -95,9 +95,9 @@ class Kernel(BareKernel):
         return f"<Kernel {description['name']} for {description['target']}>"
 
 
-def operation_of(kernel: BareKernel) -> Operation | None:
+def operation_of(kernel: BareKernel) -> SchemeOperation | None:
     """None unless the kernel was compiled from a scheme's recipe."""
-    return Operation.from_metadata(bundle_of(kernel).describe().get("metadata"))
+    return SchemeOperation.from_metadata(bundle_of(kernel).describe().get("metadata"))
 
 
 def request_of(kernel: BareKernel, inputs: Sequence[Input]) -> Request:

@@ -29,7 +29,7 @@ _QUIET_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Options:
+class MapOptions:
     gpus: Sequence[int]
     streams: int
     threads: int
@@ -38,12 +38,12 @@ class Options:
     @staticmethod
     def of(
         gpus: object, streams: object, threads: object, *, borrow: bool, needs_gpu: bool
-    ) -> "Options":
+    ) -> "MapOptions":
         if not isinstance(streams, int | np.integer) or not 1 <= streams <= _MOST_STREAMS:
             raise ParameterError(f"streams must be from 1 to {_MOST_STREAMS}, not {streams!r}")
         if threads is None:
             threads = min(len(os.sched_getaffinity(0)), _MOST_COPYING_THREADS) if needs_gpu else 1
-        return Options(
+        return MapOptions(
             binding.check_gpus(gpus), int(streams), binding.check_threads(threads), bool(borrow)
         )
 
@@ -57,7 +57,7 @@ def can_borrow(requests: object, depth: int = 2) -> bool:
     return False
 
 
-def run(executor: Executor, batch: Batch, options: Options) -> Iterator[list[Array | bytes]]:
+def run(executor: Executor, batch: Batch, options: MapOptions) -> Iterator[list[Array | bytes]]:
     """A failure comes at its request's turn, after the results of all that came before it."""
     requests = iter(batch)
     if (first := next(requests, None)) is None:

@@ -9,12 +9,12 @@ import numpy as np
 from ringsmith._base.errors import InputError
 from ringsmith._formats import seal_files, seal_operands
 from ringsmith._formats.detection import Input, Named, Prepared, SealFile, recognise
-from ringsmith._formats.seal_files import Ciphertext, Plaintext
+from ringsmith._formats.seal_files import SealCiphertext, SealPlaintext
 from ringsmith._runtime import operand_words
 from ringsmith._runtime.binding import Array, Operand
 from ringsmith._runtime.device_arrays import DeviceArray
 from ringsmith._schemes import bookkeeping, host_arithmetic
-from ringsmith._schemes.operation import Operation
+from ringsmith._schemes.operation import SchemeOperation
 
 
 class Request:
@@ -49,7 +49,7 @@ class SchemeRequest(Request):
     """A call of an HE operation. An array counts as having the correction factor 1."""
 
     def __init__(
-        self, inputs: Sequence[Named], operands: Sequence[Operand], operation: Operation
+        self, inputs: Sequence[Named], operands: Sequence[Operand], operation: SchemeOperation
     ) -> None:
         self._operation = operation
         self._level = operation.moduli[: operation.limbs]
@@ -58,7 +58,7 @@ class SchemeRequest(Request):
         super().__init__(inputs, operands)
         first = self._files.get(0)
         # The answer takes the first input's version and compression.
-        self._template = first if isinstance(first, Ciphertext) else None
+        self._template = first if isinstance(first, SealCiphertext) else None
         self._factor = self._balance() if operation.scheme == "bgv" else 1
         if operation.scheme == "ckks":
             self._scale(inputs)
@@ -94,7 +94,7 @@ class SchemeRequest(Request):
             return
         scales = []
         for i, role in enumerate(self._operation.inputs):
-            if isinstance(file := self._files.get(i), Ciphertext | Plaintext):
+            if isinstance(file := self._files.get(i), SealCiphertext | SealPlaintext):
                 scales.append(file.scale)
             elif role in {"ciphertext", "plaintext"}:
                 raise InputError(
@@ -110,7 +110,7 @@ class SchemeRequest(Request):
         if not self._files:
             return 1
         factors = [
-            file.correction_factor if isinstance(file := self._files.get(i), Ciphertext) else 1
+            file.correction_factor if isinstance(file := self._files.get(i), SealCiphertext) else 1
             for i in range(self._operation.inputs.count("ciphertext"))
         ]
         if name not in {"add", "subtract"} or factors[0] == factors[1]:
@@ -142,7 +142,7 @@ class SchemeRequest(Request):
 
 
 def read_request(
-    operands: Sequence[Operand], operation: Operation | None, inputs: Sequence[Input]
+    operands: Sequence[Operand], operation: SchemeOperation | None, inputs: Sequence[Input]
 ) -> Request:
     """Check and convert what a caller gave for a kernel's input operands."""
     if len(inputs) != len(operands):

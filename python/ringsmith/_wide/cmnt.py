@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._base import pickling
 from ringsmith._base.numbers import is_prime
 from ringsmith._base.words import Words
 from ringsmith._wide import host
@@ -65,6 +66,12 @@ class CMNT:
         """With a noise r, and a random factor in b for each of the key's products."""
         return (m + 2 * r + 2 * (b * products).sum(-1).sum(-1)) % self.x0
 
+    def __getstate__(self) -> pickling.State:
+        return pickling.stamped(x0=self.x0)
+
+    def __setstate__(self, state: pickling.State) -> None:
+        vars(self).update(pickling.fields(state, "x0"))
+
 
 class CMNTClient:
     """Holds the secret prime p, of which x0 is a multiple. Ciphertexts are arrays of words."""
@@ -73,7 +80,6 @@ class CMNTClient:
         self._p = p = _random_prime(_SECRET_BITS)
         q0 = _rough(bits - _SECRET_BITS)
         self.scheme = CMNT(q0 * p)
-        self._key_type = self.scheme.ciphertext().array(2, _KEY_PAIRS)
 
         def near_multiple() -> int:
             noise = secrets.randbelow((2 << _KEY_NOISE_BITS) - 1) + 1 - (1 << _KEY_NOISE_BITS)
@@ -95,6 +101,19 @@ class CMNTClient:
         kind, words = host.batched(self.scheme.ciphertext(), ciphertext)
         numbers = np.array(kind.unpack(words), dtype=object)
         return np.array(((numbers + p // 2) % p - p // 2) % 2, np.uint64)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """This class has no public name, so a pickle asks for the smallest client to fill in."""
+        state = pickling.stamped(scheme=self.scheme, p=self._p, public_key=self.public_key)
+        return CMNT.client, (2 * _SECRET_BITS,), state
+
+    def __setstate__(self, state: pickling.State) -> None:
+        stored = pickling.fields(state, "scheme", "p", "public_key")
+        self.scheme, self._p, self.public_key = stored.values()
+
+    @property
+    def _key_type(self) -> Integers:
+        return self.scheme.ciphertext().array(2, _KEY_PAIRS)
 
     def _encryption(self, bits: npt.ArrayLike) -> list[host.Operand]:
         """The operands of CMNT.encrypt."""

@@ -11,7 +11,7 @@ from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import is_prime
 from ringsmith._poly.ring import MIN_DEGREE
 from ringsmith._wide.integers import number
-from ringsmith._wide.values import Int
+from ringsmith._wide.values import Int, coefficient_run, constant_beside, filtered
 
 Coefficients = npt.NDArray[np.int64]
 
@@ -57,15 +57,15 @@ class Cyclotomic:
         period = m if m % 2 else m // 2
         while (length := a.type.axes[-1]) > period:
             size = max(period, length - period)
-            low = a._coefficients(0, period)._coefficients(0, size)
-            high = a._coefficients(period, size)
+            low = coefficient_run(coefficient_run(a, 0, period), 0, size)
+            high = coefficient_run(a, period, size)
             a = low + high if m % 2 else low - high
         if length <= n:
-            return a._coefficients(0, n)
+            return coefficient_run(a, 0, n)
         count = length - n
         reciprocal = self._reversed_power(-1, count)[::-1]
-        quotient = _times(a._coefficients(n, count), reciprocal, count - 1, count)
-        return a._coefficients(0, n) - _times(quotient, self.polynomial[:n], 0, n)
+        quotient = _times(coefficient_run(a, n, count), reciprocal, count - 1, count)
+        return coefficient_run(a, 0, n) - _times(quotient, self.polynomial[:n], 0, n)
 
     def _reversed_power(self, exponent: int, count: int) -> Coefficients:
         """Terms of the series (X^n Phi_m(1/X))^exponent, the product of all (1 - X^d)^mu(m/d)."""
@@ -95,5 +95,5 @@ def _times(a: Int, constant: Coefficients, first: int, count: int) -> Int:
     """`count` coefficients of a product, from `first` on."""
     (powers,) = np.nonzero(constant)
     if len(powers) <= _SPARSE_TERMS and np.abs(constant).max() <= _LARGEST_WEIGHT:
-        return a._filter({first - int(k): int(constant[k]) for k in powers}, count)
-    return a.convolve(a._constant(constant.tolist()))._coefficients(first, count)
+        return filtered(a, {first - int(k): int(constant[k]) for k in powers}, count)
+    return coefficient_run(a.convolve(constant_beside(a, constant.tolist())), first, count)

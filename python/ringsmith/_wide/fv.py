@@ -9,11 +9,12 @@ from typing import SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._base import pickling
 from ringsmith._base.errors import CompileError, InputError, ParameterError
 from ringsmith._base.words import Words
 from ringsmith._wide import cyclotomic, host, slots
-from ringsmith._wide.integers import Integers
-from ringsmith._wide.values import Int
+from ringsmith._wide.integers import Integers, with_axes
+from ringsmith._wide.values import Int, constant_beside
 
 # Relinearization cuts a coefficient into digits of this many bits.
 _DIGIT_BITS = 32
@@ -57,7 +58,7 @@ class CyclotomicFV:
 
     def encrypt(self, key: Int, m: Int, u: Int, e: Int) -> Int:
         """key u + e + (m floor(q/2), 0), for polynomials m and u of bits and a pair of errors."""
-        scale = m._constant([self.modulus // 2, 0])[:, None]
+        scale = constant_beside(m, [self.modulus // 2, 0])[:, None]
         masked = self._ring.multiply(key, u[..., None, :]) + e
         return (masked + m[..., None, :] * scale) % self.modulus
 
@@ -80,9 +81,15 @@ class CyclotomicFV:
         digits = Int.stack([part % (1 << _DIGIT_BITS) for part in shifted], axis=-3)
         return (d[..., :2, :] + ring.reduce(ring.convolve(digits, key).sum(-3))) % q
 
+    def __getstate__(self) -> pickling.State:
+        return pickling.stamped(index=self.index, modulus=self.modulus)
+
+    def __setstate__(self, state: pickling.State) -> None:
+        CyclotomicFV.__init__(self, **pickling.fields(state, "index", "modulus"))
+
     def _check(self, *ciphertexts: Int) -> None:
         for x in ciphertexts:
-            if not isinstance(x, Int) or x.type._over(x.type.axes[-2:]) != self.ciphertext():
+            if not isinstance(x, Int) or with_axes(x.type, x.type.axes[-2:]) != self.ciphertext():
                 raise CompileError(f"{x!r} is not a ciphertext of this scheme")
 
 
@@ -90,8 +97,8 @@ class FVClient:
     """Holds a secret key. Keys and ciphertexts are arrays of words."""
 
     def __init__(self, scheme: CyclotomicFV) -> None:
-        self._scheme, self._ring = scheme, scheme._ring
-        self._slots = slots.Slots(scheme._ring)
+        self._scheme, self._ring = scheme, cyclotomic.Cyclotomic(scheme.index)
+        self._slots = slots.BitPacking(self._ring)
         self._secret = host.uniform(1, scheme.degree)
 
     @functools.cached_property
@@ -99,10 +106,10 @@ class FVClient:
         return self._sample((), lambda s: s * 0)
 
     def relinearization_key(self) -> Words:
-        count = self._scheme._digits
+        count = self._scheme.key.axes[0]
         powers = [1 << _DIGIT_BITS * i for i in range(count)]
         return self._sample(
-            (count,), lambda s: s._constant(powers)[:, None] * self._ring.multiply(s, s)
+            (count,), lambda s: constant_beside(s, powers)[:, None] * self._ring.multiply(s, s)
         )
 
     def encrypt(self, bits: npt.ArrayLike) -> Words:
@@ -117,6 +124,18 @@ class FVClient:
 
         m = host.run(decrypt, host.batched(self._scheme.ciphertext(), ciphertext), self._secret)
         return self._slots.unpack(m[..., 0])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """This class has no public name, so a pickle asks the scheme for a client to fill in."""
+        keys = {"secret": self._secret, "public_key": vars(self).get("public_key")}
+        return self._scheme.client, (), pickling.stamped(scheme=self._scheme, **keys)
+
+    def __setstate__(self, state: pickling.State) -> None:
+        stored = pickling.fields(state, "scheme", "secret")
+        FVClient.__init__(self, stored["scheme"])
+        self._secret = stored["secret"]
+        if state.get("public_key") is not None:
+            self.public_key = state["public_key"]
 
     def _encryption(self, bits: npt.ArrayLike) -> list[host.Operand]:
         """The operands of CyclotomicFV.encrypt."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 import operator
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._base import pickling
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
 from ringsmith._poly.ring import integers
@@ -20,6 +20,8 @@ from ringsmith._wide.widths import Width
 MAX_BITS = 1 << 24
 MAX_AXES = 7
 MAX_WORDS = 1 << 30
+
+_PICKLED = ("bits", "signed", "below", "axes")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -64,7 +66,7 @@ class Integers:
             raise ParameterError(f"an axis must have an extent of at least 1, not {min(axes)}")
         if len(axes) > MAX_AXES:
             raise ParameterError(f"an array has at most {MAX_AXES} axes, not {len(axes)}")
-        array = self._over(axes)
+        array = with_axes(self, axes)
         if math.prod(array.shape) > MAX_WORDS:
             raise ParameterError(f"an array of integers holds at most {MAX_WORDS} words")
         return array
@@ -103,35 +105,43 @@ class Integers:
         if output.integers is None:
             raise ParameterError("the kernel's results are residues, not integers")
         ends = output.integers[0], output.integers[-1]
-        return Integers._of(Width.holding(ends), output.shape[:-1])
-
-    @staticmethod
-    def _of(width: Width, axes: tuple[int, ...]) -> Integers:
-        return Integers(width.bits, signed=width.signed).array(*axes)
-
-    @property
-    def _width(self) -> Width:
-        return Width(self.bits - self.signed, self.signed)
-
-    @property
-    def _range(self) -> range:
-        top = 1 << self._width.magnitude
-        return range(-top if self.signed else 0, self.below or top)
+        return of_width(Width.holding(ends), output.shape[:-1])
 
     def _require_range(self, numbers: list[int], advice: str = "") -> None:
-        if min(numbers) not in self._range or max(numbers) not in self._range:
-            raise InputError(f"an integer is outside the range of {self._over(())!r}{advice}")
+        if min(numbers) not in range_of(self) or max(numbers) not in range_of(self):
+            raise InputError(f"an integer is outside the range of {with_axes(self, ())!r}{advice}")
 
-    def _over(self, axes: tuple[int, ...]) -> Integers:
-        array = copy.copy(self)
-        vars(array).update(axes=axes)
-        return array
+    def __getstate__(self) -> pickling.State:
+        return pickling.stamped(**{name: getattr(self, name) for name in _PICKLED})
+
+    def __setstate__(self, state: pickling.State) -> None:
+        vars(self).update(pickling.fields(state, *_PICKLED))
 
     def __repr__(self) -> str:
         text = f"Integers({self.bits}{', signed=True' if self.signed else ''})"
         if self.below:
             text = f"Integers(below={self.below if self.bits <= 1024 else f'<{self.bits} bits>'})"
         return text + (f".array({', '.join(map(str, self.axes))})" if self.axes else "")
+
+
+def of_width(width: Width, axes: tuple[int, ...]) -> Integers:
+    return Integers(width.bits, signed=width.signed).array(*axes)
+
+
+def width_of(kind: Integers) -> Width:
+    return Width(kind.bits - kind.signed, kind.signed)
+
+
+def range_of(kind: Integers) -> range:
+    top = 1 << width_of(kind).magnitude
+    return range(-top if kind.signed else 0, kind.below or top)
+
+
+def with_axes(kind: Integers, axes: tuple[int, ...]) -> Integers:
+    """The same integers along other axes, whose size is not checked."""
+    array = object.__new__(type(kind))
+    vars(array).update(vars(kind), axes=axes)
+    return array
 
 
 def number(value: object, name: str, *, least: int, most: int | None = None) -> int:

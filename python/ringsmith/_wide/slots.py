@@ -11,7 +11,7 @@ from ringsmith._base.words import Words
 from ringsmith._wide.cyclotomic import Cyclotomic
 
 
-class Slots:
+class BitPacking:
     """For an odd index, where the factors are distinct."""
 
     def __init__(self, ring: Cyclotomic) -> None:

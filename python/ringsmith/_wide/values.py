@@ -1,5 +1,7 @@
 """The integers that a traced function computes with."""
 
+# ruff: noqa: SLF001 - This module's functions share the members of its classes.
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,15 +12,15 @@ import numpy as np
 
 from ringsmith._base.errors import CompileError
 from ringsmith._poly.ring import MIN_DEGREE
-from ringsmith._poly.values import integer
+from ringsmith._poly.values import Traced, integer
 from ringsmith._wide import text, views
-from ringsmith._wide.integers import MAX_BITS, Integers
+from ringsmith._wide.integers import MAX_BITS, Integers, of_width, range_of, width_of, with_axes
 from ringsmith._wide.widths import Width
 
 Key = SupportsIndex | slice | EllipsisType | None
 
 
-class Int:
+class Int(Traced):
     """An integer, or an array of them, inside a function that is being compiled.
 
     The operators are those of Python's integers, and as exact. Arrays index and broadcast as
@@ -26,8 +28,10 @@ class Int:
     """
 
     __array_ufunc__ = None
+    _function: text.WideFunction
+    _value: text.WideValue
 
-    def __init__(self, function: text.Function, value: text.Value) -> None:
+    def __init__(self, function: text.WideFunction, value: text.WideValue) -> None:
         self._function = function
         self._value = value
 
@@ -82,15 +86,15 @@ class Int:
             return self, self * 0
         k, remainders = (q - 1).bit_length(), Integers(below=q)
         if q == 1 << k:
-            return self >> k, self._wrap(remainders)
+            return self >> k, wrap(self, remainders)
         # Adding lift q makes x positive. The estimate is then its quotient, or one more.
-        lift = -(self.type._range.start // q)
-        n = (self.type._range.stop + lift * q).bit_length()
-        x = (self + lift * q)._wrap(Integers(n)) if lift else self
+        lift = -(range_of(self.type).start // q)
+        n = (range_of(self.type).stop + lift * q).bit_length()
+        x = wrap(self + lift * q, Integers(n)) if lift else self
         estimate = ((x >> k - 2) * ((4 << n) // q) >> max(n + 4 - k, 0)) + 1
-        excess = (x - estimate * q)._wrap(Integers(k + 1, signed=True))
+        excess = wrap(x - estimate * q, Integers(k + 1, signed=True))
         sign = excess >> k
-        return estimate + sign - lift, (excess - sign * q)._wrap(remainders)
+        return estimate + sign - lift, wrap(excess - sign * q, remainders)
 
     def __floordiv__(self, divisor: SupportsIndex) -> Int:
         return divmod(self, divisor)[0]
@@ -127,7 +131,7 @@ class Int:
             raise CompileError(f"cannot stack different shapes: {[part.type for part in arrays]}")
         position = views.position(axis, len(axes) + 1)
         axes.insert(position, len(arrays))
-        width = Width.holding(x for part in arrays for x in _ends(part.type._range))
+        width = Width.holding(x for part in arrays for x in _ends(range_of(part.type)))
         first, *rest = (part[(slice(None),) * position + (None,)] for part in arrays)
         return first._record("concat", width, *rest, details=f" axis {position}", axes=tuple(axes))
 
@@ -161,37 +165,16 @@ class Int:
 
     @property
     def _width(self) -> Width:
-        return self.type._width
+        return width_of(self.type)
 
     def _axes(self, purpose: str) -> tuple[int, ...]:
         if not self.type.axes:
             raise CompileError(f"one integer has no axis, so it cannot {purpose}")
         return self.type.axes
 
-    def _wrap(self, kind: Integers) -> Int:
-        """The integers of a type that equal these modulo 2^bits."""
-        result = kind._over(self.type.axes)
-        return self if result == self.type else self._emit("wrap", [self], "", result)
-
-    def _coefficients(self, first: int, count: int) -> Int:
-        """A run of coefficients, which may reach beyond the polynomial on either side."""
-        return self._view(views.window(self.type.axes, first, count))
-
-    def _filter(self, weights: dict[int, int], count: int) -> Int:
-        """Coefficient j is the sum of weights[t] x[j + t]."""
-        taps = sorted(weights)
-        details = f" taps {taps} weights {[weights[tap] for tap in taps]}"
-        width = self._width.filtered(weights.values())
-        return self._record("filter", width, details=details, axes=(*self.type.axes[:-1], count))
-
-    def _constant(self, values: int | Sequence[int]) -> Int:
-        array = np.array(values, dtype=object)
-        kind = Integers._of(Width.holding(array.flat), array.shape)
-        return self._emit("constant", [], str(kind.pack(array).ravel().tolist()), kind)
-
     def _beside(self, other: Int | SupportsIndex) -> tuple[Int, Int]:
         if not isinstance(other, Int):
-            other = self._constant(integer(other, "an operand must be an Int or an integer"))
+            other = constant_beside(self, integer(other, "an operand must be an Int or an integer"))
         axes = views.common(self.type.axes, other.type.axes)
         return self._over(axes), other._over(axes)
 
@@ -201,7 +184,7 @@ class Int:
     def _view(self, view: views.View) -> Int:
         if view == views.broadcast(self.type.axes, self.type.axes):
             return self
-        result = self.type._over(()).array(*view.axes)
+        result = with_axes(self.type, ()).array(*view.axes)
         return self._emit("view", [self], f" by {view.matrix} plus {view.offsets}", result)
 
     def _record(
@@ -212,7 +195,7 @@ class Int:
         details: str = "",
         axes: tuple[int, ...] | None = None,
     ) -> Int:
-        result = Integers._of(width, self.type.axes if axes is None else axes)
+        result = of_width(width, self.type.axes if axes is None else axes)
         return self._emit(name, [self, *others], details, result)
 
     def _emit(self, name: str, operands: Sequence[Int], details: str, result: Integers) -> Int:
@@ -236,6 +219,32 @@ class Int:
 
     def __repr__(self) -> str:
         return f"<Int of {self.type!r}>"
+
+
+def wrap(x: Int, kind: Integers) -> Int:
+    """The integers of a type that equal x modulo 2^bits."""
+    result = with_axes(kind, x.type.axes)
+    return x if result == x.type else x._emit("wrap", [x], "", result)
+
+
+def coefficient_run(x: Int, first: int, count: int) -> Int:
+    """A run of coefficients, which may reach beyond the polynomial on either side."""
+    return x._view(views.window(x.type.axes, first, count))
+
+
+def filtered(x: Int, weights: dict[int, int], count: int) -> Int:
+    """Coefficient j is the sum of weights[t] x[j + t]."""
+    taps = sorted(weights)
+    details = f" taps {taps} weights {[weights[tap] for tap in taps]}"
+    width = x._width.filtered(weights.values())
+    return x._record("filter", width, details=details, axes=(*x.type.axes[:-1], count))
+
+
+def constant_beside(x: Int, values: int | Sequence[int]) -> Int:
+    """A constant in the function that x belongs to."""
+    array = np.array(values, dtype=object)
+    kind = of_width(Width.holding(array.flat), array.shape)
+    return x._emit("constant", [], str(kind.pack(array).ravel().tolist()), kind)
 
 
 def _ends(values: range) -> tuple[int, int]:

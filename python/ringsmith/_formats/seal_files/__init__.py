@@ -5,15 +5,17 @@ that is for other parameters or lacks a key. A writer raises `InputError`.
 """
 
 from ringsmith._formats.seal_files.objects import (
-    Ciphertext,
     Compression,
-    GaloisKeys,
-    Parameters,
-    Plaintext,
-    RelinKey,
-    Scheme,
+    SealCiphertext,
+    SealGaloisKeys,
+    SealParameters,
+    SealPlaintext,
+    SealRelinKey,
+    SealScheme,
 )
 from ringsmith._formats.seal_files.reading import (
+    MissingKeyError,
+    holds_galois_keys,
     is_seal,
     read_ciphertext,
     read_galois_keys,
@@ -31,13 +33,15 @@ from ringsmith._formats.seal_files.writing import (
 )
 
 __all__ = [
-    "Ciphertext",
     "Compression",
-    "GaloisKeys",
-    "Parameters",
-    "Plaintext",
-    "RelinKey",
-    "Scheme",
+    "MissingKeyError",
+    "SealCiphertext",
+    "SealGaloisKeys",
+    "SealParameters",
+    "SealPlaintext",
+    "SealRelinKey",
+    "SealScheme",
+    "holds_galois_keys",
     "is_seal",
     "parms_id",
     "read_ciphertext",

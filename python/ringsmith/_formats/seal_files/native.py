@@ -10,7 +10,9 @@ import numpy as np
 from ringsmith._base import errors, tools
 from ringsmith._formats.seal_files import objects
 
-SCHEMES: tuple[objects.Scheme, ...] = get_args(objects.Scheme)  # rs_seal_scheme counts from 1
+SCHEMES: tuple[objects.SealScheme, ...] = get_args(
+    objects.SealScheme
+)  # rs_seal_scheme counts from 1
 COMPRESSIONS: tuple[objects.Compression, ...] = get_args(objects.Compression)
 MAX_MODULI = 256
 
@@ -18,13 +20,13 @@ MAX_MODULI = 256
 _ERRORS = {1: errors.InputError, 4: errors.InputError, 9: errors.FileError}
 
 
-class Format(ctypes.Structure):
+class CFormat(ctypes.Structure):
     _fields_ = (("major_version", c_uint8), ("minor_version", c_uint8), ("compression", c_int))
 
 
-class Parameters(ctypes.Structure):
+class CParameters(ctypes.Structure):
     _fields_ = (
-        ("format", Format),
+        ("format", CFormat),
         ("scheme", c_int),
         ("n", c_size_t),
         ("plain_modulus", c_uint64),
@@ -33,9 +35,9 @@ class Parameters(ctypes.Structure):
     )
 
 
-class Ciphertext(ctypes.Structure):
+class CCiphertext(ctypes.Structure):
     _fields_ = (
-        ("format", Format),
+        ("format", CFormat),
         ("parts", c_size_t),
         ("limbs", c_size_t),
         ("is_ntt", c_bool),
@@ -45,9 +47,9 @@ class Ciphertext(ctypes.Structure):
     )
 
 
-class Plaintext(ctypes.Structure):
+class CPlaintext(ctypes.Structure):
     _fields_ = (
-        ("format", Format),
+        ("format", CFormat),
         ("limbs", c_size_t),
         ("count", c_size_t),
         ("scale", c_double),
@@ -55,19 +57,19 @@ class Plaintext(ctypes.Structure):
     )
 
 
-class RelinKey(ctypes.Structure):
-    _fields_ = (("format", Format), ("residues", c_void_p))
+class CRelinKey(ctypes.Structure):
+    _fields_ = (("format", CFormat), ("residues", c_void_p))
 
 
-class GaloisKey(ctypes.Structure):
+class CGaloisKey(ctypes.Structure):
     _fields_ = (("element", c_uint64), ("residues", c_void_p))
 
 
-class GaloisKeys(ctypes.Structure):
-    _fields_ = (("format", Format), ("count", c_size_t), ("keys", POINTER(GaloisKey)))
+class CGaloisKeys(ctypes.Structure):
+    _fields_ = (("format", CFormat), ("count", c_size_t), ("keys", POINTER(CGaloisKey)))
 
 
-_PARAMETERS = POINTER(Parameters)
+_PARAMETERS = POINTER(CParameters)
 _WORDS = POINTER(c_uint64)
 _IN = (c_char_p, c_size_t)
 _OUT = (POINTER(c_void_p), POINTER(c_size_t))
@@ -78,15 +80,15 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "free": (None, c_void_p),
     "parms_id": (c_int, _PARAMETERS, c_size_t, _WORDS),
     "read_parameters": (c_int, *_IN, _PARAMETERS),
-    "read_ciphertext": (c_int, _PARAMETERS, *_IN, POINTER(Ciphertext)),
-    "read_plaintext": (c_int, _PARAMETERS, *_IN, POINTER(Plaintext)),
-    "read_relin_key": (c_int, _PARAMETERS, *_IN, POINTER(RelinKey)),
-    "read_galois_keys": (c_int, _PARAMETERS, *_IN, _WORDS, c_size_t, POINTER(GaloisKeys)),
+    "read_ciphertext": (c_int, _PARAMETERS, *_IN, POINTER(CCiphertext)),
+    "read_plaintext": (c_int, _PARAMETERS, *_IN, POINTER(CPlaintext)),
+    "read_relin_key": (c_int, _PARAMETERS, *_IN, POINTER(CRelinKey)),
+    "read_galois_keys": (c_int, _PARAMETERS, *_IN, _WORDS, c_size_t, POINTER(CGaloisKeys)),
     "write_parameters": (c_int, _PARAMETERS, *_OUT),
-    "write_ciphertext": (c_int, _PARAMETERS, POINTER(Ciphertext), *_OUT),
-    "write_plaintext": (c_int, _PARAMETERS, POINTER(Plaintext), *_OUT),
-    "write_relin_key": (c_int, _PARAMETERS, POINTER(RelinKey), *_OUT),
-    "write_galois_keys": (c_int, _PARAMETERS, POINTER(GaloisKeys), *_OUT),
+    "write_ciphertext": (c_int, _PARAMETERS, POINTER(CCiphertext), *_OUT),
+    "write_plaintext": (c_int, _PARAMETERS, POINTER(CPlaintext), *_OUT),
+    "write_relin_key": (c_int, _PARAMETERS, POINTER(CRelinKey), *_OUT),
+    "write_galois_keys": (c_int, _PARAMETERS, POINTER(CGaloisKeys), *_OUT),
 }
 
 
@@ -115,21 +117,21 @@ def unsigned(value: object, what: str, bits: int = 64) -> int:
     return int(value)
 
 
-def format_of(stored: objects.Stored) -> Format:
+def format_of(stored: objects.SealObject) -> CFormat:
     if stored.compression not in COMPRESSIONS:
         raise errors.InputError(
             f"the compression is one of {', '.join(COMPRESSIONS)}, not {stored.compression!r}"
         )
     major, minor = (unsigned(part, "a part of the version", 8) for part in stored.version)
-    return Format(major, minor, COMPRESSIONS.index(stored.compression))
+    return CFormat(major, minor, COMPRESSIONS.index(stored.compression))
 
 
-def parameters_of(parameters: objects.Parameters) -> Parameters:
+def parameters_of(parameters: objects.SealParameters) -> CParameters:
     if parameters.scheme not in SCHEMES:
         raise errors.InputError(
             f"the scheme is one of {', '.join(SCHEMES)}, not {parameters.scheme!r}"
         )
-    return Parameters(
+    return CParameters(
         format_of(parameters),
         SCHEMES.index(parameters.scheme) + 1,
         unsigned(parameters.n, "N"),

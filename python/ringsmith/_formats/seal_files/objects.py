@@ -6,12 +6,12 @@ from typing import Literal
 
 from ringsmith._base.words import Words
 
-Scheme = Literal["bfv", "ckks", "bgv"]
+SealScheme = Literal["bfv", "ckks", "bgv"]
 Compression = Literal["none", "zlib", "zstd"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Stored:
+class SealObject:
     """How an object was stored, or is to be. An answer should echo its request."""
 
     version: tuple[int, int] = field(default=(4, 4), compare=False)
@@ -19,13 +19,13 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Parameters(Stored):
+class SealParameters(SealObject):
     """The last of two or more moduli is the special prime.
 
     Ciphertexts and plaintexts do not depend on that one, so it may be 0 if it is unknown.
     """
 
-    scheme: Scheme
+    scheme: SealScheme
     n: int
     moduli: tuple[int, ...]
     plain_modulus: int = 0
@@ -36,7 +36,7 @@ class Parameters(Stored):
 
 
 @dataclass(frozen=True, eq=False)
-class Ciphertext(Stored):
+class SealCiphertext(SealObject):
     residues: Words  # [parts, L, N], where L tells the level
     is_ntt: bool
     scale: float = 1.0
@@ -44,7 +44,7 @@ class Ciphertext(Stored):
 
 
 @dataclass(frozen=True, eq=False)
-class Plaintext(Stored):
+class SealPlaintext(SealObject):
     residues: Words  # [L, N] in NTT form, or up to N coefficients modulo the plain modulus
     scale: float = 1.0
 
@@ -54,12 +54,12 @@ class Plaintext(Stored):
 
 
 @dataclass(frozen=True, eq=False)
-class RelinKey(Stored):
+class SealRelinKey(SealObject):
     residues: Words  # [L, 2, L + 1, N]
 
 
 @dataclass(frozen=True, eq=False)
-class GaloisKeys(Stored, Mapping[int, Words]):
+class SealGaloisKeys(SealObject, Mapping[int, Words]):
     """Maps each Galois element to its key, [L, 2, L + 1, N]."""
 
     residues: Mapping[int, Words]

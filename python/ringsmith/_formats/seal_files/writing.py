@@ -8,15 +8,15 @@ from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
 from ringsmith._formats.seal_files import native
 from ringsmith._formats.seal_files.objects import (
-    Ciphertext,
-    GaloisKeys,
-    Parameters,
-    Plaintext,
-    RelinKey,
+    SealCiphertext,
+    SealGaloisKeys,
+    SealParameters,
+    SealPlaintext,
+    SealRelinKey,
 )
 
 
-def parms_id(parameters: Parameters, limbs: int) -> tuple[int, ...]:
+def parms_id(parameters: SealParameters, limbs: int) -> tuple[int, ...]:
     """SEAL's name for the level of the first `limbs` moduli."""
     words = (c_uint64 * 4)()
     limbs = native.unsigned(limbs, "the number of limbs")
@@ -24,13 +24,13 @@ def parms_id(parameters: Parameters, limbs: int) -> tuple[int, ...]:
     return tuple(words)
 
 
-def write_parameters(parameters: Parameters) -> bytes:
+def write_parameters(parameters: SealParameters) -> bytes:
     return _write("parameters", parameters)
 
 
-def write_ciphertext(ciphertext: Ciphertext, parameters: Parameters) -> bytes:
+def write_ciphertext(ciphertext: SealCiphertext, parameters: SealParameters) -> bytes:
     residues = _dense(ciphertext.residues, "a ciphertext", "parts", "limbs", parameters.n)
-    fields = native.Ciphertext(
+    fields = native.CCiphertext(
         native.format_of(ciphertext),
         *residues.shape[:2],
         ciphertext.is_ntt,
@@ -41,30 +41,30 @@ def write_ciphertext(ciphertext: Ciphertext, parameters: Parameters) -> bytes:
     return _write("ciphertext", parameters, fields)
 
 
-def write_plaintext(plaintext: Plaintext, parameters: Parameters) -> bytes:
+def write_plaintext(plaintext: SealPlaintext, parameters: SealParameters) -> bytes:
     shape = ("limbs", parameters.n) if plaintext.is_ntt else ("coefficients",)
     residues = _dense(plaintext.residues, "a plaintext", *shape)
     limbs = len(residues) if plaintext.is_ntt else 0
-    fields = native.Plaintext(
+    fields = native.CPlaintext(
         native.format_of(plaintext), limbs, residues.size, plaintext.scale, residues.ctypes.data
     )
     return _write("plaintext", parameters, fields)
 
 
-def write_relin_key(key: RelinKey, parameters: Parameters) -> bytes:
+def write_relin_key(key: SealRelinKey, parameters: SealParameters) -> bytes:
     residues = _dense(key.residues, "a key", *parameters.key_shape)
-    fields = native.RelinKey(native.format_of(key), residues.ctypes.data)
+    fields = native.CRelinKey(native.format_of(key), residues.ctypes.data)
     return _write("relin_key", parameters, fields)
 
 
-def write_galois_keys(keys: GaloisKeys, parameters: Parameters) -> bytes:
+def write_galois_keys(keys: SealGaloisKeys, parameters: SealParameters) -> bytes:
     arrays = {
         native.unsigned(element, "a Galois element"): _dense(key, "a key", *parameters.key_shape)
         for element, key in keys.items()
     }
-    entries = [native.GaloisKey(g, arrays[g].ctypes.data) for g in sorted(arrays)]
-    table = (native.GaloisKey * len(entries))(*entries)
-    fields = native.GaloisKeys(native.format_of(keys), len(table), table)
+    entries = [native.CGaloisKey(g, arrays[g].ctypes.data) for g in sorted(arrays)]
+    table = (native.CGaloisKey * len(entries))(*entries)
+    fields = native.CGaloisKeys(native.format_of(keys), len(table), table)
     return _write("galois_keys", parameters, fields)
 
 
@@ -82,7 +82,7 @@ def _dense(array: Words, what: str, *shape: int | str) -> Words:
     return np.require(array, np.uint64, ["C_CONTIGUOUS", "ALIGNED"])
 
 
-def _write(kind: str, parameters: Parameters, *fields: object) -> bytes:
+def _write(kind: str, parameters: SealParameters, *fields: object) -> bytes:
     function = getattr(native.library(), f"rs_seal_write_{kind}")
     data, size = c_void_p(), c_size_t()
     native.check(function(native.parameters_of(parameters), *fields, data, size))

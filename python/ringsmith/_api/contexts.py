@@ -1,0 +1,174 @@
+"""The contexts that a user makes: CKKS, BFV and BGV, from parameters or from a SEAL file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+
+import numpy.typing as npt
+
+from ringsmith._api import proposal
+from ringsmith._api.parameters import Parameters
+from ringsmith._base.errors import ParameterError
+from ringsmith._base.files import PathName
+from ringsmith._client.client import Client, new_client
+from ringsmith._client.objects import Plaintext, encode_plaintext
+from ringsmith._he import scales
+from ringsmith._he.types import Context, Type, capacity_bits, scheme_of
+
+_MAX_SCALE_BITS = 120
+
+
+class ClientContext(Context):
+    """A context as a user has it, which also makes clients and plaintexts."""
+
+    def _initialise(self, manual: bool, **keywords: object) -> None:
+        chain = Parameters.from_keywords(keywords).chain(type(self).__name__)
+        vars(self).update(
+            n=chain.data.n,
+            moduli=chain.data.moduli,
+            special_moduli=chain.special_moduli,
+            plain_modulus=chain.plain_modulus or 0,
+            scale=1.0,
+            manual=bool(manual),
+        )
+        scheme_of(self)  # Checks the plain modulus.
+
+    def client(self, *, insecure: bool = False) -> Client:
+        """Make a new secret key. Parameters below 128-bit security need `insecure=True`."""
+        return new_client(self, insecure=insecure)
+
+    def encode(self, values: npt.ArrayLike, kind: Type | None = None) -> Plaintext:
+        """Prepare a plaintext argument once, to use it in many calls. It needs no key."""
+        kind = self.plaintext() if kind is None else kind
+        if not isinstance(kind, Type) or (kind.context, kind.parts) != (self, 1):
+            raise ParameterError(f"encode takes a plaintext type of this context, not {kind!r}")
+        return encode_plaintext(kind, values)
+
+
+class CKKS(ClientContext):
+    """Approximate arithmetic on N/2 complex numbers. A product uses one prime, last first.
+
+    The scale defaults to 2 to the width of the last data prime. Unless it is to be exact, as for a
+    SEAL client, it is lowered a little if it would run away in a long chain.
+    """
+
+    scheme = "ckks"
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        bits: Sequence[int] | None = None,
+        special_bits: Sequence[int] | None = None,
+        moduli: Sequence[int] | None = None,
+        special_moduli: Sequence[int] | None = None,
+        scale: float | None = None,
+        exact_scale: bool = False,
+        manual: bool = False,
+    ) -> None:
+        self._initialise(
+            manual,
+            n=n,
+            bits=bits,
+            special_bits=special_bits,
+            moduli=moduli,
+            special_moduli=special_moduli,
+        )
+        if scale is None:
+            width = self.moduli[-1].bit_length()
+            scale = 2.0 ** (width if len(self.moduli) > 1 else width // 2)
+        top = scales.checked(scale, min(_MAX_SCALE_BITS, capacity_bits(self, len(self.moduli))))
+        vars(self)["scale"] = top if manual or exact_scale else scales.steady(top, self.moduli)
+
+    @classmethod
+    def propose(
+        cls,
+        function: Callable[..., object],
+        *,
+        scale: float = 2.0**40,
+        slots: int = 1,
+        plaintexts: Collection[int] = (),
+    ) -> CKKS:
+        """The smallest parameters of 128-bit security under which `function` compiles.
+
+        Its arguments are ciphertexts, but for those at the positions `plaintexts`.
+        """
+        return proposal.approximate(cls, function, scale, slots, plaintexts)
+
+
+class ExactContext(ClientContext):
+    """Arithmetic on N integers modulo the plain modulus, in two rows."""
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        bits: Sequence[int] | None = None,
+        special_bits: Sequence[int] | None = None,
+        moduli: Sequence[int] | None = None,
+        special_moduli: Sequence[int] | None = None,
+        plain_modulus: int | None = None,
+        manual: bool = False,
+    ) -> None:
+        if plain_modulus is None:
+            raise ParameterError(f"{type(self).__name__} needs plain_modulus, such as 65537")
+        self._initialise(
+            manual,
+            n=n,
+            bits=bits,
+            special_bits=special_bits,
+            moduli=moduli,
+            special_moduli=special_moduli,
+            plain_modulus=plain_modulus,
+        )
+
+    @classmethod
+    def propose(
+        cls,
+        function: Callable[..., object],
+        *,
+        plain_modulus: int = 65537,
+        slots: int = 1,
+        plaintexts: Collection[int] = (),
+    ) -> ExactContext:
+        """The smallest parameters of 128-bit security that leave room for `function`'s noise.
+
+        Its arguments are ciphertexts, but for those at the positions `plaintexts`.
+        """
+        return proposal.exact(cls, function, plain_modulus, slots, plaintexts)
+
+
+class BFV(ExactContext):
+    """Exact arithmetic on N integers, which keeps the modulus and spends its noise budget."""
+
+    scheme = "bfv"
+
+
+class BGV(ExactContext):
+    """Exact arithmetic on N integers, which drops primes to keep the noise small."""
+
+    scheme = "bgv"
+
+
+def from_seal(
+    parameters: PathName | bytes, *, scale: float | None = None, manual: bool = False
+) -> ClientContext:
+    """The context of SEAL's EncryptionParameters, given as a path or as bytes.
+
+    They do not hold a CKKS scale, so give the one that the client encodes at.
+    """
+    chain = Parameters.from_keywords({"seal_parameters": parameters}).chain("from_seal")
+    if scale is not None and chain.scheme != "ckks":
+        raise ParameterError(f"only CKKS has a scale, but the parameters are for {chain.scheme}")
+    approximate = {"scale": scale, "exact_scale": True}
+    own = approximate if chain.scheme == "ckks" else {"plain_modulus": chain.plain_modulus}
+    kind: Callable[..., ClientContext] = next(
+        c for c in (CKKS, BFV, BGV) if c.scheme == chain.scheme
+    )
+    return kind(
+        chain.data.n,
+        moduli=chain.data.moduli,
+        special_moduli=chain.special_moduli,
+        manual=manual,
+        **own,
+    )
