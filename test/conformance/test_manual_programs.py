@@ -181,6 +181,28 @@ def test_a_key_that_a_seal_client_lacks_is_named() -> None:
         program(client.encrypt([1]).to_string(), keys=[key.to_string() for key in keys])
 
 
+def test_a_file_of_seal_keys_is_refused_for_its_own_fault() -> None:
+    client = Client(Setting("bfv", 64, tuple(rs.primes(64, [40])), tuple(rs.primes(64, [41])), 257))
+    ours, theirs = (
+        rs.BFV(64, bits=[bits], special_bits=[41], plain_modulus=257) for bits in (40, 39)
+    )
+    program, stranger = (
+        rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
+        for context in (ours, theirs)
+    )
+    galois = client.galois_keys(1).to_string()
+    assert list(program.load_keys(galois).residues) == [3]
+    with pytest.raises(rs.FileError, match="seems to hold a ciphertext"):
+        program.load_keys(client.encrypt([1] * 64).to_string())
+    for data in (galois, client.keys.create_relin_keys().to_string()):
+        with pytest.raises(rs.InputError, match="parameters"):
+            stranger.load_keys(data)
+        body = data[:8] + (len(data) - 8).to_bytes(8, "little") + data[16:-8]
+        with pytest.raises(rs.FileError) as caught:
+            program.load_keys(body)
+        assert "seems to hold" not in str(caught.value)
+
+
 def test_a_seal_ciphertext_of_another_scale_is_refused_with_its_type() -> None:
     client, _ = seal_client("ckks")
     program = rs.compile(

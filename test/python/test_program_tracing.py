@@ -208,7 +208,7 @@ def test_the_bounds_of_security_are_seals() -> None:
     for level in (128, 192, 256):
         for n in (1024, 2048, 4096, 8192, 16384, 32768):
             bound = seal.CoeffModulus.MaxBitCount(n, getattr(seal.sec_level_type, f"tc{level}"))
-            assert security.level(n, bound) == level != security.level(n, bound + 1)
+            assert security.of_modulus(n, bound) == level != security.of_modulus(n, bound + 1)
 
 
 @pytest.mark.parametrize("scheme", ["bfv", "bgv"])

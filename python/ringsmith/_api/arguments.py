@@ -79,7 +79,7 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
 
 
 def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
-    """Those that the program needs, from any number of objects and files."""
+    """The keys that the program needs, from any number of objects and files."""
     context, needed = interface.context, [key.element for key in interface.keys]
     unnamed = iter(needed)
     sets = [_key_set(source, context, needed, unnamed) for source in _flattened(given)]
@@ -107,7 +107,7 @@ def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | N
 
 
 def seal_answer(result: Ciphertext, request: seal_files.SealCiphertext) -> bytes:
-    """In the request's version and compression."""
+    """A result as a SEAL file, in the request's version and compression."""
     answer = replace(
         request,
         residues=resident_of(result).numpy(),

@@ -15,7 +15,7 @@ from ringsmith._poly.ring import FORMS, Form, Ring, integers, pick_primes, with_
 
 _LISTS = ("moduli", "bits", "special_moduli", "special_bits", "roots", "to_moduli")
 _COUNTS = ("n", "plain_modulus", "limbs", "parts", "batch")
-# Those of the recipes on integers alone.
+# The parameters that only the recipes on integers take.
 WIDE = ("operand_bits", "log_q", "log_big_q", "index", "modulus")
 _IN_SEAL_FILE = ("n", "moduli", "bits", "special_moduli", "special_bits", "plain_modulus")
 
@@ -23,7 +23,7 @@ _IN_SEAL_FILE = ("n", "moduli", "bits", "special_moduli", "special_bits", "plain
 @dataclass(frozen=True)
 class Chain:
     data: Ring  # all the data primes
-    level: Ring  # those that the operands have
+    level: Ring  # the primes that the operands have
     special_moduli: tuple[int, ...]
     plain_modulus: int | None
     scheme: str | None = None  # if a SEAL file names it
@@ -31,7 +31,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class Parameters:
-    """Each is None unless it was given. With `as_flags`, messages spell them as flags."""
+    """A parameter is None unless it was given. With `as_flags`, messages spell it as a flag."""
 
     seal_parameters: PathName | bytes | None = None
     n: int | None = None
@@ -67,7 +67,7 @@ class Parameters:
         return f"--{name.replace('_', '-')}" if self.as_flags else name
 
     def first_of(self, names: Iterable[str]) -> str | None:
-        """The spelling of the first of these that was given."""
+        """The spelling of the first of these parameters that was given."""
         return next((self.spell(n) for n in names if getattr(self, n) is not None), None)
 
     def missing(self, what: str, *names: str) -> ParameterError:

@@ -24,7 +24,7 @@ _WIDEST = 60  # SEAL's limit, which keeps a proposal usable by its clients
 _NARROWEST = 25
 _HEADROOM_BITS = 20  # of the first CKKS prime over the scale, for the size of a result
 _SPARE_BITS = 8  # of estimated noise budget
-# Of BFV's and BGV's primes, in order of preference. A GPU multiplies 50 bits in a double.
+# The widths of BFV's and BGV's primes, the preferred first. A GPU multiplies 50 bits in a double.
 _WIDTHS = (50, 54, 43, 36, 27)
 
 

@@ -153,7 +153,7 @@ class _SplitExecutor(Executor):
         return _Held(self._copy(device, ciphertext, [part], polynomial), device)
 
     def _key(self, key: Array | DeviceArray, half: Operand) -> list[_Held]:
-        """Each device needs one part of every digit. Those of a resident key are kept with it."""
+        """Each device needs one part of every digit. A resident key's halves are kept."""
         if isinstance(key, DeviceArray) and key in self._halves:
             return self._halves[key]
         devices = [k % len(self._gpus) for k in (0, 1)]

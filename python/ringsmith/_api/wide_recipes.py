@@ -35,7 +35,7 @@ def _cyclotomic(given: Parameters, batch: tuple[int, ...]) -> Recipe:
     return lambda a, b: ring.multiply(a, b) % q, [polynomial, polynomial]
 
 
-# Each recipe's parameters: those that it needs, and the others.
+# Each recipe's function, its required parameters and its optional parameters.
 RECIPES = {
     "bigint.multiply": (_bigint, ("operand_bits",), ("batch",)),
     "heaan.multiply": (_heaan, ("n", "log_big_q"), ("log_q", "batch")),

@@ -18,7 +18,7 @@ from ringsmith._base.errors import FileError
 
 PathName = str | os.PathLike[str]
 
-# Of bundles, saved objects, .npy files and SEAL files.
+# The first bytes of bundles, saved objects, .npy files and SEAL files.
 _SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
 _START_BYTES = 1 << 12
 _CHUNK_BYTES = 1 << 20
@@ -30,7 +30,7 @@ def read_bytes(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def read_binary(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
-    """Of a file in none of the binary formats, read only as much as it takes to refuse it."""
+    """Read a binary file. If it has no known signature, read only enough to refuse it."""
     with _reporting("read", path), Path(path).open("rb") as file:
         start = file.read(_START_BYTES)
         return _read_rest(file, start, path, limit) if start.startswith(_SIGNATURES) else start

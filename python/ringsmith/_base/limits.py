@@ -17,6 +17,6 @@ _TOKENS = re.compile(r'"(?:[^"\\\n]|\\.)*"?|//.*|->|[<>]=|([][(){}<>])')
 
 
 def nests_too_deep(text: str) -> bool:
-    """For MLIR and JSON, whose parsers recurse."""
+    """Whether MLIR or JSON has more nested brackets than its recursive parser should meet."""
     steps = (1 if bracket in "[({<" else -1 for bracket in _TOKENS.findall(text) if bracket)
     return any(depth > NESTING for depth in itertools.accumulate(steps))

@@ -48,13 +48,13 @@ def user_code() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        error.args = (f"{_origin(error)}{error}",)
+        error.args = (_located(error),)
         raise
     except SyntaxError as error:
         where = f"{error.filename}:{error.lineno}: " if error.filename else ""
         raise CompileError(f"{where}{type(error).__name__}: {error.msg}") from error
     except (Exception, SystemExit) as error:
-        raise CompileError(f"{_origin(error)}{type(error).__name__}: {error}") from error
+        raise CompileError(_located(error, f"{type(error).__name__}: ")) from error
 
 
 @contextmanager
@@ -70,6 +70,12 @@ def at_caller() -> Iterator[None]:
         raise
 
 
+def _located(error: BaseException, label: str = "") -> str:
+    """The error's message after the user's line, which is not given twice."""
+    origin = _origin(error)
+    return f"{origin}{label}{str(error).removeprefix(origin)}"
+
+
 def _origin(error: BaseException) -> str:
     """`file:line: ` of the innermost frame that is the user's, or failing that a library's."""
     frames = [
@@ -81,5 +87,4 @@ def _origin(error: BaseException) -> str:
     if not own:
         return ""
     file, line = own[-1]
-    prefix = f"{file}:{line}: "
-    return "" if str(error).startswith(prefix) else prefix
+    return f"{file}:{line}: "

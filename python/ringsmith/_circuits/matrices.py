@@ -14,7 +14,7 @@ from ringsmith._he.graph import Diagonals
 from ringsmith._he.slots import Slots, TooFewSlotsError
 from ringsmith._he.types import Context, require_slots
 
-# The work of a giant step and of a product by a diagonal, in baby steps. Those share their digits.
+# The work of a giant step and of a product by a diagonal, in baby steps, which share a ModUp.
 _GIANT_COST = 2.0
 _PRODUCT_COST = 0.05
 
@@ -30,7 +30,7 @@ def block_size(context: Context, extent: int) -> int:
 
 
 def diagonals(context: Context, matrix: Slots) -> Diagonals:
-    """For a product with each block of slots. Diagonals of zeros are left out."""
+    """The diagonals for a product with each block of slots, but for those that are all zeros."""
     require_slots(context)
     block = block_size(context, max(matrix.shape))
     rows, columns = np.nonzero(matrix)

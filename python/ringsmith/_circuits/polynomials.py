@@ -8,7 +8,7 @@ Bootstrapping for Approximate Homomorphic Encryption with Non-Sparse Keys".
 from collections.abc import Sequence
 from typing import Any
 
-# Anything with + and *. Equal products are shared by whoever records them.
+# Anything with + and *. The evaluator records equal products only once.
 Value = Any
 
 
@@ -31,7 +31,7 @@ def evaluate(x: Value, coefficients: Sequence[complex]) -> Value:
 
 
 def _piece(x: Value, terms: Sequence[complex], depth: int, small: int) -> Value:
-    """A number if only the constant term is left."""
+    """Evaluate some terms within `depth`. The result is a number if only the constant is left."""
     terms = _trimmed(terms)
     degree = len(terms) - 1
     if degree < 1:

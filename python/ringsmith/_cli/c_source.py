@@ -157,7 +157,7 @@ def _seal_parameters(kernel: Kernel) -> SealParameters | None:
 
 
 def _words(data: bytes) -> str:
-    """A C compiler reads these several times faster than it would the bytes."""
+    """Bytes as 64-bit literals, which a C compiler reads several times faster than single bytes."""
     words = np.frombuffer(data + bytes(-len(data) % 8), "<u8").tolist()
     lines = (words[i : i + _WORDS_IN_A_LINE] for i in range(0, len(words), _WORDS_IN_A_LINE))
     return "\n".join(f"  {', '.join(map(hex, line))}," for line in lines)

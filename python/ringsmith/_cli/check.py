@@ -40,7 +40,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _disassembler(file: str) -> Path | None:
-    """One that reads the bundle's cubin. What is wrong with a file is for the checker to say."""
+    """An nvdisasm that reads the bundle's cubin. The checker itself reports a bad file."""
     try:
         # A pipe can be read only once.
         description = load(file).description if Path(file).is_file() else {}

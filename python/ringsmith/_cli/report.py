@@ -127,13 +127,13 @@ def _operations(body: str) -> Iterator[tuple[str, str]]:
 
 
 def _tuning(bundle: Description) -> Description | None:
-    """None too for a record of a later version, whose keys may mean something else."""
+    """The tuner's record, unless it is of a later version, whose keys may mean something else."""
     tuning = (bundle.get("metadata") or {}).get("tuning")
     return tuning if tuning and tuning["version"] == 1 else None
 
 
 def _candidates(candidates: Sequence[Description]) -> list[Description]:
-    """The fastest first, then those that were not timed."""
+    """The timed candidates, fastest first, and then the untimed candidates."""
     ranked = sorted(candidates, key=lambda c: (c["us"] is None, c["us"] or 0))
     return [{**candidate, "entries": _entries(candidate["schedule"])} for candidate in ranked]
 

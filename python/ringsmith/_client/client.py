@@ -122,7 +122,7 @@ class Client(_Encryptor):
             return values if has_complex_slots(ciphertext) else values.real.copy()
 
     def evaluation_keys(self, *programs: BareProgram) -> EvaluationKeys:
-        """The keys that these programs need. Each is made once, and then remembered."""
+        """The keys that these programs need. Each key is made once, and then remembered."""
         with locations.at_caller():
             if not programs or not all(isinstance(program, BareProgram) for program in programs):
                 raise InputError("evaluation_keys takes the programs that the keys are for")

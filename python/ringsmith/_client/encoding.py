@@ -26,7 +26,7 @@ VALUE_BITS = 128
 
 
 def plaintext(kind: Type, values: Slots) -> Words:
-    """As a plaintext argument is stored, for the level and scale of `kind`."""
+    """The words of a plaintext argument, for the level and scale of `kind`."""
     context = kind.context
     if context.plain_modulus:
         return signed(context, _coefficients(context, values))
@@ -40,7 +40,7 @@ def plaintext(kind: Type, values: Slots) -> Words:
 
 
 def constant(context: Context, given: Constant) -> Words:
-    """As the operand of a program's constant is stored."""
+    """The words of the operand that holds a program's constant."""
     words = np.empty(constant_type(context, given).shape, np.uint64)
     limbs = list(range(given.limbs or 0))
     if given.extended:
@@ -67,7 +67,7 @@ def signed(context: Context, m: Words) -> Words:
 
 
 def slots_of_values(values: Words) -> Slots:
-    """From the evaluation form modulo t."""
+    """The slots of a plaintext in evaluation form modulo t."""
     return values.ravel()[_places(values.size)].astype(np.int64)
 
 
@@ -90,7 +90,7 @@ def permutation(n: int, element: int) -> Indices:
 
 
 def _coefficients(context: Context, values: Slots) -> Words:
-    """Modulo t. One number is a constant polynomial, which needs no slots."""
+    """The coefficients modulo t. One number is a constant polynomial, which needs no slots."""
     words = np.zeros(context.n, np.uint64)
     if values.ndim == 0:
         words[0] = values
@@ -101,7 +101,7 @@ def _coefficients(context: Context, values: Slots) -> Words:
 
 
 def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
-    """The signed digits of the nearest integer polynomial. Two serve all ordinary values."""
+    """The signed digits of the nearest integer polynomial. Two digits serve ordinary values."""
     rest = coefficients_of_slots(values) * scale
     count = max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1)
     digits = np.empty((count, len(rest)), np.int64)

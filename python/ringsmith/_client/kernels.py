@@ -19,7 +19,7 @@ Formula = Callable[..., Poly | tuple[Poly, ...]]
 def run(formula: Formula, *given: Hashable, operands: list[tuple[Ring, Words]]) -> list[Words]:
     """The results of formula(*given, *operands).
 
-    An ordinary call compares each word with its modulus. These may be secret, so nothing does.
+    An ordinary call compares each word with its modulus. Secret words must not be compared.
     """
     kernel = compiled(formula, given, tuple(ring for ring, _ in operands))
     arrays = [

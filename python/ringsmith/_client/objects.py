@@ -60,7 +60,7 @@ class _Value(Stored):
 
     @property
     def residues(self) -> Words | DeviceArray:
-        """The operand itself. That of a program's result is on the program's device."""
+        """The operand itself. A program's result stays on the program's device."""
         return self._resident.words
 
     def _contents(self) -> tuple[Header, Sequence[Words]]:

@@ -27,7 +27,7 @@ def error(*shape: int) -> Words:
 
 
 def uniform(ring: Ring) -> Words:
-    """By rejection, which shows nothing, since these words are public."""
+    """Uniform residues, by rejection. That leaks nothing, since these words are public."""
     return np.stack([_below(q, ring.n) for q in ring.moduli])
 
 

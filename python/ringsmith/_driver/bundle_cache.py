@@ -1,7 +1,7 @@
 """Bundles that were compiled before, so that compiling again costs a hash and a read.
 
-Each is a file named after a hash of all that the compiler saw, and is replaced whole. So concurrent
-writers need no lock. The cache only saves time: whatever goes wrong in it is a miss.
+A bundle's file is named after a hash of all that the compiler saw, and is replaced whole. So
+concurrent writers need no lock. The cache only saves time: whatever goes wrong in it is a miss.
 """
 
 import contextlib

@@ -1,7 +1,7 @@
 """Remembered schedules: those that this user has tuned, and those that ship with Ringsmith.
 
-Each is a file named after a hash of what it was tuned for, and is replaced whole. So a lookup runs
-no compiler, and concurrent writers need no lock.
+A schedule's file is named after a hash of what it was tuned for, and is replaced whole. So a lookup
+runs no compiler, and concurrent writers need no lock.
 """
 
 import hashlib

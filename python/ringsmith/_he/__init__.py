@@ -1,9 +1,8 @@
-"""Whole HE programs. Compiling goes through these layers in turn:
+"""The graph of a whole HE program. An operator of `Encrypted` goes through these modules in turn:
 
-    encrypted           the operators that a user's function calls
-    automatic, manual   which of SEAL's operations an operator stands for
-    evaluator           those operations, recorded in a graph with their types and noise
-    lowering            the graph as `poly` operations, by way of `_schemes`
+    automatic, manual   decide which of SEAL's operations the operator stands for
+    evaluator           records those operations in a `graph`, with their `types` and `noise`
+    lowering            writes the graph as `poly` operations, by way of `_schemes`
 
-The bundle remembers an `interface`, by which `program` calls it.
+The bundle remembers the program's `interface`, by which `Program` calls it.
 """

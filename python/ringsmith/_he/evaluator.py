@@ -1,6 +1,6 @@
 """SEAL's operations on ciphertexts, recorded in a graph with their types and noise.
 
-Each does what it says and no more. Its caller has made the operands' levels and scales agree.
+An operation inserts no other: its caller has made the operands' levels and scales agree.
 """
 
 from collections.abc import Callable, Hashable
@@ -13,7 +13,7 @@ from ringsmith._base.locations import Location
 from ringsmith._he import noise
 from ringsmith._he.graph import Constant, Diagonals, Node, NodeKey, Operation
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type
+from ringsmith._he.types import Context, Type, product_type, rescaled_type
 from ringsmith._schemes import rlwe
 
 
@@ -24,11 +24,11 @@ class Evaluator:
         self._nodes: dict[NodeKey, Node] = {}
 
     def input(self, position: int, kind: Type) -> Node:
-        level = noise.rounding(self.context) if kind.parts > 1 else noise.NONE
-        return self._record("input", (), kind, level, position)
+        log_noise = noise.rounding(self.context) if kind.parts > 1 else noise.NONE
+        return self._record("input", (), kind, log_noise, position)
 
     def constant(self, values: Slots, limbs: int, scale: float = 1.0, *, lifted: bool) -> Node:
-        """A plaintext that is ready for use if it is `lifted`, and otherwise like an input."""
+        """A plaintext: in evaluation form with these limbs if `lifted`, else stored as an input."""
         constant = Constant.of(values, scale, limbs if lifted else None)
         return self._record(
             "constant", (), Type(self.context, limbs, 1, scale), noise.NONE, constant
@@ -42,28 +42,23 @@ class Evaluator:
 
     def add(self, a: Node, b: Node, *, subtract: bool = False) -> Node:
         kind = replace(a.type, parts=max(a.type.parts, b.type.parts))
-        level = noise.total(a.noise, b.noise)
+        log_noise = noise.total(a.noise, b.noise)
         if subtract:
-            return self._record("subtract", (a, b), kind, level)
-        return self._record("add", _commuted(a, b), kind, level)
+            return self._record("subtract", (a, b), kind, log_noise)
+        return self._record("add", _commuted(a, b), kind, log_noise)
 
     def negate(self, a: Node) -> Node:
         return self._record("negate", (a,), a.type, a.noise)
 
     def multiply(self, a: Node, b: Node) -> Node:
-        """Two ciphertexts of two parts, or any ciphertext and a plaintext."""
+        """Multiply two ciphertexts of two parts, or any ciphertext and a plaintext."""
         a, b = _commuted(a, b)
-        kind = replace(
-            a.type,
-            parts=a.type.parts + b.type.parts - 1,
-            scale=a.type.scale * b.type.scale,
-            correction_factor=self._unit(a.type.correction_factor * b.type.correction_factor),
-        )
+        kind = product_type(a.type, b.type)
         if b.type.parts == 1:
-            level = noise.times_plaintext(self.context, a.noise)
+            log_noise = noise.times_plaintext(self.context, a.noise)
         else:
-            level = noise.product(self.context, a.noise, b.noise)
-        return self._record("multiply", (a, b), kind, level)
+            log_noise = noise.product(self.context, a.noise, b.noise)
+        return self._record("multiply", (a, b), kind, log_noise)
 
     def times(self, a: Node, factor: int, kind: Type | None = None) -> Node:
         """Multiply the residues. `kind` says what that does to the scale or correction factor."""
@@ -78,31 +73,25 @@ class Evaluator:
     def relinearize(self, a: Node) -> Node:
         if a.type.parts < 3:
             return a
-        level = self._switched(a.type, a.noise, "a product of ciphertexts")
-        return self._record("relinearize", (a,), replace(a.type, parts=2), level)
+        log_noise = self._switched(a.type, a.noise, "a product of ciphertexts")
+        return self._record("relinearize", (a,), replace(a.type, parts=2), log_noise)
 
     def galois(self, a: Node, element: int) -> Node:
-        level = self._switched(a.type, a.noise, "a rotation")
-        return self._record("galois", (a,), a.type, level, element)
+        log_noise = self._switched(a.type, a.noise, "a rotation")
+        return self._record("galois", (a,), a.type, log_noise, element)
 
-    def divide(self, a: Node) -> Node:
-        """CKKS's rescaling, and the modulus switching of the others."""
-        limbs, t = a.type.limbs, self.context.plain_modulus
-        q = self.context.moduli[limbs - 1]
-        kind = replace(a.type, limbs=limbs - 1)
-        if self.context.scheme == "ckks":
-            kind = replace(kind, scale=kind.scale / q)
-        elif self.context.scheme == "bgv":
-            kind = replace(kind, correction_factor=kind.correction_factor * pow(q, -1, t) % t)
-        return self._record("divide", (a,), kind, noise.divided(a.type, a.noise))
+    def rescale(self, a: Node) -> Node:
+        """Divide by the last prime. BFV and BGV call this modulus switching."""
+        return self._record("divide", (a,), rescaled_type(a.type), noise.rescaled(a.type, a.noise))
 
-    def drop(self, a: Node, limbs: int) -> Node:
+    def level_reduce(self, a: Node, limbs: int) -> Node:
+        """Drop the limbs beyond the first `limbs`, which keeps the scale."""
         if limbs == a.type.limbs:
             return a
         return self._record("drop", (a,), replace(a.type, limbs=limbs), a.noise)
 
     def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
-        """The sum over g of giant g of the sum over b of diagonal [g, b] times baby b of a."""
+        """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(a))."""
         constant = Constant.of(diagonals.values, scale, a.type.limbs, extended=True)
         plain = Type(self.context, a.type.limbs, 1, scale)
         operands = a, self._record("constant", (), plain, noise.NONE, constant)
@@ -113,28 +102,25 @@ class Evaluator:
         term = noise.times_plaintext(
             self.context, self._switched(a.type, a.noise, "a matrix product")
         )
-        level = noise.times(term, int(np.count_nonzero(diagonals.values.any(axis=-1))))
-        kind = replace(a.type, scale=a.type.scale * scale)
-        return self._record("matrix", operands, kind, level, elements)
+        log_noise = noise.times(term, int(np.count_nonzero(diagonals.values.any(axis=-1))))
+        kind = product_type(a.type, plain)
+        return self._record("matrix", operands, kind, log_noise, elements)
 
-    def _switched(self, kind: Type, level: float, what: str) -> float:
+    def _switched(self, kind: Type, log_noise: float, what: str) -> float:
         if not self.context.special_moduli:
             width = max(self.context.moduli).bit_length()
             raise CompileError(
                 f"{what} switches keys, which needs a special prime; "
                 f"give the context special_bits=[{width}]"
             )
-        return noise.switched(kind, level)
-
-    def _unit(self, factor: int) -> int:
-        return factor % self.context.plain_modulus if self.context.plain_modulus else 1
+        return noise.switched(kind, log_noise)
 
     def _record(
         self,
         operation: Operation,
         operands: tuple[Node, ...],
         kind: Type,
-        level: float,
+        log_noise: float,
         detail: Hashable = None,
     ) -> Node:
         key = operation, operands, detail, kind
@@ -142,12 +128,19 @@ class Evaluator:
             depth = max((operand.depth for operand in operands), default=0)
             depth += operation == "multiply" and operands[1].type.parts > 1
             self._nodes[key] = Node(
-                len(self._nodes), operation, operands, detail, kind, level, depth, self._locate()
+                len(self._nodes),
+                operation,
+                operands,
+                detail,
+                kind,
+                log_noise,
+                depth,
+                self._locate(),
             )
         return self._nodes[key]
 
 
 def _commuted(a: Node, b: Node) -> tuple[Node, Node]:
-    """One order for both, so that a b and b a are shared. A plaintext comes second."""
+    """The operands in a fixed order, so that a b and b a share a node. A plaintext is second."""
     first, second = sorted((a, b), key=lambda node: (node.type.parts == 1, node.index))
     return first, second

@@ -14,11 +14,12 @@ from ringsmith._he import noise
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type
 
+# `inspect --json` counts operations by these names, so they stay as they are.
 Operation = Literal[
     "input",  # detail: the argument's position
     "constant",  # detail: a Constant
     "lift",  # a BFV or BGV plaintext, as a factor for a ciphertext
-    "message",  # the same, as a term
+    "message",  # a BFV or BGV plaintext, as a term for a ciphertext
     "add",
     "subtract",
     "negate",
@@ -27,8 +28,8 @@ Operation = Literal[
     "plus",  # detail: an integer term for the first part
     "relinearize",
     "galois",  # detail: the element
-    "divide",  # by the last prime
-    "drop",  # the limbs beyond those of the type
+    "divide",  # rescaling or modulus switching: a division by the last prime
+    "drop",  # level reduction: drops the limbs beyond those of the type
     "matrix",  # operands: the vector and its diagonals; detail: baby elements, giant elements
 ]
 
@@ -45,7 +46,7 @@ class Constant:
     shape: tuple[int, ...]
     scale: float
     limbs: int | None  # of its evaluation form; None keeps the form of a BFV or BGV plaintext
-    extended: bool  # whether the special limbs follow those
+    extended: bool  # whether it has the special limbs too
 
     @staticmethod
     def of(values: Slots, scale: float, limbs: int | None, *, extended: bool = False) -> Constant:
@@ -68,7 +69,7 @@ class Diagonals:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Node:
-    index: int  # later than its operands'
+    index: int  # greater than its operands' indices
     operation: Operation
     operands: tuple[Node, ...]
     detail: Any

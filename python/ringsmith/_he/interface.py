@@ -34,7 +34,7 @@ RELINEARIZATION = 0  # stands where a Galois element would, for the key from s^2
 @dataclass(frozen=True)
 class Key:
     element: int
-    line: str | None  # the first that needs it, as `file:line`
+    line: str | None  # the first line of the program that needs the key, as `file:line`
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from ringsmith._schemes import bookkeeping
 class Manual(Policy):
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         a, b = self._on_one_level(a, b)
-        if not bookkeeping.close(a.type.scale, b.type.scale):
+        if not bookkeeping.equal_in_seal(a.type.scale, b.type.scale):
             raise CompileError(
                 f"the scales do not match: {scales.text(a.type.scale)} and "
                 f"{scales.text(b.type.scale)}; call .rescale() on a product, "
@@ -21,13 +21,13 @@ class Manual(Policy):
 
     def factors(self, a: Node, b: Node) -> tuple[Node, Node]:
         if b.type.parts > 1:
-            a, b = self.settled(a), self.settled(b)
+            a, b = self.normalized(a), self.normalized(b)
         return self._on_one_level(a, b)
 
     def factor(self, a: Node) -> tuple[Node, float]:
         return a, self.context.scale
 
-    def settled(self, a: Node) -> Node:
+    def normalized(self, a: Node) -> Node:
         if a.type.parts > 2:
             raise CompileError(
                 "this operand is a product of three parts; call .relinearize() on it"
@@ -36,18 +36,18 @@ class Manual(Policy):
 
     def mod_switch(self, a: Node) -> Node:
         if self.context.scheme == "ckks":
-            return self.evaluator.drop(a, a.type.limbs - 1)
-        return self.evaluator.divide(a)
+            return self.evaluator.level_reduce(a, a.type.limbs - 1)
+        return self.evaluator.rescale(a)
 
     def rescale(self, a: Node) -> Node:
-        return self.evaluator.divide(a)
+        return self.evaluator.rescale(a)
 
     def result(self, a: Node) -> Node:
         return a
 
     def _on_one_level(self, a: Node, b: Node) -> tuple[Node, Node]:
         if b.type.parts == 1 and b.type.limbs > a.type.limbs:
-            return a, self.evaluator.drop(b, a.type.limbs)
+            return a, self.evaluator.level_reduce(b, a.type.limbs)
         if a.type.limbs != b.type.limbs:
             raise CompileError(
                 f"the operands are on different levels, with {a.type.limbs} and {b.type.limbs} "
@@ -56,7 +56,7 @@ class Manual(Policy):
         return a, b
 
     def _multiplier(self, a: Node, value: int, /) -> int:
-        """In SEAL a number is a monomial."""
+        """SEAL multiplies by a number as by a monomial, which it may leave uncentred."""
         spared = spares_monomials(self.context, a.type.limbs)
         return value if spared else super()._multiplier(a, value)
 

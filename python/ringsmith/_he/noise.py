@@ -34,7 +34,7 @@ def total(*terms: float) -> float:
 
 
 def rounding(context: Context) -> float:
-    """t (r0 + r1 s), which a division by a prime adds. It is a public-key encryption's too."""
+    """t (r0 + r1 s), the noise that a division by a prime or a public-key encryption adds."""
     mean_square = 1 / 3 if context.scheme == "bgv" else 1 / 12  # r is in [0, 1), or centred
     return _plain(context) + math.log2(mean_square * (1 + 2 * context.n / 3)) / 2
 
@@ -44,7 +44,7 @@ def times(noise: float, factor: int) -> float:
 
 
 def times_plaintext(context: Context, noise: float) -> float:
-    """Its N coefficients are taken to be uniform in [-t/2, t/2)."""
+    """The plaintext's N coefficients are taken to be uniform in [-t/2, t/2)."""
     return noise + _plain(context) + math.log2(context.n / 12) / 2
 
 
@@ -56,13 +56,13 @@ def product(context: Context, a: float, b: float) -> float:
     return total(a, b) + rounding(context) + math.log2(context.n) / 2 + 1
 
 
-def divided(kind: Type, noise: float) -> float:
-    """After a division by the last prime."""
+def rescaled(kind: Type, noise: float) -> float:
+    """The noise after a division by the last prime."""
     return total(noise - math.log2(kind.context.moduli[kind.limbs - 1]), rounding(kind.context))
 
 
 def switched(kind: Type, noise: float) -> float:
-    """After a key switch, which adds the digits times the keys' errors, over P."""
+    """The noise after a key switch, which adds the digits times the keys' errors, over P."""
     context, size = kind.context, len(kind.context.special_moduli)
     digits = total(*digit_excess(context, kind.limbs))
     added = digits + _plain(context) + math.log2(ERROR_DEVIATION * size * math.sqrt(context.n / 3))

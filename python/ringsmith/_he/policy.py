@@ -14,16 +14,16 @@ from ringsmith._he import slots
 from ringsmith._he.evaluator import Evaluator
 from ringsmith._he.graph import Diagonals, Node
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, capacity_bits, require_slots
+from ringsmith._he.types import Context, Type, capacity_bits, product_type, require_slots
 from ringsmith._schemes import bookkeeping
 
 
 class DepthError(CompileError):
-    """More primes would help."""
+    """A program needs more levels or a larger modulus than its context has."""
 
 
 class Policy(ABC):
-    """The arithmetic. A subclass decides how operands are prepared for it.
+    """Records a user's arithmetic. A subclass decides how the operands are prepared for it.
 
     An operand of one part is a plaintext input. Values are one number, or one for each slot.
     """
@@ -36,29 +36,29 @@ class Policy(ABC):
 
     @abstractmethod
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
-        """Both on one level and at one scale."""
+        """Bring the terms of a sum to one level and one scale."""
 
     @abstractmethod
     def factors(self, a: Node, b: Node) -> tuple[Node, Node]:
-        """Both on one level and fit to be multiplied."""
+        """Bring the factors of a product to one level, fit to be multiplied."""
 
     @abstractmethod
     def factor(self, a: Node) -> tuple[Node, float]:
-        """`a` fit to be multiplied by a constant, and the scale for that constant."""
+        """Prepare `a` for a product by a constant, and give the scale for that constant."""
 
     @abstractmethod
-    def settled(self, a: Node) -> Node:
-        """`a` fit to be rotated."""
+    def normalized(self, a: Node) -> Node:
+        """`a` in two parts, as a rotation needs it, and in automatic mode rescaled if due."""
 
     @abstractmethod
     def mod_switch(self, a: Node) -> Node:
-        """`a` with a limb fewer. It has at least two."""
+        """Take `a`, which has at least two limbs, down one level."""
 
     def rescale(self, a: Node) -> Node:
-        return self.settled(a)
+        return self.normalized(a)
 
     def result(self, a: Node) -> Node:
-        return self.settled(a)
+        return self.normalized(a)
 
     def checked(self, a: Node) -> Node:
         """Refuse a value that cannot be decrypted."""
@@ -106,7 +106,7 @@ class Policy(ABC):
             number = values.item()
             if number and not nearest(number * scale):
                 self._warn(f"{number:g} rounds to 0 at a scale of 2^{math.log2(scale):.0f}")
-            kind = replace(a.type, scale=a.type.scale * scale)
+            kind = product_type(a.type, Type(self.context, a.type.limbs, 1, scale))
             return self.evaluator.times(a, nearest(number * scale), kind)
         return self.evaluator.multiply(a, self._constant(values, a.type.limbs, scale, lifted=True))
 
@@ -114,13 +114,13 @@ class Policy(ABC):
         if diagonals.babies == diagonals.giants == [0]:
             values = np.resize(diagonals.values, self.context.slots)
             return self.multiply_values(a, values, integral=False)
-        a, scale = self.factor(self.settled(a))
+        a, scale = self.factor(self.normalized(a))
         self._check_fits(diagonals.values, scale, a.type)
         return self.evaluator.matrix(a, diagonals, scale)
 
     def galois(self, a: Node, element: int) -> Node:
         require_slots(self.context)
-        return a if element == 1 else self.evaluator.galois(self.settled(a), element)
+        return a if element == 1 else self.evaluator.galois(self.normalized(a), element)
 
     def centred(self, value: int) -> int:
         t = self.context.plain_modulus
@@ -135,15 +135,13 @@ class Policy(ABC):
         return self.evaluator.constant(values, limbs, scale, lifted=lifted)
 
     def _balanced(self, a: Node, b: Node) -> tuple[Node, Node]:
-        """Both with one correction factor, by SEAL's rule."""
+        """Bring the terms of a BGV sum to one correction factor, by SEAL's rule."""
         f, g, t = a.type.correction_factor, b.type.correction_factor, self.context.plain_modulus
         if f == g:
             return a, b
-        e1, e2 = bookkeeping.balance(f, g, t)
+        (e1, e2), common = bookkeeping.balance(f, g, t)
         first, second = (
-            self.evaluator.times(
-                x, self._balancing(e), replace(x.type, correction_factor=e1 * f % t)
-            )
+            self.evaluator.times(x, self._balancing(e), replace(x.type, correction_factor=common))
             for x, e in ((a, e1), (b, e2))
         )
         return first, second
@@ -181,7 +179,7 @@ class Policy(ABC):
 
 
 def nearest(x: float) -> int:
-    """Halves go away from zero, as in SEAL."""
+    """Round to an integer. Halves go away from zero, as in SEAL."""
     whole = int(x)
     return whole + int(2 * (x - whole))
 

@@ -1,9 +1,9 @@
 """Moves a graph's relinearizations to where the fewest are needed.
 
-Tracing puts each as late as it can, which is best for a sum of products, but repeats the work for a
-product that goes into several sums. Every path from a product to a use that needs two parts must
-meet one. So the best places are a least vertex cut, which a greatest flow finds. Of several such
-cuts this takes the latest, where a rescaling may share the work.
+Tracing relinearizes as late as it can, which is best for a sum of products, but repeats the work
+for a product that goes into several sums. Every path from a product to a use that needs two parts
+must meet a relinearization. So the best places are a minimum vertex cut, which a maximum flow
+finds. Of several such cuts this takes the latest, where a rescaling may share the work.
 """
 
 from collections import Counter, defaultdict, deque
@@ -19,14 +19,16 @@ _Vertex = tuple[Node, str]
 def placed(results: Sequence[Node]) -> list[Node]:
     """The same results, from a new graph."""
     nodes = needed(results)
-    cut = _least_cut([node.operands[0] for node in nodes if node.operation == "relinearize"])
+    cut = _minimum_cut([node.operands[0] for node in nodes if node.operation == "relinearize"])
     new: dict[Node, Node] = {}
     for node in nodes:
         operands = tuple(new[operand] for operand in node.operands)
         if node.operation == "relinearize":
             new[node] = operands[0]
             continue
-        parts = max(x.type.parts for x in operands) if _long_operands(node) else node.type.parts
+        parts = (
+            max(x.type.parts for x in operands) if _three_part_operands(node) else node.type.parts
+        )
         kind = replace(node.type, parts=parts)
         new[node] = replace(node, index=2 * node.index, operands=operands, type=kind)
         if node in cut:
@@ -41,11 +43,11 @@ def placed(results: Sequence[Node]) -> list[Node]:
     return [new[node] for node in results]
 
 
-def _long_operands(node: Node) -> list[Node]:
+def _three_part_operands(node: Node) -> list[Node]:
     return [operand for operand in node.operands if operand.type.parts == 3]
 
 
-def _least_cut(uses: Sequence[Node]) -> set[Node]:
+def _minimum_cut(uses: Sequence[Node]) -> set[Node]:
     network = _Network()
     for node in uses:
         while network.augment((node, "result")):
@@ -75,7 +77,7 @@ class _Network:
         return True
 
     def search(self, starts: Iterable[_Vertex]) -> dict[_Vertex, _Vertex | None]:
-        """The vertices that more flow can reach, each with the one before, up to a product."""
+        """Map each vertex that more flow can reach to its predecessor, until a product is met."""
         previous: dict[_Vertex, _Vertex | None] = dict.fromkeys(starts)
         pending = deque(previous)
         while pending:
@@ -92,10 +94,10 @@ class _Network:
         node, side = vertex
         back = [source for source, units in self._inflow[vertex].items() if units > 0]
         if side == "operands":
-            return [*((operand, "result") for operand in _long_operands(node)), *back]
+            return [*((operand, "result") for operand in _three_part_operands(node)), *back]
         return back if self._inflow[node, "operands"][vertex] else [(node, "operands"), *back]
 
 
 def _is_product(vertex: _Vertex) -> bool:
     node, side = vertex
-    return side == "operands" and not _long_operands(node)
+    return side == "operands" and not _three_part_operands(node)

@@ -1,7 +1,7 @@
-"""The ladder of CKKS scales: one for each level, so that terms on a level can always be added.
+"""CKKS scales: there is one for each level, so that terms on a level can always be added.
 
-A product at scale s^2 is rescaled to s^2 / q, which is the next rung. See Kim, Papadimitriou and
-Polyakov, "Approximate Homomorphic Encryption with Reduced Approximation Error".
+A product at scale s^2 is rescaled to s^2 / q, the scale of the next level. See Kim,
+Papadimitriou and Polyakov, "Approximate Homomorphic Encryption with Reduced Approximation Error".
 """
 
 import functools
@@ -26,18 +26,18 @@ def boost(scale: float, q: int, wanted: float) -> int:
 
 @functools.lru_cache(maxsize=64)
 def level_scales(top: float, moduli: tuple[int, ...]) -> Sequence[float]:
-    """The scale for 1 limb, 2 limbs and so on. Rungs past the range of a float are infinite."""
-    rungs = [top]
+    """The scale for 1 limb, 2 limbs and so on. A scale past the range of a float is infinite."""
+    scales = [top]
     for q in reversed(moduli[1:]):
-        square = rungs[-1] * rungs[-1]
-        rungs.append(square * boost(square, q, top) / q)
-    return rungs[::-1]
+        square = scales[-1] * scales[-1]
+        scales.append(square * boost(square, q, top) / q)
+    return scales[::-1]
 
 
 def steady(top: float, moduli: tuple[int, ...]) -> float:
-    """`top`, or the prime just below it if the ladder would otherwise run away.
+    """`top`, or the prime just below it if the lower levels' scales would otherwise run away.
 
-    Each rung doubles the relative excess of the scale over the primes. A shortfall does no harm.
+    Each level doubles the relative excess of the scale over the primes. A shortfall does no harm.
     """
     if max(level_scales(top, moduli)) <= 2 * top:
         return top

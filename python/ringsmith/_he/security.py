@@ -12,13 +12,13 @@ _MAX_BITS = {
 _DEGREES = [1 << log for log in range(10, 18)]
 
 
-def max_bits(n: int, level: int = LEAST) -> int:
-    return _MAX_BITS[level][_DEGREES.index(n)] if n in _DEGREES else 0
+def max_bits(n: int, strength: int = LEAST) -> int:
+    return _MAX_BITS[strength][_DEGREES.index(n)] if n in _DEGREES else 0
 
 
-def level(n: int, bits: int) -> int | None:
-    """128, 192 or 256, or None for less."""
-    return max((level for level in _MAX_BITS if bits <= max_bits(n, level)), default=None)
+def of_modulus(n: int, bits: int) -> int | None:
+    """The security of a modulus of this many bits: 128, 192 or 256, or None for less."""
+    return max((strength for strength in _MAX_BITS if bits <= max_bits(n, strength)), default=None)
 
 
 def shortfall(n: int, bits: int) -> str:

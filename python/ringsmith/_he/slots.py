@@ -14,7 +14,7 @@ Slots = npt.NDArray[Any]
 
 
 class TooFewSlotsError(InputError):
-    """Only a larger N would help."""
+    """There are more values than slots, so only a larger N would help."""
 
 
 def numbers(context: Context, values: object) -> Slots:

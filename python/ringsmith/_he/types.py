@@ -17,7 +17,8 @@ from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import is_prime
 from ringsmith._he import scales, security
 from ringsmith._poly.ring import Ring, with_form, with_limbs
-from ringsmith._schemes import SCHEMES, Scheme
+from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
+from ringsmith._schemes.bookkeeping import Scaling
 from ringsmith._schemes.rlwe import SchemeName
 
 # Each scheme's class of contexts. It makes clients, and so is defined in a higher layer.
@@ -51,7 +52,7 @@ class Context:
     @property
     def security(self) -> int | None:
         """128, 192 or 256 bits by the Homomorphic Encryption Standard, or None for less."""
-        return security.level(self.n, modulus_bits(self))
+        return security.of_modulus(self.n, modulus_bits(self))
 
     def ciphertext(
         self,
@@ -134,6 +135,23 @@ def ring_of(kind: Type) -> Ring:
     if kind.parts == 1:
         return scheme.plaintext_type(level)
     return with_form(level, scheme.forms[0]).array(kind.parts)
+
+
+def _scaling(kind: Type) -> Scaling:
+    return Scaling(kind.scale, kind.correction_factor)
+
+
+def product_type(a: Type, b: Type) -> Type:
+    """The type of the product of two values on a's level, of which b may be a plaintext."""
+    scaling = bookkeeping.product(_scaling(a), _scaling(b), a.context.plain_modulus)
+    return replace(a, parts=a.parts + b.parts - 1, **vars(scaling))
+
+
+def rescaled_type(a: Type) -> Type:
+    """The type after a division by the last prime."""
+    context, q = a.context, a.context.moduli[a.limbs - 1]
+    scaling = bookkeeping.divided(context.scheme, _scaling(a), q, context.plain_modulus)
+    return replace(a, limbs=a.limbs - 1, **vars(scaling))
 
 
 def scale_at(context: Context, limbs: int) -> float:

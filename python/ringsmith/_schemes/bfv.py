@@ -41,8 +41,8 @@ class BFVScheme(Scheme):
     def auxiliary_base(self, level: Ring) -> list[int]:
         """Primes whose product is at least 2 t N Q, of the cheap width if there are enough.
 
-        The scaled product is at most about t N Q / 2 in size, which is a quarter of theirs, and
-        the exact conversion back holds up to nearly half.
+        The scaled product is at most about t N Q / 2 in size, a quarter of the primes' product,
+        and the exact conversion back holds up to nearly half of that product.
         """
         needed = 2 * self.t * level.n * math.prod(level.moduli)
         for bits in (self.auxiliary_bits, _PLENTIFUL_BITS):

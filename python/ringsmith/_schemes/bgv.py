@@ -11,5 +11,5 @@ class BGVScheme(Scheme):
     forms = ("eval", "coeff")
 
     def _excess(self, x: Poly, basis: Ring) -> Poly:
-        """A multiple of t, which leaves the message alone."""
+        """The representative of x that is a multiple of t, so that the message is left alone."""
         return convert_to_multiple(x, basis, self.t)

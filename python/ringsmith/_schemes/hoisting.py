@@ -1,7 +1,7 @@
 """Rotations that share work. They decrypt as SEAL's do, but their bits differ.
 
 A value is *extended* if it is P times what it stands for, and has the special limbs too. Sums and
-products by plaintexts work on those, so one division by P can serve many rotations. See Bossuat,
+products by plaintexts work on those, so one ModDown can serve many rotations. See Bossuat,
 Mouchet, Troncoso-Pastoriza and Hubaux, "Efficient Bootstrapping for Approximate Homomorphic
 Encryption with Non-Sparse Keys".
 """
@@ -19,7 +19,7 @@ from ringsmith._schemes.rlwe import Scheme, in_form
 
 @dataclass(frozen=True, eq=False)
 class Rotations:
-    """Those of one ciphertext. Its digits are raised once, since X -> X^g only permutes them."""
+    """The rotations of one ciphertext. They share one ModUp, since X -> X^g only permutes it."""
 
     scheme: Scheme
     ciphertext: Poly
@@ -51,9 +51,9 @@ class Rotations:
 def matrix_product(
     x: Rotations, diagonals: Poly, babies: Sequence[int], giants: Sequence[int]
 ) -> Poly:
-    """The sum over g of giant g of the sum over b of diagonal [g, b] times baby b of x.
+    """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(x)).
 
-    The diagonals have the special limbs. Everything stays extended, but for each giant's digits.
+    The diagonals have the special limbs. All stays extended, but for a giant step's ModUp.
     """
     scheme = x.scheme
     steps = [x.extended_by(g) for g in babies]

@@ -43,7 +43,7 @@ def rotation_element(n: int, steps: int) -> int:
 
 
 def rotation_steps(n: int, element: int) -> int:
-    """The steps of least size that give this element, found bit by bit."""
+    """The shortest rotation that has this Galois element, found bit by bit."""
     steps = 0
     for bit in range(n.bit_length() - 2):
         if (pow(3, steps, 2 * n) - element) % (8 << bit):
@@ -57,9 +57,10 @@ def conjugation_element(n: int) -> int:
 
 @dataclass(frozen=True)
 class Scheme:
-    """A chain of data primes, and the operations on ciphertexts that have its first few.
+    """A chain of data primes, and the operations on ciphertexts whose primes start that chain.
 
-    One special prime gives SEAL's key switching, and more give the hybrid kind.
+    Q is the product of a ciphertext's primes, and P the product of the special primes. One special
+    prime gives SEAL's key switching, and more give hybrid key switching.
     """
 
     name: ClassVar[SchemeName]
@@ -126,7 +127,7 @@ class Scheme:
         return x
 
     def narrow(self, d: Poly, _level: Ring, /) -> Poly:
-        """A part of the result, from that of the widened factors' product."""
+        """A part of the result, from the same part of the widened factors' product."""
         return d
 
     def square(self, a: Poly) -> Poly:
@@ -152,7 +153,7 @@ class Scheme:
         return self.relinearize(self.multiply(a, b), key)
 
     def relinearize_rescale(self, a: Poly, key: Poly) -> Poly:
-        """Relinearize in evaluation form, then divide by the last modulus q, with the same bits.
+        """Relinearize in evaluation form and divide by the last prime q, with the bits of both.
 
         That gives (x - d/P - e)/q, where the excesses d and e share one transform.
         """
@@ -186,7 +187,7 @@ class Scheme:
         return self.lift(m, level)
 
     def signed_message(self, m: Poly, level: Ring, factor: int, /) -> Poly:
-        """`_message` of an m that is stored as for `lift`, beside a correction factor."""
+        """What m adds to a c0 of this correction factor, where m has signed coefficients."""
         h = self.t // 2
         centred = offset(remainder(offset(m, self.t), level, factor, h, self.t), -h)
         return in_form(centred, level.form)
@@ -196,12 +197,12 @@ class Scheme:
         return self.mod_down(self.key_products(self.mod_up(c), key), c.ring.form)
 
     def mod_up(self, c: Poly) -> Poly:
-        """The digits of c, raised to the level's primes and the special ones."""
+        """ModUp: cut c into digits, and extend each digit to the basis QP, in evaluation form."""
         size = len(self.special_moduli)
         return ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
 
     def key_products(self, digits: Poly, key: Poly) -> Poly:
-        """P times the result of a key switch."""
+        """The inner product of the digits with a key: P times the result of a key switch."""
         size = len(self.special_moduli)
         limbs = len(digits.ring.moduli) - size
         if limbs < len(self.ring.moduli):
@@ -209,7 +210,7 @@ class Scheme:
         return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
 
     def mod_down(self, x: Poly, form: Form) -> Poly:
-        """Divide by P."""
+        """ModDown: divide by P, which takes x from the basis QP back to Q."""
         return self.divide_by_last(x, len(self.special_moduli), form)
 
     def divide_by_last(self, x: Poly, count: int, form: Form) -> Poly:

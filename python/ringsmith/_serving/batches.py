@@ -18,7 +18,7 @@ _UNNUMBERED = "_unnumbered"  # the attribute in which a numbered error keeps its
 
 
 class Batch:
-    """The first `own_count` arrays of a request are its own. The others are always `shared`."""
+    """The first `own_count` arrays of a request are its own. The other arrays are `shared`."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Batch:
             yield arrays[: self.own_count], answer
 
     def _plain_arrays(self, inputs: list[Any]) -> list[Array]:
-        """The inputs, if all need only the check that the runtime makes as it copies them."""
+        """The inputs, if they need only the runtime's check of residues; otherwise nothing."""
         are_plain = all(map(operand_words.needs_no_conversion, inputs, self._operands))
         return inputs if are_plain and "plaintext" not in self._roles else []
 

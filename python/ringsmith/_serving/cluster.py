@@ -104,7 +104,7 @@ class Cluster:
         shared, options = _portable(shared), {key: _portable(v) for key, v in options.items()}
         kernel.map((), *shared, **options)  # type: ignore[arg-type] # Refuses bad ones here.
         self._patience = patience
-        # Each is sent to a machine once, however many workers it has or restarts.
+        # Ray sends each argument to a machine once, however many workers start there.
         self._arguments = [ray.put(argument) for argument in (kernel, shared, options)]
         self._service = ray.remote(
             num_gpus=int(needs_gpu),

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 DEFAULT_STREAMS = 4
 _MOST_STREAMS = 64
-_MOST_COPYING_THREADS = 16  # They wait for memory, so more would gain nothing.
+_MOST_COPYING_THREADS = 16  # Copies wait for memory, so more threads would gain nothing.
 # The results that a caller may still hold while the next ones arrive in pinned memory.
 _HELD_RESULTS = 2
 _QUIET_SECONDS = 5
@@ -49,7 +49,7 @@ class MapOptions:
 
 
 def can_borrow(requests: object, depth: int = 2) -> bool:
-    """Whether they are arrays that stay, and that are read without any of the caller's code."""
+    """Whether the requests are arrays that stay valid, and are read without the caller's code."""
     if type(requests) is np.ndarray:
         return requests.dtype != object and request_queue.lasts_while_held(requests)
     if type(requests) is list or type(requests) is tuple:
@@ -88,7 +88,7 @@ def run(executor: Executor, batch: Batch, options: MapOptions) -> Iterator[list[
 
 
 class _Flight:
-    """The requests in a queue, each with what makes its results."""
+    """The requests in a queue, each with the function that turns its outputs into results."""
 
     def __init__(
         self, queue: request_queue.Queue, pools: Sequence[request_queue.PinnedArrays]

@@ -105,7 +105,7 @@ class SchemeRequest(Request):
         self._template = replace(self._template, scale=scale)
 
     def _balance(self) -> int:
-        """Bring the terms of a BGV sum to one correction factor, and give the answer's."""
+        """Bring the terms of a BGV sum to one correction factor, and give the answer's factor."""
         name, t = self._operation.operation, self._t
         if not self._files:
             return 1
@@ -117,14 +117,14 @@ class SchemeRequest(Request):
             return bookkeeping.bgv_factor(name, factors, self._level, t)
         if any(math.gcd(factor, t) != 1 for factor in factors):
             raise InputError(f"the correction factors {factors} are not both coprime to {t}")
-        multipliers = bookkeeping.balance(factors[0], factors[1], t)
+        multipliers, factor = bookkeeping.balance(factors[0], factors[1], t)
         self.arrays = [
             host_arithmetic.multiply_limbs(np.array(array, np.uint64), e, self._level).astype(
                 array.dtype
             )
             for array, e in zip(self.arrays, multipliers, strict=True)
         ]
-        return multipliers[0] * factors[0] % t
+        return factor
 
     def _encode(self, operand: Operand) -> None:
         """Turn a plaintext's coefficients modulo t into the integers that SEAL computes with."""

@@ -24,7 +24,7 @@ _SECRET_BITS = 1088  # eta
 _CIPHERTEXT_BITS = 160_000  # gamma
 _KEY_PAIRS = 12  # beta
 _NOISE_BITS = 4 * _SECURITY  # rho'
-# Of the prime factors of q0, which must have at least lambda.
+# The width of the prime factors of q0, which must be at least lambda.
 _FACTOR_BITS = 256
 _SMALL_PRIMES = math.prod(filter(is_prime, range(2000)))
 
@@ -55,7 +55,7 @@ class CMNT:
         return (a + b) % self.x0
 
     def multiply(self, a: Int, b: Int) -> Int:
-        """Their conjunction."""
+        """The conjunction of the messages."""
         return a * b % self.x0
 
     def key_products(self, key: Int) -> Int:

@@ -12,7 +12,7 @@ from ringsmith._wide.cyclotomic import Cyclotomic
 
 
 class BitPacking:
-    """For an odd index, where the factors are distinct."""
+    """The packing for an odd index m, for which the factors of Phi_m are distinct."""
 
     def __init__(self, ring: Cyclotomic) -> None:
         m, n = ring.index, ring.degree
@@ -32,7 +32,7 @@ class BitPacking:
 
 
 def count(ring: Cyclotomic) -> int:
-    """Each factor has the order of 2 modulo m as its degree."""
+    """The number of slots. Each factor of Phi_m has the order of 2 modulo m as its degree."""
     return ring.degree // len(_orbit(1, ring.index))
 
 
@@ -64,7 +64,7 @@ def _unit(factor: int, phi: int) -> int:
 
 
 def _constant_terms(factor: int, n: int) -> Iterator[int]:
-    """Those of X^k modulo a factor, for k below n."""
+    """The constant terms of X^k modulo a factor, for k below n."""
     power = 1
     for _ in range(n):
         yield power & 1

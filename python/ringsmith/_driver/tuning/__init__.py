@@ -1,1 +1,1 @@
-"""The autotuner, and the files in which its results are kept."""
+"""The autotuner, which times schedules for one program and keeps the fastest."""

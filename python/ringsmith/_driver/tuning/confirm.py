@@ -16,7 +16,7 @@ def interleave(
     more: Callable[[], bool] = lambda: True,
     rounds: int = ROUNDS,
 ) -> list[list[float]]:
-    """Each timer's times. They take turns, so that a drift in speed touches all alike."""
+    """Each timer's times. The timers take turns, so that a drift in speed touches all alike."""
     times: list[list[float]] = [[] for _ in timers]
     for turn in range(rounds):
         if turn >= LEAST_ROUNDS and not more():
@@ -28,7 +28,7 @@ def interleave(
 
 
 def winner(times: Sequence[Sequence[float]]) -> int:
-    """The position of the fastest that beats the first beyond the noise, or else 0."""
+    """The position of the fastest schedule that clearly beats the default, which is at 0."""
 
     def beats_default(own: Sequence[float]) -> bool:
         ratios = sorted(us / default for us, default in zip(own, times[0], strict=True))

@@ -28,7 +28,7 @@ class _Inputs:
 
 
 class Rig(ExitStack):
-    """The default schedule's kernel, with the outputs that every other must give."""
+    """The default schedule's kernel, with the outputs that every other schedule must give."""
 
     def __init__(self, default: Bundle, threads: int = 1) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class Rig(ExitStack):
 
     def check(self, execution: Execution, schedule: Schedule) -> None:
         """Stop unless a kernel gives the default schedule's bits."""
-        # The second inputs find the outputs of the first, so only these need to be wiped.
+        # Wipe the outputs once: the second call overwrites the first call's different outputs.
         for array, address in zip(self._unwritten, self._outputs, strict=True):
             self._module.upload(address, array)
         for inputs in (self._extreme, self._random):

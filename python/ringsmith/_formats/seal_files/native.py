@@ -16,7 +16,7 @@ SCHEMES: tuple[objects.SealScheme, ...] = get_args(
 COMPRESSIONS: tuple[objects.Compression, ...] = get_args(objects.Compression)
 MAX_MODULI = 256
 
-# By rs_status. The other is a lack of memory.
+# By rs_status. The only other status is a lack of memory.
 _ERRORS = {1: errors.InputError, 4: errors.InputError, 9: errors.FileError}
 
 

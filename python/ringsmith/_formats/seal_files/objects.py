@@ -22,7 +22,7 @@ class SealObject:
 class SealParameters(SealObject):
     """The last of two or more moduli is the special prime.
 
-    Ciphertexts and plaintexts do not depend on that one, so it may be 0 if it is unknown.
+    Ciphertexts and plaintexts do not depend on the special prime, so it may be 0 if it is unknown.
     """
 
     scheme: SealScheme
