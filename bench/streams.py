@@ -18,7 +18,7 @@ import ringsmith as rs
 from bench import runner
 from ringsmith._api import measurement
 from ringsmith._driver import cached_build
-from ringsmith._runtime import cuda, request_queue
+from ringsmith._runtime import gpu_context, request_queue
 from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array
 from ringsmith._serving import mapping
@@ -50,23 +50,23 @@ _COPIES = 10
 def _bare_copies(kernel: rs.Kernel, up: int, down: int) -> Iterator[Callable[[], float]]:
     """Gives a way to time one request's copies from and to pinned memory, both at once."""
     module = executor_of(kernel).module()
-    with cuda.gpu(0) as gpu:
-        streams = [gpu.stream(0), gpu.stream(1)]
-        hosts = [request_queue.Pinned(module, size) for size in (up, down)]
-        devices = [gpu.allocate(size, on) for size, on in zip((up, down), streams, strict=True)]
-        source, sink = (host.pointer.value or 0 for host in hosts)
-        ctypes.memset(source, 1, up)
+    gpu = gpu_context.get(0)
+    streams = [gpu.stream(0), gpu.stream(1)]
+    hosts = [request_queue.Pinned(module, size) for size in (up, down)]
+    devices = [gpu.allocate(size, on) for size, on in zip((up, down), streams, strict=True)]
+    source, sink = (host.pointer.value or 0 for host in hosts)
+    ctypes.memset(source, 1, up)
 
-        def timed() -> float:
-            start = time.perf_counter()
-            for _ in range(_COPIES):
-                gpu.copy(devices[0].address, source, up, streams[0])
-                gpu.copy(sink, devices[1].address, down, streams[1])
-            for stream in streams:
-                gpu.finish(stream)
-            return (time.perf_counter() - start) / _COPIES * 1e6
+    def timed() -> float:
+        start = time.perf_counter()
+        for _ in range(_COPIES):
+            gpu.copy(devices[0].address, source, up, streams[0])
+            gpu.copy(sink, devices[1].address, down, streams[1])
+        for stream in streams:
+            gpu.finish(stream)
+        return (time.perf_counter() - start) / _COPIES * 1e6
 
-        yield lambda: min(timed() for _ in range(3))
+    yield lambda: min(timed() for _ in range(3))
 
 
 def _request_us(

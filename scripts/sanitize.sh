@@ -22,8 +22,8 @@ sanitized() {
     .venv/bin/python -m pytest --quiet --capture=sys -p no:cacheprovider -m 'not measures_memory and not forks' "${@:3}"
 }
 
-# The tests for Jetson run another build, under qemu.
+# The tests for Jetson and of building make builds of their own.
 step "ASan and UBSan" sanitized address,undefined asan test/runtime \
-  --ignore test/runtime/test_jetson.py
+  --ignore test/runtime/test_jetson.py --ignore test/runtime/test_runtime_build.py
 step TSan sanitized thread tsan test/runtime/test_{runtime_cpu,runtime_queue,gpu_map}.py
 finish_steps

@@ -3,6 +3,8 @@
 #include "backend.h"
 #include "plan.h"
 
+#include <string.h>
+
 static rs_status initialize(rs_module *module, const rs_module_options *options) {
   const rs_bundle *bundle = module->bundle;
   RS_TRY(module->backend->load(module, options));
@@ -21,10 +23,13 @@ static rs_status initialize(rs_module *module, const rs_module_options *options)
 
 rs_status rs_module_create_on(const struct rs_backend *backend, const rs_bundle *bundle,
                               const rs_module_options *options, rs_module **out_module) {
-  static const rs_module_options defaults = {.size = sizeof defaults};
-  if (!options)
-    options = &defaults;
-  if (options->size < sizeof *options)
+  // A program that was built before `requires_cubin` was added passes a shorter structure.
+  rs_module_options given = {.size = sizeof given};
+  if (options && options->size >= sizeof given)
+    given = *options;
+  else if (options && options->size >= offsetof(rs_module_options, requires_cubin))
+    memcpy(&given, options, offsetof(rs_module_options, requires_cubin));
+  else if (options)
     return RS_FAIL(RS_INVALID_ARGUMENT, "the options' size must be sizeof(rs_module_options)");
 
   rs_module *module = calloc(1, backend->module_bytes);
@@ -32,7 +37,7 @@ rs_status rs_module_create_on(const struct rs_backend *backend, const rs_bundle 
     return RS_FAIL_HOST_MEMORY();
   module->bundle = bundle;
   module->backend = backend;
-  const rs_status status = initialize(module, options);
+  const rs_status status = initialize(module, &given);
   if (status == RS_OK)
     *out_module = module;
   else

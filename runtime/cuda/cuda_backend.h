@@ -4,7 +4,8 @@
 #define RINGSMITH_RUNTIME_CUDA_BACKEND_H
 
 #include "backend.h"
-#include "cuda_driver.h"
+#include "cuda_context.h"
+#include "cuda_resources.h"
 
 struct rs_cuda_module {
   rs_module base;
@@ -18,7 +19,11 @@ struct rs_cuda_execution {
   rs_execution base;
   rs_cu_stream stream;
   bool owns_stream;
-  rs_cu_event start, end;
+  bool has_used_stream; // other than by being captured into the caller's graph
+  // The end of the latest call, if `stream` is the per-thread default stream, and otherwise NULL.
+  // That handle names another stream in the next thread, which only this event can order.
+  rs_cu_event latest_call;
+  rs_cu_event start, end; // for timing
   // These are NULL when launches go directly to the stream.
   rs_cu_graph graph;
   rs_cu_graph_instance instance;
@@ -27,21 +32,8 @@ struct rs_cuda_execution {
   bool is_current;       // that update was completed
 };
 
-// Makes the module's context current, unless it is. rs_cuda_leave then restores the caller's.
-static inline rs_status rs_cuda_enter(const rs_module *module, bool *out_pushed) {
-  const rs_cu_context context = ((const struct rs_cuda_module *)module)->context;
-  rs_cu_context current;
-  RS_CUDA_TRY(rs_cuda.context_current(&current), "read the current context");
-  *out_pushed = current != context;
-  return *out_pushed ? rs_cuda_check(rs_cuda.context_push(context), "enter the context") : RS_OK;
-}
-
-// Returns `status`.
-static inline rs_status rs_cuda_leave(bool pushed, rs_status status) {
-  rs_cu_context context;
-  if (pushed)
-    rs_cuda.context_pop(&context);
-  return status;
+static inline rs_cu_context rs_cuda_context_of(const rs_module *module) {
+  return ((const struct rs_cuda_module *)module)->context;
 }
 
 // Puts one launch on a stream. With `may_overlap`, a kernel that waits by itself may start early.

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,6 +12,10 @@ static pthread_once_t open_once = PTHREAD_ONCE_INIT;
 static rs_status open_status;
 static char open_message[RS_MESSAGE_BYTES];
 
+static bool is_forked_child;
+
+#define FORK_ADVICE "fork before the first use of a GPU, or start workers with spawn or forkserver"
+
 static const char *explain(rs_cu_result result) {
   const char *reason = NULL;
   rs_cuda.get_error_string(result, &reason);
@@ -18,6 +23,11 @@ static const char *explain(rs_cu_result result) {
 }
 
 rs_status rs_cuda_fail(rs_cu_result result, const char *action) {
+  if (result == RS_CUDA_ERROR_NOT_INITIALIZED)
+    return RS_FAIL(RS_UNAVAILABLE,
+                   "cannot %s (CUDA error %u), as happens in a process that was forked after "
+                   "another library had started the driver; " FORK_ADVICE,
+                   action, result);
   return RS_FAIL(result == RS_CUDA_ERROR_OUT_OF_MEMORY ? RS_OUT_OF_MEMORY : RS_DEVICE_ERROR,
                  "cannot %s: %s (CUDA error %u)", action, explain(result), result);
 }
@@ -45,6 +55,7 @@ static rs_status find_functions(void *library) {
   rs_cuda.field = require(find_revised(library, #symbol), #symbol, &missing);
 #define OPTIONAL(field, symbol, parameters) rs_cuda.field = dlsym(library, #symbol);
   RS_CUDA_REQUIRED_FUNCTIONS(REQUIRED)
+  RS_CUDA_SUPERSEDED_FUNCTIONS(REQUIRED)
   RS_CUDA_REVISED_FUNCTIONS(REVISED)
   RS_CUDA_OPTIONAL_FUNCTIONS(OPTIONAL)
   if (missing)
@@ -54,6 +65,8 @@ static rs_status find_functions(void *library) {
   return RS_OK;
 }
 
+static void note_fork(void) { is_forked_child = true; }
+
 static rs_status start_driver(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library)
@@ -62,9 +75,13 @@ static rs_status start_driver(void) {
   const rs_cu_result result = rs_cuda.initialize(0);
   if (result == RS_CUDA_ERROR_NO_DEVICE)
     return RS_FAIL(RS_UNAVAILABLE, "the NVIDIA driver finds no GPU");
+  if (result == RS_CUDA_ERROR_NOT_INITIALIZED)
+    return rs_cuda_fail(result, "start the NVIDIA driver");
   if (result != RS_CUDA_SUCCESS)
     return RS_FAIL(RS_UNAVAILABLE, "the NVIDIA driver does not start: %s (CUDA error %u)",
                    explain(result), result);
+  if (pthread_atfork(NULL, NULL, note_fork) != 0)
+    return RS_FAIL_HOST_MEMORY();
   return rs_cuda_check(rs_cuda.get_version(&rs_cuda.version), "read the driver's version");
 }
 
@@ -73,7 +90,15 @@ static void open_driver(void) {
   snprintf(open_message, sizeof open_message, "%s", rs_error_message());
 }
 
+rs_status rs_cuda_check_process(void) {
+  if (is_forked_child)
+    return RS_FAIL(RS_UNAVAILABLE, "this process cannot use a GPU, because it was forked after its "
+                                   "parent had started the NVIDIA driver; " FORK_ADVICE);
+  return RS_OK;
+}
+
 rs_status rs_cuda_open(void) {
+  RS_TRY(rs_cuda_check_process());
   pthread_once(&open_once, open_driver);
   return open_status == RS_OK ? RS_OK : RS_FAIL(open_status, "%s", open_message);
 }

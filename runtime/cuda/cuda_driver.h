@@ -15,13 +15,20 @@ typedef struct CUevent_st *rs_cu_event;
 typedef struct CUgraph_st *rs_cu_graph;
 typedef struct CUgraphNode_st *rs_cu_node;
 typedef struct CUgraphExec_st *rs_cu_graph_instance;
+typedef struct CUuserObject_st *rs_cu_user_object;
+
+// This handle names a different stream in each thread.
+#define RS_CU_STREAM_PER_THREAD ((rs_cu_stream)0x2)
 
 // Each is the driver's name after RS_.
 enum {
   RS_CUDA_SUCCESS = 0,
   RS_CUDA_ERROR_OUT_OF_MEMORY = 2,
+  RS_CUDA_ERROR_NOT_INITIALIZED = 3,
   RS_CUDA_ERROR_NO_DEVICE = 100,
   RS_CUDA_ERROR_NOT_FOUND = 500,
+  RS_CUDA_ERROR_NOT_READY = 600,
+  RS_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT = 906,
   RS_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
   RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   RS_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
@@ -32,6 +39,10 @@ enum {
   RS_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
   RS_CU_MEMHOSTALLOC_PORTABLE = 1,
   RS_CU_STREAM_NON_BLOCKING = 1,
+  RS_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+  RS_CU_STREAM_CAPTURE_STATUS_NONE = 0,
+  RS_CU_STREAM_CAPTURE_STATUS_ACTIVE = 1,
+  RS_CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1,
   RS_CU_EVENT_DEFAULT = 0,
   RS_CU_EVENT_DISABLE_TIMING = 2,
   RS_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
@@ -87,6 +98,7 @@ typedef struct {
   X(context_device, cuCtxGetDevice, (int *))                                                       \
   X(context_push, cuCtxPushCurrent_v2, (rs_cu_context))                                            \
   X(context_pop, cuCtxPopCurrent_v2, (rs_cu_context *))                                            \
+  X(context_wait, cuCtxSynchronize, (void))                                                        \
   X(module_load, cuModuleLoadDataEx,                                                               \
     (rs_cu_module *, const void *, unsigned, unsigned *, void **))                                 \
   X(module_unload, cuModuleUnload, (rs_cu_module))                                                 \
@@ -94,6 +106,7 @@ typedef struct {
   X(function_set_attribute, cuFuncSetAttribute, (rs_cu_function, unsigned, int))                   \
   X(memory_allocate, cuMemAlloc_v2, (rs_cu_address *, size_t))                                     \
   X(memory_free, cuMemFree_v2, (rs_cu_address))                                                    \
+  X(memory_copy, cuMemcpyAsync, (rs_cu_address, rs_cu_address, size_t, rs_cu_stream))              \
   X(memory_upload, cuMemcpyHtoDAsync_v2, (rs_cu_address, const void *, size_t, rs_cu_stream))      \
   X(memory_download, cuMemcpyDtoHAsync_v2, (void *, rs_cu_address, size_t, rs_cu_stream))          \
   X(pinned_allocate, cuMemHostAlloc, (void **, size_t, unsigned))                                  \
@@ -102,9 +115,12 @@ typedef struct {
   X(stream_create, cuStreamCreate, (rs_cu_stream *, unsigned))                                     \
   X(stream_destroy, cuStreamDestroy_v2, (rs_cu_stream))                                            \
   X(stream_wait, cuStreamSynchronize, (rs_cu_stream))                                              \
+  X(stream_wait_for_event, cuStreamWaitEvent, (rs_cu_stream, rs_cu_event, unsigned))               \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, (unsigned *))                        \
   X(event_create, cuEventCreate, (rs_cu_event *, unsigned))                                        \
   X(event_destroy, cuEventDestroy_v2, (rs_cu_event))                                               \
   X(event_record, cuEventRecord, (rs_cu_event, rs_cu_stream))                                      \
+  X(event_query, cuEventQuery, (rs_cu_event))                                                      \
   X(event_wait, cuEventSynchronize, (rs_cu_event))                                                 \
   X(launch, cuLaunchKernel,                                                                        \
     (rs_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,         \
@@ -113,11 +129,21 @@ typedef struct {
   X(graph_destroy, cuGraphDestroy, (rs_cu_graph))                                                  \
   X(graph_add_event, cuGraphAddEventRecordNode,                                                    \
     (rs_cu_node *, rs_cu_graph, const rs_cu_node *, size_t, rs_cu_event))                          \
+  X(user_object_create, cuUserObjectCreate,                                                        \
+    (rs_cu_user_object *, void *, void (*)(void *), unsigned, unsigned))                           \
+  X(user_object_release, cuUserObjectRelease, (rs_cu_user_object, unsigned))                       \
+  X(graph_retain_user_object, cuGraphRetainUserObject,                                             \
+    (rs_cu_graph, rs_cu_user_object, unsigned, unsigned))                                          \
   X(graph_instantiate, cuGraphInstantiateWithFlags,                                                \
     (rs_cu_graph_instance *, rs_cu_graph, unsigned long long))                                     \
   X(instance_destroy, cuGraphExecDestroy, (rs_cu_graph_instance))                                  \
   X(instance_upload, cuGraphUpload, (rs_cu_graph_instance, rs_cu_stream))                          \
   X(instance_launch, cuGraphLaunch, (rs_cu_graph_instance, rs_cu_stream))
+
+// These are required too. Later drivers keep them, beside a version with more parameters.
+#define RS_CUDA_SUPERSEDED_FUNCTIONS(X)                                                            \
+  X(capture_info, cuStreamGetCaptureInfo_v2,                                                       \
+    (rs_cu_stream, unsigned *, uint64_t *, rs_cu_graph *, const rs_cu_node **, size_t *))
 
 // For these, an older driver has a function without the _v2 that takes the same arguments.
 #define RS_CUDA_REVISED_FUNCTIONS(X)                                                               \
@@ -139,6 +165,7 @@ struct rs_cuda_driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration.
 #define RS_CUDA_DECLARE(field, symbol, parameters) rs_cu_result(*field) parameters;
   RS_CUDA_REQUIRED_FUNCTIONS(RS_CUDA_DECLARE)
+  RS_CUDA_SUPERSEDED_FUNCTIONS(RS_CUDA_DECLARE)
   RS_CUDA_REVISED_FUNCTIONS(RS_CUDA_DECLARE)
   RS_CUDA_OPTIONAL_FUNCTIONS(RS_CUDA_DECLARE)
 #undef RS_CUDA_DECLARE
@@ -149,6 +176,8 @@ extern struct rs_cuda_driver rs_cuda;
 
 // Loads and starts the driver the first time. Later calls give the same answer.
 rs_status rs_cuda_open(void);
+// Fails in a process that was forked after rs_cuda_open had succeeded.
+rs_status rs_cuda_check_process(void);
 
 rs_status rs_cuda_find_device(int ordinal, int *out_device);
 rs_status rs_cuda_query(int device, unsigned attribute, int *out_value);

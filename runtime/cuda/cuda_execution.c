@@ -6,7 +6,8 @@
 #include <string.h>
 
 // Launched directly, one call can overlap the next and new operands cost nothing. A graph saves the
-// host's time for each kernel, and runs independent kernels side by side.
+// host's time for each kernel, and runs independent kernels side by side. At a few microseconds a
+// launch, this many take the host about as long as a small multiplication takes the GPU.
 enum { MAX_DIRECT_LAUNCHES = 16 };
 
 static bool depends_on(const rs_bundle *bundle, const struct rs_format_launch *launch, size_t count,
@@ -56,6 +57,31 @@ rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint
   const rs_status status = rs_cuda_fail(result, "launch");
   return RS_FAIL(status, "kernel %s: %s", rs_bundle_kernel_name(module->bundle, launch->kernel),
                  rs_error_message());
+}
+
+// Gives 0 unless the caller is capturing the execution's stream into a graph of the caller's own.
+static rs_status find_capture(const struct rs_cuda_execution *execution, uint64_t *out_id) {
+  *out_id = 0;
+  if (execution->owns_stream)
+    return RS_OK;
+  return rs_private_capture_id(rs_cuda_context_of(execution->base.module), execution->stream,
+                               out_id);
+}
+
+// These two surround whatever goes on the stream without being captured.
+static rs_status begin_work(struct rs_cuda_execution *execution) {
+  execution->has_used_stream = true;
+  if (!execution->latest_call)
+    return RS_OK;
+  return rs_private_stream_follow(rs_cuda_context_of(execution->base.module), execution->stream,
+                                  execution->latest_call);
+}
+
+static rs_status end_work(const struct rs_cuda_execution *execution) {
+  if (!execution->latest_call)
+    return RS_OK;
+  return rs_private_event_record(rs_cuda_context_of(execution->base.module), execution->latest_call,
+                                 execution->stream);
 }
 
 // The node points at `out_parameter`. The driver copies the words when it is given the node.
@@ -118,50 +144,66 @@ static rs_status build_graph(struct rs_cuda_execution *execution) {
   RS_TRY(status);
   RS_CUDA_TRY(rs_cuda.graph_instantiate(&execution->instance, execution->graph, 0),
               "instantiate the graph");
-  return rs_cuda_check(rs_cuda.instance_upload(execution->instance, execution->stream),
-                       "upload the graph");
-}
-
-static rs_status prepare(struct rs_cuda_execution *execution, const rs_execution_options *options) {
-  execution->stream = options->stream;
-  if (!execution->stream) {
-    RS_CUDA_TRY(rs_cuda.stream_create(&execution->stream, RS_CU_STREAM_NON_BLOCKING),
-                "make a stream");
-    execution->owns_stream = true;
-  }
-  RS_CUDA_TRY(rs_cuda.event_create(&execution->start, RS_CU_EVENT_DEFAULT), "make an event");
-  RS_CUDA_TRY(rs_cuda.event_create(&execution->end, RS_CU_EVENT_DEFAULT), "make an event");
-  const bool is_direct = options->replay == RS_REPLAY_AUTO
-                             ? is_short_chain(execution->base.module->bundle)
-                             : options->replay == RS_REPLAY_DIRECT;
-  return is_direct ? RS_OK : build_graph(execution);
+  uint64_t capture;
+  RS_TRY(find_capture(execution, &capture));
+  if (capture)
+    return RS_OK;
+  RS_TRY(begin_work(execution));
+  RS_CUDA_TRY(rs_cuda.instance_upload(execution->instance, execution->stream), "upload the graph");
+  return end_work(execution);
 }
 
 rs_status rs_cuda_prepare(rs_execution *base, const rs_execution_options *options) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
-  return rs_cuda_leave(pushed, prepare((struct rs_cuda_execution *)base, options));
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  const rs_cu_context context = rs_cuda_context_of(base->module);
+  RS_CUDA_ENTER(context);
+  execution->stream = options->stream;
+  if (!execution->stream) {
+    RS_TRY(rs_private_stream_create(context, &execution->stream));
+    execution->owns_stream = true;
+  }
+  if (execution->stream == RS_CU_STREAM_PER_THREAD)
+    RS_TRY(rs_private_event_create(context, &execution->latest_call));
+  RS_CUDA_TRY(rs_cuda.event_create(&execution->start, RS_CU_EVENT_DEFAULT), "make an event");
+  RS_CUDA_TRY(rs_cuda.event_create(&execution->end, RS_CU_EVENT_DEFAULT), "make an event");
+  const bool is_direct = options->replay == RS_REPLAY_AUTO ? is_short_chain(base->module->bundle)
+                                                           : options->replay == RS_REPLAY_DIRECT;
+  return is_direct ? RS_OK : build_graph(execution);
+}
+
+rs_status rs_cuda_wait(rs_execution *base) {
+  const struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  RS_CUDA_ENTER(rs_cuda_context_of(base->module));
+  const rs_cu_result result = execution->latest_call ? rs_cuda.event_wait(execution->latest_call)
+                                                     : rs_cuda.stream_wait(execution->stream);
+  return rs_cuda_check(result, "finish the call on the GPU");
 }
 
 void rs_cuda_release(rs_execution *base) {
   struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
   free(execution->nodes);
   free(execution->bound_words);
-  bool pushed;
-  if (!execution->stream || rs_cuda_enter(base->module, &pushed) != RS_OK)
+  RS_CUDA_SCOPE(rs_cuda_context_of(base->module));
+  if (scope.status != RS_OK)
     return;
-  rs_cuda.stream_wait(execution->stream); // calls in flight still use the workspace
+  // Calls in flight still use the workspace. Waiting for a stream would break its capture, so that
+  // case is left to the driver, which waits for the GPU when it frees the workspace.
+  uint64_t capture;
+  if ((execution->owns_stream || execution->has_used_stream) &&
+      find_capture(execution, &capture) == RS_OK && !capture)
+    rs_cuda_wait(base);
   if (execution->instance)
     rs_cuda.instance_destroy(execution->instance);
   if (execution->graph)
     rs_cuda.graph_destroy(execution->graph);
+  if (execution->latest_call)
+    rs_cuda.event_destroy(execution->latest_call);
   if (execution->end)
     rs_cuda.event_destroy(execution->end);
   if (execution->start)
     rs_cuda.event_destroy(execution->start);
   if (execution->owns_stream)
     rs_cuda.stream_destroy(execution->stream);
-  rs_cuda_leave(pushed, RS_OK);
 }
 
 static rs_status update_nodes(struct rs_cuda_execution *execution) {
@@ -188,36 +230,43 @@ rs_status rs_cuda_rebind(rs_execution *base) {
   struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
   if (!execution->instance)
     return RS_OK;
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
-  return rs_cuda_leave(pushed, update_nodes(execution));
+  RS_CUDA_ENTER(rs_cuda_context_of(base->module));
+  return update_nodes(execution);
 }
 
-static rs_status start_call(const struct rs_cuda_execution *execution) {
-  if (execution->instance)
-    return rs_cuda_check(rs_cuda.instance_launch(execution->instance, execution->stream),
-                         "launch the graph");
+static rs_status start_kernels(const struct rs_cuda_execution *execution, bool may_overlap) {
   const rs_module *module = execution->base.module;
   for (size_t i = module->bundle->target->setup_count; i < module->bundle->launch_count; ++i)
-    RS_TRY(rs_cuda_start_kernel(module, i, execution->base.words, execution->stream, true));
+    RS_TRY(rs_cuda_start_kernel(module, i, execution->base.words, execution->stream, may_overlap));
   return RS_OK;
 }
 
+static rs_status start_call(const struct rs_cuda_execution *execution) {
+  if (!execution->instance)
+    return start_kernels(execution, true);
+  return rs_cuda_check(rs_cuda.instance_launch(execution->instance, execution->stream),
+                       "launch the graph");
+}
+
 rs_status rs_cuda_launch(rs_execution *base) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
-  return rs_cuda_leave(pushed, start_call((struct rs_cuda_execution *)base));
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  RS_CUDA_ENTER(rs_cuda_context_of(base->module));
+  uint64_t capture;
+  RS_TRY(find_capture(execution, &capture));
+  // The launch of a graph cannot be captured. A driver that has edges for overlapping kernels can
+  // capture those too.
+  if (capture)
+    return start_kernels(execution, rs_cuda.graph_add_edges != NULL);
+  RS_TRY(begin_work(execution));
+  const rs_status status = start_call(execution);
+  RS_TRY(end_work(execution)); // after a failure too, since some kernels may have started
+  return status;
 }
 
-rs_status rs_cuda_wait(rs_execution *base) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
-  const rs_cu_result result = rs_cuda.stream_wait(((struct rs_cuda_execution *)base)->stream);
-  return rs_cuda_leave(pushed, rs_cuda_check(result, "finish the call on the GPU"));
-}
-
-static rs_status time_calls(const struct rs_cuda_execution *execution, size_t calls,
-                            double *out_microseconds) {
+rs_status rs_cuda_time(rs_execution *base, size_t calls, double *out_microseconds) {
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  RS_CUDA_ENTER(rs_cuda_context_of(base->module));
+  RS_TRY(begin_work(execution));
   RS_CUDA_TRY(rs_cuda.event_record(execution->start, execution->stream), "record an event");
   for (size_t i = 0; i < calls; ++i)
     RS_TRY(start_call(execution));
@@ -228,13 +277,6 @@ static rs_status time_calls(const struct rs_cuda_execution *execution, size_t ca
               "read the time");
   *out_microseconds = milliseconds * 1e3;
   return RS_OK;
-}
-
-rs_status rs_cuda_time(rs_execution *base, size_t calls, double *out_microseconds) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
-  return rs_cuda_leave(pushed,
-                       time_calls((struct rs_cuda_execution *)base, calls, out_microseconds));
 }
 
 // A call as one chain: an event, a launch, an event, and so on. It is a graph because the host
@@ -303,13 +345,13 @@ static rs_status run_timed_calls(const struct timed_call *call, rs_cu_stream str
 }
 
 rs_status rs_cuda_time_launches(rs_execution *base, size_t calls, double *microseconds) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base->module, &pushed));
+  struct rs_cuda_execution *execution = (struct rs_cuda_execution *)base;
+  RS_CUDA_ENTER(rs_cuda_context_of(base->module));
+  RS_TRY(begin_work(execution));
   struct timed_call call = {0};
   rs_status status = build_timed_call(&call, base);
   if (status == RS_OK)
-    status =
-        run_timed_calls(&call, ((struct rs_cuda_execution *)base)->stream, calls, microseconds);
+    status = run_timed_calls(&call, execution->stream, calls, microseconds);
   release_timed_call(&call);
-  return rs_cuda_leave(pushed, status);
+  return status;
 }

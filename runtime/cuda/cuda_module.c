@@ -2,6 +2,8 @@
 #include "array.h"
 #include "cuda_backend.h"
 
+#include <stdio.h>
+
 // A kernel has to ask for more dynamic shared memory than this.
 enum { DEFAULT_SHARED_BYTES = 48 * 1024 };
 
@@ -68,25 +70,56 @@ static rs_status load_image(struct rs_cuda_module *module, const char *image) {
   return status;
 }
 
-static rs_status load_in_context(struct rs_cuda_module *module) {
+// Fails with the reason if there is no cubin that the GPU runs.
+static rs_status load_cubin(struct rs_cuda_module *module, int architecture) {
   const rs_bundle *bundle = module->base.bundle;
-  const struct rs_format_target *target = bundle->target;
-  int device, architecture;
-  RS_CUDA_TRY(rs_cuda.context_device(&device), "find the context's GPU");
-  RS_TRY(check_device(bundle, device, &architecture));
-  RS_CUDA_TRY(rs_cuda.stream_create(&module->stream, RS_CU_STREAM_NON_BLOCKING), "make a stream");
+  if (bundle->cubin_bytes == 0)
+    return RS_FAIL(RS_INCOMPATIBLE, "the bundle holds no cubin");
+  if (bundle->target->architecture != (unsigned)architecture)
+    return RS_FAIL(RS_INCOMPATIBLE, "the bundle's cubin is for sm_%u, but this GPU is sm_%d",
+                   bundle->target->architecture, architecture);
+  const rs_status status = load_image(module, bundle->cubin);
+  if (status == RS_OK || status == RS_OUT_OF_MEMORY)
+    return status;
+  return RS_FAIL(RS_INCOMPATIBLE, "the NVIDIA driver refuses the bundle's cubin (%s)",
+                 rs_error_message());
+}
 
-  if (bundle->cubin_bytes != 0 && target->architecture == (unsigned)architecture &&
-      load_image(module, bundle->cubin) == RS_OK)
-    return RS_OK;
+static rs_status load_ptx(struct rs_cuda_module *module) {
+  const rs_bundle *bundle = module->base.bundle;
+  const unsigned version = bundle->target->ptx_version;
   const unsigned latest = latest_ptx_version(rs_cuda.version);
-  if (target->ptx_version > latest)
+  if (version > latest)
     return RS_FAIL(RS_INCOMPATIBLE,
                    "the bundle holds PTX %u.%u, but the NVIDIA driver (CUDA %d.%d) reads only up "
                    "to PTX %u.%u; update the driver",
-                   target->ptx_version / 10, target->ptx_version % 10, rs_cuda.version / 1000,
-                   rs_cuda.version % 1000 / 10, latest / 10, latest % 10);
+                   version / 10, version % 10, rs_cuda.version / 1000, rs_cuda.version % 1000 / 10,
+                   latest / 10, latest % 10);
   return load_image(module, bundle->code);
+}
+
+// The constant-time check saw the cubin's machine code, but cannot see what the driver makes of
+// PTX.
+static rs_status load_code(struct rs_cuda_module *module, const rs_module_options *options,
+                           int architecture) {
+  const rs_status status = load_cubin(module, architecture);
+  if (status != RS_INCOMPATIBLE)
+    return status;
+  if (options->requires_cubin)
+    return RS_FAIL(status, "a cubin is required, but %s", rs_error_message());
+  char warning[RS_MESSAGE_BYTES];
+  snprintf(warning, sizeof warning,
+           "the GPU runs code that the driver compiled from PTX, whose machine code was not "
+           "checked for constant time, because %s",
+           rs_error_message());
+  RS_TRY(load_ptx(module));
+  if (module->base.bundle->cubin_bytes == 0)
+    return RS_OK; // this bundle never promised checked machine code
+  if (options->warn)
+    options->warn(warning);
+  else
+    fprintf(stderr, "ringsmith: warning: %s\n", warning);
+  return RS_OK;
 }
 
 static rs_status load(rs_module *base, const rs_module_options *options) {
@@ -95,84 +128,64 @@ static rs_status load(rs_module *base, const rs_module_options *options) {
   module->functions = rs_new_array(base->bundle->kernel_count, sizeof(rs_cu_function));
   if (!module->functions)
     return RS_FAIL_HOST_MEMORY();
-  rs_cu_context context = options->context;
-  if (!context) {
-    // It is never released: the driver would destroy the context with the last module, and take
-    // far longer to make it again than to load the next one.
-    int device;
-    RS_TRY(rs_cuda_find_device(options->device, &device));
-    RS_CUDA_TRY(rs_cuda.context_retain_primary(&context, device), "make a context");
-  }
-  module->context = context;
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base, &pushed));
-  return rs_cuda_leave(pushed, load_in_context(module));
+  module->context = options->context;
+  if (!module->context)
+    RS_TRY(rs_private_context(options->device, &module->context));
+  RS_CUDA_ENTER(module->context);
+  int device, architecture;
+  RS_CUDA_TRY(rs_cuda.context_device(&device), "find the context's GPU");
+  RS_TRY(check_device(base->bundle, device, &architecture));
+  RS_TRY(rs_private_stream_create(module->context, &module->stream));
+  return load_code(module, options, architecture);
 }
 
 static rs_status fill_tables(rs_module *base, const uint64_t *words) {
-  const rs_cu_stream stream = ((struct rs_cuda_module *)base)->stream;
-  bool pushed;
-  RS_TRY(rs_cuda_enter(base, &pushed));
+  const struct rs_cuda_module *module = (struct rs_cuda_module *)base;
+  RS_CUDA_ENTER(module->context);
   rs_status status = RS_OK;
   for (size_t i = 0; status == RS_OK && i < base->bundle->target->setup_count; ++i)
-    status = rs_cuda_start_kernel(base, i, words, stream, false);
-  const rs_cu_result result = rs_cuda.stream_wait(stream);
-  return rs_cuda_leave(pushed, status == RS_OK ? rs_cuda_check(result, "fill the tables") : status);
+    status = rs_cuda_start_kernel(base, i, words, module->stream, false);
+  const rs_cu_result result = rs_cuda.stream_wait(module->stream);
+  return status == RS_OK ? rs_cuda_check(result, "fill the tables") : status;
 }
 
 static void unload(rs_module *base) {
   struct rs_cuda_module *module = (struct rs_cuda_module *)base;
   free(module->functions);
-  bool pushed;
-  if (!module->stream || rs_cuda_enter(base, &pushed) != RS_OK)
+  if (!module->stream)
+    return;
+  RS_CUDA_SCOPE(module->context);
+  if (scope.status != RS_OK)
     return;
   if (module->code)
     rs_cuda.module_unload(module->code);
   rs_cuda.stream_destroy(module->stream);
-  rs_cuda_leave(pushed, RS_OK);
 }
 
 static rs_status allocate(const rs_module *module, size_t bytes, void **out_memory) {
-  bool pushed;
-  RS_TRY(rs_cuda_enter(module, &pushed));
-  rs_cu_address address;
-  const rs_cu_result result = rs_cuda.memory_allocate(&address, bytes);
-  rs_cuda_leave(pushed, RS_OK);
-  if (result == RS_CUDA_ERROR_OUT_OF_MEMORY)
-    return RS_FAIL(RS_OUT_OF_MEMORY, "out of GPU memory: cannot allocate %zu bytes", bytes);
-  RS_CUDA_TRY(result, "allocate GPU memory");
-  *out_memory = (void *)(uintptr_t)address;
-  return RS_OK;
+  return rs_private_allocate(rs_cuda_context_of(module), bytes, out_memory);
 }
 
 static void free_memory(const rs_module *module, void *memory) {
-  bool pushed;
-  if (rs_cuda_enter(module, &pushed) != RS_OK)
-    return;
-  rs_cuda.memory_free((uintptr_t)memory);
-  rs_cuda_leave(pushed, RS_OK);
+  rs_private_free(rs_cuda_context_of(module), memory);
 }
 
 // The driver's "synchronous" upload returns once pageable data is staged, before it has arrived,
 // and no non-blocking stream would wait for it. So copies go on a stream, and wait for that.
-static rs_status upload(const rs_module *module, void *memory, const void *host, size_t bytes) {
-  const rs_cu_stream stream = ((const struct rs_cuda_module *)module)->stream;
-  bool pushed;
-  RS_TRY(rs_cuda_enter(module, &pushed));
-  rs_cu_result result = rs_cuda.memory_upload((uintptr_t)memory, host, bytes, stream);
-  if (result == RS_CUDA_SUCCESS)
-    result = rs_cuda.stream_wait(stream);
-  return rs_cuda_leave(pushed, rs_cuda_check(result, "copy to the GPU"));
+static rs_status upload(const rs_module *base, void *memory, const void *host, size_t bytes) {
+  const struct rs_cuda_module *module = (const struct rs_cuda_module *)base;
+  RS_CUDA_ENTER(module->context);
+  RS_CUDA_TRY(rs_cuda.memory_upload((uintptr_t)memory, host, bytes, module->stream),
+              "copy to the GPU");
+  return rs_cuda_check(rs_cuda.stream_wait(module->stream), "copy to the GPU");
 }
 
-static rs_status download(const rs_module *module, void *host, const void *memory, size_t bytes) {
-  const rs_cu_stream stream = ((const struct rs_cuda_module *)module)->stream;
-  bool pushed;
-  RS_TRY(rs_cuda_enter(module, &pushed));
-  rs_cu_result result = rs_cuda.memory_download(host, (uintptr_t)memory, bytes, stream);
-  if (result == RS_CUDA_SUCCESS)
-    result = rs_cuda.stream_wait(stream);
-  return rs_cuda_leave(pushed, rs_cuda_check(result, "copy from the GPU"));
+static rs_status download(const rs_module *base, void *host, const void *memory, size_t bytes) {
+  const struct rs_cuda_module *module = (const struct rs_cuda_module *)base;
+  RS_CUDA_ENTER(module->context);
+  RS_CUDA_TRY(rs_cuda.memory_download(host, (uintptr_t)memory, bytes, module->stream),
+              "copy from the GPU");
+  return rs_cuda_check(rs_cuda.stream_wait(module->stream), "copy from the GPU");
 }
 
 const struct rs_backend rs_cuda_backend = {

@@ -68,6 +68,9 @@ size_t rs_bundle_workspace_bytes(const rs_bundle *bundle);
 // The launches of one call. Those that fill the tables are not counted.
 size_t rs_bundle_launch_count(const rs_bundle *bundle);
 
+// The next two functions, and loading a module on a GPU, start the NVIDIA driver. A process that is
+// forked after that cannot use a GPU, and gets RS_UNAVAILABLE.
+
 // Gives the compute capability of a GPU, 90 for sm_90, or RS_UNAVAILABLE.
 rs_status rs_gpu_architecture(int device, int *out_architecture);
 
@@ -88,6 +91,12 @@ typedef struct rs_module_options {
   size_t size;
   int device;    // the GPU's ordinal
   void *context; // a CUcontext; the default is the device's primary context
+  // Without a cubin that the GPU runs, the driver compiles the bundle's PTX, and that machine code
+  // has not been checked for constant time. If this is not 0, that gives RS_INCOMPATIBLE instead.
+  int requires_cubin;
+  // Called during rs_module_create if the bundle has a cubin, but the PTX had to be used. The
+  // default prints the message on standard error.
+  void (*warn)(const char *message);
 } rs_module_options;
 
 // Loads the code and fills the tables. `options` may be NULL.
@@ -127,7 +136,8 @@ void rs_execution_destroy(rs_execution *execution);
 
 // Starts one call on operands in the module's memory, aligned to 16 bytes. It allocates nothing
 // and, on a GPU, does not wait. Input residues must be reduced; that is not checked. An output that
-// overlaps another operand is refused.
+// overlaps another operand is refused. If the stream is being captured, the call joins that graph,
+// which the execution and the operands must then outlive.
 rs_status rs_execution_launch(rs_execution *execution, void *const *operands, size_t count);
 // Waits for the calls started so far.
 rs_status rs_execution_wait(rs_execution *execution);

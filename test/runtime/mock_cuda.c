@@ -31,13 +31,14 @@ int mock_failing_launch; // and the launch of a graph
 // And read these.
 char mock_log[1 << 16];
 int mock_live_objects;
+int mock_is_started;
 _Thread_local int mock_context_depth;
 
 enum { WORDS = 2 }; // that every kernel takes
 
 struct CUctx_st {
   int device;
-} mock_primary_contexts[4], mock_other_context;
+} mock_primary_contexts[MOCK_MOST_DEVICES], mock_other_context;
 
 struct CUfunc_st {
   char name[16];
@@ -106,6 +107,9 @@ CUresult mock_destroy(void *object) {
 }
 
 CUresult cuInit(unsigned flags) {
+  if (mock_is_started && process != getpid())
+    return CUDA_ERROR_NOT_INITIALIZED;
+  mock_is_started = true;
   process = getpid();
   return mock_device_count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
@@ -169,6 +173,8 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
+  if (mock_is_started && process != getpid())
+    return CUDA_ERROR_NOT_INITIALIZED;
   contexts[++mock_context_depth] = context;
   return mock_note("push %s\n", context == &mock_other_context ? "other" : "primary");
 }
@@ -278,7 +284,10 @@ CUresult cuGraphInstantiate(CUgraphExec *instance, CUgraph graph, unsigned long 
 
 CUresult cuGraphExecDestroy(CUgraphExec instance) { return mock_destroy(instance); }
 
-CUresult cuGraphUpload(CUgraphExec instance, CUstream stream) { return CUDA_SUCCESS; }
+CUresult cuGraphUpload(CUgraphExec instance, CUstream stream) {
+  REFUSE_IN_CAPTURE(mock_is_captured(stream));
+  return CUDA_SUCCESS;
+}
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS *launch) {
@@ -291,6 +300,7 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec instance, CUgraphNode node,
 
 CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
   LOCK();
+  REFUSE_IN_CAPTURE(mock_is_captured(stream));
   CUresult result = --mock_failing_launch == 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
   for (size_t i = 0; result == CUDA_SUCCESS && i < instance->graph.node_count; ++i) {
     CUgraphNode node = &instance->graph.nodes[i];

@@ -4,10 +4,11 @@ import ctypes
 import functools
 import importlib
 import importlib.util
+import os
 import subprocess
 import sys
 from collections.abc import Callable
-from ctypes import c_int
+from ctypes import byref, c_int, c_void_p
 from pathlib import Path
 
 import pytest
@@ -28,9 +29,9 @@ def cuda_include_flag() -> str:
 def mock_path(version: int) -> Path:
     flags = [cuda_include_flag(), f"-DMOCK_VERSION={version}", "-Wl,-soname,libcuda.so.1"]
     flags.append(str(support.HERE / "mock_cuda_streams.c"))
-    return support.compile_library(
-        "mock_cuda.c", support.scratch_folder() / f"{version}.so", *flags
-    )
+    folder = support.scratch_folder() / str(version)
+    folder.mkdir()
+    return support.compile_library("mock_cuda.c", folder / "libcuda.so.1", *flags)
 
 
 class Driver:
@@ -47,6 +48,21 @@ class Driver:
 
     def context(self, name: str) -> int:
         return ctypes.addressof(c_int.in_dll(self.library, f"mock_{name}_context"))
+
+    def call(self, name: str, *pointers: int, gpu: int = 0) -> int | None:
+        """Call one of the mock's functions as another library would, in a GPU's context."""
+        context, function = c_void_p(), self.library[name]
+        self.library.cuDevicePrimaryCtxRetain(byref(context), gpu)
+        self.library.cuCtxPushCurrent_v2(context)
+        function.restype = c_void_p
+        result = function(*map(c_void_p, pointers))
+        self.library.cuCtxPopCurrent_v2(byref(context))
+        return result
+
+    def new_stream(self, gpu: int = 0) -> int:
+        stream = c_void_p()
+        self.call("cuStreamCreate", ctypes.addressof(stream), 1, gpu=gpu)
+        return stream.value
 
     def take(self, *verbs: str) -> list[str]:
         """Empty the log, and give the lines that start with one of `verbs`."""
@@ -85,7 +101,10 @@ def with_driver(
         def test() -> None:
             file = Path(scenario.__code__.co_filename).stem
             arguments = [file, scenario.__name__, mock_path(version)]
-            subprocess.run([sys.executable, __file__, *map(str, arguments)], check=True)
+            # So that the child which looks for a GPU finds the mock too.
+            environment = {**os.environ, "LD_LIBRARY_PATH": str(mock_path(version).parent)}
+            command = [sys.executable, __file__, *map(str, arguments)]
+            subprocess.run(command, env=environment, check=True)
 
         def run(driver: Driver) -> None:
             scenario(driver)

@@ -115,6 +115,8 @@ class GpuInfo(ctypes.Structure):
 
 
 class ModuleOptions(ctypes.Structure):
+    """As in release 0.1.0, whose programs go on passing this shorter structure."""
+
     _fields_ = (("size", c_size_t), ("device", c_int), ("context", c_void_p))
 
 

@@ -11,7 +11,7 @@ from mock_driver import Driver, increment_plan, with_driver
 from runtime_support import MODULUS
 
 import ringsmith as rs
-from ringsmith._runtime import cuda, device_arrays, dlpack
+from ringsmith._runtime import device_arrays, dlpack, gpu_context
 from ringsmith._runtime.bare_kernel import bundle_of
 
 WORDS = np.arange(8, dtype=np.uint64).reshape(2, 4)
@@ -24,7 +24,7 @@ def increment():
 
 
 def new_stream():
-    return cuda.gpu(0).stream(next(STREAM_NUMBERS)).handle
+    return gpu_context.get(0).stream(next(STREAM_NUMBERS)).handle
 
 
 def streams_run_on(driver):
@@ -112,8 +112,7 @@ def test_a_borrower_gets_the_words_on_its_own_stream(driver: Driver):
     del result
     tensor = dlpack._tensor(capsule)
     assert (tensor.device_type, tensor.device_id, tensor.type_bits) == (2, 0, 64)
-    with cuda.gpu(0):
-        driver.library.cuStreamSynchronize(ctypes.c_void_p(stream))
+    driver.call("cuStreamSynchronize", stream)
     assert ctypes.string_at(tensor.data, 64) == (WORDS + 2).tobytes()
     left = driver["memory_left"]
     del capsule
@@ -187,10 +186,12 @@ def test_pieces_are_gathered_from_other_gpus_once_they_are_written(driver: Drive
     driver["device_count"] = 2
     kernel, operand = increment(), bundle_of(increment()).outputs[0]
     sources = [
-        kernel(kernel.upload(WORDS * (gpu + 1), gpu=gpu), WORDS, stream=cuda.gpu(gpu).stream(0))
+        kernel(
+            kernel.upload(WORDS * (gpu + 1), gpu=gpu), WORDS, stream=gpu_context.get(gpu).stream(0)
+        )
         for gpu in (0, 1)
     ]
     whole = device_arrays.assemble(
-        operand, [(sources[1], 1), (sources[0], 0)], 1, cuda.gpu(1).stream(1)
+        operand, [(sources[1], 1), (sources[0], 0)], 1, gpu_context.get(1).stream(1)
     )
     assert whole.numpy().tolist() == [[9, 11, 13, 15], [1, 2, 3, 4]]

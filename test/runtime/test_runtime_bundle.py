@@ -42,9 +42,10 @@ def patch(data: bytes, offset: int, layout: str, value: int) -> bytes:
     return bytes(changed)
 
 
-def test_the_library_exports_exactly_its_header() -> None:
+def test_the_library_exports_exactly_its_headers() -> None:
     listing = subprocess.check_output(["nm", "-D", "--defined-only", library_path()], text=True)
     header = (ROOT / "runtime/include/ringsmith.h").read_text()
+    header += (ROOT / "runtime/cuda/cuda_resources.h").read_text()  # for the Python package alone
     exported = {line.split()[-1] for line in listing.splitlines()}
     assert exported == set(re.findall(r"\b(rs_\w+)\(", header))
 

@@ -155,7 +155,7 @@ def test_tables_and_copies_are_complete_on_return(driver: Driver) -> None:
 
 @with_driver(CUDA_13)
 def test_a_short_chain_goes_directly_to_the_callers_stream(driver: Driver) -> None:
-    stream = zeros(3)
+    stream = zeros(8)
     address = stream.buffer_info()[0]
     with open_execution(gpu_plan(), stream=address, workspace=4096) as execution:
         driver.take()

@@ -195,8 +195,8 @@ class Program(Kernel, BareProgram):
     def _has_complex_constants(self) -> bool:
         return any(np.iscomplexobj(constant.values) for constant in self._interface.constants)
 
-    def __reduce__(self) -> tuple[type[Kernel], tuple[bytes]]:
-        return Program, (self._bundle.data,)
+    def __reduce__(self) -> tuple[type[Kernel], tuple[bytes], object]:
+        return Program, (self._bundle.data,), self.__getstate__()
 
     def __repr__(self) -> str:
         description = self._bundle.describe()

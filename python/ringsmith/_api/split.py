@@ -17,7 +17,7 @@ from ringsmith._driver import devices
 from ringsmith._driver.compiler import Options
 from ringsmith._poly.ring import Ring, with_axis, with_form, with_limbs, without_axis
 from ringsmith._poly.values import Poly, ntt
-from ringsmith._runtime import binding, cuda, cuda_streams, device_arrays
+from ringsmith._runtime import binding, cuda_streams, device_arrays, gpu_context
 from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._runtime.binding import Array, Operand
 from ringsmith._runtime.device_arrays import DeviceArray
@@ -44,7 +44,9 @@ def split(kernel: Kernel, gpus: Sequence[int]) -> Kernel:
             f"one multiplication has {_POLYNOMIALS} polynomials, and so takes at most as many "
             "devices; `map` spreads many over any number"
         )
-    return _SplitKernel(bundle_of(kernel).data, _stages(kernel, operation), ordinals)
+    result = _SplitKernel(bundle_of(kernel).data, _stages(kernel, operation), ordinals)
+    bundle_of(result).requires_cubin = bundle_of(kernel).requires_cubin
+    return result
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ def _stages(kernel: Kernel, operation: SchemeOperation) -> _Stages:
         return d + scheme.mod_down(scheme.key_products(scheme.mod_up(d2), half_key), form)[0]
 
     def build(function: Callable[..., Poly], *types: Ring) -> Kernel:
-        return compilation.compile(function, types, target=options.target, storage=options.storage)
+        stage = compilation.compile(function, types, target=options.target, storage=options.storage)
+        bundle_of(stage).requires_cubin = bundle_of(kernel).requires_cubin
+        return stage
 
     first = build(factor, level) if form == "coeff" else None
     last = None
@@ -116,14 +120,17 @@ class _SplitExecutor(Executor):
         )
 
     def run(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[Array]:
-        return [np.stack([part.array.numpy() for part in self._parts(inputs, site.threads)])]
+        return [np.stack([part.array.numpy() for part in self._parts(inputs, site)])]
 
     def start(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[DeviceArray]:
         stream = site.stream or cuda_streams.DEFAULT
-        pieces = [(part.array, 0) for part in self._parts(inputs, site.threads)]
+        pieces = [(part.array, 0) for part in self._parts(inputs, site)]
         return [device_arrays.assemble(self.bundle.outputs[0], pieces, site.gpu, stream)]
 
-    def _parts(self, inputs: Sequence[Array | DeviceArray], threads: int) -> list[_Held]:
+    def _parts(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[_Held]:
+        if site.stream and site.stream.capture:
+            raise ParameterError("a split kernel cannot be captured into a CUDA graph")
+
         def call(stage: Kernel, number: int, *operands: _Held) -> _Held:
             device = number % len(self._gpus)
             arrays = [
@@ -131,7 +138,7 @@ class _SplitExecutor(Executor):
                 for held, wanted in zip(operands, bundle_of(stage).inputs, strict=True)
             ]
             (result,) = executor_of(stage).start(
-                arrays, replace(self._site(device), threads=threads)
+                arrays, replace(self._site(device), threads=site.threads)
             )
             return _Held(result, device)
 
@@ -182,4 +189,4 @@ class _SplitExecutor(Executor):
         if not self.bundle.needs_gpu:
             return Site(None)
         gpu = self._gpus[device]
-        return Site(gpu, stream=cuda.gpu(gpu).stream(device))
+        return Site(gpu, stream=gpu_context.get(gpu).stream(device))

@@ -46,6 +46,13 @@ class BareKernel:
         """Write the bundle. On failure, a file that was there is left as it was."""
         files.write([(path, self._bundle.data)])
 
+    def __getstate__(self) -> dict[str, bool] | None:
+        """What a pickle holds beside the bundle."""
+        return {"require_cubin": True} if self._bundle.requires_cubin else None
+
+    def __setstate__(self, state: dict[str, bool]) -> None:
+        self._bundle.requires_cubin = state["require_cubin"]
+
 
 def executor_of(kernel: BareKernel) -> Executor:
     return kernel._executor  # noqa: SLF001

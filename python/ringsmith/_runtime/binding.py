@@ -3,6 +3,10 @@
 import ctypes
 import functools
 import json
+import os
+import subprocess
+import sys
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -55,8 +59,26 @@ class GpuInfo(ctypes.Structure):
     )
 
 
+# Writes the first GPU's rs_gpu_info, or nothing. Its arguments are the library and that size.
+_DESCRIBE_GPU = """
+import ctypes, sys
+size = int(sys.argv[2])
+info = (ctypes.c_size_t * size)(size)
+if ctypes.CDLL(sys.argv[1]).rs_gpu_describe(0, info) == 0:
+    sys.stdout.buffer.write(bytes(info)[:size])
+"""
+
+_Warn = ctypes.CFUNCTYPE(None, c_char_p)
+
+
 class _ModuleOptions(ctypes.Structure):
-    _fields_ = (("size", c_size_t), ("device", c_int), ("context", c_void_p))
+    _fields_ = (
+        ("size", c_size_t),
+        ("device", c_int),
+        ("context", c_void_p),
+        ("requires_cubin", c_int),
+        ("warn", _Warn),
+    )
 
 
 class _ExecutionOptions(ctypes.Structure):
@@ -75,8 +97,6 @@ _POINTERS = POINTER(c_void_p)
 # Each function's result, then its parameters.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "rs_error_message": (c_char_p,),
-    "rs_gpu_architecture": (c_int, c_int, POINTER(c_int)),
-    "rs_gpu_describe": (c_int, c_int, POINTER(GpuInfo)),
     "rs_bundle_open_memory": (c_int, c_char_p, c_size_t, _OUT),
     "rs_bundle_destroy": (None, c_void_p),
     "rs_bundle_description": (c_char_p, c_void_p),
@@ -152,19 +172,29 @@ def _address(array: Array) -> int:
 
 def gpu_architecture() -> int | None:
     """The first GPU's compute capability, 90 for sm_90, if there is a GPU."""
-    architecture = c_int()
-    found = _library().rs_gpu_architecture(0, byref(architecture)) == 0
-    return architecture.value if found else None
-
-
-def require_gpu(ordinal: int) -> None:
-    check(_library().rs_gpu_architecture(ordinal, byref(c_int())))
+    info = gpu_info()
+    return info.architecture if info else None
 
 
 def gpu_info() -> GpuInfo | None:
     """The properties of the first GPU, if there is one."""
-    info = GpuInfo(size=ctypes.sizeof(GpuInfo))
-    return info if _library().rs_gpu_describe(0, byref(info)) == 0 else None
+    return _describe_gpu(os.environ.get("CUDA_VISIBLE_DEVICES"))
+
+
+@functools.cache
+def _describe_gpu(_visible_devices: str | None) -> GpuInfo | None:
+    """Asks a child process, since starting the driver in this one would leave it unable to fork."""
+    _library()  # so that a damaged installation gets its usual message
+    arguments = [str(tools.native("libringsmith.so")), str(ctypes.sizeof(GpuInfo))]
+    command = [sys.executable, "-I", "-S", "-c", _DESCRIBE_GPU, *arguments]
+    try:
+        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        cause = error if isinstance(error, OSError) else f"it ended with status {error.returncode}"
+        raise errors.DeviceError(
+            f"cannot run {sys.executable} to look for a GPU ({cause}); name a target and a device"
+        ) from None
+    return GpuInfo.from_buffer_copy(answer.stdout) if answer.stdout else None
 
 
 class Handle:
@@ -192,6 +222,7 @@ class Operand:
 
 class Bundle(Handle):
     def __init__(self, data: bytes) -> None:
+        self.requires_cubin = False  # for the modules that are made of it
         library = _library()
         super().__init__(library.rs_bundle_destroy, None)
         check(library.rs_bundle_open_memory(data, len(data), byref(self.pointer)))
@@ -229,8 +260,16 @@ class Bundle(Handle):
 class Module(Handle):
     def __init__(self, bundle: Bundle, gpu: int = 0) -> None:
         super().__init__(_library().rs_module_destroy, bundle)
-        options = _ModuleOptions(size=ctypes.sizeof(_ModuleOptions), device=gpu)
+        messages: list[bytes] = []
+        options = _ModuleOptions(
+            size=ctypes.sizeof(_ModuleOptions),
+            device=gpu,
+            requires_cubin=bundle.requires_cubin,
+            warn=_Warn(messages.append),
+        )
         check(_library().rs_module_create(bundle.pointer, byref(options), byref(self.pointer)))
+        for message in messages:
+            warnings.warn(message.decode(errors="replace"), RuntimeWarning, stacklevel=2)
 
     @contextmanager
     def resident(self, array: Array) -> Iterator[int]:

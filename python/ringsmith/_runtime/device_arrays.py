@@ -6,13 +6,13 @@ import ctypes
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._runtime import binding, cuda, cuda_streams, dlpack
+from ringsmith._base.errors import ParameterError
+from ringsmith._runtime import binding, cuda_streams, dlpack, gpu_context, gpu_memory
 from ringsmith._runtime.binding import Array, Operand
 from ringsmith._runtime.cuda_streams import Stream
 
@@ -20,7 +20,7 @@ _CACHE_LINE_BYTES = 64
 
 
 class DeviceArray(ABC):
-    """Words on a GPU, or on the host for the CPU and the emulator. They never change.
+    """Words on a GPU, or on the host for the CPU and the emulator. Calls never change them.
 
     `Kernel.upload` and calls make these. Other libraries take them with their `from_dlpack`.
     """
@@ -83,7 +83,10 @@ class HostArray(DeviceArray):
 
 
 class GpuArray(DeviceArray):
-    """The words are complete for later work on `stream`, and for whoever waits for `ready`."""
+    """The words are complete for later work on `stream`, and for whoever waits for `ready`.
+
+    If `stream` was being captured, the words are written by each replay of that CUDA graph instead.
+    """
 
     gpu: int
 
@@ -91,7 +94,7 @@ class GpuArray(DeviceArray):
         self,
         shape: tuple[int, ...],
         dtype: np.dtype[Any],
-        device: cuda.Gpu,
+        device: gpu_context.Gpu,
         stream: Stream,
         loan: dlpack.Loan | None = None,
     ) -> None:
@@ -99,15 +102,17 @@ class GpuArray(DeviceArray):
         self.gpu, self._device, self.stream = device.ordinal, device, stream
         self.memory = loan or device.allocate(self.nbytes, stream)
         self._address = self.memory.address
-        self.ready: cuda.Event | None = None
+        self.ready: gpu_context.Event | None = None
+        self.lender: Stream | None = None  # where the library that lent the words goes on with them
 
     def numpy(self) -> Array:
         with binding.host_memory():
             words = np.empty(self.shape, self.dtype)
-        with self._device as device:
-            self.make_wait(self.gpu, self.stream)
-            device.copy(words.ctypes.data, self._address, self.nbytes, self.stream)
-            device.finish(self.stream)
+        device = self._device
+        stream = device.uncaptured(device.resolve(self.stream))
+        self.make_wait(self.gpu, stream)
+        device.copy(words.ctypes.data, self._address, self.nbytes, stream)
+        device.finish(stream)
         return words
 
     def __dlpack__(
@@ -122,19 +127,37 @@ class GpuArray(DeviceArray):
             return self.numpy().__dlpack__()
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"a DeviceArray is lent in place, on GPU {self.gpu}")
-        theirs = None if stream == -1 else cuda_streams.of(stream or 0)  # -1: they see to the order
-        if theirs:
-            with self._device:
-                self.make_wait(self.gpu, theirs)
-        if theirs != self.stream and isinstance(self.memory, cuda.Memory):
+        theirs = None
+        if stream != dlpack.NO_STREAM:
+            theirs = self._device.resolve(cuda_streams.of(stream or 0))
+            self.make_wait(self.gpu, theirs)
+            if theirs.capture and theirs != self.stream:
+                self._device.graph(theirs).kept.append(self)
+        if theirs != self.stream and isinstance(self.memory, gpu_memory.Memory):
             # The borrower may give it back while work that we cannot see still reads it.
             self.memory.is_reusable = False
         return dlpack.lend(self, self._address, self.shape, self.dtype, self.gpu)
 
-    def make_wait(self, gpu: int | None, stream: Stream) -> None:
-        """Make a stream of the current context wait for the words."""
-        if self.ready and ((gpu, stream) != (self.gpu, self.stream) or stream.thread):
-            self._device.order(self.ready, stream)
+    def make_wait(self, gpu: int, stream: Stream) -> None:
+        """Make a resolved stream's later work wait for the words."""
+        if (gpu, stream) == (self.gpu, self.stream):
+            return
+        if self.stream.capture and self.stream.capture != stream.capture:
+            self._wait_for_replays(stream)
+        elif self.ready and stream.capture != self.stream.capture:
+            self._device.wait(self.ready)  # A capture may not depend on work outside it.
+        elif self.ready:
+            gpu_context.get(gpu).order(self.ready, stream)
+
+    def _wait_for_replays(self, stream: Stream) -> None:
+        """A graph may be replayed on any stream. The order of two graphs is for their owner."""
+        if self._device.resolve(self.stream).capture == self.stream.capture:
+            raise ParameterError(
+                "an array belongs to a CUDA graph that is still being captured, so only calls on "
+                "that capture's streams can read it; read it after a replay"
+            )
+        if not stream.capture:
+            self._device.finish_all()
 
 
 def address_of(array: DeviceArray) -> int:
@@ -156,12 +179,12 @@ def place(gpu: int | None) -> str:
 
 
 def new(operand: Operand, gpu: int | None, stream: Stream) -> DeviceArray:
-    """Room for a kernel's result. A GPU's context must be current."""
+    """Room for a kernel's result."""
     array: DeviceArray
     if gpu is None:
         array = HostArray(operand.shape, operand.word)
     else:
-        array = GpuArray(operand.shape, operand.word, cuda.gpu(gpu), stream)
+        array = GpuArray(operand.shape, operand.word, gpu_context.get(gpu), stream)
     return _bounded(array, operand.moduli)
 
 
@@ -173,10 +196,10 @@ def upload(
         on_host = HostArray(words.shape, words.dtype)
         on_host.words[...] = words
         return _bounded(on_host, bounds)
-    with cuda.gpu(gpu) as device:
-        array = GpuArray(words.shape, words.dtype, device, stream)
-        device.copy(address_of(array), words.ctypes.data, array.nbytes, stream)
-        device.finish(stream)
+    device = gpu_context.get(gpu)
+    array = GpuArray(words.shape, words.dtype, device, device.uncaptured(stream))
+    device.copy(address_of(array), words.ctypes.data, array.nbytes, array.stream)
+    device.finish(array.stream)
     return _bounded(array, bounds)
 
 
@@ -187,44 +210,44 @@ def assemble(
 
     The sources may be on other GPUs and streams.
     """
-    with context(gpu):
-        whole = new(operand, gpu, stream)
-        size, sources = whole.nbytes // len(pieces), [source for source, _ in pieces]
-        begin_reading(sources, gpu, stream)
-        for i, (source, number) in enumerate(pieces):
-            ends = address_of(whole) + i * size, address_of(source) + number * size
-            if gpu is None:
-                ctypes.memmove(*ends, size)
-            else:
-                cuda.gpu(gpu).copy(*ends, size, stream)
-        end_writing([whole], sources, gpu, stream)
+    whole = new(operand, gpu, stream)
+    size, sources = whole.nbytes // len(pieces), [source for source, _ in pieces]
+    begin_reading(sources, gpu, stream)
+    for i, (source, number) in enumerate(pieces):
+        ends = address_of(whole) + i * size, address_of(source) + number * size
+        if gpu is None:
+            ctypes.memmove(*ends, size)
+        else:
+            gpu_context.get(gpu).copy(*ends, size, stream)
+    end_writing([whole], sources, gpu, stream)
     return whole
-
-
-def context(gpu: int | None) -> AbstractContextManager[object]:
-    return nullcontext() if gpu is None else cuda.gpu(gpu)
 
 
 def borrow(value: object, gpu: int, stream: Stream, name: str) -> DeviceArray:
     """Another library's array on a GPU, for one call. Signed words count as unsigned."""
-    loan = dlpack.borrow(value, stream, name)
-    with cuda.gpu(gpu) as device:
-        array = GpuArray(loan.shape, np.dtype(f"u{loan.word_bytes}"), device, stream, loan)
-        array.ready = device.record(stream)
+    device, known = gpu_context.get(gpu), cuda_streams.current(value, gpu)
+    lender = device.resolve(known or cuda_streams.DEFAULT)
+    # A captured call runs at each replay, which has no order with the lender's work of now.
+    runs_later = stream.capture and not lender.capture
+    # A lender whose stream is unknown orders `stream` itself. PyTorch cannot, for every stream.
+    loan = dlpack.borrow(value, gpu, None if known else stream, name)
+    complete_on = lender if known and not runs_later else stream
+    array = GpuArray(loan.shape, np.dtype(f"u{loan.word_bytes}"), device, complete_on, loan)
+    array.ready, array.lender = device.record(complete_on), None if runs_later else lender
     return array
 
 
 def begin_reading(inputs: Sequence[DeviceArray], gpu: int | None, stream: Stream) -> None:
-    """Make the stream wait for its inputs. Its GPU's context must be current."""
+    """Make the stream wait for its inputs."""
     for array in inputs:
-        if isinstance(array, GpuArray):
+        if gpu is not None and isinstance(array, GpuArray):
             array.make_wait(gpu, stream)
 
 
 def end_writing(
     outputs: Sequence[DeviceArray], inputs: Sequence[DeviceArray], gpu: int | None, stream: Stream
 ) -> None:
-    """Note the work just put on the stream, and keep what others could reuse under it."""
+    """Note the work just put on the stream, and keep others from reusing its inputs under it."""
     if gpu is None:
         return
     foreign = [
@@ -233,7 +256,13 @@ def end_writing(
         if isinstance(array, GpuArray)
         and (isinstance(array.memory, dlpack.Loan) or (array.gpu, array.stream) != (gpu, stream))
     ]
-    ready = cuda.gpu(gpu).record(stream, keep=foreign)
-    for array in outputs:
-        if isinstance(array, GpuArray):
-            array.ready = ready
+    device = gpu_context.get(gpu)
+    ready = device.record(stream, keep=foreign)
+    for output in outputs:
+        if isinstance(output, GpuArray):
+            output.ready = ready
+    for array in foreign:
+        if array.lender and (array.gpu, array.lender) != (gpu, stream):
+            gpu_context.get(array.gpu).order(ready, array.lender)
+        if array.stream.capture and not stream.capture:
+            device.wait(ready)  # The next replay, on whichever stream, overwrites this input.

@@ -2,6 +2,8 @@
 
 import ctypes
 import math
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -13,6 +15,7 @@ from ringsmith._base.errors import InputError
 from ringsmith._runtime.cuda_streams import Stream
 
 HOST, CUDA, CUDA_MANAGED = 1, 2, 13
+NO_STREAM = -1  # The borrower sees to the order of its work.
 _SIGNED, _UNSIGNED = 0, 1
 _ALIGNMENT = 16  # that kernels assume
 # Where the tensor lies in each kind of capsule.
@@ -57,13 +60,15 @@ def gpu_of(value: object) -> int | None:
     return int(ordinal) if kind in (CUDA, CUDA_MANAGED) else None
 
 
-def borrow(value: Any, stream: Stream, name: str) -> Loan:  # noqa: ANN401
-    """The lender makes `stream` wait for the words to be written."""
+def borrow(value: Any, gpu: int, stream: Stream | None, name: str) -> Loan:  # noqa: ANN401
+    """The lender makes `stream` wait for the words to be written. Without one, the caller must."""
+    handle = stream.handle if stream else NO_STREAM
     try:
-        try:
-            capsule = value.__dlpack__(stream=stream.handle, max_version=(1, 0))
-        except TypeError:  # a lender from before DLPack 1.0
-            capsule = value.__dlpack__(stream=stream.handle)
+        with _lenders_device(value, gpu):
+            try:
+                capsule = value.__dlpack__(stream=handle, max_version=(1, 0))
+            except TypeError:  # a lender from before DLPack 1.0
+                capsule = value.__dlpack__(stream=handle)
         tensor = _tensor(capsule)
     except (BufferError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{name} cannot be borrowed through DLPack: {error}") from None
@@ -96,6 +101,12 @@ def lend(
     tensor = _tensor(capsule)
     tensor.device_type, tensor.device_id = CUDA, gpu
     return capsule
+
+
+def _lenders_device(value: object, gpu: int) -> AbstractContextManager[object]:
+    """PyTorch lends only the tensors of its current GPU."""
+    torch = sys.modules.get("torch")
+    return torch.cuda.device(gpu) if torch and isinstance(value, torch.Tensor) else nullcontext()
 
 
 def _tensor(capsule: object) -> _Tensor:

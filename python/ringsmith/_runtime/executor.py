@@ -1,14 +1,15 @@
 """Loads a bundle on the devices that it is called on, and starts its calls there."""
 
+import itertools
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from ringsmith._base.errors import InputError, ParameterError
-from ringsmith._runtime import binding, cuda_streams, device_arrays, dlpack
+from ringsmith._runtime import binding, cuda_streams, device_arrays, dlpack, gpu_context
 from ringsmith._runtime.binding import Array
 from ringsmith._runtime.cuda_streams import Stream
 from ringsmith._runtime.device_arrays import DeviceArray, GpuArray
@@ -23,7 +24,7 @@ class Site:
 
     gpu: int | None
     threads: int = 1
-    stream: Stream | None = None  # None: one of the execution's own
+    stream: Stream | None = None  # as `Gpu.resolve` gave it; None: one of the execution's own
 
 
 class Executor:
@@ -60,15 +61,18 @@ class Executor:
             raise ParameterError("only a kernel for a GPU takes a stream")
         if gpu is None or (stream is None and not held):
             return Site(gpu, threads)
-        if stream is None:
-            first = held[0][1]
-            stream = (
-                first.stream if isinstance(first, GpuArray) else cuda_streams.current(first, gpu)
-            )
-        return Site(gpu, threads, cuda_streams.of(stream))
+        device = gpu_context.get(gpu)
+        if stream is not None:
+            return Site(gpu, threads, device.resolve(cuda_streams.of(stream)))
+        return Site(gpu, threads, _default_stream(device, [value for _, value, _ in held]))
 
     def run(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[Array]:
         """Make a whole call, and give its results on the host."""
+        if site.stream and site.stream.capture:
+            raise ParameterError(
+                "a call that is captured into a CUDA graph cannot give its results on the host; "
+                "put its first input on the GPU"
+            )
         on_host = [array for array in inputs if isinstance(array, np.ndarray)]
         if len(on_host) < len(inputs):
             return [output.numpy() for output in self.start(inputs, site)]
@@ -80,7 +84,7 @@ class Executor:
     def start(self, inputs: Sequence[Array | DeviceArray], site: Site) -> list[DeviceArray]:
         """Start a call whose results stay on the device. On a GPU it does not wait."""
         gpu, stream = site.gpu, site.stream or cuda_streams.DEFAULT
-        with self._execution(site) as execution, device_arrays.context(gpu):
+        with self._execution(site) as execution:
             arrays = [
                 array
                 if isinstance(array, DeviceArray)
@@ -95,8 +99,26 @@ class Executor:
                 device_arrays.end_writing(outputs, arrays, gpu, stream)
         return outputs
 
+    def _execution(self, site: Site) -> AbstractContextManager[binding.Execution]:
+        if site.gpu is not None and site.stream and site.stream.capture:
+            return self._graphs_execution(site.gpu, site.stream)
+        return self._own_execution(site)
+
     @contextmanager
-    def _execution(self, site: Site) -> Iterator[binding.Execution]:
+    def _graphs_execution(self, gpu: int, stream: Stream) -> Iterator[binding.Execution]:
+        """The graph owns it, since replays use its workspace and code, even after this kernel."""
+        graph = gpu_context.get(gpu).graph(stream)
+        idle = graph.idle[self.bundle, stream]
+        try:
+            execution = idle.pop()
+        except IndexError:
+            execution = binding.Execution(self.module(gpu), 1, "direct", stream)
+            graph.kept.append(execution)
+        yield execution
+        idle.append(execution)
+
+    @contextmanager
+    def _own_execution(self, site: Site) -> Iterator[binding.Execution]:
         """One that fails is not used again, which gives its memory back."""
         with self._lock:
             idle = self._idle.get(site)
@@ -112,3 +134,18 @@ class Executor:
             is_full = len(self._idle) > _MOST_SITES
             stale = self._idle.pop(next(iter(self._idle))) if is_full else []
         stale.clear()  # Outside the lock, since destroying an execution waits for its stream.
+
+
+def _default_stream(device: gpu_context.Gpu, arrays: Sequence[object]) -> Stream:
+    """That of the first array, unless another's or a library's current stream is being captured."""
+    if isinstance(arrays[0], GpuArray):
+        first = device.resolve(arrays[0].stream)
+    else:
+        first = device.resolve(
+            cuda_streams.current(arrays[0], device.ordinal) or cuda_streams.DEFAULT
+        )
+    if first.capture:
+        return first
+    written = (a.stream for a in arrays if isinstance(a, GpuArray) and a.stream.capture)
+    others = itertools.chain(written, cuda_streams.maybe_captured(device.ordinal))
+    return next((stream for stream in map(device.resolve, others) if stream.capture), first)

@@ -86,9 +86,9 @@ class Kernel(BareKernel):
                 return self._executor.start(request.arrays, site)
             return request.answer(self._executor.run(request.arrays, site))
 
-    def __reduce__(self) -> tuple[type["Kernel"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type["Kernel"], tuple[bytes], object]:
         """Copy and pickle the bundle, never the runtime's pointers."""
-        return Kernel, (self._bundle.data,)
+        return Kernel, (self._bundle.data,), self.__getstate__()
 
     def __repr__(self) -> str:
         description = self.description
