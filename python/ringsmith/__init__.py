@@ -20,6 +20,7 @@ from ringsmith._base.errors import (
 from ringsmith._base.version import VERSION as _VERSION
 from ringsmith._client.client import Client, PublicKey
 from ringsmith._client.objects import Ciphertext, EvaluationKeys, Plaintext
+from ringsmith._client.signature import Signature
 from ringsmith._poly.conversions import (
     centred_convert_basis,
     exact_convert_basis,
@@ -68,6 +69,7 @@ __all__ = [
     "Program",
     "PublicKey",
     "Ring",
+    "Signature",
     "automorphism",
     "centred_convert_basis",
     "compile",

@@ -1,6 +1,7 @@
 """A client can put anything in the header of a file that it sends, and make the checksum right."""
 
 import copy
+import hashlib
 import json
 import time
 
@@ -36,7 +37,8 @@ def mutants(data):
             holder[last] = value
             text = json.dumps(changed[0]).encode()
             body = storage._PREFIX.pack(magic, version, len(text)) + text + words
-            yield f"{[*parents, last]} = {value!r:.20}", body + storage._digest(body)
+            checksum = hashlib.blake2b(body, digest_size=32).digest()
+            yield f"{[*parents, last]} = {value!r:.20}", body + checksum
 
 
 @pytest.mark.parametrize("context", CONTEXTS, ids=["ckks", "bgv"])

@@ -2,6 +2,7 @@
 
 # ruff: noqa: ANN401
 
+import hashlib
 import inspect
 import json
 import os
@@ -19,7 +20,7 @@ import seal
 import ringsmith as rs
 import seal_oracle
 from harness import Command
-from ringsmith._client import kernels, sampling, storage
+from ringsmith._client import kernels, sampling
 from ringsmith._formats import seal_files
 from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he.types import Context
@@ -102,7 +103,7 @@ def test_the_samples_have_their_distributions() -> None:
     error = sampling.error(count).astype(int) - sampling.ERROR_BIAS
     assert (error.mean(), error.var()) == pytest.approx((0, 10.5), abs=0.2)
     ring = rs.Ring(2**15, [65537, 786433])
-    for limb, q in zip(sampling.uniform(ring), ring.moduli, strict=True):
+    for limb, q in zip(sampling.uniform(ring, sampling.new_seed()), ring.moduli, strict=True):
         quarters = np.bincount(limb.astype(int) * 4 // q) / ring.n
         assert quarters == pytest.approx([1 / 4] * 4, abs=0.02)
 
@@ -203,14 +204,14 @@ def test_a_damaged_file_is_refused(client: rs.Client) -> None:
     data = bytes(client.encrypt(1))
 
     def signed(body: bytes) -> bytes:
-        return body + storage._digest(body)
+        return body + hashlib.blake2b(body, digest_size=32).digest()
 
     cases = {
         b"": "not a file of Ringsmith",
         data[:20]: "cut short",
         data[:-1]: "checksum",
-        data[:900] + bytes([data[900] ^ 1]) + data[901:]: "checksum",
-        data[:8] + b"\2" + data[9:]: "of version 2",
+        data[:-90] + bytes([data[-90] ^ 1]) + data[-89:]: "checksum",
+        data[:8] + b"\3" + data[9:]: "of version 3",
         bytes(client): "holds a secret key, not a ciphertext",
         signed(data[:-40]): "is damaged",
         signed(data[:-32] + bytes(8)): "8 bytes too many",

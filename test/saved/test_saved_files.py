@@ -14,9 +14,13 @@ import ringsmith as rs
 from harness import assert_equal, gpu_target
 from operands import fill
 
-each_release = pytest.mark.parametrize(
-    "folder", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda path: path.name
-)
+HERE = Path(__file__).parent
+
+
+def each_release_with(name):
+    folders = sorted(path.parent for path in HERE.glob(f"[0-9]*/{name}"))
+    assert folders
+    return pytest.mark.parametrize("folder", folders, ids=lambda path: path.name)
 
 
 def can_run(chip):
@@ -25,7 +29,7 @@ def can_run(chip):
     return int((gpu_target() or "sm_0").removeprefix("sm_")) >= 90
 
 
-@each_release
+@each_release_with("program-sm_90.rsk")
 @pytest.mark.parametrize("chip", ["avx2", "sm_90"])
 def test_a_program_with_its_keys_and_a_ciphertext(folder, chip):
     program, client = rs.load(folder / f"program-{chip}.rsk"), rs.Client.load(folder / "secret.key")
@@ -37,7 +41,39 @@ def test_a_program_with_its_keys_and_a_ciphertext(folder, chip):
         assert client.decrypt(program(x, keys=keys))[:4].tolist() == [26, 38, 52, 400 % 97]
 
 
-@each_release
+@each_release_with("program-sm_90.rsk")
+def test_an_old_program_takes_new_keys(folder):
+    program = rs.load(folder / "program-avx2.rsk")
+    client = rs.Signature.load(bytes(program.signature)).context.client(insecure=True)
+    x, keys = bytes(client.encrypt([5, 6, 7, 20])), bytes(client.evaluation_keys(program))
+    if can_run("avx2"):
+        assert client.decrypt(program(x, keys=keys))[:4].tolist() == [26, 38, 52, 400 % 97]
+
+
+@each_release_with("signature.json")
+@pytest.mark.parametrize("compiled_again", [False, True])
+def test_a_signature_with_seeded_files_and_short_keys(folder, compiled_again):
+    """The program squares, goes down a level and rotates. Its context has two special primes."""
+    signature, client = (
+        rs.Signature.load(folder / "signature.json"),
+        rs.Client.load(folder / "secret.key"),
+    )
+    program = rs.load(folder / "short-keys-avx2.rsk")
+    assert signature.keys == program.signature.keys == {0: 5, 3: 4}
+    assert signature.context == client.context == program.context
+    if compiled_again:
+        program = rs.compile(
+            lambda x: (x * x).relinearize().mod_switch().rotate(1), signature.inputs, target="cpu"
+        )
+    fresh = rs.PublicKey.load(folder / "public.key").encrypt([5, 6, 7, 20])
+    for x in (rs.Ciphertext.load(folder / "x.ciphertext"), fresh):
+        assert client.decrypt(x)[:4].tolist() == [5, 6, 7, 20]
+        if compiled_again or can_run("avx2"):
+            y = program(x, keys=folder / "evaluation.keys")
+            assert client.decrypt(y)[:4].tolist() == [36, 49, 400 % 97, 0]
+
+
+@each_release_with("recipe-avx2.rsk")
 def test_a_recipes_bundle(folder, ringsmith):
     path = folder / "recipe-avx2.rsk"
     assert "ckks.rescale" in ringsmith(f"inspect '{path}'").succeeded()
@@ -48,7 +84,7 @@ def test_a_recipes_bundle(folder, ringsmith):
         assert_equal(rs.load(path)(x), np.full((2, 1, 16), 26))
 
 
-@each_release
+@each_release_with("schedule.json")
 def test_a_schedule_and_its_mlir_file(folder):
     kernel = rs.compile(folder / "mac.mlir", schedule=folder / "schedule.json", target="emulator")
     chosen = kernel.description["schedule"]

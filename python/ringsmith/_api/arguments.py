@@ -1,32 +1,37 @@
 """Recognises what a caller gives to a program, and says how it does not fit."""
 
+import io
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, BinaryIO, TypeAlias, TypeGuard
 
 import numpy as np
 
+from ringsmith._base import files
 from ringsmith._base.errors import FileError, InputError
+from ringsmith._base.files import File
 from ringsmith._base.words import Words
 from ringsmith._client import encoding, storage
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
     Plaintext,
-    Resident,
     encode_plaintext,
     keys_by_element,
     owner_of,
+    read_keys,
     require_context,
     resident_of,
 )
-from ringsmith._client.storage import File, parse
+from ringsmith._client.resident import Resident
+from ringsmith._client.storage import parse
+from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._formats import detection, seal_files
 from ringsmith._formats.detection import Input
 from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he import scales
-from ringsmith._he.interface import RELINEARIZATION, Interface, key_name
+from ringsmith._he.interface import RELINEARIZATION, Interface, key_name, key_type, operand_limbs
 from ringsmith._he.types import Context, Type, ring_of, scheme_of
 from ringsmith._poly.ring import FORMS
 from ringsmith._serving.kernel import Kernel
@@ -52,14 +57,15 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
     name, plain, seal = f"argument {position}", wanted.parts == 1, None
     kind = Plaintext if plain else Ciphertext
     if isinstance(given, _FILES):
-        data, name = storage.read(given, name)
+        name = files.name_of(given, name)
+        data = files.read_binary(given) if isinstance(given, str | os.PathLike) else bytes(given)
         if detection.is_npy(data):
             given = detection.read_npy(data, name)
             if plain and _are_residues(given, wanted):
                 words = storage.checked_residues(given, ring_of(wanted), name)
                 given = Plaintext(wanted, words, is_complex=True)
         elif not seal_files.is_seal(data):
-            given = parse(kind, data, name)
+            given = parse(kind, io.BytesIO(data), name)
         elif plain:
             given = _seal_plaintext(data, name, wanted)
         else:
@@ -80,10 +86,11 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
 
 def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
     """The keys that the program needs, from any number of objects and files."""
-    context, needed = interface.context, [key.element for key in interface.keys]
+    context, needed = interface.context, {key.element: key.limbs for key in interface.keys}
     unnamed = iter(needed)
     sets = [_key_set(source, context, needed, unnamed) for source in _flattened(given)]
-    found = {element: key for keys in sets for element, key in keys_by_element(keys).items()}
+    offered = (item for keys in sets for item in keys_by_element(keys).items())
+    found = dict(sorted(offered, key=lambda item: item[1].limbs))  # the longest for each element
     if missing := [key for key in interface.keys if key.element not in found]:
         first, more = missing[0], len(missing) - 1
         raise InputError(
@@ -93,7 +100,21 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
             + "; pass keys=client.evaluation_keys(program), "
             "or a SEAL client's keys for all that `ringsmith inspect` lists"
         )
-    return EvaluationKeys(context, {element: found[element] for element in needed}, owner(sets))
+    for key in interface.keys:
+        if (limbs := found[key.element].limbs) < key.limbs:
+            raise InputError(
+                f"the key for {key_name(context.n, key.element)} is too short: it serves "
+                f"{limbs} limbs, but the program uses it at {key.limbs}; "
+                "pass keys=client.evaluation_keys(program)"
+            )
+    keys = {element: replace(found[element], limbs=limbs) for element, limbs in needed.items()}
+    return EvaluationKeys(context, keys, owner(sets))
+
+
+def key_operands(keys: EvaluationKeys) -> list[Resident]:
+    """The operands of the program for which `evaluation_keys` chose these keys."""
+    chosen = keys_by_element(keys).values()
+    return [key.operand(operand_limbs(keys.context, key.limbs)) for key in chosen]
 
 
 def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | None:
@@ -172,30 +193,47 @@ def _flattened(keys: Keys) -> Iterator[object]:
 
 
 def _key_set(
-    source: object, context: Context, needed: Collection[int], unnamed: Iterator[int]
+    source: object, context: Context, needed: Mapping[int, int], unnamed: Iterator[int]
 ) -> EvaluationKeys:
-    """A .npy file does not say what key it is, so it is taken for the next of `unnamed`."""
     name = "keys"
     if isinstance(source, _FILES):
-        data, name = storage.read(source, name)
-        if seal_files.is_seal(data):
-            try:
-                return _seal_keys(data, context, needed)
-            except (FileError, InputError) as error:
-                raise type(error)(f"{name}: {error}") from None
-        if detection.is_npy(data):
-            if (element := next(unnamed, None)) is None:
-                raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
-            array, ring = detection.read_npy(data, name), scheme_of(context).key_type
-            key = Resident(storage.checked_residues(array, ring, name))
-            return EvaluationKeys(context, {element: key}, None)
-        source = parse(EvaluationKeys, data, name)
+        name = files.name_of(source, name)
+        with files.opened(source, name) as stream:
+            source = _key_file(stream, name, context, needed, unnamed)
     if not isinstance(source, EvaluationKeys):
         raise InputError(
             f"keys must be client.evaluation_keys(program) or files, not {type(source).__name__}"
         )
     require_context(context, source.context, f"each of the {name}", "the program")
     return source
+
+
+def _key_file(
+    stream: BinaryIO, name: str, context: Context, needed: Mapping[int, int], unnamed: Iterator[int]
+) -> EvaluationKeys:
+    """A .npy file does not say what key it is, so it is taken for the next of `unnamed`."""
+    start = stream.read(len(storage.MAGIC))
+    stream.seek(0)
+    if seal_files.is_seal(start):
+        try:
+            return _seal_keys(files.whole(stream, name), context, needed)
+        except (FileError, InputError) as error:
+            raise type(error)(f"{name}: {error}") from None
+    if detection.is_npy(start):
+        if (element := next(unnamed, None)) is None:
+            raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
+        array = detection.read_npy(files.whole(stream, name), name)
+        ring = scheme_of(context).key_type
+        if array.shape != ring.shape:
+            ring = key_type(context, operand_limbs(context, needed[element]))
+        key = SwitchingKey.of_words(context, storage.checked_residues(array, ring, name))
+        return EvaluationKeys(context, {element: key}, None)
+    return parse(
+        EvaluationKeys,
+        stream,
+        name,
+        lambda theirs, *rest: read_keys(theirs, *rest, needed=needed if theirs == context else {}),
+    )
 
 
 def _seal_keys(data: bytes, context: Context, needed: Collection[int]) -> EvaluationKeys:
@@ -212,4 +250,5 @@ def _seal_keys(data: bytes, context: Context, needed: Collection[int]) -> Evalua
             arrays = dict(seal_files.read_galois_keys(data, parameters, elements))
         except seal_files.MissingKeyError:  # Another file may hold the rest.
             arrays = dict(seal_files.read_galois_keys(data, parameters))
-    return EvaluationKeys(context, {g: Resident(array) for g, array in arrays.items()}, None)
+    keys = {g: SwitchingKey.of_words(context, array) for g, array in arrays.items()}
+    return EvaluationKeys(context, keys, None)

@@ -17,11 +17,11 @@ from ringsmith._client import encoding
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
-    Resident,
     has_complex_slots,
-    keys_by_element,
     resident_of,
 )
+from ringsmith._client.resident import Resident
+from ringsmith._client.signature import Signature, signature_of
 from ringsmith._formats.detection import Input
 from ringsmith._he.interface import BareProgram, Interface
 from ringsmith._he.types import Type
@@ -53,6 +53,11 @@ class Program(Kernel, BareProgram):
     def results(self) -> list[Type]:
         """The type of each result, for which another program can be compiled."""
         return list(self._interface.results)
+
+    @property
+    def signature(self) -> Signature:
+        """All that a client needs to make keys and arguments. It has none of the constants."""
+        return signature_of(self._interface)
 
     @property
     def description(self) -> dict[str, Any]:
@@ -119,7 +124,7 @@ class Program(Kernel, BareProgram):
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
 
-        fixed = [*keys_by_element(loaded).values(), *self._constants]
+        fixed = [*arguments.key_operands(loaded), *self._constants]
         trailing = [*(argument.on_host() for argument in common), *(r.numpy() for r in fixed)]
         return (
             self._packed(pending.popleft()(outputs if isinstance(outputs, tuple) else [outputs]))
@@ -158,7 +163,7 @@ class Program(Kernel, BareProgram):
     ) -> Results:
         loaded = self.load_keys(keys)
         answer = self._answer(given, loaded)
-        fixed = [*keys_by_element(loaded).values(), *self._constants]
+        fixed = [*arguments.key_operands(loaded), *self._constants]
         operands = [*(a.on(self, gpu) for a in given), *(each.on(self, gpu) for each in fixed)]
         return answer(super()._run(operands, threads, stream))
 

@@ -3,12 +3,13 @@
 import codecs
 import errno
 import functools
+import io
 import os
 import secrets
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -17,6 +18,8 @@ from ringsmith._base import limits
 from ringsmith._base.errors import FileError
 
 PathName = str | os.PathLike[str]
+File = PathName | bytes | bytearray | memoryview  # a path, or the contents
+Contents = bytes | Iterable[bytes | memoryview]  # whole, or in pieces
 
 # The first bytes of bundles, saved objects, .npy files and SEAL files.
 _SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
@@ -34,6 +37,38 @@ def read_binary(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
     with _reporting("read", path), Path(path).open("rb") as file:
         start = file.read(_START_BYTES)
         return _read_rest(file, start, path, limit) if start.startswith(_SIGNATURES) else start
+
+
+def name_of(file: File, unnamed: str) -> str:
+    """What messages call a file."""
+    return os.fspath(file) if isinstance(file, str | os.PathLike) else unnamed
+
+
+@contextmanager
+def opened(
+    file: File, name: str, limit: int = limits.FILE_BYTES, *, any_kind: bool = False
+) -> Iterator[BinaryIO]:
+    """A stream that can seek. Only a pipe is read into memory, as by `read_binary` by default."""
+    if isinstance(file, bytes | bytearray | memoryview):
+        check_size(name, memoryview(file).nbytes, limit)
+        yield io.BytesIO(bytes(file))
+        return
+    with _reporting("read", file):
+        is_regular = stat.S_ISREG(Path(file).stat().st_mode)
+    if not is_regular:
+        yield io.BytesIO((read_bytes if any_kind else read_binary)(file, limit))
+        return
+    with _reporting("read", file), Path(file).open("rb") as stream:
+        check_size(file, os.fstat(stream.fileno()).st_size, limit)
+        yield stream
+
+
+def whole(stream: BinaryIO, name: str) -> bytes:
+    """All that is left of a stream that `opened` gave."""
+    try:
+        return stream.read()
+    except MemoryError:
+        raise FileError(f"cannot read {name}: it does not fit in memory") from None
 
 
 def read_text(path: PathName, limit: int = limits.SETTINGS_BYTES) -> str:
@@ -70,21 +105,22 @@ def _read_rest(file: BinaryIO, start: bytes, path: PathName, limit: int) -> byte
         raise FileError(f"cannot read {path}: it does not fit in memory") from None
 
 
-def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> None:
+def write(files: Sequence[tuple[PathName, Contents]], *, private: bool = False) -> None:
     """Write each file beside its destination, and rename them only once all are complete.
 
     A `private` file can be read by its owner alone, from its first byte on.
     """
     opener = functools.partial(os.open, mode=0o600 if private else 0o666)
     staged: list[tuple[PathName, Path, Path]] = []
-    streams: list[tuple[PathName, bytes]] = []
+    streams: list[tuple[PathName, Iterable[bytes | memoryview]]] = []
     try:
-        for path, data in files:
+        for path, contents in files:
+            pieces = [contents] if isinstance(contents, bytes) else contents
             with _reporting("write", path):
                 _refuse_folder(path)
                 # A pipe or a device cannot be replaced.
                 if Path(path).exists() and not Path(path).is_file():
-                    streams.append((path, data))
+                    streams.append((path, pieces))
                     continue
                 destination = Path(os.path.realpath(path))
                 temporary = destination.with_name(f".ringsmith-{secrets.token_hex(8)}")
@@ -92,12 +128,12 @@ def write(files: Sequence[tuple[PathName, bytes]], *, private: bool = False) -> 
                     staged.append((path, temporary, destination))
                     if destination.exists() and not private:
                         shutil.copymode(destination, temporary)
-                    file.write(data)
+                    file.writelines(pieces)
                     file.flush()
                     os.fsync(file.fileno())
-        for path, data in streams:
-            with _reporting("write", path):
-                Path(path).write_bytes(data)
+        for path, pieces in streams:
+            with _reporting("write", path), Path(path).open("wb") as file:
+                file.writelines(pieces)
         for path, temporary, destination in staged:
             with _reporting("write", path):
                 temporary.replace(destination)

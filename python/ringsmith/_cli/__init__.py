@@ -10,7 +10,17 @@ from typing import NoReturn
 from ringsmith._base import tools
 from ringsmith._base.errors import Error
 from ringsmith._base.version import VERSION
-from ringsmith._cli import bench, check, compile, demo, export, inspect, run, tune  # noqa: A004
+from ringsmith._cli import (
+    bench,
+    check,
+    compile,  # noqa: A004
+    demo,
+    export,
+    inspect,
+    run,
+    signature,
+    tune,
+)
 
 _COMMANDS = {
     "compile": compile,
@@ -18,6 +28,7 @@ _COMMANDS = {
     "run": run,
     "bench": bench,
     "inspect": inspect,
+    "signature": signature,
     "check": check,
     "export": export,
     "demo": demo,

@@ -7,7 +7,8 @@ import math
 import secrets
 import warnings
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,23 +17,24 @@ import numpy.typing as npt
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
-from ringsmith._client import encoding, formulas, kernels, sampling
+from ringsmith._client import encoding, formulas, kernels, sampling, storage, switching_keys
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
-    Resident,
     encode_plaintext,
     has_complex_slots,
     owner_of,
     require_context,
     resident_of,
 )
+from ringsmith._client.signature import Signature, signature_of
 from ringsmith._client.storage import Header, Reader, Stored
+from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._he import noise, security
 from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type, capacity_bits, modulus_bits, require_slots, ring_of
-from ringsmith._poly.ring import Ring
+from ringsmith._poly.ring import Ring, with_form
 
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
 _EXCESS_BITS_TO_WARN = 8
@@ -60,11 +62,14 @@ class _Encryptor(Stored):
         plain = replace(kind, parts=1)
         m = encode_plaintext(plain, values)
         # The scale does not enter the formula, so all scales share a kernel.
-        words = self._encrypt(replace(kind, scale=1.0), (ring_of(plain), resident_of(m).numpy()))
-        return Ciphertext(kind, words, owner=self._owner, is_complex=has_complex_slots(m))
+        message = ring_of(plain), resident_of(m).numpy()
+        words, seed = self._encrypt(replace(kind, scale=1.0), message)
+        is_complex = has_complex_slots(m)
+        return Ciphertext(kind, words, owner=self._owner, is_complex=is_complex, seed=seed)
 
     @abstractmethod
-    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> Words: ...
+    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> tuple[Words, bytes | None]:
+        """The ciphertext's words, and the seed of its second part if that is uniform."""
 
 
 class PublicKey(_Encryptor):
@@ -72,10 +77,10 @@ class PublicKey(_Encryptor):
 
     _kind = "a public key"
 
-    def __init__(self, context: Context, words: Words, owner: str) -> None:
-        self.context, self._words, self._owner = context, words, owner
+    def __init__(self, context: Context, words: Words, owner: str, seed: bytes | None) -> None:
+        self.context, self._words, self._owner, self._seed = context, words, owner, seed
 
-    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> Words:
+    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> tuple[Words, None]:
         n, small = self.context.n, formulas.carrier(self.context)
         operands = [
             (formulas.chain(self.context).array(2), self._words),
@@ -83,14 +88,17 @@ class PublicKey(_Encryptor):
             (small.array(2), sampling.error(2, n)),
             m,
         ]
-        return kernels.run(formulas.encrypt_publicly, kind, operands=operands)[0]
+        return kernels.run(formulas.encrypt_publicly, kind, operands=operands)[0], None
 
     def _contents(self) -> tuple[Header, Sequence[Words]]:
-        return {"owner": self._owner}, [self._words]
+        fields = {"owner": self._owner, "seed": storage.seed_to_json(self._seed)}
+        return fields, [self._words[0] if self._seed else self._words]
 
     @classmethod
     def _restore(cls, context: Context, header: Header, reader: Reader) -> PublicKey:
-        return cls(context, reader.residues(formulas.chain(context).array(2)), header["owner"])
+        seed = storage.seed_from_json(header.get("seed"))
+        words = storage.read_pair(reader, formulas.chain(context), seed)
+        return cls(context, words, header["owner"], seed)
 
     def __repr__(self) -> str:
         return f"<PublicKey of {self.context!r}>"
@@ -104,7 +112,7 @@ class Client(_Encryptor):
 
     def __init__(self, context: Context, ternary: Words, owner: str) -> None:
         self.context, self._ternary, self._owner = context, ternary, owner
-        self._keys: dict[int, Resident] = {}
+        self._keys: dict[int, SwitchingKey] = {}
 
     def decrypt(self, ciphertext: Ciphertext) -> Slots:
         """All the slots: integers in [0, t), or floats, which are complex if any input was."""
@@ -121,66 +129,78 @@ class Client(_Encryptor):
             values = self._decrypt_approximately(ciphertext)
             return values if has_complex_slots(ciphertext) else values.real.copy()
 
-    def evaluation_keys(self, *programs: BareProgram) -> EvaluationKeys:
-        """The keys that these programs need. Each key is made once, and then remembered."""
+    def evaluation_keys(self, *programs: BareProgram | Signature) -> EvaluationKeys:
+        """The keys that these programs or signatures need, each as long as its highest use needs.
+
+        A key is remembered, and made again only if a later program needs a longer one.
+        """
+        needed: Counter[int] = Counter()
         with locations.at_caller():
-            if not programs or not all(isinstance(program, BareProgram) for program in programs):
-                raise InputError("evaluation_keys takes the programs that the keys are for")
-            for program in programs:
-                require_context(
-                    interface_of(program).context, self.context, "the client", "the program"
+            if not programs or not all(isinstance(p, BareProgram | Signature) for p in programs):
+                raise InputError(
+                    "evaluation_keys takes the programs that the keys are for, or their signatures"
                 )
-            elements = sorted({key.element for p in programs for key in interface_of(p).keys})
-            if elements:
+            for each in programs:
+                wants = each if isinstance(each, Signature) else signature_of(interface_of(each))
+                require_context(wants.context, self.context, "the client", "the program")
+                needed |= Counter(wants.keys)
+            if needed:
                 _check_special_moduli(self.context)
-        for element in elements:
-            if element not in self._keys:
-                self._keys[element] = Resident(self._switching_key(element))
-        return EvaluationKeys(self.context, {g: self._keys[g] for g in elements}, self._owner)
+        keys = {g: self._switching_key(g, limbs) for g, limbs in sorted(needed.items())}
+        return EvaluationKeys(self.context, keys, self._owner)
 
     def public_key(self) -> PublicKey:
         """A key with which others can encrypt for this client."""
-        nothing = np.zeros_like(self._powers[0])
-        return PublicKey(self.context, self._masked(nothing, nothing), self._owner)
+        nothing, seed = np.zeros_like(self._powers), sampling.new_seed()
+        return PublicKey(self.context, self._masked(nothing, seed), self._owner, seed)
 
     @functools.cached_property
     def _powers(self) -> Words:
         operands = [(formulas.carrier(self.context), self._ternary)]
         return kernels.run(formulas.secret_powers, self.context, operands=operands)[0]
 
-    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> Words:
-        level = formulas.level(kind)
+    def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> tuple[Words, bytes]:
+        level, seed = formulas.level(kind), sampling.new_seed()
         operands = [
             (level, self._powers[0, : kind.limbs]),
-            (level, sampling.uniform(level)),
+            (with_form(level, ring_of(kind).form), sampling.uniform(level, seed)),
             (formulas.carrier(self.context), sampling.error(level.n)),
             m,
         ]
-        return kernels.run(formulas.encrypt, kind, operands=operands)[0]
+        return kernels.run(formulas.encrypt, kind, operands=operands)[0], seed
 
-    def _switching_key(self, element: int) -> Words:
+    def _switching_key(self, element: int, limbs: int) -> SwitchingKey:
+        key = self._keys.get(element)
+        if key is None or key.limbs < limbs:
+            seed = sampling.new_seed()
+            key = switching_keys.of_digits(self.context, limbs, seed, self._digits(element, seed))
+            self._keys[element] = key
+        return replace(key, limbs=limbs)
+
+    def _digits(self, element: int, seed: bytes) -> Iterator[Words]:
         """Digit j hides P times the other secret, on that digit's limbs alone."""
         context, (s, square) = self.context, self._powers
-        other = (
+        factors = np.empty_like(self._powers)
+        other, gadget = factors
+        other[:] = (
             square if element == RELINEARIZATION else s[:, encoding.permutation(context.n, element)]
         )
         size, special = len(context.special_moduli), math.prod(context.special_moduli)
-        digits = []
         for first in range(0, len(context.moduli), size):
-            gadget = np.zeros_like(s)
+            gadget[:] = 0
             for limb, q in enumerate(context.moduli[first : first + size], first):
                 gadget[limb] = special % q
-            digits.append(self._masked(other, gadget))
-        return np.stack(digits)
+            yield self._masked(factors, seed, first // size)
 
-    def _masked(self, other: Words, gadget: Words) -> Words:
+    def _masked(self, factors: Words, seed: bytes, digit: int = 0) -> Words:
+        """A pair (b, a) that hides the product of two factors."""
         chain = formulas.chain(self.context)
-        a = sampling.uniform(chain)
+        a = sampling.uniform(chain, seed, digit)
         operands = [
             (chain, self._powers[0]),
             (chain, a),
             (formulas.carrier(self.context), sampling.error(chain.n)),
-            (chain.array(2), np.stack([other, gadget])),
+            (chain.array(2), factors),
         ]
         return np.stack([kernels.run(formulas.key, self.context, operands=operands)[0], a])
 

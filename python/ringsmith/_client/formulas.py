@@ -48,7 +48,9 @@ def key(context: Context, s: Poly, a: Poly, e: Poly, factors: Poly) -> Poly:
 
 
 def encrypt(kind: Type, s: Poly, a: Poly, e: Poly, m: Poly) -> Poly:
-    return _with_message(kind, stack([_error(kind.context, e, s.ring) - a * s, a]), m)
+    """`a` is in the ciphertext's form, and becomes its second part."""
+    b = _error(kind.context, e, s.ring) - in_form(a, "eval") * s
+    return _with_message(kind, stack([in_form(b, a.ring.form), a]), m)
 
 
 def encrypt_publicly(kind: Type, key: Poly, ternary: Poly, errors: Poly, m: Poly) -> Poly:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import NoReturn, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -11,36 +11,17 @@ import numpy.typing as npt
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
-from ringsmith._client import encoding
+from ringsmith._client import encoding, sampling, storage, switching_keys
+from ringsmith._client.resident import Resident
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
+from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._he import slots
 from ringsmith._he.interface import key_name
-from ringsmith._he.types import Context, Type, ring_of, scheme_of, type_from_json, type_to_json
-from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
+from ringsmith._he.types import Context, Type, ring_of, type_from_json, type_to_json
+from ringsmith._poly.ring import Ring
 from ringsmith._runtime.device_arrays import DeviceArray
 
 _Self = TypeVar("_Self", bound="_Value")
-
-
-class Resident:
-    """Words that are uploaded to each device once, and stay there while this object lives."""
-
-    def __init__(self, words: Words | DeviceArray) -> None:
-        self.words = words
-        self._copies: dict[tuple[int | None, np.dtype[Any]], DeviceArray] = {}
-        if isinstance(words, DeviceArray):
-            self._copies[words.gpu, words.dtype] = words
-
-    def numpy(self) -> Words:
-        return np.asarray(self.words, np.uint64)
-
-    def on(self, kernel: BareKernel, gpu: int) -> DeviceArray:
-        place = gpu if bundle_of(kernel).needs_gpu else None, bundle_of(kernel).outputs[0].word
-        if place not in self._copies:
-            self._copies[place] = kernel.upload(self.numpy(), gpu=gpu)
-            if place[0] is None:
-                self.words = self._copies[place]  # One copy on the host is enough.
-        return self._copies[place]
 
 
 class _Value(Stored):
@@ -51,33 +32,45 @@ class _Value(Stored):
         *,
         owner: str | None = None,
         is_complex: bool = False,
+        seed: bytes | None = None,
     ) -> None:
         self.type = kind
         self.context = kind.context
         self._resident = Resident(words)
         self._owner = owner  # a random name for the secret key
         self._is_complex = is_complex  # or not known to be real
+        self._seed = seed  # that gave the second part
 
     @property
     def residues(self) -> Words | DeviceArray:
         """The operand itself. A program's result stays on the program's device."""
         return self._resident.words
 
-    def _contents(self) -> tuple[Header, Sequence[Words]]:
+    def _contents(self) -> tuple[Header, Iterable[Words]]:
+        words, seed = self._resident.numpy(), self._seed
+        if seed and not np.array_equal(words[1], sampling.uniform(_part(self.type), seed)):
+            seed = None  # The caller has written to `residues`.
         fields = {
             "type": type_to_json(self.type),
             "owner": self._owner,
             "complex": self._is_complex,
+            "seed": storage.seed_to_json(seed),
         }
-        return fields, [self._resident.numpy()]
+        return fields, [words[0] if seed else words]
 
     @classmethod
     def _restore(cls: type[_Self], context: Context, header: Header, reader: Reader) -> _Self:
         kind = type_from_json(context, header["type"])
         if (kind.parts == 1) != (cls is Plaintext):
             raise InputError(f"it cannot have {kind.parts} parts")
-        words = reader.residues(ring_of(kind))
-        return cls(kind, words, owner=header["owner"], is_complex=bool(header["complex"]))
+        seed = storage.seed_from_json(header.get("seed"))
+        if seed and kind.parts != 2:
+            raise InputError(f"with a seed it cannot have {kind.parts} parts")
+        words = (
+            storage.read_pair(reader, _part(kind), seed) if seed else reader.residues(ring_of(kind))
+        )
+        is_complex = bool(header["complex"])
+        return cls(kind, words, owner=header["owner"], is_complex=is_complex, seed=seed)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.context!r}.{self.type!r}>"
@@ -129,7 +122,9 @@ class EvaluationKeys(Stored):
 
     _kind = "evaluation keys"
 
-    def __init__(self, context: Context, keys: Mapping[int, Resident], owner: str | None) -> None:
+    def __init__(
+        self, context: Context, keys: Mapping[int, SwitchingKey], owner: str | None
+    ) -> None:
         self.context = context
         self._keys = dict(keys)  # by Galois element
         self._owner = owner
@@ -137,23 +132,46 @@ class EvaluationKeys(Stored):
     @property
     def residues(self) -> dict[int, Words]:
         """Each key's operand, by its Galois element or 0 for relinearization."""
-        return {element: key.numpy() for element, key in self._keys.items()}
+        return {element: key.residues() for element, key in self._keys.items()}
 
-    def _contents(self) -> tuple[Header, Sequence[Words]]:
-        fields = {"elements": list(self._keys), "owner": self._owner}
-        return fields, list(self.residues.values())
+    def _contents(self) -> tuple[Header, Iterable[Words]]:
+        keys = self._keys.values()
+        fields = {
+            "elements": list(self._keys),
+            "limbs": [key.limbs for key in keys],
+            "seeds": [storage.seed_to_json(key.seed) for key in keys],
+            "owner": self._owner,
+        }
+        return fields, (piece for key in keys for piece in key.stored())
 
     @classmethod
     def _restore(cls, context: Context, header: Header, reader: Reader) -> EvaluationKeys:
-        elements = [int(element) for element in header["elements"]]
-        if elements and not context.special_moduli:
-            raise InputError("keys need a special prime")
-        keys = {g: Resident(reader.residues(scheme_of(context).key_type)) for g in elements}
-        return cls(context, keys, header["owner"])
+        return read_keys(context, header, reader, needed=None)
 
     def __repr__(self) -> str:
         names = ", ".join(key_name(self.context.n, element) for element in self._keys)
         return f"<EvaluationKeys for {names or 'nothing'}>"
+
+
+def read_keys(
+    context: Context, header: Header, reader: Reader, *, needed: Mapping[int, int] | None
+) -> EvaluationKeys:
+    """Given the limbs that are `needed` of each element's key, spend no memory on the rest."""
+    elements = [int(element) for element in header["elements"]]
+    if len(set(elements)) < len(elements):
+        raise InputError("it has two keys for one element")
+    lengths = header.get("limbs", [len(context.moduli)] * len(elements))
+    seeds = map(storage.seed_from_json, header.get("seeds", [None] * len(elements)))
+    keys = {}
+    for element, limbs, seed in zip(elements, lengths, seeds, strict=True):
+        wanted = None if needed is None else needed.get(element, 0)
+        if key := switching_keys.read(context, reader, limbs, seed, wanted):
+            keys[element] = key
+    return EvaluationKeys(context, keys, header["owner"])
+
+
+def _part(kind: Type) -> Ring:
+    return Ring(kind.context.n, kind.context.moduli[: kind.limbs])
 
 
 def encode_plaintext(kind: Type, values: object) -> Plaintext:
@@ -175,7 +193,7 @@ def owner_of(item: Ciphertext | Plaintext | EvaluationKeys) -> str | None:
     return item._owner  # noqa: SLF001
 
 
-def keys_by_element(keys: EvaluationKeys) -> Mapping[int, Resident]:
+def keys_by_element(keys: EvaluationKeys) -> Mapping[int, SwitchingKey]:
     return keys._keys  # noqa: SLF001
 
 

@@ -1,10 +1,12 @@
-"""Randomness, all of it from the operating system.
+"""Randomness. What is secret comes from the operating system, and what is public from a seed.
 
 Secret samples take a fixed number of bytes each, and only shifts, masks, sums and products.
 """
 
+import hashlib
 import math
 import os
+import struct
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from ringsmith._poly.ring import Ring
 # A sample is stored with this added, which makes it a word.
 TERNARY_BIAS = 1
 ERROR_BIAS = 21  # pairs of coins, for SEAL's deviation of 3.24
+SEED_BYTES = 32
 
 
 def ternary(*shape: int) -> Words:
@@ -26,17 +29,30 @@ def error(*shape: int) -> Words:
     return _count_bits(_words(*shape) >> np.uint64(64 - 2 * ERROR_BIAS))
 
 
-def uniform(ring: Ring) -> Words:
-    """Uniform residues, by rejection. That leaks nothing, since these words are public."""
-    return np.stack([_below(q, ring.n) for q in ring.moduli])
+def new_seed() -> bytes:
+    return os.urandom(SEED_BYTES)
 
 
-def _below(q: int, count: int) -> Words:
-    kept = np.empty(0, np.uint64)
-    while len(kept) < count:
-        drawn = _words(count - len(kept)) >> np.uint64(64 - q.bit_length())
-        kept = np.concatenate([kept, drawn[drawn < np.uint64(q)]])
-    return kept
+def uniform(ring: Ring, seed: bytes, digit: int = 0) -> Words:
+    """The uniform half of a ciphertext or of a key's digit. Saved files depend on this function.
+
+    Each limb has a stream of its own, so a seed serves a key that is cut short.
+    """
+    words = np.empty((len(ring.moduli), ring.n), np.uint64)
+    for limb, q in zip(words, ring.moduli, strict=True):
+        limb[:] = _below(q, ring.n, seed + struct.pack("<QQ", digit, q))
+    return words
+
+
+def _below(q: int, count: int, label: bytes) -> Words:
+    """By rejection, from the top bits of SHAKE128's words. That leaks nothing: they are public."""
+    bits, stream = q.bit_length(), hashlib.shake_128(label)
+    length = (count << bits) // q + 8 * math.isqrt(count)  # nearly always enough
+    while True:
+        drawn: Words = np.frombuffer(stream.digest(8 * length), "<u8") >> np.uint64(64 - bits)
+        if len(kept := drawn[drawn < np.uint64(q)]) >= count:
+            return kept[:count]
+        length *= 2
 
 
 def _words(*shape: int) -> Words:

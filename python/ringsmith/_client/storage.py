@@ -6,37 +6,42 @@ u32      the length of the header
 header   JSON: kind, context, and the kind's own fields
 words    u64, in shapes that follow from the header
 32 bytes BLAKE2b of all that comes before
+
+Keys take gigabytes, so a file is written and read in pieces.
 """
 
 import hashlib
+import itertools
 import json
 import math
 import os
 import struct
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO, ClassVar, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base import files, limits
-from ringsmith._base.errors import Error, FileError, InputError
-from ringsmith._base.files import PathName
+from ringsmith._base.errors import DeviceError, Error, FileError, InputError
+from ringsmith._base.files import File, PathName
 from ringsmith._base.words import Words
+from ringsmith._client import sampling
 from ringsmith._he.types import Context, context_from_json, context_to_json
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime import operand_words
-from ringsmith._runtime.binding import Operand
+from ringsmith._runtime.binding import Operand, host_memory
 
 MAGIC = b"\x89RSHE\r\n\x1a"
-_VERSION = 1
+_VERSION = 2  # Version 1 had no seeds, and every key had all the limbs.
 _PREFIX = struct.Struct("<8sII")
 _DIGEST_BYTES = 32
+_CHUNK_BYTES = 1 << 20
 _EXCERPT_LENGTH = 300
-_SIGNS_OF_DAMAGE = (ArithmeticError, Error, LookupError, RecursionError, TypeError, ValueError)
+SIGNS_OF_DAMAGE = (ArithmeticError, Error, LookupError, RecursionError, TypeError, ValueError)
 
-File = PathName | bytes | bytearray | memoryview
 Header = Mapping[str, Any]
 _Self = TypeVar("_Self", bound="Stored")
 
@@ -44,16 +49,43 @@ _Self = TypeVar("_Self", bound="Stored")
 class Reader:
     """Hands out a file's words, array by array."""
 
-    def __init__(self, data: memoryview) -> None:
-        self.rest = data
+    def __init__(self, stream: BinaryIO, size: int) -> None:
+        self._stream, self.bytes_left = stream, size
+
+    def require(self, count: int) -> None:
+        """Call this before making room for words that a header promises."""
+        if 8 * count > self.bytes_left:
+            raise InputError("it has fewer words than its header says")
+
+    def skip(self, count: int) -> None:
+        self.require(count)
+        self._stream.seek(8 * count, os.SEEK_CUR)
+        self.bytes_left -= 8 * count
 
     def words(self, *shape: int) -> Words:
-        size = 8 * math.prod(shape)
-        taken, self.rest = self.rest[:size], self.rest[size:]
-        return np.frombuffer(taken, "<u8").reshape(shape).astype(np.uint64)
+        self.require(count := math.prod(shape))
+        self.bytes_left -= 8 * count
+        return np.frombuffer(self._stream.read(8 * count), "<u8").reshape(shape).astype(np.uint64)
 
     def residues(self, ring: Ring) -> Words:
         return checked_residues(self.words(*ring.shape), ring, "it")
+
+
+def read_pair(reader: Reader, ring: Ring, seed: bytes | None, digit: int = 0) -> Words:
+    """A pair (b, a) of polynomials. If there is a seed it gives a, and the file has only b."""
+    b = reader.residues(ring)
+    return np.stack([b, sampling.uniform(ring, seed, digit) if seed else reader.residues(ring)])
+
+
+def seed_from_json(text: str | None) -> bytes | None:
+    seed = None if text is None else bytes.fromhex(text)
+    if seed is not None and len(seed) != sampling.SEED_BYTES:
+        raise InputError(f"a seed has {sampling.SEED_BYTES} bytes, not {len(seed)}")
+    return seed
+
+
+def seed_to_json(seed: bytes | None) -> str | None:
+    return None if seed is None else seed.hex()
 
 
 def checked_residues(array: npt.ArrayLike, ring: Ring, name: str) -> Words:
@@ -70,86 +102,102 @@ class Stored(ABC):
 
     def save(self, path: PathName) -> None:
         """Write a file. On failure, one that was there is left as it was."""
-        files.write([(path, bytes(self))], private=self._is_secret)
+        files.write([(path, self._pieces())], private=self._is_secret)
 
     @classmethod
     def load(cls: type[_Self], file: File) -> _Self:
         """Read a file, given as a path or as bytes."""
-        return parse(cls, *read(file, "the data"))
+        name = files.name_of(file, "the data")
+        with files.opened(file, name) as stream:
+            return parse(cls, stream, name)
 
     def __bytes__(self) -> bytes:
+        return b"".join(self._pieces())
+
+    def _pieces(self) -> Iterator[bytes | memoryview]:
         fields, arrays = self._contents()
         text = json.dumps({"kind": self._kind, "context": context_to_json(self.context), **fields})
         header = text.encode() + b" " * (-len(text) % 8)
-        pieces = [_PREFIX.pack(MAGIC, _VERSION, len(header)), header]
-        body = b"".join([*pieces, *(array.astype("<u8").tobytes() for array in arrays)])
-        return body + _digest(body)
+        start = memoryview(_PREFIX.pack(MAGIC, _VERSION, len(header)) + header)
+        words = (np.ascontiguousarray(array, "<u8").data.cast("B") for array in arrays)
+        checksum = hashlib.blake2b(digest_size=_DIGEST_BYTES)
+        for piece in itertools.chain([start], words):
+            checksum.update(piece)
+            yield piece
+        yield checksum.digest()
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Stored"], tuple[bytes]]:
         return self.load, (bytes(self),)
 
     @abstractmethod
-    def _contents(self) -> tuple[Header, Sequence[Words]]: ...
+    def _contents(self) -> tuple[Header, Iterable[Words]]: ...
 
     @classmethod
     @abstractmethod
     def _restore(cls: type[_Self], context: Context, header: Header, reader: Reader) -> _Self: ...
 
 
-class _WrongKindError(Exception):
-    pass
-
-
-def parse(cls: type[_Self], data: bytes, name: str) -> _Self:
-    """Read an object of this class from a file's contents. Messages call the file `name`."""
-    text, reader = _open(data, name)
-    try:
+def parse(
+    cls: type[_Self],
+    stream: BinaryIO,
+    name: str,
+    restore: Callable[[Context, Header, Reader], _Self] | None = None,
+) -> _Self:
+    """Read an object of this class, by `restore` if given. Messages call the file `name`."""
+    text, reader = _open(stream, name)
+    with refusing_damage(name):
         header = json.loads(text)
-        if header["kind"] != cls._kind:
-            raise _WrongKindError(f"{name} holds {_excerpt(header['kind'])}, not {cls._kind}")
+        kind = header["kind"]
+    if kind != cls._kind:
+        raise FileError(f"{name} holds {_excerpt(kind)}, not {cls._kind}")
+    with refusing_damage(name):
         if not isinstance(header["owner"], str | None):
             raise InputError("its owner is not a name")
-        loaded = cls._restore(context_from_json(header["context"]), header, reader)
-    except _WrongKindError as error:
-        raise FileError(str(error)) from None
-    except _SIGNS_OF_DAMAGE as error:
-        raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
-    if reader.rest:
-        raise FileError(f"{name} is damaged: it has {len(reader.rest)} bytes too many")
+        loaded = (restore or cls._restore)(context_from_json(header["context"]), header, reader)
+    if reader.bytes_left:
+        raise FileError(f"{name} is damaged: it has {reader.bytes_left} bytes too many")
     return loaded
 
 
-def read(file: File, unnamed: str) -> tuple[bytes, str]:
-    """The contents, and what messages call them."""
-    if isinstance(file, bytes | bytearray | memoryview):
-        return bytes(file), unnamed
-    return files.read_binary(file), os.fspath(file)
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """A header can hold anything, so whatever goes wrong in using one is the file's fault."""
+    with host_memory():
+        try:
+            yield
+        except DeviceError:
+            raise  # Memory has run out.
+        except SIGNS_OF_DAMAGE as error:
+            raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
 
 
-def _open(data: bytes, name: str) -> tuple[bytes, Reader]:
-    if not data.startswith(MAGIC):
+def _open(stream: BinaryIO, name: str) -> tuple[bytes, Reader]:
+    """Check the whole file, and give its header and the words that follow."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    prefix = stream.read(_PREFIX.size)
+    if not prefix.startswith(MAGIC):
         raise FileError(f"{name} is not a file of Ringsmith's client")
-    if len(data) < _PREFIX.size + _DIGEST_BYTES:
-        raise FileError(f"{name} is cut short: it has {len(data)} bytes")
-    _, version, length = _PREFIX.unpack_from(data)
-    if version != _VERSION:
+    if size < _PREFIX.size + _DIGEST_BYTES:
+        raise FileError(f"{name} is cut short: it has {size} bytes")
+    _, version, length = _PREFIX.unpack(prefix)
+    if not 1 <= version <= _VERSION:
         raise FileError(
-            f"{name} is of version {version}, but this Ringsmith reads version {_VERSION}"
+            f"{name} is of version {version}, but this Ringsmith reads versions up to {_VERSION}"
         )
+    body = size - _PREFIX.size - _DIGEST_BYTES
     if length > limits.SETTINGS_BYTES:
         raise FileError(f"{name} is damaged: it claims a header of {length} bytes")
-    body = memoryview(data)[:-_DIGEST_BYTES]
-    if _digest(body) != data[-_DIGEST_BYTES:]:
+    checksum = hashlib.blake2b(prefix, digest_size=_DIGEST_BYTES)
+    for left in range(body, 0, -_CHUNK_BYTES):
+        checksum.update(stream.read(min(left, _CHUNK_BYTES)))
+    if length > body or checksum.digest() != stream.read(_DIGEST_BYTES):
         raise FileError(f"{name} is damaged or cut short: its checksum is wrong")
-    end = _PREFIX.size + length
-    return bytes(body[_PREFIX.size : end]), Reader(body[end:])
+    stream.seek(_PREFIX.size)
+    return stream.read(length), Reader(stream, body - length)
 
 
 def _excerpt(text: object) -> str:
     """What a file says goes into a server's log, so it is kept short and on one line."""
     line = str(text).encode("unicode_escape").decode()
     return line if len(line) <= _EXCERPT_LENGTH else f"{line[:_EXCERPT_LENGTH]}..."
-
-
-def _digest(data: bytes | memoryview) -> bytes:
-    return hashlib.blake2b(data, digest_size=_DIGEST_BYTES).digest()

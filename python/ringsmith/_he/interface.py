@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ringsmith._base.errors import BundleError, Error
@@ -23,11 +23,11 @@ from ringsmith._he.types import (
     type_from_json,
     type_to_json,
 )
-from ringsmith._poly.ring import Ring
+from ringsmith._poly.ring import Ring, with_limbs
 from ringsmith._schemes import rlwe
 
 # Bundles outlive releases. A new key may be added freely; a change of meaning needs a new version.
-_VERSION = 1
+_VERSION = 2  # In version 1 every key had all the limbs.
 RELINEARIZATION = 0  # stands where a Galois element would, for the key from s^2 to s
 
 
@@ -35,6 +35,7 @@ RELINEARIZATION = 0  # stands where a Galois element would, for the key from s^2
 class Key:
     element: int
     line: str | None  # the first line of the program that needs the key, as `file:line`
+    limbs: int  # the most that a ciphertext has when the key switches it
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Interface:
     def operand_types(self) -> list[Ring]:
         return [
             *(ring_of(kind) for kind in self.inputs),
-            *(scheme_of(self.context).key_type for _ in self.keys),
+            *(key_type(self.context, operand_limbs(self.context, key.limbs)) for key in self.keys),
             *(constant_type(self.context, constant) for constant in self.constants),
         ]
 
@@ -79,10 +80,10 @@ class Interface:
     def from_metadata(metadata: Mapping[str, Any]) -> Interface:
         try:
             stored = metadata["program"]
-            if stored["version"] != _VERSION:
+            if stored["version"] not in range(1, _VERSION + 1):
                 raise BundleError(
                     f"the bundle's program is of version {stored['version']}, "
-                    f"but this Ringsmith reads version {_VERSION}"
+                    f"but this Ringsmith reads versions up to {_VERSION}"
                 )
             context = context_from_json(stored["context"])
             return Interface(
@@ -90,7 +91,7 @@ class Interface:
                 [type_from_json(context, kind) for kind in stored["inputs"]],
                 [type_from_json(context, kind) for kind in stored["results"]],
                 stored["packed"],
-                [Key(int(key["element"]), key["line"]) for key in stored["keys"]],
+                [_key(context, key) for key in stored["keys"]],
                 [_constant(constant) for constant in stored["constants"]],
                 stored["depth"],
                 stored["operations"],
@@ -122,6 +123,20 @@ def constant_type(context: Context, constant: Constant) -> Ring:
     )
 
 
+def key_type(context: Context, limbs: int) -> Ring:
+    """The type of a key for ciphertexts of up to this many limbs."""
+    scheme = scheme_of(context)
+    return replace(scheme, ring=with_limbs(scheme.ring, 0, limbs)).key_type
+
+
+def operand_limbs(context: Context, limbs: int) -> int:
+    """The length of the operand that holds a key of this many limbs.
+
+    With one special prime it is whole, since a C server may give it SEAL's key as it stands.
+    """
+    return len(context.moduli) if len(context.special_moduli) == 1 else limbs
+
+
 def key_name(n: int, element: int) -> str:
     """What the key is for."""
     if element == RELINEARIZATION:
@@ -129,6 +144,11 @@ def key_name(n: int, element: int) -> str:
     if element == rlwe.conjugation_element(n):
         return "conjugation"
     return f"rotation by {rlwe.rotation_steps(n, element)}"
+
+
+def _key(context: Context, stored: Mapping[str, Any]) -> Key:
+    limbs = stored.get("limbs", len(context.moduli))
+    return Key(int(stored["element"]), stored["line"], int(limbs))
 
 
 def _pack(data: bytes) -> str:

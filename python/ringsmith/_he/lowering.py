@@ -33,9 +33,11 @@ def source(circuit: Circuit, auxiliary_bits: int) -> Source:
 
 def describe(circuit: Circuit) -> Interface:
     lines: dict[int, str | None] = {}
+    limbs: Counter[int] = Counter()
     for node in circuit.nodes:
         for element in _keys(node):
             lines.setdefault(element, node.at and f"{Path(node.at.file).name}:{node.at.line}")
+            limbs[element] = max(limbs[element], node.operands[0].type.limbs)
     depth = max(node.depth for node in circuit.results)
     if circuit.context.scheme == "ckks":
         top = max(node.type.limbs for node in circuit.nodes)
@@ -46,7 +48,7 @@ def describe(circuit: Circuit) -> Interface:
         circuit.inputs,
         [node.type for node in circuit.results],
         circuit.packed,
-        [Key(element, lines[element]) for element in sorted(lines)],
+        [Key(element, lines[element], limbs[element]) for element in sorted(lines)],
         list(dict.fromkeys(n.detail for n in circuit.nodes if n.operation == "constant")),
         depth,
         Counter(node.operation for node in circuit.nodes if node.operands),

@@ -205,7 +205,7 @@ class Scheme:
         """The inner product of the digits with a key: P times the result of a key switch."""
         size = len(self.special_moduli)
         limbs = len(digits.ring.moduli) - size
-        if limbs < len(self.ring.moduli):
+        if limbs < len(key.ring.moduli) - size:
             key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
         return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
 
