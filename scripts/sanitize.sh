@@ -19,7 +19,8 @@ sanitized() {
     LD_PRELOAD="$(cc -print-file-name="lib$2.so") libstdc++.so.6" \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
     TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1 \
-    .venv/bin/python -m pytest --quiet --capture=sys -p no:cacheprovider -m 'not measures_memory and not forks' "${@:3}"
+    .venv/bin/python -m pytest --quiet --capture=sys -p no:cacheprovider \
+    -m 'not measures_memory and not forks and not compiles' "${@:3}"
 }
 
 # The tests for Jetson and of building make builds of their own.

@@ -175,6 +175,7 @@ def test_a_c_execution_with_a_graph_of_its_own_can_be_captured(driver: Driver):
         assert ctypes.string_at(y, WORDS.nbytes) == (WORDS + 1).tobytes()
 
 
+@pytest.mark.compiles
 @on_mock
 def test_a_program_is_captured_with_its_constants_but_a_split_kernel_is_refused(driver: Driver):
     torch, stream = started(driver)
