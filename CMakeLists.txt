@@ -21,6 +21,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_subdirectory(runtime)
 
 include(cmake/Toolchain.cmake)
+include(cmake/Layers.cmake)
 add_subdirectory(dialects)
 add_subdirectory(compiler)
 install(TARGETS ringsmith-compile ringsmith-check DESTINATION bin)

@@ -19,7 +19,7 @@ import ringsmith as rs
 from bench.runner import CORES
 from ringsmith._api import measurement
 from ringsmith._client import encoding
-from ringsmith._driver import cached_build, devices
+from ringsmith._driver import cached_build, compiler
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
 from ringsmith._he.evaluator import Evaluator
@@ -128,7 +128,7 @@ def _alone(circuit: Circuit, node: Node, options: Options) -> tuple[str, Interfa
     }
     result = replace(node, operands=tuple(inputs.get(x, x) for x in node.operands))
     step = replace(circuit, inputs=[operand.type for operand in inputs], results=[result])
-    return lowering.source(step, devices.cheap_prime_bits(options)).text, lowering.describe(step)
+    return lowering.source(step, compiler.cheap_prime_bits(options)).text, lowering.describe(step)
 
 
 class Seal:

@@ -18,7 +18,7 @@ has_no_c_idioms() {
 
 # A folder of the runtime sees only the folders that it uses, unless an include spells a path.
 has_no_include_paths() {
-  ! git grep --untracked -nE '^#include "[^"]*/' -- runtime ':!runtime/src/bundle.h'
+  ! git grep --untracked -nE '^#include "[^"]*/' -- runtime
 }
 
 step "ruff check" .venv/bin/ruff check

@@ -52,6 +52,7 @@ mkdir "$stage/$native"
 for file in "$build"/bin/ringsmith-{compile,check} "$build"/lib/libringsmith*.so; do
   "$llvm/bin/llvm-strip" --strip-all -o "$stage/$native/${file##*/}" "$file"
 done
+cp "$build/bin/ringsmith-capabilities.json" "$stage/$native"
 
 tar --create --owner=0 --group=0 --sort=name -C "$work" "$name" |
   xz --x86 --lzma2=preset=2 --threads=0 >"$work/archive"

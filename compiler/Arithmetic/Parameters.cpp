@@ -18,7 +18,7 @@ static UInt128 barrettReciprocal(Reduction reduction, uint64_t q, unsigned width
   unsigned bits = std::bit_width(q);
   unsigned extra = barrettFormOf(reduction).value_or(modarith::BarrettForm{}).extra;
   unsigned reciprocalBits = bits + extra + 1;
-  // Tables have a row for every modulus, also for those that this form cannot hold.
+  // Tables have an entry for every modulus, also for those that this form cannot hold.
   if (reciprocalBits > width)
     return 0;
   return reciprocal(2 * bits + extra, q) << (width - reciprocalBits);

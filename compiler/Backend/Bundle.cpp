@@ -5,7 +5,7 @@
 #include "llvm/Support/CRC.h"
 
 using namespace mlir;
-using ringsmith::tile::DispatchOp;
+using ringsmith::thread::DispatchOp;
 
 namespace ringsmith {
 
@@ -23,40 +23,25 @@ uint32_t BundleWriter::append(unsigned kind, const Record &record) {
   return sections[kind].size() / sizeof record - 1;
 }
 
-uint64_t workspaceBytesOf(ModuleOp module, const Settings &settings) {
-  auto workspace = cast<tile::BufferType>(mainOf(module).getArgumentTypes().back());
-  return workspace.getLimbs() * basisOf(module).getN() * settings.storageBytes;
-}
-
 BundleWriter::BundleWriter(ModuleOp module, const Settings &settings) {
-  for (uint64_t q : basisOf(module).getModuli())
+  auto plan = findIn<thread::PlanOp>(module);
+  for (uint64_t q : plan.getBasis().getModuli())
     append(RS_SECTION_MODULI, q);
-  for (int64_t word : module->getAttrOfType<DenseI64ArrayAttr>(kConstants).asArrayRef())
+  for (int64_t word : plan.getConstants())
     append(RS_SECTION_CONSTANTS, word);
-  addOperands(module, settings);
-  uint32_t setupCount = addLaunches(module, addKernels(module, settings));
+  addOperands(plan, settings);
+  uint32_t setupCount = addLaunches(plan, addKernels(module, settings));
   append(RS_SECTION_TARGET,
          rs_format_target{.backend = settings.target.backend,
                           .architecture = settings.target.architecture,
                           .ptx_version = settings.target.ptxVersion,
                           .setup_count = setupCount,
-                          .table_bytes = uint64_t(integerOf(module, kTableBytes)),
-                          .workspace_bytes = workspaceBytesOf(module, settings)});
+                          .table_bytes = plan.getConstants().size() * sizeof(uint64_t) +
+                                         plan.getTwiddleBytes(),
+                          .workspace_bytes = plan.getWorkspaceBytes()});
 }
 
-SmallVector<int64_t> operandShapeOf(Type type) {
-  if (auto integers = dyn_cast<wide::IntType>(type)) {
-    SmallVector<int64_t> shape(integers.getShape());
-    shape.push_back(integers.getWordCount());
-    return shape;
-  }
-  auto polynomials = cast<poly::PolyType>(type);
-  SmallVector<int64_t> shape(polynomials.getShape());
-  shape.append({polynomials.getLimbCount(), int64_t(polynomials.getRing().getN())});
-  return shape;
-}
-
-/// The words that format.h calls a range.
+/// The words that the format calls a range.
 static Words rangeOf(wide::IntType type) {
   ArrayRef<uint64_t> below = type.getBelow();
   if (below.empty())
@@ -68,15 +53,14 @@ static Words rangeOf(wide::IntType type) {
   return range;
 }
 
-void BundleWriter::addOperands(ModuleOp module, const Settings &settings) {
-  func::FuncOp main = mainOf(module);
-  for (unsigned index = 0; index + 1 < main.getNumArguments(); ++index) {
-    Type type = main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue();
-    SmallVector<int64_t> shape = operandShapeOf(type);
-    rs_format_operand operand = {.is_output = main.getArgAttr(index, kIsOutput) ? 1U : 0U,
+void BundleWriter::addOperands(thread::PlanOp plan, const Settings &settings) {
+  for (auto entry : plan.getSignature().getAsRange<tile::OperandAttr>()) {
+    Type type = entry.getType();
+    SmallVector<int64_t> shape = cast<poly::OperandType>(type).getWordShape();
+    rs_format_operand operand = {.is_output = entry.getOutput() ? 1U : 0U,
                                  .word_bytes = settings.storageBytes,
                                  .rank = uint32_t(shape.size()),
-                                 .first_modulus = 0,
+                                 .first_modulus = entry.getFirstModulus(),
                                  .shape = {}};
     llvm::copy(shape, operand.shape);
     if (auto integers = dyn_cast<wide::IntType>(type)) {
@@ -84,8 +68,6 @@ void BundleWriter::addOperands(ModuleOp module, const Settings &settings) {
           RS_OPERAND_INTEGERS | sections[RS_SECTION_MODULI].size() / sizeof(uint64_t);
       for (uint64_t word : rangeOf(integers))
         append(RS_SECTION_MODULI, word);
-    } else {
-      operand.first_modulus = main.getArgAttrOfType<IntegerAttr>(index, kOperandRow).getInt();
     }
     append(RS_SECTION_OPERANDS, operand);
   }
@@ -93,20 +75,17 @@ void BundleWriter::addOperands(ModuleOp module, const Settings &settings) {
 
 llvm::StringMap<uint32_t> BundleWriter::addKernels(ModuleOp module, const Settings &settings) {
   llvm::StringMap<uint32_t> indices;
-  for (auto kernel : module.getOps<func::FuncOp>()) {
-    if (!isKernel(kernel))
-      continue;
-    bool waits = kernel->hasAttr(kAwaits) && settings.target.overlapsLaunches();
-    indices[kernel.getName()] =
-        append(RS_SECTION_KERNELS,
-               rs_format_kernel{.name = uint32_t(sections[RS_SECTION_STRINGS].size()),
-                                .flags = (waits ? RS_KERNEL_WAITS : 0U) |
-                                         (settings.checked ? RS_KERNEL_CHECKED : 0U),
-                                .threads = uint32_t(integerOf(kernel, kThreads)),
-                                .shared_bytes = uint32_t(integerOf(kernel, kSharedBytes)),
-                                .scratch_bytes = uint64_t(integerOf(kernel, kScratchBytes)),
-                                .cluster = uint32_t(clusterOf(kernel)),
-                                .reserved = 0});
+  for (auto kernel : module.getOps<thread::KernelOp>()) {
+    bool waits = kernel.getAwaits() && settings.target.overlapsLaunches();
+    indices[kernel.getName()] = append(
+        RS_SECTION_KERNELS, rs_format_kernel{.name = uint32_t(sections[RS_SECTION_STRINGS].size()),
+                                             .flags = (waits ? RS_KERNEL_WAITS : 0U) |
+                                                      (settings.checked ? RS_KERNEL_CHECKED : 0U),
+                                             .threads = uint32_t(kernel.getThreads()),
+                                             .shared_bytes = uint32_t(kernel.getSharedBytes()),
+                                             .scratch_bytes = kernel.getScratchBytes().value_or(0),
+                                             .cluster = uint32_t(kernel.getCluster()),
+                                             .reserved = 0});
     sections[RS_SECTION_STRINGS] += kernel.getName().str() + '\0';
   }
   return indices;
@@ -126,15 +105,15 @@ static rs_format_argument argumentFor(int32_t base, uint64_t word) {
 }
 
 /// Returns the number of set-up launches, which come first.
-uint32_t BundleWriter::addLaunches(ModuleOp module, const llvm::StringMap<uint32_t> &kernels) {
+uint32_t BundleWriter::addLaunches(thread::PlanOp plan, const llvm::StringMap<uint32_t> &kernels) {
   uint32_t setupCount = 0;
   rs_format_launch launch = {};
-  SymbolTable symbols(module);
-  for (auto dispatch : mainOf(module).getOps<DispatchOp>()) {
-    setupCount += dispatch.getSetup() ? 1 : 0;
+  SymbolTable symbols(moduleOf(plan));
+  for (auto dispatch : plan.getOps<DispatchOp>()) {
+    setupCount += dispatch.isSetup() ? 1 : 0;
     launch.kernel = kernels.lookup(dispatch.getKernel());
     llvm::copy(dispatch.getGrid(), launch.grid);
-    launch.grid[0] *= clusterOf(symbols.lookup(dispatch.getKernel()));
+    launch.grid[0] *= symbols.lookup<thread::KernelOp>(dispatch.getKernel()).getCluster();
     launch.first_argument += std::exchange(launch.argument_count, dispatch.getWords().size());
     launch.first_dependency += std::exchange(launch.dependency_count, dispatch.getAfter().size());
     append(RS_SECTION_LAUNCHES, launch);

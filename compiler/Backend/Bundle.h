@@ -2,26 +2,16 @@
 #ifndef RINGSMITH_COMPILER_BACKEND_BUNDLE_H
 #define RINGSMITH_COMPILER_BACKEND_BUNDLE_H
 
-#include "compiler/Settings/Settings.h"
-
-#include "mlir/IR/BuiltinOps.h"
+#include "compiler/Target/Settings.h"
+#include "dialects/Thread/Thread.h"
 
 #include <map>
 
 namespace ringsmith {
 
-/// What `inspect` shows of a module from Stage::Threads on.
-llvm::json::Object describeProgram(mlir::ModuleOp module, const Settings &settings);
-
-/// The size of the workspace of a module whose buffers are planned.
-/// The shape of the array of words that holds polynomials or integers.
-llvm::SmallVector<int64_t> operandShapeOf(mlir::Type type);
-
-uint64_t workspaceBytesOf(mlir::ModuleOp module, const Settings &settings);
-
 class BundleWriter {
 public:
-  /// Takes the plan of a module at Stage::Kernels.
+  /// Takes the plan and the kernels of a module that has yet to be lowered to LLVM.
   BundleWriter(mlir::ModuleOp module, const Settings &settings);
 
   void setSection(unsigned kind, llvm::StringRef bytes) { sections[kind] = bytes.str(); }
@@ -30,9 +20,9 @@ public:
 private:
   template <typename Record>
   uint32_t append(unsigned kind, const Record &record);
-  void addOperands(mlir::ModuleOp module, const Settings &settings);
+  void addOperands(thread::PlanOp plan, const Settings &settings);
   llvm::StringMap<uint32_t> addKernels(mlir::ModuleOp module, const Settings &settings);
-  uint32_t addLaunches(mlir::ModuleOp module, const llvm::StringMap<uint32_t> &kernels);
+  uint32_t addLaunches(thread::PlanOp plan, const llvm::StringMap<uint32_t> &kernels);
 
   std::map<unsigned, std::string> sections;
 };

@@ -1,7 +1,5 @@
-// The part of a bundle that is for people and tools.
-#include "compiler/Backend/Bundle.h"
+#include "compiler/Backend/Description.h"
 #include "compiler/Support/Program.h"
-#include "compiler/Wide/Passes.h"
 #include "dialects/Wide/Wide.h"
 
 #include <bit>
@@ -11,13 +9,14 @@ namespace json = llvm::json;
 
 namespace ringsmith {
 
-static json::Array describeOperands(func::FuncOp main, bool outputs) {
+static json::Array describeOperands(thread::PlanOp plan, bool outputs) {
   json::Array operands;
-  for (unsigned index = 0; index + 1 < main.getNumArguments(); ++index) {
-    if (bool(main.getArgAttr(index, kIsOutput)) != outputs)
+  for (auto entry : plan.getSignature().getAsRange<tile::OperandAttr>()) {
+    if (entry.getOutput() != outputs)
       continue;
-    Type type = main.getArgAttrOfType<TypeAttr>(index, kOperandType).getValue();
-    json::Object operand{{"shape", json::Array(operandShapeOf(type))}, {"form", "coeff"}};
+    Type type = entry.getType();
+    json::Object operand{{"shape", json::Array(cast<poly::OperandType>(type).getWordShape())},
+                         {"form", "coeff"}};
     if (auto integers = dyn_cast<wide::IntType>(type)) {
       operand["form"] = "integers";
       operand["bits"] = integers.getBits();
@@ -30,49 +29,57 @@ static json::Array describeOperands(func::FuncOp main, bool outputs) {
   return operands;
 }
 
-static json::Value toJson(Attribute attribute) {
-  if (auto text = dyn_cast<StringAttr>(attribute))
-    return text.strref();
-  if (auto integer = dyn_cast<IntegerAttr>(attribute))
-    return integer.getInt();
-  if (auto real = dyn_cast<FloatAttr>(attribute))
-    return real.getValueAsDouble();
-  if (auto array = dyn_cast<ArrayAttr>(attribute))
-    return json::Array(llvm::map_range(array, toJson));
-  return nullptr;
+static json::Array textsIn(ArrayAttr texts) {
+  return json::Array(llvm::to_vector(texts.getAsValueRange<StringAttr>()));
 }
 
-static json::Array describeLaunches(ModuleOp module) {
+static json::Object describeLaunch(thread::DispatchOp dispatch, thread::KernelOp kernel,
+                                   const Device &device) {
+  SmallVector<int64_t> grid(dispatch.getGrid());
+  grid.front() *= int64_t(kernel.getCluster());
+  thread::FactsAttr facts = dispatch.getFactsAttr();
+  std::optional<double> floor;
+  if (device.isGpu())
+    floor = device.floorMicroseconds(double(facts.getWork()), double(facts.getBytes()));
+  return json::Object{
+      {"kernel", dispatch.getKernel()},
+      {"grid", json::Array(grid)},
+      {"after", json::Array(dispatch.getAfter())},
+      {"threads", kernel.getThreads()},
+      {"cluster", kernel.getCluster()},
+      {"register_cap", kernel.getRegisterCap()},
+      {"shared_bytes", kernel.getSharedBytes()},
+      {"operations", textsIn(facts.getOperations())},
+      {"arithmetic", textsIn(facts.getArithmetic())},
+      {"pass", facts.getPass()},
+      {"butterflies", facts.getButterflies()},
+      {"bytes", facts.getBytes()},
+      {"work", facts.getWork()},
+      {"floor_us", floor},
+      {"multiplies", facts.getMultiplies()},
+      {"mixes", facts.getMixes()},
+      {"tensor_cores", facts.getTensorCores()},
+  };
+}
+
+static json::Array describeLaunches(thread::PlanOp plan, const Device &device) {
   json::Array launches;
-  SymbolTable symbols(module);
-  for (auto dispatch : mainOf(module).getOps<tile::DispatchOp>()) {
-    if (dispatch.getSetup())
-      continue;
-    Operation *kernel = symbols.lookup(dispatch.getKernel());
-    SmallVector<int64_t> grid(dispatch.getGrid());
-    grid.front() *= clusterOf(kernel);
-    json::Object launch{{"kernel", dispatch.getKernel()},
-                        {"grid", json::Array(grid)},
-                        {"after", json::Array(dispatch.getAfter())},
-                        {"threads", integerOf(kernel, kThreads)},
-                        {"cluster", clusterOf(kernel)},
-                        {"register_cap", integerOf(kernel, kRegisterCap)},
-                        {"shared_bytes", integerOf(kernel, kSharedBytes)}};
-    for (NamedAttribute fact : dispatch.getFacts())
-      launch[fact.getName().strref()] = toJson(fact.getValue());
-    launches.push_back(std::move(launch));
-  }
+  SymbolTable symbols(moduleOf(plan));
+  for (auto dispatch : plan.getOps<thread::DispatchOp>())
+    if (!dispatch.isSetup())
+      launches.push_back(
+          describeLaunch(dispatch, symbols.lookup<thread::KernelOp>(dispatch.getKernel()), device));
   return launches;
 }
 
-static json::Array describeArithmetic(ModuleOp module) {
+static json::Array describeArithmetic(thread::PlanOp plan) {
   llvm::MapVector<modarith::ArithmeticAttr, SmallVector<size_t>> classes;
-  for (auto [row, arithmetic] : llvm::enumerate(arithmeticOfRows(module)))
-    classes[arithmetic].push_back(row);
+  for (auto [modulusIndex, arithmetic] : llvm::enumerate(arithmeticsIn(plan.getArithmetic())))
+    classes[arithmetic].push_back(modulusIndex);
   json::Array described;
-  for (auto &[arithmetic, rows] : classes) {
+  for (auto &[arithmetic, limbs] : classes) {
     modarith::Arithmetic rules = arithmetic.getRules();
-    described.push_back(json::Object{{"limbs", json::Array(rows)},
+    described.push_back(json::Object{{"limbs", json::Array(limbs)},
                                      {"bits", std::bit_width(rules.maxModulus)},
                                      {"word", StringRef(rules.wordName())},
                                      {"constants", StringRef(nameOf(rules.constants))},
@@ -81,37 +88,40 @@ static json::Array describeArithmetic(ModuleOp module) {
   return described;
 }
 
-json::Object describeProgram(ModuleOp module, const Settings &settings) {
-  func::FuncOp main = mainOf(module);
-  StringRef name = module->getAttrOfType<StringAttr>(kName);
-  tile::BasisAttr basis = basisOf(module);
-  json::Array launches = describeLaunches(module);
+json::Object describeProgram(thread::PlanOp plan, const Settings &settings) {
+  StringRef name = plan.getFunction();
+  tile::BasisAttr basis = plan.getBasis();
+  auto products = moduleOf(plan)->getAttrOfType<IntegerAttr>(
+      wide::WideDialect::ProductsAttrHelper::getNameStr());
+  json::Array launches = describeLaunches(plan, settings.device);
   size_t launchCount = launches.size();
   Schedule schedule = settings.schedule;
-  schedule.passes.assign(passesOf(module).begin(), passesOf(module).end());
+  schedule.passes.assign(plan.getPasses().begin(), plan.getPasses().end());
   return json::Object{
       {"name", json::isUTF8(name) ? name.str() : json::fixUTF8(name)},
       {"compiler", "ringsmith " RINGSMITH_VERSION},
       {"format_version", int(RS_FORMAT_VERSION)},
       {"target", settings.target.name},
       {"device", settings.device.name},
+      {"architecture", settings.device.architecture},
+      {"words", json::Array(settings.wordNames())},
       {"multiprocessors", settings.device.multiprocessors},
-      {"mixes", integerOf(module, kMixes)},
+      {"mixes", plan.getMixes()},
       {"fused_mix_terms", settings.fusedMixTerms()},
-      {"integer_products", integerOf(module, kProducts)},
+      {"integer_products", products ? products.getInt() : 0},
       {"n", basis.getN()},
       {"cyclic", basis.getCyclic()},
       {"moduli", json::Array(basis.getModuli())},
       {"roots", json::Array(basis.getRoots())},
       {"storage", settings.storageBytes == 4 ? "u32" : "u64"},
       {"checked", settings.checked},
-      {"inputs", describeOperands(main, /*outputs=*/false)},
-      {"outputs", describeOperands(main, /*outputs=*/true)},
+      {"inputs", describeOperands(plan, /*outputs=*/false)},
+      {"outputs", describeOperands(plan, /*outputs=*/true)},
       {"kernels", launchCount},
       {"launches", std::move(launches)},
-      {"arithmetic", describeArithmetic(module)},
-      {"twiddle_bytes", integerOf(module, kTwiddleBytes)},
-      {"workspace_bytes", workspaceBytesOf(module, settings)},
+      {"arithmetic", describeArithmetic(plan)},
+      {"twiddle_bytes", plan.getTwiddleBytes()},
+      {"workspace_bytes", plan.getWorkspaceBytes()},
       {"schedule", schedule.toJson()},
   };
 }

@@ -2,7 +2,7 @@
 #ifndef RINGSMITH_COMPILER_BACKEND_MACHINECODE_H
 #define RINGSMITH_COMPILER_BACKEND_MACHINECODE_H
 
-#include "compiler/Settings/Settings.h"
+#include "compiler/Target/Settings.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

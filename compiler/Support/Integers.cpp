@@ -1,5 +1,5 @@
 #include "compiler/Support/Integers.h"
-#include "dialects/Tile/Tile.h"
+#include "dialects/Thread/Thread.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -90,7 +90,7 @@ Value IntegerBuilder::spread(Value x, ArrayRef<int64_t> weights) {
 }
 
 Value IntegerBuilder::lookUp(Value index, ArrayRef<uint64_t> table, unsigned width) {
-  return tile::LookupOp::create(*this, getIntegerType(width), index, asSigned(table));
+  return thread::LookupOp::create(*this, getIntegerType(width), index, asSigned(table));
 }
 
 void IntegerBuilder::when(Value condition, function_ref<void()> body) {

@@ -1,83 +1,46 @@
-// What passes record on the module, for the passes after them and for the bundle.
+// Finds the parts of a module, and says how far its program has been lowered.
 #ifndef RINGSMITH_COMPILER_SUPPORT_PROGRAM_H
 #define RINGSMITH_COMPILER_SUPPORT_PROGRAM_H
 
 #include "dialects/ModArith/ModArith.h"
-#include "dialects/Tile/Tile.h"
+#include "dialects/Poly/Poly.h"
+#include "dialects/Thread/Thread.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/BuiltinOps.h"
 
 namespace ringsmith {
 
-/// On the module.
-constexpr llvm::StringLiteral kName = "tile.name";
-constexpr llvm::StringLiteral kBasis = "tile.basis";
-constexpr llvm::StringLiteral kPasses = "tile.passes";         // the index bits of each pass
-constexpr llvm::StringLiteral kArithmetic = "tile.arithmetic"; // that of each row of the basis
-constexpr llvm::StringLiteral kConstants = "tile.constants";   // the words that start the tables
-constexpr llvm::StringLiteral kTableBytes = "tile.table_bytes";
-constexpr llvm::StringLiteral kTwiddleBytes = "tile.twiddle_bytes";
-constexpr llvm::StringLiteral kMixes = "tile.mixes"; // the number of bodies that walk the limbs
-
-/// On the arguments of the main function. The one argument without a type is the workspace.
-constexpr llvm::StringLiteral kOperandType = "tile.type"; // the polynomials that it holds
-constexpr llvm::StringLiteral kOperandRow = "tile.row";
-constexpr llvm::StringLiteral kIsOutput = "tile.output";
-
-/// On kernels.
-constexpr llvm::StringLiteral kThreads = "tile.threads"; // of a block
-constexpr llvm::StringLiteral kCluster = "tile.cluster";
-constexpr llvm::StringLiteral kRegisterCap = "tile.register_cap";
-constexpr llvm::StringLiteral kArgumentCount = "tile.argument_count";
-constexpr llvm::StringLiteral kSharedBytes = "tile.shared_bytes";
-constexpr llvm::StringLiteral kScratchBytes = "tile.scratch_bytes"; // on the host
-constexpr llvm::StringLiteral kAwaits = "tile.awaits";
-constexpr llvm::StringLiteral kLanes = "tile.lanes"; // the threads in a CPU's vector
-
-/// On a loop of a host kernel that runs over the threads.
-constexpr llvm::StringLiteral kThreadLoop = "tile.thread_loop";
-
-inline int64_t integerOf(mlir::Operation *op, llvm::StringRef name) {
-  auto attribute = op->getAttrOfType<mlir::IntegerAttr>(name);
-  return attribute ? attribute.getInt() : 0;
-}
-
-inline void setInteger(mlir::Operation *op, llvm::StringRef name, int64_t value) {
-  op->setAttr(name, mlir::Builder(op->getContext()).getI64IntegerAttr(value));
-}
-
-/// The blocks in a cluster of a kernel.
-inline int64_t clusterOf(mlir::Operation *kernel) {
-  return std::max<int64_t>(integerOf(kernel, kCluster), 1);
-}
-
-inline bool isKernel(mlir::Operation *op) { return op->hasAttr(kThreads); }
-
-/// The function that the user wrote, in whatever state it now is.
-inline mlir::func::FuncOp mainOf(mlir::ModuleOp module) {
-  for (auto function : module.getOps<mlir::func::FuncOp>())
-    if (!isKernel(function))
-      return function;
+/// The module's operation of this kind, if it has one. Passes keep the program last.
+template <typename Op>
+Op findIn(mlir::ModuleOp module) {
+  for (mlir::Operation &op : llvm::reverse(*module.getBody()))
+    if (auto found = mlir::dyn_cast<Op>(op))
+      return found;
   return {};
 }
 
-inline tile::BasisAttr basisOf(mlir::ModuleOp module) {
-  return module->getAttrOfType<tile::BasisAttr>(kBasis);
+inline mlir::ModuleOp moduleOf(mlir::Operation *op) {
+  return op->getParentOfType<mlir::ModuleOp>();
 }
 
-inline llvm::ArrayRef<int32_t> passesOf(mlir::ModuleOp module) {
-  return module->getAttrOfType<mlir::DenseI32ArrayAttr>(kPasses);
+/// The program that an operation is in, or whose body it is or is in.
+inline tile::ProgramOp programOf(mlir::Operation *op) {
+  return findIn<tile::ProgramOp>(moduleOf(op));
 }
 
-inline llvm::SmallVector<modarith::ArithmeticAttr> arithmeticOfRows(mlir::ModuleOp module) {
-  auto rows = module->getAttrOfType<mlir::ArrayAttr>(kArithmetic);
-  return llvm::to_vector(rows.getAsRange<modarith::ArithmeticAttr>());
+/// The states of a tile.program, in order. Each shows in the IR itself.
+enum class Progress : uint8_t { Arrays, ArithmeticChosen, Fused, LayoutsAssigned, BuffersPlanned };
+
+Progress progressOf(tile::ProgramOp program);
+
+/// The entries of a program's or a plan's `arithmetic`, one for each modulus of the basis.
+inline llvm::SmallVector<modarith::ArithmeticAttr> arithmeticsIn(mlir::ArrayAttr list) {
+  return llvm::to_vector(list.getAsRange<modarith::ArithmeticAttr>());
 }
 
 /// The moduli of an array's limbs.
 inline llvm::ArrayRef<uint64_t> moduliOf(tile::BasisAttr basis, tile::ArrayType array) {
-  return basis.getModuli().slice(array.getRow(), array.getLimbs());
+  return basis.getModuli().slice(array.getFirstModulus(), array.getLimbs());
 }
 
 /// The residues that a tile.constants gives.
@@ -89,6 +52,9 @@ inline llvm::ArrayRef<uint64_t> residuesOf(mlir::Value constants) {
 inline mlir::InFlightDiagnostic settingsError(mlir::Operation *op) {
   return mlir::emitError(mlir::UnknownLoc::get(op->getContext()));
 }
+
+/// Starts the message `the schedule's "a" and "b"`. The diagnostic's metadata has the same keys.
+mlir::InFlightDiagnostic scheduleError(mlir::Operation *op, llvm::ArrayRef<llvm::StringRef> keys);
 
 } // namespace ringsmith
 

@@ -3,6 +3,7 @@
 #define RINGSMITH_DIALECTS_MODARITH_MODARITH_H
 
 #include "dialects/ModArith/Arithmetic.h"
+#include "dialects/Support/Syntax.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Dialect.h"
@@ -11,9 +12,6 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 namespace ringsmith::modarith {
-
-/// The module's attribute that lists the moduli, as an array of i64.
-constexpr llvm::StringLiteral kModuliAttribute = "modarith.moduli";
 
 inline llvm::hash_code hash_value(const Arithmetic &rules) { // NOLINT(*-identifier-naming)
   return llvm::hash_combine(rules.width, rules.maxModulus, rules.constants, rules.products);

@@ -83,8 +83,14 @@ class ModArith_WordOp<string mnemonic, string text, list<Trait> traits = []>
   let results = (outs Word:$result);
 }
 
+def ModArith_ModuliOp : Op<ModArith_Dialect, "moduli"> {
+  let summary = "The moduli of a module, which code picks by their index";
+  let arguments = (ins DenseI64ArrayAttr:$values);
+  let assemblyFormat = "custom<Words>($values) attr-dict";
+}
+
 def ModArith_ModulusOp : ModArith_Op<"modulus", "One of the module's `modarith.moduli`"> {
-  let arguments = (ins I32:$row);
+  let arguments = (ins I32:$index);
   let results = (outs Modulus:$result);
 }
 

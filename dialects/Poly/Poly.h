@@ -2,6 +2,7 @@
 #ifndef RINGSMITH_DIALECTS_POLY_POLY_H
 #define RINGSMITH_DIALECTS_POLY_POLY_H
 
+#include "dialects/Poly/Conversions.h"
 #include "dialects/Support/Syntax.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
@@ -14,13 +15,21 @@ namespace ringsmith::poly {
 
 enum class Form : uint8_t { Coeff, Eval };
 
-/// Marks the operations whose every result limb depends on several limbs of the operand.
-template <typename Op>
-class Conversion : public mlir::OpTrait::TraitBase<Op, Conversion> {};
+/// Implemented by another dialect in which users can write a whole program.
+class SourceDialect : public mlir::DialectInterface::Base<SourceDialect> {
+public:
+  explicit SourceDialect(mlir::Dialect *dialect) : Base(dialect) {}
+
+  /// Checks a function whose results are of this dialect's types.
+  virtual mlir::LogicalResult verifyProgram(mlir::Location location, mlir::FunctionType type,
+                                            mlir::Block &body, unsigned storageBytes) const = 0;
+};
 
 } // namespace ringsmith::poly
 
 #include "dialects/Poly/PolyDialect.h.inc"
+#include "dialects/Poly/PolyInterfaces.h.inc"
+#include "dialects/Poly/PolyTypeInterfaces.h.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/Poly/PolyAttrs.h.inc"
 #define GET_TYPEDEF_CLASSES
@@ -30,7 +39,13 @@ class Conversion : public mlir::OpTrait::TraitBase<Op, Conversion> {};
 
 namespace ringsmith::poly {
 
+inline bool isPoly(mlir::Value value) { return mlir::isa<PolyType>(value.getType()); }
 inline PolyType typeOf(mlir::Value value) { return mlir::cast<PolyType>(value.getType()); }
+
+/// Whether a value is an argument or the result of a routine, and so has a buffer of its own.
+inline bool liesInMemory(mlir::Value value) {
+  return mlir::isa<mlir::BlockArgument>(value) || value.getDefiningOp<RoutineOp>();
+}
 
 } // namespace ringsmith::poly
 

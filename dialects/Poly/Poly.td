@@ -1,6 +1,7 @@
 #ifndef RINGSMITH_POLY_TD
 #define RINGSMITH_POLY_TD
 
+include "dialects/Poly/PolyInterfaces.td"
 include "dialects/Support/Syntax.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -59,7 +60,8 @@ def Poly_RingAttr : AttrDef<Poly_Dialect, "Ring"> {
   }];
 }
 
-def Poly_PolyType : TypeDef<Poly_Dialect, "Poly"> {
+def Poly_PolyType : TypeDef<Poly_Dialect, "Poly",
+                            [DeclareTypeInterfaceMethods<Poly_OperandType>]> {
   let typeName = "poly.poly";
   let summary = "polynomials";
   let description = [{
@@ -204,11 +206,8 @@ def Poly_JoinLimbsOp : Poly_Op<"join_limbs"> {
 // Base conversions: each makes an integer of a coefficient and reduces it by the result's moduli.
 //===----------------------------------------------------------------------===//
 
-def Poly_Conversion : NativeOpTrait<"Conversion"> {
-  let cppNamespace = "::ringsmith::poly";
-}
-
-class Poly_ConversionOp<string mnemonic, string text> : Poly_Op<mnemonic, [Poly_Conversion]> {
+class Poly_ConversionOp<string mnemonic, string text>
+    : Poly_Op<mnemonic, [Poly_ConversionOpInterface]> {
   let summary = text;
   let arguments = (ins Poly_PolyType:$input);
   let assemblyFormat = "$input " # inputToResult;

@@ -24,6 +24,7 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, ValueRange, Type
 }
 
 #include "dialects/Poly/PolyDialect.cpp.inc"
+#include "dialects/Poly/PolyInterfaces.cpp.inc"
 #define GET_OP_CLASSES
 #include "dialects/Poly/PolyOps.cpp.inc"
 

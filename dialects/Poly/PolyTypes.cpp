@@ -11,6 +11,7 @@ using namespace mlir;
 using namespace ringsmith;
 using namespace ringsmith::poly;
 
+#include "dialects/Poly/PolyTypeInterfaces.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "dialects/Poly/PolyAttrs.cpp.inc"
 #define GET_TYPEDEF_CLASSES
@@ -138,4 +139,10 @@ void PolyDialect::printType(Type type, DialectAsmPrinter &printer) const {
   for (int64_t extent : poly.getShape())
     printer << extent << 'x';
   printer << poly.getRing() << '>';
+}
+
+SmallVector<int64_t> PolyType::getWordShape() const {
+  SmallVector<int64_t> shape(getShape());
+  shape.append({getLimbCount(), int64_t(getRing().getN())});
+  return shape;
 }

@@ -2,7 +2,7 @@
 #ifndef RINGSMITH_DIALECTS_SUPPORT_SYNTAX_H
 #define RINGSMITH_DIALECTS_SUPPORT_SYNTAX_H
 
-#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
 
 namespace ringsmith {

@@ -5,6 +5,7 @@
 #include "dialects/Support/Syntax.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
@@ -28,9 +29,6 @@ class Map : public mlir::OpTrait::TraitBase<Op, Map> {};
 #include "dialects/Tile/TileOps.h.inc"
 
 namespace ringsmith::tile {
-
-/// The distance between the shared memories of a cluster's blocks, in the space `peer`.
-constexpr int64_t kPeerStride = 1 << 24;
 
 inline bool isArray(mlir::Value value) { return mlir::isa<ArrayType>(value.getType()); }
 inline bool isFragment(mlir::Value value) { return mlir::isa<FragmentType>(value.getType()); }

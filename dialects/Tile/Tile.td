@@ -2,7 +2,6 @@
 #define RINGSMITH_TILE_TD
 
 include "dialects/Tile/TileTypes.td"
-include "mlir/IR/EnumAttr.td"
 include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -14,10 +13,33 @@ class Tile_Op<string mnemonic, string text, list<Trait> traits = []>
 }
 
 //===----------------------------------------------------------------------===//
+// The program
+//===----------------------------------------------------------------------===//
+
+def Tile_ProgramOp : Tile_Op<"program", "The user's function, on buffers",
+    [HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoTerminator, SingleBlock]> {
+  let description = [{
+    The region takes a buffer for each entry of `signature`, the inputs first. `passes` has the
+    index bits of each NTT pass, from the high bits down. Once words are chosen, `arithmetic` has a
+    `#modarith.arithmetic` for each modulus of the basis.
+  }];
+  let arguments = !con(Tile_ProgramAttributes, (ins OptionalAttr<ArrayAttr>:$arithmetic));
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$function `on` qualified($basis) `passes` $passes attr-dict-with-keyword $region";
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
 // What an instance supplies to a body
 //===----------------------------------------------------------------------===//
 
 def Tile_AllocOp : Tile_Op<"alloc", "A buffer for values between kernels"> {
+  let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Tile_WorkspaceOp : Tile_Op<"workspace", "The one buffer that planning leaves of all `alloc`s",
+                               [HasParent<"ProgramOp">]> {
   let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
@@ -113,13 +135,17 @@ def Tile_MulOp : Tile_MapOp<"mul", "The pointwise product",
                             !con(Binary, (ins UnitAttr:$divided, UnitAttr:$pairs)),
                             SameOperandsAndResultType> {
   let description = [{
-    If `divided`, limbs with Montgomery products keep that method's factor. With `pairs`, two
+    If `divided`, a limb with Montgomery products keeps that method's factor 2^-W. With `pairs`, two
     adjacent entries are one value, a polynomial of degree 1 as a truncated transform leaves it.
   }];
 }
 def Tile_ScaleOp : Tile_MapOp<"scale", "Multiplies each limb by a constant",
-                              (ins Tile_Value:$input, Tile_FactorsType:$constants, UnitAttr:$undivides), LikeInput> {
-  let description = "One that `undivides` is by 1 except in limbs with Montgomery products.";
+                              (ins Tile_Value:$input, Tile_FactorsType:$constants,
+                                   UnitAttr:$montgomeryFixup), LikeInput> {
+  let description = [{
+    A `montgomeryFixup` makes up for the factor that `divided` products before it kept. In a limb
+    whose products are not Montgomery's its constant is 1, and it emits no code.
+  }];
   let assemblyFormat = "$input `,` $constants attr-dict `:` type($result)";
 }
 def Tile_OffsetOp : Tile_MapOp<"offset", "Adds a constant to each limb's entries",
@@ -158,25 +184,46 @@ def Tile_ExchangeOp : Tile_Op<"exchange", "The same fragment in another layout",
 // Bodies and launches
 //===----------------------------------------------------------------------===//
 
+def Tile_ShapeKind : I32Enum<"ShapeKind", "what a block's tile must hold", [
+    I32EnumCase<"Routine", 0, "routine">,     // whatever the routine's own dialect lays out
+    I32EnumCase<"Mix", 1, "mix">,             // all source limbs of some coefficients
+    I32EnumCase<"Pointwise", 2, "pointwise">, // any coefficients of one limb
+    I32EnumCase<"Pass", 3, "pass">            // the index bits of one NTT pass, in one limb
+  ]> {
+  let cppNamespace = "::ringsmith::tile";
+}
+
+def Tile_ShapeAttr : Tile_Attr<"Shape", "shape"> {
+  let summary = "The shape of a block's tile. Only work of one shape can share a launch.";
+  let description = "`#tile.shape<pass 0>` is the tile of the first NTT pass, that of the high bits.";
+  let parameters = (ins EnumParameter<Tile_ShapeKind>:$kind,
+                        OptionalParameter<"std::optional<unsigned>">:$pass);
+  let builders = [AttrBuilder<(ins "ShapeKind":$kind), [{
+    return $_get($_ctxt, kind, std::nullopt);
+  }]>];
+  let assemblyFormat = "`<` $kind ($pass^)? `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool is(ShapeKind kind) const { return getKind() == kind; }
+  }];
+}
+
 def Tile_BodyOp : Tile_Op<"body", "The work of one block",
                           [Symbol, IsolatedFromAbove, NoTerminator, SingleBlock]> {
   let description = [{
-    The grid covers `rank` leading axes and the limbs. Bodies of one `shape` can share a launch: it
-    is the number of a pass of the transforms, or kPointwise, or kMix. A body of the shape kMix
-    walks all limbs itself, so that it reads the sources of its mixes once. `registerCap` limits
-    a thread's registers on a GPU. The threads of a layout are those of a `cluster` of blocks, and
-    those take `repeat` polynomials in turn.
+    The grid covers `rank` leading axes and the limbs. A body of the shape `mix` walks all limbs
+    itself, so that it reads the sources of its mixes once. `registerCap` limits a thread's
+    registers on a GPU. The threads of a layout are those of a `cluster` of blocks, and each cluster
+    takes `repeat` polynomials in turn.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, SI32Attr:$shape,
+  let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, Tile_ShapeAttr:$shape,
                        OptionalAttr<I32Attr>:$registerCap,
                        DefaultValuedOptionalAttr<I32Attr, "1">:$cluster,
                        DefaultValuedOptionalAttr<I32Attr, "1">:$repeat);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
   let extraClassDeclaration = [{
-    static constexpr int kPointwise = -1;
-    static constexpr int kMix = -2;
-
+    bool walksLimbs() { return getShape().is(ShapeKind::Mix); }
     /// Any of the body's layouts. They all have the same blocks and the same number of threads.
     LayoutAttr getAnyLayout();
   }];
@@ -197,6 +244,16 @@ def Tile_InstanceOp : Tile_Op<"instance", "A body, over the axes and limbs of an
   let assemblyFormat = "$callee `(` $bindings `)` `over` $domain attr-dict `:` type($bindings)";
 }
 
-include "dialects/Tile/Thread.td"
+def Tile_CallOp : Tile_Op<"call", "Another dialect's routine, on views of buffers",
+                          [IsolatedFromAbove, SingleBlock]> {
+  let description = [{
+    The region is the routine's own. `limbs` is how far the routine reaches from the start of each
+    view, the output first.
+  }];
+  let arguments = (ins Tile_ViewType:$output, Variadic<Tile_ViewType>:$inputs,
+                       DenseI64ArrayAttr:$limbs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "operands attr-dict `:` type(operands) $region";
+}
 
 #endif

@@ -19,6 +19,17 @@ void TileDialect::initialize() {
       >();
 }
 
+LogicalResult ProgramOp::verify() {
+  if (llvm::sum_of(getPasses()) != int32_t(getBasis().getLogN()))
+    return emitOpError() << "needs passes that add up to log N";
+  if (std::optional<ArrayAttr> arithmetic = getArithmetic();
+      arithmetic && arithmetic->size() != getBasis().getModuli().size())
+    return emitOpError() << "needs an arithmetic for each modulus";
+  if (!llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<BufferType>))
+    return emitOpError() << "takes buffers only";
+  return success();
+}
+
 LogicalResult ViewOp::verify() {
   if (getStrides().size() != getType().getRank())
     return emitOpError() << "needs one stride for each axis";
@@ -61,8 +72,8 @@ LogicalResult StagesOp::verify() {
 LogicalResult SumOp::verify() {
   ArrayType input = getInput().getType();
   if (input.getRank() == 0 ||
-      getType() != ArrayType::get(getContext(), input.getShape().drop_back(), input.getRow(),
-                                  input.getLimbs()))
+      getType() != ArrayType::get(getContext(), input.getShape().drop_back(),
+                                  input.getFirstModulus(), input.getLimbs()))
     return emitOpError() << "must drop the last leading axis and keep the rest";
   return success();
 }
@@ -95,19 +106,5 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!llvm::equal(getBindings().getTypes(), body.getBody()->getArgumentTypes()) ||
       body.getRank() != getDomain().getRank())
     return emitOpError() << "does not match the arguments and rank of its body";
-  return success();
-}
-
-LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  if (!symbols.lookupNearestSymbolFrom(*this, getKernelAttr()))
-    return emitOpError() << "names no kernel";
-  if (getGrid().size() != 3 || getBases().size() != getWords().size())
-    return emitOpError() << "needs a grid of three axes, and a base for each word";
-  return success();
-}
-
-LogicalResult MmaOp::verify() {
-  if (getWords().size() != 10 || getSums().size() != 4)
-    return emitOpError() << "takes ten words and gives four";
   return success();
 }

@@ -24,6 +24,13 @@ void TileDialect::registerTypes() {
       >();
 }
 
+LogicalResult ShapeAttr::verify(function_ref<InFlightDiagnostic()> emitError, ShapeKind kind,
+                                std::optional<unsigned> pass) {
+  if ((kind == ShapeKind::Pass) != pass.has_value())
+    return emitError() << "a shape has a number exactly if it is that of a pass";
+  return success();
+}
+
 LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayRef<int64_t> registers, ArrayRef<int64_t> threads,
                                  ArrayRef<int64_t> blocks) {

@@ -2,6 +2,7 @@
 #define RINGSMITH_TILE_TYPES_TD
 
 include "dialects/Support/Syntax.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Tile_Dialect : Dialect {
@@ -9,13 +10,12 @@ def Tile_Dialect : Dialect {
   let cppNamespace = "::ringsmith::tile";
   let summary = "A program cut into kernels, and the plan that launches them";
   let description = [{
-    The dialect takes a program through three states.
+    A `tile.program` goes through two forms.
 
     1. Operations on whole arrays, which load from and store to views of buffers.
     2. Bodies and launches. A body holds the same operations, now on the fragment of one limb that
        a block works on. It knows no modulus, address or extent: each instance of it in a launch
        supplies those, so ciphertext parts, digits and levels share code.
-    3. The code of one thread, and dispatches whose arguments are plain words.
 
     Buffers are flat arrays of limbs, and offsets and strides count limbs.
   }];
@@ -36,7 +36,7 @@ class Tile_Type<string name, string keyword> : TypeDef<Tile_Dialect, name> {
 class Flag : DefaultValuedParameter<"bool", "false">;
 
 def Tile_BasisAttr : Tile_Attr<"Basis", "basis"> {
-  let summary = "Every modulus of the program. A limb is known by its row in this list.";
+  let summary = "Every modulus of the program. A limb is known by its index in this list.";
   let description = "An auxiliary modulus, under which nothing is transformed, has the root 0.";
   let parameters = (ins "unsigned":$logN, "bool":$cyclic, WordsParameter<"moduli">:$moduli,
                         WordsParameter<"roots">:$roots);
@@ -44,6 +44,13 @@ def Tile_BasisAttr : Tile_Attr<"Basis", "basis"> {
     uint64_t getN() const { return uint64_t(1) << getLogN(); }
     uint64_t getOrder() const { return getCyclic() ? getN() : 2 * getN(); }
   }];
+}
+
+def Tile_OperandAttr : Tile_Attr<"Operand", "operand"> {
+  let summary = "What one of the caller's arrays holds";
+  let description = "The limbs of polynomials take the basis's moduli from `firstModulus` on.";
+  let parameters = (ins "::mlir::Type":$type, DefaultValuedParameter<"unsigned", "0">:$firstModulus,
+                        Flag<>:$output);
 }
 
 def Tile_LayoutAttr : Tile_Attr<"Layout", "layout"> {
@@ -86,12 +93,12 @@ def Tile_MatrixAttr : Tile_Attr<"Matrix", "matrix"> {
         bias_j + sum over i of entry_(j, i) y_i + entry_(j, I) c,
 
     where I is the number of sources and c = [w_I + sum over i of w_i y_i]_m is a correction, with
-    weights w and the modulus m of `correctionRow`. Without weights there is no correction, and
+    weights w and the modulus m at index `correctionModulus`. Without weights there is no correction, and
     without factors y is x. With digits, the sum for digit d runs over that digit's sources only.
   }];
-  let parameters = (ins "unsigned":$sourceRow, "unsigned":$sourceCount,
+  let parameters = (ins "unsigned":$sourceModulus, "unsigned":$sourceCount,
                         WordsParameter<"factors">:$factors, WordsParameter<"offsets">:$offsets,
-                        "unsigned":$correctionRow, WordsParameter<"weights">:$weights,
+                        "unsigned":$correctionModulus, WordsParameter<"weights">:$weights,
                         WordsParameter<"entries">:$entries, WordsParameter<"biases">:$biases);
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
@@ -145,10 +152,10 @@ def Tile_MatrixType : Tile_Type<"Matrix", "matrix"> {
 }
 
 def Tile_ArrayType : Tile_Type<"Array", "array"> {
-  let summary = "polynomials under consecutive rows of the basis";
-  let parameters = (ins NumbersParameter<"leading axes">:$shape, "unsigned":$row,
+  let summary = "polynomials under consecutive moduli of the basis";
+  let parameters = (ins NumbersParameter<"leading axes">:$shape, "unsigned":$firstModulus,
                         "unsigned":$limbs);
-  let assemblyFormat = "`<` $shape `,` `row` $row `,` `limbs` $limbs `>`";
+  let assemblyFormat = "`<` $shape `,` `modulus` $firstModulus `,` `limbs` $limbs `>`";
   let extraClassDeclaration = [{
     unsigned getRank() const { return getShape().size(); }
     /// The number of limbs over all axes.
@@ -161,6 +168,11 @@ def Tile_FragmentType : Tile_Type<"Fragment", "fragment"> {
   let parameters = (ins OptionalParameter<"LayoutAttr">:$layout);
   let assemblyFormat = "(`<` qualified($layout)^ `>`)?";
 }
+
+// What a program keeps from its first lowering to its bundle. `function` is the user's name for it.
+defvar Tile_ProgramAttributes = (ins StrAttr:$function, Tile_BasisAttr:$basis,
+    DenseI32ArrayAttr:$passes,
+    DefaultValuedOptionalAttr<TypedArrayAttrBase<Tile_OperandAttr, "operands">, "{}">:$signature);
 
 def Tile_Value : AnyTypeOf<[Tile_ArrayType, Tile_FragmentType]>;
 

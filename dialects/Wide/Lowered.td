@@ -24,9 +24,9 @@ def Wide_DigitsOp : Wide_LoweredOp<"digits", "The digits of each integer, along 
 }
 
 def Wide_CarryOp : Wide_LoweredOp<"carry", "The sum of x[j] 2^(j radix), modulo 2^bits",
-    (ins Wide_IntType:$input, Optional<Wide_IntType>:$survey, I64Attr:$radix)> {
+    (ins Wide_IntType:$input, Optional<Wide_IntType>:$lookahead, I64Attr:$radix)> {
   let description = [{
-    The x[j] are unsigned and may overlap. A sum that is longer than a span needs the survey of x.
+    The x[j] are unsigned and may overlap. A sum that is longer than a span needs the lookahead of x.
   }];
   let extraClassDeclaration = [{
     /// The words that one block of threads adds up.
@@ -34,7 +34,7 @@ def Wide_CarryOp : Wide_LoweredOp<"carry", "The sum of x[j] 2^(j radix), modulo 
   }];
 }
 
-def Wide_SurveyOp : Wide_LoweredOp<"survey", "What each span of such a sum does with a carry",
+def Wide_LookaheadOp : Wide_LoweredOp<"lookahead", "What each span of such a sum does with a carry",
                                    !con(Unary, (ins I64Attr:$radix))> {
   let description = "Bit 0 says that the span generates a carry, and bit 1 that it passes one on.";
 }
@@ -48,12 +48,9 @@ def Wide_ToLimbsOp : Wide_LoweredOp<"to_limbs", "Limb i is digit i of the unsign
   let results = (outs Wide_Poly:$result);
 }
 
-def Wide_Conversion : NativeOpTrait<"Conversion"> {
-  let cppNamespace = "::ringsmith::poly";
-}
-
 def Wide_FromRadixOp : Wide_LoweredOp<"from_radix", "The residues of the sum of limb i 2^(i radix)",
-                                      (ins Wide_Poly:$input, I64Attr:$radix), [Wide_Conversion]> {
+    (ins Wide_Poly:$input, I64Attr:$radix),
+    [DeclareOpInterfaceMethods<Poly_ConversionOpInterface, ["getMatrix"]>]> {
   let results = (outs Wide_Poly:$result);
 }
 
@@ -70,22 +67,10 @@ def Wide_LiftOp : Wide_LoweredOp<"lift", "The integer x whose limb i is [x (Q/q_
 //===----------------------------------------------------------------------===//
 
 def Wide_RoutineOp : Wide_LoweredOp<"routine", "Operations that one kernel does, memory to memory",
-    (ins Variadic<AnyType>:$inputs), [IsolatedFromAbove, SingleBlock]> {
+    (ins Variadic<AnyType>:$inputs), [IsolatedFromAbove, SingleBlock, Poly_RoutineOpInterface]> {
   let results = (outs AnyType:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "operands " # types # " $region";
-}
-
-def Wide_CallOp : Op<Wide_Dialect, "call", [Wide_Lowered, IsolatedFromAbove, SingleBlock]> {
-  let summary = "A routine, on views of buffers";
-  let description = "`limbs` is how far it reaches from the start of each view, the output first.";
-  let arguments = (ins AnyType:$output, Variadic<AnyType>:$inputs, DenseI64ArrayAttr:$limbs);
-  let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "operands attr-dict `:` type(operands) $region";
-  let extraClassDeclaration = [{
-    /// The shape of a launch of calls, beside those of tile.body.
-    static constexpr int kShape = -100;
-  }];
 }
 
 def Wide_YieldOp : Op<Wide_Dialect, "yield", [Wide_Lowered, Pure, Terminator]> {

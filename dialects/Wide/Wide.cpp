@@ -1,5 +1,7 @@
 // The syntax of the wide dialect's type, and the verifiers.
 #include "dialects/Wide/Wide.h"
+#include "dialects/Support/NumberTheory.h"
+#include "runtime/include/ringsmith_format.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,7 +17,34 @@ using namespace ringsmith::wide;
 #define GET_OP_CLASSES
 #include "dialects/Wide/WideOps.cpp.inc"
 
+namespace {
+
+struct IntegerPrograms : poly::SourceDialect {
+  using SourceDialect::SourceDialect;
+
+  LogicalResult verifyProgram(Location location, FunctionType function, Block &body,
+                              unsigned storageBytes) const override {
+    if (storageBytes == 4)
+      return emitError(location) << "u32 storage is for residues; integers are in 64-bit words";
+    for (Type type : llvm::concat<const Type>(function.getInputs(), function.getResults())) {
+      auto integers = dyn_cast<IntType>(type);
+      if (!integers)
+        return emitError(location) << "a program on integers has no operand of type " << type;
+      if (integers.getRank() >= RS_FORMAT_MAX_RANK)
+        return emitError(location)
+               << "an operand of integers has at most " << RS_FORMAT_MAX_RANK - 1 << " axes";
+    }
+    for (Operation &op : body.without_terminator())
+      if (op.getDialect() != getDialect() || op.hasTrait<Lowered>())
+        return emitError(op.getLoc()) << "a program on integers cannot have " << op.getName();
+    return success();
+  }
+};
+
+} // namespace
+
 void WideDialect::initialize() {
+  addInterfaces<IntegerPrograms>();
   addTypes<IntType>();
   addOperations<
 #define GET_OP_LIST
@@ -70,6 +99,12 @@ Type IntType::parse(AsmParser &parser) {
   return parser.getChecked<IntType>(location, parser.getContext(), ArrayRef(shape),
                                     Width{int64_t(bits) - (isSigned ? 1 : 0), isSigned},
                                     ArrayRef(below));
+}
+
+SmallVector<int64_t> IntType::getWordShape() const {
+  SmallVector<int64_t> shape(getShape());
+  shape.push_back(getWordCount());
+  return shape;
 }
 
 void IntType::print(AsmPrinter &printer) const {
@@ -260,4 +295,16 @@ LogicalResult AutomorphismOp::verify() {
     return emitOpError() << "needs an odd element from 1 to " << order - 1 << ", not "
                          << getElementAttr().getInt();
   return verifyPointwise(*this, widthOf(getInput()).negated());
+}
+
+/// The source limbs are digits, so entry i is the power 2^(i radix).
+poly::ConversionMatrix FromRadixOp::getMatrix() {
+  poly::ConversionMatrix matrix;
+  matrix.sourcesPerSum = getInput().getType().getLimbCount();
+  for (uint64_t p : getType().getRing().getModuli()) {
+    for (unsigned i = 0; i < matrix.sourcesPerSum; ++i)
+      matrix.entries.push_back(powMod(2, i * getRadix(), p));
+    matrix.biases.push_back(0);
+  }
+  return matrix;
 }

@@ -25,11 +25,6 @@ inline bool isInt(mlir::Value value) { return mlir::isa<IntType>(value.getType()
 inline IntType intOf(mlir::Value value) { return mlir::cast<IntType>(value.getType()); }
 inline Width widthOf(mlir::Value value) { return intOf(value).getWidth(); }
 
-/// Whether a value is an argument or the result of a routine, and so has a buffer of its own.
-inline bool liesInMemory(mlir::Value value) {
-  return mlir::isa<mlir::BlockArgument>(value) || value.getDefiningOp<RoutineOp>();
-}
-
 } // namespace ringsmith::wide
 
 #endif

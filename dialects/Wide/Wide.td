@@ -1,6 +1,7 @@
 #ifndef RINGSMITH_WIDE_TD
 #define RINGSMITH_WIDE_TD
 
+include "dialects/Poly/PolyInterfaces.td"
 include "dialects/Support/Syntax.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -19,9 +20,11 @@ def Wide_Dialect : Dialect {
     operations, and there is no comparison: `shr` by the whole width gives a sign, 0 or -1.
   }];
   let useDefaultTypePrinterParser = 1;
+  // On a module: how many products of polynomials the program had before they were expanded.
+  let discardableAttrs = (ins "::mlir::IntegerAttr":$products);
 }
 
-def Wide_IntType : TypeDef<Wide_Dialect, "Int"> {
+def Wide_IntType : TypeDef<Wide_Dialect, "Int", [DeclareTypeInterfaceMethods<Poly_OperandType>]> {
   let mnemonic = "int";
   let summary = "integers";
   let description = [{

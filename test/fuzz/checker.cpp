@@ -1,5 +1,5 @@
 // Checks the input for constant time, as PTX and as a listing of SASS.
-#include "compiler/Check/Check.h"
+#include "compiler/ConstantTime/Check.h"
 
 using namespace ringsmith::check;
 

@@ -1,7 +1,7 @@
 // Parses and verifies the input as MLIR in our dialects, and prints what is accepted.
 #include "dialects/ModArith/ModArith.h"
 #include "dialects/Poly/Poly.h"
-#include "dialects/Tile/Tile.h"
+#include "dialects/Thread/Thread.h"
 #include "dialects/Wide/Wide.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -14,7 +14,7 @@ using namespace ringsmith;
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   context.loadDialect<mlir::func::FuncDialect, modarith::ModArithDialect, poly::PolyDialect,
-                      tile::TileDialect, wide::WideDialect>();
+                      thread::ThreadDialect, tile::TileDialect, wide::WideDialect>();
   mlir::ScopedDiagnosticHandler handler(
       &context, [](mlir::Diagnostic &diagnostic) { (void)diagnostic.str(); });
   // The parser reads the zero after the text.

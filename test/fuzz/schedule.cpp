@@ -1,6 +1,6 @@
 // Reads the input as a schedule and as a device's description.
-#include "compiler/Settings/Schedule.h"
-#include "compiler/Settings/Device.h"
+#include "compiler/Target/Schedule.h"
+#include "compiler/Target/Device.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -22,23 +22,3 @@ config.test_exec_root = str(build / "test/lit")
 # conda-forge keeps FileCheck, not and split-file in libexec.
 folders = [build / "bin", llvm / "bin", llvm / "libexec/llvm"]
 config.environment["PATH"] = os.pathsep.join([*map(str, folders), config.environment["PATH"]])
-
-# %{before:PASS} stands for the passes that come before PASS, for inputs too long to write by hand.
-pipeline = [
-    "poly-check-program",
-    "poly-separate-parts",
-    "poly-place-transforms",
-    "tile-split-transforms",
-    "tile-fold-constants",
-    "tile-truncate-transforms",
-    "tile-select-arithmetic",
-    "tile-fuse",
-    "tile-assign-layouts",
-    "tile-plan-buffers",
-    "tile-distribute",
-    "modarith-merge-products",
-    "modarith-place-corrections",
-]
-for position, name in enumerate(pipeline):
-    flags = " ".join(f"--{earlier}" for earlier in pipeline[:position])
-    config.substitutions.append((f"%{{before:{name}}}", flags))

@@ -150,7 +150,7 @@ def test_the_emulator_catches_a_missing_barrier() -> None:
 
     a = fill(ring)
     assert_equal(kernel_of(lines)(a), oracle.recipe("poly.ntt", ring, [a]))
-    first = next(i for i, line in enumerate(lines) if "tile.barrier" in line)
+    first = next(i for i, line in enumerate(lines) if "thread.barrier" in line)
     with pytest.raises(rs.KernelError, match="race"):
         kernel_of(lines[:first] + lines[first + 1 :])(a)
 

@@ -96,7 +96,8 @@ def test_special_bits_pass_over_given_moduli() -> None:
     ],
 )
 def test_bfv_takes_auxiliary_primes_that_are_cheap_on_the_target(line: str, bits: int) -> None:
-    Path("slow.json").write_text('{"architecture": 80, "costs": {"fma64": 32}}')
+    slow = '{"version": 1, "name": "slow", "architecture": 80, "costs": {"fma64": 32}}'
+    Path("slow.json").write_text(slow)
     text = traced("bfv.multiply", *SMALL.split(), "--plain-modulus=2", *line.split())
     assert f"moduli = {seal_oracle.primes(16, [bits] * 2)[::-1]}>" in text
 

@@ -8,8 +8,7 @@ import pytest
 import ringsmith as rs
 from harness import Command
 from operands import GOLDILOCKS
-from ringsmith._base import tools
-from ringsmith._driver import devices
+from ringsmith._base import capabilities, tools
 
 KEYED = "--special-bits 29x2 --plain-modulus 257"
 # Between them they have every operation of the `poly` dialect.
@@ -24,7 +23,7 @@ PROGRAMS = [
     f"bgv.rotate --steps 1 {KEYED}",
 ]
 CHIPS = [f"sm_{chip}" for chip in (70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121)]
-DEVICES = devices._FAST_F64 | devices._SLOW_F64
+DEVICES = {device["name"]: device["architecture"] for device in capabilities.DEVICES}
 # Taken in turn, so that every program and every chip meets each.
 RINGS = ["--n 16384 --bits 60", "--n 256 --bits 50", "--n 1024 --bits 30 --storage u32"]
 

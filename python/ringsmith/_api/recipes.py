@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ringsmith._api import wide_recipes as wide
 from ringsmith._api.parameters import Chain, Parameters
 from ringsmith._base.errors import ParameterError
-from ringsmith._driver import devices
+from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._poly.conversions import fast_convert_basis
 from ringsmith._poly.ring import Form, Ring, with_form
@@ -132,7 +132,7 @@ def _homomorphic(name: str, given: Parameters, options: Options) -> Source:
         raise ParameterError(f"a ciphertext has 2 to {_MAX_PARTS} parts, not {parts}")
 
     t = None if family == "ckks" else chain.plain_modulus
-    scheme = kind(chain.data, chain.special_moduli, t, devices.cheap_prime_bits(options))
+    scheme = kind(chain.data, chain.special_moduli, t, compiler.cheap_prime_bits(options))
     element = _galois_element(method, chain.data.n, given.steps)
     program = (
         functools.partial(scheme.apply_galois, g=element) if element else getattr(scheme, method)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ringsmith._api import tracing
 from ringsmith._base.errors import ParameterError
-from ringsmith._driver import devices
+from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering, noise
 from ringsmith._he.types import Type
@@ -35,4 +35,4 @@ def of_function(
     if (budget := circuit.noise_budget) is not None and budget < 0:
         shortfall = noise.shortfall(circuit.context, budget)
         warnings.warn(f"{name} may not decrypt: {shortfall}", stacklevel=4)
-    return lowering.source(circuit, devices.cheap_prime_bits(options))
+    return lowering.source(circuit, compiler.cheap_prime_bits(options))

@@ -13,7 +13,7 @@ import numpy as np
 
 from ringsmith._api import compilation
 from ringsmith._base.errors import ParameterError
-from ringsmith._driver import devices
+from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options
 from ringsmith._poly.ring import Ring, with_axis, with_form, with_limbs, without_axis
 from ringsmith._poly.values import Poly, ntt
@@ -65,7 +65,7 @@ def _stages(kernel: Kernel, operation: SchemeOperation) -> _Stages:
         chain,
         tuple(operation.special_moduli),
         operation.plain_modulus,
-        devices.cheap_prime_bits(options),
+        compiler.cheap_prime_bits(options),
     )
     level = with_form(with_limbs(chain, 0, operation.limbs), form)
     wide = level

@@ -3,8 +3,10 @@
 import itertools
 import re
 
+from ringsmith._base.capabilities import LIMITS
+
 OPERATIONS = 200_000  # on polynomials, in a traced program
-RESIDUES = 1 << 34  # in one array, with its batch; the poly dialect has the same limit
+RESIDUES = LIMITS["max_residues"]  # in one array, with its batch
 NESTING = 64  # of brackets, in a program, a schedule or a device's description
 
 SETTINGS_BYTES = 1 << 20

@@ -3,7 +3,6 @@
 import warnings
 from dataclasses import replace
 
-from ringsmith._base.errors import CompileError
 from ringsmith._driver import bundle_cache, compiler, saved_schedules, schedule_files
 from ringsmith._driver.compiler import Options, ScheduleText, Source
 
@@ -23,9 +22,7 @@ def _with_remembered(
     try:
         options = schedule_files.upgraded(source, replace(options, schedule=schedule))
         return _run(source, options, emit, cache=True)
-    except CompileError as error:
-        if not schedule_files.is_at_fault(error):
-            raise
+    except compiler.ScheduleError as error:
         saved_schedules.ignore(schedule.name, str(error).replace(f" {schedule.name}", ""))
         return None
 

@@ -2,27 +2,37 @@
 
 import json
 import os
-import re
 import signal
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ringsmith._base import files, limits, tools
+from ringsmith._base import capabilities, files, limits, tools
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._base.files import PathName
 from ringsmith._driver import process
 from ringsmith._runtime import binding
 
 STORAGES = ("u32", "u64")
-TWIDDLES = ("full", "compact")
-_OLDEST_GPU = 70
+TWIDDLES = tuple(capabilities.SCHEDULE_KEYS["twiddles"]["names"])
 # A GPU whose f32 is at most this many times as fast as its f64 has f64 at the integer rate.
 _FAST_F64_RATIO = 4
+
+
+class ScheduleError(CompileError):
+    """A refusal that another schedule would avoid. `keys` are the entries to blame, if any are."""
+
+    def __init__(self, message: str, keys: Sequence[str]) -> None:
+        super().__init__(message)
+        self._keys = tuple(keys)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self._keys
 
 
 @dataclass(frozen=True)
@@ -69,28 +79,31 @@ class Options:
 
 
 def resolve_target(target: str) -> str:
-    """Turn `auto` into the first GPU's architecture, or `cpu` if there is none."""
+    """Turn `auto` into the newest target that the first GPU can run, or `cpu` if there is none."""
     if not isinstance(target, str):
         raise ParameterError(f"a target is a name such as 'cpu' or 'sm_90', not {target!r}")
     if target != "auto":
         return target
-    architecture = binding.gpu_architecture()
-    return f"sm_{architecture}" if architecture and architecture >= _OLDEST_GPU else "cpu"
+    architecture = binding.gpu_architecture() or 0
+    runnable = [known for known in capabilities.GPU_ARCHITECTURES if known <= architecture]
+    return f"sm_{max(runnable)}" if runnable else "cpu"
 
 
 def device_at_hand(target: str) -> dict[str, object] | None:
-    """The device description of the first GPU, if that is of the target's architecture."""
-    gpu = binding.gpu_info() if target == f"sm_{binding.gpu_architecture()}" else None
+    """The device description of the first GPU, if the target is the one for that GPU."""
+    gpu = binding.gpu_info() if target == resolve_target("auto") else None
     if gpu is None:
         return None
-    fma64 = 1 if gpu.f32_to_f64_ratio <= _FAST_F64_RATIO else 32
+    # The built-in devices span the rates of f64, so this GPU's is one of the two ends.
+    rate = min if gpu.f32_to_f64_ratio <= _FAST_F64_RATIO else max
+    fma64 = rate(device["costs"]["fma64"] for device in capabilities.DEVICES)
     return {
         "version": 1,
         "name": gpu.name.decode(errors="replace"),
         "architecture": gpu.architecture,
         "multiprocessors": gpu.multiprocessors,
         "shared_bytes": gpu.shared_bytes,
-        "costs": {"add": 0.2, "multiply_wide": 2.25, "fma64": fma64},
+        "costs": {"fma64": fma64},
     }
 
 
@@ -107,6 +120,12 @@ def describe(
 ) -> dict[str, Any]:
     """What the bundle's description would be, in a fraction of a compile's time."""
     return dict(json.loads(attempt(source, options, "description", abandon=abandon)[0]))
+
+
+def cheap_prime_bits(options: Options) -> int:
+    """The width of the primes that carry the most bits for the least work."""
+    settings, _ = attempt(Source("", "<settings>"), replace(options, schedule=None), "settings")
+    return int(json.loads(settings)["cheap_prime_bits"])
 
 
 def attempt(
@@ -184,26 +203,31 @@ def _execute(
     renames: Mapping[str, str],
     abandon: Callable[[], bool] | None,
 ) -> tuple[bytes, list[str]]:
-    command = [str(tools.native("ringsmith-compile")), "-", *arguments]
+    command = [str(tools.native("ringsmith-compile")), "-", "--json-messages", *arguments]
     try:
         done = process.run(command, source.text.encode(), abandon)
     except (OSError, ValueError) as error:
         raise CompileError(f"cannot start {command[0]}: {error}") from None
-    log = done.stderr.decode(errors="replace")
-    for temporary, name in renames.items():
-        log = log.replace(temporary, name)
-    if not source.is_file:
-        log = re.sub(rf"(?<= {re.escape(source.name)}):\d+:\d+(?=: )", "", log)
-    lines = log.splitlines()
-    if done.returncode != 0:
-        raise CompileError(_failure(done.returncode, lines))
-    prefix = "warning: "
-    return done.stdout, [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
+    lines = done.stderr.decode(errors="replace").splitlines()
+    messages = [json.loads(line) for line in lines if line.startswith('{"')]
 
+    def wording(message: dict[str, Any]) -> str:
+        text = str(message["text"]).partition("\n")[0]
+        for temporary, name in renames.items():
+            text = text.replace(temporary, name)
+        if "file" not in message:
+            return text
+        has_line = message["line"] and (source.is_file or message["file"] != source.name)
+        line = f":{message['line']}:{message['column']}" if has_line else ""
+        return f"{message['file']}{line}: {text}"
 
-def _failure(status: int, lines: list[str]) -> str:
-    for line in lines:
-        if line.startswith("error: "):
-            return line.removeprefix("error: ")
+    if done.returncode == 0:
+        return done.stdout, [wording(message) for message in messages]
+    for message in messages:
+        if "schedule_keys" in message:
+            raise ScheduleError(wording(message), message["schedule_keys"])
+        if message["severity"] == "error":
+            raise CompileError(wording(message))
+    status = done.returncode
     cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return ": ".join([f"the compiler stopped unexpectedly ({cause})", *lines[:1]])
+    raise CompileError(": ".join([f"the compiler stopped unexpectedly ({cause})", *lines[:1]]))

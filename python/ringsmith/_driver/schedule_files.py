@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ringsmith._base.errors import CompileError
+from ringsmith._base import capabilities
 from ringsmith._base.version import VERSION
 from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
 
 Schedule = dict[str, Any]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = capabilities.SCHEDULE_VERSION
 _STAMPS = ("version", "compiler", "program")
 
 
@@ -42,10 +42,6 @@ def decode(text: str | bytes) -> Schedule | None:
     return entries if isinstance(entries, dict) else None
 
 
-def is_at_fault(error: CompileError) -> bool:
-    return "the schedule" in str(error)
-
-
 def upgraded(source: Source, options: Options) -> Options:
     """Drop the entries of an older release's schedule that the compiler refuses, with warnings."""
     if options.schedule is None:
@@ -59,9 +55,8 @@ def upgraded(source: Source, options: Options) -> Options:
         options = replace(options, schedule=replace(given, text=json.dumps(entries)))
         try:
             compiler.describe(source, options)
-        except CompileError as error:
-            named = re.findall(r'"([^"\[.]+)[^"]*"', str(error)) if is_at_fault(error) else []
-            key = next((name for name in named if name in entries), None)
+        except compiler.ScheduleError as error:
+            key = next((key for key in error.keys if key in entries), None)
             if key is None:
                 raise
             del entries[key]

@@ -10,15 +10,16 @@ from itertools import islice
 from typing import Literal, SupportsIndex
 
 from ringsmith._base import pickling
+from ringsmith._base.capabilities import LIMITS
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import descending_primes, is_prime, is_primitive_root
 
-MIN_DEGREE = 1 << 4
-MAX_DEGREE = 1 << 17
-MAX_LIMBS = 256
-MAX_INNER_LIMBS = 1024  # of a value that is neither an input nor a result
-MAX_BITS = 62
-MAX_AXES = 6
+MIN_DEGREE = LIMITS["min_degree"]
+MAX_DEGREE = LIMITS["max_degree"]
+MAX_LIMBS = LIMITS["max_limbs"]
+MAX_INNER_LIMBS = LIMITS["max_joined_limbs"]  # of a value that is neither an input nor a result
+MAX_BITS = LIMITS["max_modulus_bits"]
+MAX_AXES = LIMITS["max_rank"]
 GOLDILOCKS = 2**64 - 2**32 + 1
 
 Form = Literal["coeff", "eval"]

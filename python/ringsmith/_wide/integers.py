@@ -11,15 +11,16 @@ import numpy as np
 import numpy.typing as npt
 
 from ringsmith._base import pickling
+from ringsmith._base.capabilities import LIMITS
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
 from ringsmith._poly.ring import integers
 from ringsmith._runtime.bare_kernel import BareKernel, bundle_of
 from ringsmith._wide.widths import Width
 
-MAX_BITS = 1 << 24
-MAX_AXES = 7
-MAX_WORDS = 1 << 30
+MAX_BITS = LIMITS["max_integer_bits"]
+MAX_AXES = LIMITS["max_integer_rank"]
+MAX_WORDS = LIMITS["max_integer_words"]
 
 _PICKLED = ("bits", "signed", "below", "axes")
 

@@ -16,19 +16,19 @@
 // -----
 
 // expected-error @+1 {{the lists of a matrix do not agree in length}}
-#bad = #tile.matrix<sourceRow = 0, sourceCount = 2, factors = [], offsets = [], correctionRow = 0, weights = [], entries = [1], biases = [0]>
+#bad = #tile.matrix<sourceModulus = 0, sourceCount = 2, factors = [], offsets = [], correctionModulus = 0, weights = [], entries = [1], biases = [0]>
 
 // -----
 
 // expected-error @+1 {{the lists of a matrix do not agree in length}}
-#bad = #tile.matrix<sourceRow = 0, sourceCount = 2, factors = [1], offsets = [1], correctionRow = 0, weights = [], entries = [1, 2], biases = [0]>
+#bad = #tile.matrix<sourceModulus = 0, sourceCount = 2, factors = [1], offsets = [1], correctionModulus = 0, weights = [], entries = [1, 2], biases = [0]>
 
 // -----
 
 // expected-error @+1 {{the lists of a matrix do not agree in length}}
-#bad = #tile.matrix<sourceRow = 0, sourceCount = 2, factors = [1, 1], offsets = [], correctionRow = 0, weights = [], entries = [1, 2], biases = [0]>
+#bad = #tile.matrix<sourceModulus = 0, sourceCount = 2, factors = [1, 1], offsets = [], correctionModulus = 0, weights = [], entries = [1, 2], biases = [0]>
 
 // -----
 
 // expected-error @+1 {{the lists of a matrix do not agree in length}}
-#bad = #tile.matrix<sourceRow = 0, sourceCount = 2, factors = [], offsets = [], correctionRow = 0, weights = [1, 1], entries = [1, 2, 3], biases = [0]>
+#bad = #tile.matrix<sourceModulus = 0, sourceCount = 2, factors = [], offsets = [], correctionModulus = 0, weights = [1, 1], entries = [1, 2, 3], biases = [0]>

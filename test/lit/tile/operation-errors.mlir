@@ -41,7 +41,7 @@ func.func @offset_at_the_end(%b: !buffer) {
 // -----
 
 !permuted = !tile.view<rank = 0, evaluations = true>
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @permuted_store(%v: !permuted, %x: !array) {
   // expected-error @+1 {{cannot write through an automorphism}}
   tile.store %v, %x : (!permuted, !array) -> ()
@@ -51,7 +51,7 @@ func.func @permuted_store(%v: !permuted, %x: !array) {
 // -----
 
 !lazy = !tile.view<rank = 0, lazy = true>
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 !matrix = !tile.matrix<sources = 2, bits = 30>
 func.func @lazy_mix(%v: !lazy, %m: !matrix) {
   // expected-error @+1 {{needs reduced residues in their own order}}
@@ -62,7 +62,7 @@ func.func @lazy_mix(%v: !lazy, %m: !matrix) {
 // -----
 
 !permuted = !tile.view<rank = 0, evaluations = true>
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 !matrix = !tile.matrix<sources = 2, bits = 30>
 func.func @permuted_mix(%v: !permuted, %m: !matrix) {
   // expected-error @+1 {{needs reduced residues in their own order}}
@@ -72,7 +72,7 @@ func.func @permuted_mix(%v: !permuted, %m: !matrix) {
 
 // -----
 
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @no_stages(%x: !array) {
   // expected-error @+1 {{needs at least one bit}}
   %0 = tile.stages 2 to 2 of %x : !array -> !array
@@ -81,8 +81,8 @@ func.func @no_stages(%x: !array) {
 
 // -----
 
-!array = !tile.array<[], row 0, limbs 2>
-!batch = !tile.array<[3], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
+!batch = !tile.array<[3], modulus 0, limbs 2>
 func.func @stages_change_type(%x: !array) {
   // expected-error @+1 {{needs values and results of one type}}
   %0 = tile.stages 0 to 2 of %x : !array -> !batch
@@ -91,7 +91,7 @@ func.func @stages_change_type(%x: !array) {
 
 // -----
 
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @forward_factors(%x: !array, %f: !tile.final_factors) {
   // expected-error @+1 {{takes factors only when inverse, and then for every value}}
   %0 = tile.stages 0 to 2 of %x times %f : !array -> !array
@@ -100,7 +100,7 @@ func.func @forward_factors(%x: !array, %f: !tile.final_factors) {
 
 // -----
 
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @too_few_factors(%x: !array, %f: !tile.final_factors) {
   // expected-error @+1 {{takes factors only when inverse, and then for every value}}
   %0:2 = tile.stages inverse 0 to 2 of %x, %x times %f : !array, !array -> !array, !array
@@ -118,7 +118,7 @@ func.func @butterfly_across_threads(%x: !low) {
 
 // -----
 
-!batch = !tile.array<[3], row 0, limbs 2>
+!batch = !tile.array<[3], modulus 0, limbs 2>
 func.func @sum_keeps_the_axis(%x: !batch) {
   // expected-error @+1 {{must drop the last leading axis and keep the rest}}
   %0 = tile.sum %x : (!batch) -> !batch
@@ -127,7 +127,7 @@ func.func @sum_keeps_the_axis(%x: !batch) {
 
 // -----
 
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @sum_without_an_axis(%x: !array) {
   // expected-error @+1 {{must drop the last leading axis and keep the rest}}
   %0 = tile.sum %x : (!array) -> !array
@@ -179,6 +179,6 @@ func.func @exchange_without_a_layout(%x: !low) {
 
 func.func @short_mma(%x: i32) {
   // expected-error @+1 {{takes ten words and gives four}}
-  %0 = tile.mma %x, %x : (i32, i32) -> i32
+  %0 = thread.mma %x, %x : (i32, i32) -> i32
   return
 }

@@ -1,7 +1,7 @@
 // RUN: ringsmith-opt "%s" --split-input-file --verify-diagnostics
 
 !plain = !tile.view<rank = 0>
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
 func.func @missing_body(%v: !plain) {
   tile.launch {
     // expected-error @+1 {{names no body}}
@@ -14,8 +14,8 @@ func.func @missing_body(%v: !plain) {
 
 !plain = !tile.view<rank = 0>
 !lazy = !tile.view<rank = 0, lazy = true>
-!array = !tile.array<[], row 0, limbs 2>
-tile.body @body rank 0 shape -1 {
+!array = !tile.array<[], modulus 0, limbs 2>
+tile.body @body rank 0 shape <pointwise> {
 ^bb0(%v: !plain):
 }
 func.func @other_arguments(%v: !lazy) {
@@ -29,8 +29,8 @@ func.func @other_arguments(%v: !lazy) {
 // -----
 
 !plain = !tile.view<rank = 0>
-!batch = !tile.array<[3], row 0, limbs 2>
-tile.body @body rank 0 shape -1 {
+!batch = !tile.array<[3], modulus 0, limbs 2>
+tile.body @body rank 0 shape <pointwise> {
 ^bb0(%v: !plain):
 }
 func.func @other_rank(%v: !plain) {
@@ -43,29 +43,15 @@ func.func @other_rank(%v: !plain) {
 
 // -----
 
-func.func @missing_kernel() {
-  // expected-error @+1 {{names no kernel}}
-  tile.dispatch @kernel grid [1, 1, 1] {
-      after = array<i32>, bases = array<i32: -1>, facts = {}, words = array<i64: 0>}
-  return
+// expected-error @+1 {{a shape has a number exactly if it is that of a pass}}
+tile.body @body rank 0 shape <mix 1> {
+^bb0:
 }
 
 // -----
 
-func.func private @kernel()
-func.func @flat_grid() {
-  // expected-error @+1 {{needs a grid of three axes, and a base for each word}}
-  tile.dispatch @kernel grid [1, 1] {
-      after = array<i32>, bases = array<i32: -1>, facts = {}, words = array<i64: 0>}
-  return
-}
-
-// -----
-
-func.func private @kernel()
-func.func @word_without_a_base() {
-  // expected-error @+1 {{needs a grid of three axes, and a base for each word}}
-  tile.dispatch @kernel grid [1, 1, 1] {
-      after = array<i32>, bases = array<i32>, facts = {}, words = array<i64: 0>}
-  return
+#basis = #tile.basis<logN = 4, cyclic = false, moduli = [97], roots = [19]>
+// expected-error @+1 {{needs passes that add up to log N}}
+tile.program "main" on #basis passes [2, 3] {
+^bb0:
 }

@@ -1,9 +1,9 @@
 // The dialect's three states, on a program that has views, a mix, a loop and exchanges.
 // DEFINE: %{again} = ringsmith-opt "%t.mlir" --mlir-print-op-generic | ringsmith-opt \
 // DEFINE:   | diff "%t.mlir" -
-// RUN: ringsmith-opt "%s" %{before:tile-fuse} -o "%t.mlir" && %{again}
-// RUN: ringsmith-opt "%s" %{before:tile-distribute} -o "%t.mlir" && %{again}
-// RUN: ringsmith-opt "%s" %{before:modarith-place-corrections} -o "%t.mlir" && %{again}
+// RUN: ringsmith-opt "%s" --passes-before=tile-fuse -o "%t.mlir" && %{again}
+// RUN: ringsmith-opt "%s" --passes-before=tile-distribute -o "%t.mlir" && %{again}
+// RUN: ringsmith-opt "%s" --passes-before=modarith-place-corrections -o "%t.mlir" && %{again}
 
 #ring = #poly.ring<n = 256, moduli = [7681, 12289]>
 !c = !poly.coeff<#ring>

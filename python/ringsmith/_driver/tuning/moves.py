@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ringsmith._base.capabilities import SCHEDULE_KEYS
 from ringsmith._driver.schedule_files import Schedule
 from ringsmith._driver.tuning.space import BLOCK_BITS, PER_PASS, Description, Space
 
@@ -70,7 +71,7 @@ def current(key: str, schedule: Schedule, description: Description) -> list[Any]
 
 
 def _uses_tensor_cores(description: Description) -> bool:
-    return any("tensor" in name for each in description["launches"] for name in each["operations"])
+    return any(launch["tensor_cores"] for launch in description["launches"])
 
 
 def _chosen(key: str, index: int, description: Description) -> object:
@@ -80,10 +81,14 @@ def _chosen(key: str, index: int, description: Description) -> object:
     launch = max(launches, key=lambda each: each["work"])
     if key == "register_bits":
         words = description["n"] / (launch["grid"][0] * launch["threads"])
-        return min(max(round(math.log2(words)), 1), 5)
+        return _clamped(key, round(math.log2(words)))
     if key == "threads":
-        return min(max(launch["threads"], 32), 1024)
+        return _clamped(key, launch["threads"])
     return launch.get(key) or _USUAL[key]
+
+
+def _clamped(key: str, value: int) -> int:
+    return int(min(max(value, SCHEDULE_KEYS[key]["min"]), SCHEDULE_KEYS[key]["max"]))
 
 
 class Moves:
@@ -94,7 +99,7 @@ class Moves:
         self._passes: list[int] = default["schedule"]["passes"]
         launches = default["launches"]
         self._transforms = any(launch["butterflies"] for launch in launches)
-        self._products = any("mul" in name for each in launches for name in each["operations"])
+        self._products = any(launch["multiplies"] for launch in launches)
         self._multiplies_integers = bool(default.get("integer_products"))
         self._polynomials = max(math.prod(o["shape"][:-2]) for o in default["outputs"])
 

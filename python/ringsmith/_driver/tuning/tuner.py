@@ -206,7 +206,7 @@ class _Tuner:
                 candidate.outcome = "pruned"
             elif not abandon():
                 candidate.outcome = "illegal"
-                if not schedule_files.is_at_fault(error):
+                if not isinstance(error, compiler.ScheduleError):
                     message = f"the compiler failed on {json.dumps(candidate.schedule)}: {error}"
                     warnings.warn(message, stacklevel=1)
             return

@@ -1,5 +1,5 @@
 # Counts the kernels' products by constants, and the corrections before their last sum.
-/func.func/ { kernel = /@kernel_/ }
+/thread.kernel/ { kernel = !/@fill_twiddles/ }
 kernel && /modarith.mul_constant/ { ++products }
 kernel && /modarith.correct/ { ++corrections }
 kernel && /modarith.add/ { early = corrections }

@@ -13,11 +13,15 @@
 #basis = #tile.basis<logN = 8, cyclic = false, moduli = [7681], roots = [62]>
 !view = !tile.view<rank = 0>
 
-module attributes {tile.basis = #basis} {
-  tile.body @columns rank 0 shape 0 {
-  ^bb0(%from: !view, %to: !view):
-    %0 = tile.load %from : (!view) -> !tile.fragment
-    %1 = tile.stages 4 to 8 of %0 : !tile.fragment -> !tile.fragment
-    tile.store %to, %1 : (!view, !tile.fragment) -> ()
-  }
+tile.body @columns rank 0 shape <pass 0> {
+^bb0(%from: !view, %to: !view):
+  %0 = tile.load %from : (!view) -> !tile.fragment
+  %1 = tile.stages 4 to 8 of %0 : !tile.fragment -> !tile.fragment
+  tile.store %to, %1 : (!view, !tile.fragment) -> ()
+}
+
+tile.program "main" on #basis passes [8] {
+^bb0(%buffer: !tile.buffer<1>):
+  %view = tile.view %buffer at 0 by [] : !tile.buffer<1> -> !view
+  tile.launch { tile.instance @columns(%view, %view) over !tile.array<[], modulus 0, limbs 1> : !view, !view }
 }

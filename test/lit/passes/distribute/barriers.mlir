@@ -1,37 +1,35 @@
 // An exchange needs only its warp if the same index bits number the warps before and after it.
-// RUN: ringsmith-opt "%s" --tile-distribute | FileCheck "%s" --implicit-check-not=tile.barrier
+// RUN: ringsmith-opt "%s" --tile-distribute | FileCheck "%s" --implicit-check-not=thread.barrier
 
 #basis = #tile.basis<logN = 8, cyclic = false, moduli = [7681], roots = [62]>
 #arithmetic = #modarith.arithmetic<u32 max 7681, "shoup", "montgomery">
 !start = !tile.fragment<#tile.layout<registers = [5, 6], threads = [0, 1, 2, 3, 4, 7], blocks = []>>
 !lanes = !tile.fragment<#tile.layout<registers = [0, 1], threads = [2, 3, 4, 5, 6, 7], blocks = []>>
 !warps = !tile.fragment<#tile.layout<registers = [6, 7], threads = [0, 1, 2, 3, 4, 5], blocks = []>>
-!array = !tile.array<[], row 0, limbs 1>
+!array = !tile.array<[], modulus 0, limbs 1>
 !buffer = !tile.buffer<1>
 !view = !tile.view<rank = 0>
 
-module attributes {tile.arithmetic = [#arithmetic], tile.basis = #basis,
-                   tile.passes = array<i32: 8>} {
-  tile.body @shuffle rank 0 shape 0 attributes {registerCap = 80 : i32} {
-  ^bb0(%from: !view, %to: !view):
-    %0 = tile.load %from : (!view) -> !start
-    // CHECK: tile.write shared
-    // CHECK: tile.barrier warp
-    // CHECK: tile.read shared
-    %1 = tile.exchange %0 : (!start) -> !lanes
-    // Other warps may still be reading the words that this one overwrites.
-    // CHECK: tile.barrier block
-    // CHECK: tile.write shared
-    // CHECK: tile.barrier block
-    // CHECK: tile.read shared
-    %2 = tile.exchange %1 : (!lanes) -> !warps
-    tile.store %to, %2 : (!view, !warps) -> ()
-  }
+tile.body @shuffle rank 0 shape <pass 0> attributes {registerCap = 80 : i32} {
+^bb0(%from: !view, %to: !view):
+  %0 = tile.load %from : (!view) -> !start
+  // CHECK: thread.write shared
+  // CHECK: thread.barrier warp
+  // CHECK: thread.read shared
+  %1 = tile.exchange %0 : (!start) -> !lanes
+  // Other warps may still be reading the words that this one overwrites.
+  // CHECK: thread.barrier block
+  // CHECK: thread.write shared
+  // CHECK: thread.barrier block
+  // CHECK: thread.read shared
+  %2 = tile.exchange %1 : (!lanes) -> !warps
+  tile.store %to, %2 : (!view, !warps) -> ()
+}
 
-  func.func @main(%input: !buffer, %output: !buffer, %workspace: !tile.buffer<0>) {
-    %from = tile.view %input at 0 by [] : !buffer -> !view
-    %to = tile.view %output at 0 by [] : !buffer -> !view
-    tile.launch after [] { tile.instance @shuffle(%from, %to) over !array : !view, !view }
-    return
-  }
+tile.program "main" on #basis passes [8] attributes {arithmetic = [#arithmetic]} {
+^bb0(%input: !buffer, %output: !buffer):
+  %workspace = tile.workspace : !tile.buffer<0>
+  %from = tile.view %input at 0 by [] : !buffer -> !view
+  %to = tile.view %output at 0 by [] : !buffer -> !view
+  tile.launch after [] { tile.instance @shuffle(%from, %to) over !array : !view, !view }
 }

@@ -1,11 +1,11 @@
-// DEFINE: %{distribute} = ringsmith-opt "%s" --schedule=- %{before:tile-distribute} \
+// DEFINE: %{distribute} = ringsmith-opt "%s" --schedule=- --passes-before=tile-distribute \
 // DEFINE:   --tile-distribute
 // RUN: echo '{"mix": "bytes", "fused_mix_terms": 0}' | %{distribute} \
 // RUN:   | FileCheck "%s" --check-prefix=BYTES --implicit-check-not=modarith.combine
 // RUN: echo '{"mix": "words", "fused_mix_terms": 0}' | %{distribute} \
-// RUN:   | FileCheck "%s" --check-prefix=WORDS --implicit-check-not=tile.mma
+// RUN:   | FileCheck "%s" --check-prefix=WORDS --implicit-check-not=thread.mma
 
-// BYTES: tile.mma
+// BYTES: thread.mma
 // WORDS: modarith.combine
 
 !from = !poly.coeff<#poly.ring<n = 256, moduli = [7681, 10753, 11777]>>

@@ -1,5 +1,5 @@
 // A mix joins the transform after it if the schedule allows that many terms.
-// DEFINE: %{launches} = ringsmith-opt "%s" --schedule=- %{before:tile-fuse} --tile-fuse \
+// DEFINE: %{launches} = ringsmith-opt "%s" --schedule=- --passes-before=tile-fuse --tile-fuse \
 // DEFINE:   | grep tile.launch
 // RUN: echo '{"passes": [4], "fused_mix_terms": 2}' | %{launches} | count 1
 // RUN: echo '{"passes": [4], "fused_mix_terms": 1}' | %{launches} | count 2

@@ -1,5 +1,5 @@
 // RUN: echo '{"passes": [4, 4]}' \
-// RUN:   | ringsmith-opt "%S/../Inputs/multiply.mlir" --schedule=- %{before:tile-fuse} --tile-fuse \
+// RUN:   | ringsmith-opt "%S/../Inputs/multiply.mlir" --schedule=- --passes-before=tile-fuse --tile-fuse \
 // RUN:   | FileCheck "%s" --implicit-check-not=tile.body --implicit-check-not=tile.instance
 
 // CHECK: tile.body @[[FORWARD:[^ ]+]]

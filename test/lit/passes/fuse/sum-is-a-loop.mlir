@@ -1,4 +1,4 @@
-// RUN: ringsmith-opt "%s" %{before:tile-fuse} --tile-fuse | FileCheck "%s"
+// RUN: ringsmith-opt "%s" --passes-before=tile-fuse --tile-fuse | FileCheck "%s"
 
 #ring = #poly.ring<n = 16, moduli = [97]>
 !terms = !poly.eval<5x#ring>

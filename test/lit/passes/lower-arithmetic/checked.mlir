@@ -8,16 +8,16 @@
 // CHECK: %[[FIRST:.*]] = arith.cmpi ule
 // CHECK: %[[SECOND:.*]] = arith.cmpi ule
 // CHECK: %[[BOTH:.*]] = arith.andi %[[FIRST]], %[[SECOND]]
-// CHECK: tile.check %[[BOTH]]
+// CHECK: thread.check %[[BOTH]]
 // CHECK-NEXT: return
 
 // PLAIN: func.func @main
 // PLAIN-NEXT: return
-module attributes {modarith.moduli = array<i64: 97, 193>} {
-  func.func @main(%row: i32, %x: i64) {
-    %q = modarith.modulus %row : (i32) -> !q
-    %0 = modarith.import %q, %x {bound = 1.0} : (!q, i64) -> !one
-    %1 = modarith.add %q, %0, %0 : (!q, !one, !one) -> !modarith.word<2.0>
-    return
-  }
+modarith.moduli [97, 193]
+
+func.func @main(%row: i32, %x: i64) {
+  %q = modarith.modulus %row : (i32) -> !q
+  %0 = modarith.import %q, %x {bound = 1.0} : (!q, i64) -> !one
+  %1 = modarith.add %q, %0, %0 : (!q, !one, !one) -> !modarith.word<2.0>
+  return
 }

@@ -7,9 +7,8 @@
 // HOOK: llvm.call {{.*}} -> !llvm.ptr
 // CHECK: llvm.store
 // HOOK: llvm.call {{.*}} -> ()
-func.func @kernel() attributes {tile.shared_bytes = 128, tile.threads = 32} {
-  %id = tile.thread_id
-  tile.write shared %id + 0, %id : i32, i32
-  tile.barrier block
-  return
+thread.kernel @kernel threads 32 attributes {sharedBytes = 128} {
+  %id = thread.id
+  thread.write shared %id + 0, %id : i32, i32
+  thread.barrier block
 }

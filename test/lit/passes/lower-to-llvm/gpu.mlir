@@ -5,20 +5,19 @@
 
 // CHECK: llvm.mlir.global internal constant @{{.*}}(dense<[97, 193]> {{.*}}addr_space = 4
 // CHECK: llvm.func ptx_kernelcc @kernel({{.*}}["nvvm.reqntid", "64"], ["nvvm.maxnreg", "80"]
-func.func @kernel() attributes {tile.argument_count = 1, tile.register_cap = 80, tile.threads = 64} {
+thread.kernel @kernel threads 64 attributes {argumentCount = 1, registerCap = 80} {
   // CHECK: llvm.nvvm.read.ptx.sreg.ctaid.y
-  %row = tile.block_id 1
-  %q = tile.lookup %row in [97, 193] : i64
-  %address = tile.argument %row + 0 : i64
+  %row = thread.block_id 1
+  %q = thread.lookup %row in [97, 193] : i64
+  %address = thread.argument %row + 0 : i64
   // OVERLAP: llvm.nvvm.griddepcontrol.wait
-  tile.await
+  thread.await
   // CHECK: llvm.load {{.*}} {alignment = 16 : i64} : !llvm.ptr<1> -> vector<2xi64>
-  %words:2 = tile.read global %address + 0 : i64 -> i64, i64
+  %words:2 = thread.read global %address + 0 : i64 -> i64, i64
   // CHECK: llvm.store {{.*}} !llvm.ptr<3>
-  tile.write shared %row + 0, %q : i32, i64
+  thread.write shared %row + 0, %q : i32, i64
   // CHECK: llvm.nvvm.bar.warp.sync
-  tile.barrier warp
+  thread.barrier warp
   // CHECK: llvm.nvvm.barrier.cta.sync
-  tile.barrier block
-  return
+  thread.barrier block
 }

@@ -4,7 +4,7 @@
 // DEFINE: %{corrections} = sed s/MODULUS/%{q}/ "%s" > "%t.mlir" \
 // DEFINE:   && echo '{"passes": [8, 8], "register_bits": 4, "threads": 128, \
 // DEFINE:             "arithmetic": {"word": "u64", "constants": "shoup"}}' \
-// DEFINE:   | ringsmith-opt "%t.mlir" --schedule=- %{before:modarith-place-corrections} \
+// DEFINE:   | ringsmith-opt "%t.mlir" --schedule=- --passes-before=modarith-place-corrections \
 // DEFINE:       --modarith-place-corrections \
 // DEFINE:   | awk -f "%S/../Inputs/early-corrections.awk"
 

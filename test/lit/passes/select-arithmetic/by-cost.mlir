@@ -14,11 +14,13 @@
 #basis = #tile.basis<logN = 4, cyclic = false, roots = [1, 1, 1, 1],
                      moduli = [263454721, 281474975662081, 1152921504606584833,
                                18446744069414584321]>
-!array = !tile.array<[], row 0, limbs 4>
+!array = !tile.array<[], modulus 0, limbs 4>
+!view = !tile.view<rank = 0>
 
-module attributes {tile.basis = #basis} {
-  func.func @main(%x: !array) -> !array {
-    %0 = tile.stages 0 to 4 of %x : !array -> !array
-    return %0 : !array
-  }
+tile.program "main" on #basis passes [4] {
+^bb0(%buffer: !tile.buffer<4>):
+  %view = tile.view %buffer at 0 by [] : !tile.buffer<4> -> !view
+  %x = tile.load %view : (!view) -> !array
+  %0 = tile.stages 0 to 4 of %x : !array -> !array
+  tile.store %view, %0 : (!view, !array) -> ()
 }

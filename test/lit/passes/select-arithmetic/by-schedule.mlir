@@ -7,6 +7,6 @@
 // CHECK: <u64 max 97, "barrett", "barrett-1">, #modarith.arithmetic<f64 max 193, "fma", "fma">
 #basis = #tile.basis<logN = 4, cyclic = false, moduli = [97, 193], roots = [19, 8]>
 
-module attributes {tile.basis = #basis} {
-  func.func @main() { return }
+tile.program "main" on #basis passes [4] {
+^bb0:
 }

@@ -14,6 +14,6 @@
 
 #basis = #tile.basis<logN = 4, cyclic = false, moduli = [4611686018425815041], roots = [1]>
 
-module attributes {tile.basis = #basis} {
-  func.func @main() { return }
+tile.program "main" on #basis passes [4] {
+^bb0:
 }

@@ -6,11 +6,13 @@
 // CHECK-SAME: <u64 max 18446744069414584321{{.*}} "goldilocks">
 #basis = #tile.basis<logN = 4, cyclic = false, roots = [1, 1],
                      moduli = [1152921504606584833, 18446744069414584321]>
-!array = !tile.array<[], row 0, limbs 2>
+!array = !tile.array<[], modulus 0, limbs 2>
+!view = !tile.view<rank = 0>
 
-module attributes {tile.basis = #basis} {
-  func.func @main(%x: !array) -> !array {
-    %0 = tile.mul %x, %x : !array
-    return %0 : !array
-  }
+tile.program "main" on #basis passes [4] {
+^bb0(%buffer: !tile.buffer<4>):
+  %view = tile.view %buffer at 0 by [] : !tile.buffer<4> -> !view
+  %x = tile.load %view : (!view) -> !array
+  %0 = tile.mul %x, %x : !array
+  tile.store %view, %0 : (!view, !array) -> ()
 }

@@ -4,23 +4,28 @@
 // RUN:   | ringsmith-opt "%s" --schedule=- --tile-select-arithmetic | FileCheck "%s"
 
 #basis = #tile.basis<logN = 4, cyclic = false, moduli = [97], roots = [19]>
-!array = !tile.array<[], row 0, limbs 1>
+!array = !tile.array<[], modulus 0, limbs 1>
+!view = !tile.view<rank = 0>
 
-module attributes {tile.basis = #basis} {
-  func.func @main(%x: !array, %y: !array) -> (!array, !array, !array) {
-    // CHECK: %[[PLAIN:.*]] = tile.constants [91]
-    %f = tile.constants [91] : !tile.final_factors
+tile.program "main" on #basis passes [4] {
+^bb0(%buffer: !tile.buffer<4>):
+  %view = tile.view %buffer at 0 by [] : !tile.buffer<4> -> !view
+  %x = tile.load %view : (!view) -> !array
+  %y = tile.load %view : (!view) -> !array
+  // CHECK: %[[PLAIN:.*]] = tile.constants [91]
+  %f = tile.constants [91] : !tile.final_factors
 
-    // CHECK: tile.mul %arg0, %arg0 {divided}
-    // CHECK: %[[OWING:.*]] = tile.constants [81]
-    // CHECK: times %[[OWING]]
-    %0 = tile.mul %x, %x : !array
-    %1 = tile.stages inverse 0 to 4 of %0 times %f : !array -> !array
+  // CHECK: tile.mul %[[X:.*]], %[[X]] {divided}
+  // CHECK: %[[OWING:.*]] = tile.constants [81]
+  // CHECK: times %[[OWING]]
+  %0 = tile.mul %x, %x : !array
+  %1 = tile.stages inverse 0 to 4 of %0 times %f : !array -> !array
 
-    // CHECK: tile.mul %arg1, %arg1 :
-    // CHECK: times %[[PLAIN]]
-    %2 = tile.mul %y, %y : !array
-    %3 = tile.stages inverse 0 to 4 of %2 times %f : !array -> !array
-    return %1, %2, %3 : !array, !array, !array
-  }
+  // CHECK: tile.mul %[[Y:.*]], %[[Y]] :
+  // CHECK: times %[[PLAIN]]
+  %2 = tile.mul %y, %y : !array
+  %3 = tile.stages inverse 0 to 4 of %2 times %f : !array -> !array
+  tile.store %view, %1 : (!view, !array) -> ()
+  tile.store %view, %2 : (!view, !array) -> ()
+  tile.store %view, %3 : (!view, !array) -> ()
 }

@@ -3,24 +3,23 @@
 // RUN: ringsmith-opt "%s" --target=cpu --tile-serialize-threads | FileCheck "%s"
 // RUN: ringsmith-opt "%s" --target=sm_90 --tile-serialize-threads | FileCheck "%s" --check-prefix=GPU
 
-// CHECK: tile.scratch_bytes = 320
+// CHECK: scratchBytes = 320
 // CHECK: scf.for
-// CHECK: %[[WORD:.*]] = tile.read shared
-// CHECK-NEXT: tile.write spill %{{.*}} + 128, %[[WORD]]
-// CHECK: tile.barrier block
+// CHECK: %[[WORD:.*]] = thread.read shared
+// CHECK-NEXT: thread.write spill %{{.*}} + 128, %[[WORD]]
+// CHECK: thread.barrier block
 // CHECK: scf.for %[[THREAD:[^ ]*]] =
 // CHECK: %[[ADDRESS:.*]] = arith.muli %[[THREAD]]
-// CHECK: %[[KEPT:.*]] = tile.read spill %{{.*}} + 128
-// CHECK: tile.write shared %[[ADDRESS]] + 0, %[[KEPT]]
+// CHECK: %[[KEPT:.*]] = thread.read spill %{{.*}} + 128
+// CHECK: thread.write shared %[[ADDRESS]] + 0, %[[KEPT]]
 
-// GPU: tile.thread_id
+// GPU: thread.id
 // GPU-NOT: scf.for
-func.func @kernel() attributes {tile.shared_bytes = 128, tile.threads = 32} {
+thread.kernel @kernel threads 32 attributes {sharedBytes = 128} {
   %bytes = arith.constant 4 : i32
-  %id = tile.thread_id
+  %id = thread.id
   %address = arith.muli %id, %bytes : i32
-  %word = tile.read shared %address + 0 : i32 -> i32
-  tile.barrier block
-  tile.write shared %address + 0, %word : i32, i32
-  return
+  %word = thread.read shared %address + 0 : i32 -> i32
+  thread.barrier block
+  thread.write shared %address + 0, %word : i32, i32
 }

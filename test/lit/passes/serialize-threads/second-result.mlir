@@ -1,14 +1,13 @@
 // A value that is computed again after a barrier is the same result of its operation.
 // RUN: ringsmith-opt "%s" --target=x86-64 --tile-serialize-threads | FileCheck "%s"
 
-// CHECK: tile.barrier
+// CHECK: thread.barrier
 // CHECK: %{{.*}}, %[[HIGH:.*]] = arith.mului_extended
-// CHECK: tile.write shared %{{.*}} + 256, %[[HIGH]]
-func.func @kernel() attributes {tile.shared_bytes = 512, tile.threads = 64} {
-  %id = tile.thread_id
+// CHECK: thread.write shared %{{.*}} + 256, %[[HIGH]]
+thread.kernel @kernel threads 64 attributes {sharedBytes = 512} {
+  %id = thread.id
   %low, %high = arith.mului_extended %id, %id : i32
-  tile.write shared %id + 0, %low : i32, i32
-  tile.barrier block
-  tile.write shared %id + 256, %high : i32, i32
-  return
+  thread.write shared %id + 0, %low : i32, i32
+  thread.barrier block
+  thread.write shared %id + 256, %high : i32, i32
 }

@@ -2,21 +2,20 @@
 // RUN: ringsmith-opt "%s" --target=avx2 --tile-serialize-threads --tile-shorten-lifetimes \
 // RUN:   | FileCheck "%s"
 
-// CHECK: tile.read shared %{{.*}} + 0
+// CHECK: thread.read shared %{{.*}} + 0
 // CHECK-NEXT: arith.muli
-// CHECK-NEXT: tile.write shared %{{.*}} + 0
-// CHECK-DAG: tile.read shared %{{.*}} + 128
-// CHECK-DAG: tile.read shared %{{.*}} + 256
-// CHECK: tile.write shared %{{.*}} + 256
-// CHECK-NEXT: tile.write shared %{{.*}} + 128
-func.func @kernel() attributes {tile.shared_bytes = 384, tile.threads = 32} {
-  %id = tile.thread_id
-  %0 = tile.read shared %id + 0 : i32 -> i32
-  %1 = tile.read shared %id + 128 : i32 -> i32
-  %2 = tile.read shared %id + 256 : i32 -> i32
+// CHECK-NEXT: thread.write shared %{{.*}} + 0
+// CHECK-DAG: thread.read shared %{{.*}} + 128
+// CHECK-DAG: thread.read shared %{{.*}} + 256
+// CHECK: thread.write shared %{{.*}} + 256
+// CHECK-NEXT: thread.write shared %{{.*}} + 128
+thread.kernel @kernel threads 32 attributes {sharedBytes = 384} {
+  %id = thread.id
+  %0 = thread.read shared %id + 0 : i32 -> i32
+  %1 = thread.read shared %id + 128 : i32 -> i32
+  %2 = thread.read shared %id + 256 : i32 -> i32
   %3 = arith.muli %0, %0 : i32
-  tile.write shared %id + 0, %3 : i32, i32
-  tile.write shared %id + 256, %1 : i32, i32
-  tile.write shared %id + 128, %2 : i32, i32
-  return
+  thread.write shared %id + 0, %3 : i32, i32
+  thread.write shared %id + 256, %1 : i32, i32
+  thread.write shared %id + 128, %2 : i32, i32
 }

@@ -4,7 +4,7 @@
 
 #ring = #poly.ring<n = 16, moduli = [97, 193]>
 
-// CHECK-LABEL: tile.name = "take_is_an_offset"
+// CHECK-LABEL: tile.program "take_is_an_offset"
 // CHECK: tile.view %arg0 at 4 by [6]
 func.func @take_is_an_offset(%x: !poly.eval<5x3x#ring>) -> !poly.eval<5x#ring> {
   %0 = poly.take %x[2] axis 1 : !poly.eval<5x3x#ring> -> !poly.eval<5x#ring>
@@ -15,7 +15,7 @@ func.func @take_is_an_offset(%x: !poly.eval<5x3x#ring>) -> !poly.eval<5x#ring> {
 
 #ring = #poly.ring<n = 16, moduli = [97, 193]>
 
-// CHECK-LABEL: tile.name = "broadcast_is_a_stride_of_zero"
+// CHECK-LABEL: tile.program "broadcast_is_a_stride_of_zero"
 // CHECK: tile.view %arg0 at 0 by [0]
 func.func @broadcast_is_a_stride_of_zero(%x: !poly.eval<#ring>) -> !poly.eval<5x#ring> {
   %0 = poly.broadcast %x axis 0 : !poly.eval<#ring> -> !poly.eval<5x#ring>
@@ -26,7 +26,7 @@ func.func @broadcast_is_a_stride_of_zero(%x: !poly.eval<#ring>) -> !poly.eval<5x
 
 !e = !poly.eval<#poly.ring<n = 16, moduli = [97]>>
 
-// CHECK-LABEL: tile.name = "automorphism_permutes_a_view"
+// CHECK-LABEL: tile.program "automorphism_permutes_a_view"
 // CHECK: tile.view %arg0 {{.*}}element = 5 {{.*}} evaluations = true
 func.func @automorphism_permutes_a_view(%x: !e) -> !e {
   %0 = poly.automorphism %x by 5 : !e

@@ -4,9 +4,11 @@
 
 // CHECK: %[[LANES:.*]] = arith.constant 4 : i32
 // CHECK: scf.for {{.*}} step %[[LANES]]
-func.func @kernel(%base: i64) attributes {tile.lanes = 4, tile.threads = 32} {
+thread.kernel @kernel threads 32 attributes {lanes = 4} {
+  %zero = arith.constant 0 : i32
+  %base = thread.argument %zero + 0 : i64
   %eight = arith.constant 8 : i64
-  %id = tile.thread_id
+  %id = thread.id
   %index = arith.extui %id : i32 to i64
   %bytes = arith.muli %index, %eight : i64
   %rising = arith.addi %base, %bytes : i64
@@ -14,24 +16,23 @@ func.func @kernel(%base: i64) attributes {tile.lanes = 4, tile.threads = 32} {
   %square = arith.muli %bytes, %index : i64
   %scattered = arith.addi %base, %square : i64
 
-  // CHECK: tile.read global %{{.*}} + 0 : i64 -> vector<4xi64>
-  %0 = tile.read global %rising + 0 : i64 -> i64
-  // CHECK: %[[BACKWARDS:.*]] = tile.read table %{{.*}} + -24 : i64 -> vector<4xi64>
+  // CHECK: thread.read global %{{.*}} + 0 : i64 -> vector<4xi64>
+  %0 = thread.read global %rising + 0 : i64 -> i64
+  // CHECK: %[[BACKWARDS:.*]] = thread.read table %{{.*}} + -24 : i64 -> vector<4xi64>
   // CHECK-NEXT: llvm.shufflevector %[[BACKWARDS]], %[[BACKWARDS]] [3, 2, 1, 0]
-  %1 = tile.read table %falling + 0 : i64 -> i64
-  // CHECK: tile.read table %arg0 + 0 : i64 -> i64
-  %2 = tile.read table %base + 0 : i64 -> i64
+  %1 = thread.read table %falling + 0 : i64 -> i64
+  // CHECK: thread.read table %{{[0-9]+}} + 0 : i64 -> i64
+  %2 = thread.read table %base + 0 : i64 -> i64
   // CHECK: llvm.intr.masked.gather
-  %3 = tile.read global %scattered + 0 : i64 -> i64
+  %3 = thread.read global %scattered + 0 : i64 -> i64
 
   %4 = arith.addi %0, %1 : i64
   %5 = arith.addi %2, %3 : i64
   // CHECK: llvm.shufflevector {{.*}} [0, 1, 4, 5]
   // CHECK: llvm.shufflevector {{.*}} [2, 3, 6, 7]
-  %6:2 = tile.swap %4, %5 at 1 : i64
-  // CHECK: tile.write global {{.*}} : i64, vector<4xi64>
-  tile.write global %rising + 0, %6#0 : i64, i64
-  // CHECK-COUNT-4: tile.write global {{.*}} : i64, i64
-  tile.write global %scattered + 0, %6#1 : i64, i64
-  return
+  %6:2 = thread.swap %4, %5 at 1 : i64
+  // CHECK: thread.write global {{.*}} : i64, vector<4xi64>
+  thread.write global %rising + 0, %6#0 : i64, i64
+  // CHECK-COUNT-4: thread.write global {{.*}} : i64, i64
+  thread.write global %scattered + 0, %6#1 : i64, i64
 }

@@ -4,11 +4,12 @@
 
 // CHECK-COUNT-2: scf.if
 // CHECK-NOT: scf.if
-func.func @kernel(%count: i32) attributes {tile.lanes = 2, tile.threads = 32} {
-  %id = tile.thread_id
+thread.kernel @kernel threads 32 attributes {lanes = 2} {
+  %zero = arith.constant 0 : i32
+  %count = thread.argument %zero + 0 : i32
+  %id = thread.id
   %inside = arith.cmpi ult, %id, %count : i32
   scf.if %inside {
-    tile.write shared %id + 0, %inside : i32, i1
+    thread.write shared %id + 0, %inside : i32, i1
   }
-  return
 }

@@ -1,0 +1,1 @@
+ringsmith_library(Formulas USES Bounds)

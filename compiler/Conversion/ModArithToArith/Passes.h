@@ -1,0 +1,14 @@
+// The passes that Passes.td declares.
+#ifndef RINGSMITH_COMPILER_CONVERSION_MODARITHTOARITH_PASSES_H
+#define RINGSMITH_COMPILER_CONVERSION_MODARITHTOARITH_PASSES_H
+
+#include "compiler/Support/Pass.h"
+
+namespace ringsmith {
+
+#define GEN_PASS_DECL
+#include "compiler/Conversion/ModArithToArith/Passes.h.inc"
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,439 @@
+// tile-split-transforms, which Passes.td describes.
+#include "compiler/Conversion/PolyToTile/Basis.h"
+#include "compiler/Conversion/PolyToTile/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+namespace {
+
+using poly::PolyType;
+using poly::typeOf;
+
+/// The index bits of each NTT pass, from the high bits down.
+SmallVector<int32_t> choosePasses(int32_t logN, int64_t largestArray, const Device &device) {
+  // A CPU's block is a whole limb, which its caches take in parts.
+  if (!device.isGpu())
+    return {logN};
+  // One pass gives a limb one block. 2^12 words are 32 KiB of shared memory, which leaves room for
+  // several blocks, if the array has limbs enough for two on each multiprocessor. Up to 2^9 words a
+  // second pass could not make blocks of more than one warp.
+  if (logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
+    return {logN};
+  // Short columns make small blocks, and rows of up to 512 words need few barriers across a block.
+  int32_t rows = logN >= 16 ? 9 : std::clamp(logN - 4, 6, 8);
+  return {logN - rows, rows};
+}
+
+/// Where polynomials lie, before it is known whether they will be read or written.
+struct Place {
+  Value buffer;
+  int64_t offset = 0;
+  SmallVector<int64_t> strides;
+  uint64_t element = 1;
+
+  Place at(unsigned axis, int64_t index) const {
+    Place place = from(index * strides[axis]);
+    place.strides.erase(place.strides.begin() + axis);
+    return place;
+  }
+
+  Place from(int64_t limb) const { return {buffer, offset + limb, strides, element}; }
+};
+
+class Splitter {
+public:
+  Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts)
+      : b(builder), basis(basis), passes(passes), cuts(cuts) {}
+
+  static Place wholeOf(Value buffer, Type type) {
+    auto polynomials = dyn_cast<PolyType>(type);
+    if (!polynomials)
+      return {buffer, 0, {}};
+    return {buffer, 0, tile::denseStrides(polynomials.getShape(), polynomials.getLimbCount())};
+  }
+
+  tile::BufferType bufferFor(Type type) {
+    int64_t words = llvm::product_of(cast<poly::OperandType>(type).getWordShape());
+    return b.getType<tile::BufferType>(
+        llvm::divideCeilSigned(words, int64_t(1) << llvm::sum_of(passes)));
+  }
+
+  void bind(Value value, Value buffer) { places[value] = wholeOf(buffer, value.getType()); }
+
+  /// A routine takes whole buffers. It writes the given one, or a new one.
+  void call(poly::RoutineOp routine, Value output = {}) {
+    Location location = routine.getLoc();
+    Value result = routine->getResult(0);
+    bind(result, output ? output : tile::AllocOp::create(b, location, bufferFor(result.getType())));
+    SmallVector<Value> views;
+    SmallVector<int64_t> limbs;
+    for (Value array : llvm::concat<Value>(routine->getResults(), routine->getOperands())) {
+      Value buffer = (poly::liesInMemory(array) ? placeOf(array) : copyOf(array)).buffer;
+      auto type = b.getType<tile::ViewType>(0, /*lazy=*/false, false, false);
+      views.push_back(tile::ViewOp::create(b, location, type, buffer, 0, ArrayRef<int64_t>(),
+                                           /*element=*/IntegerAttr(), /*channel=*/IntegerAttr()));
+      limbs.push_back(cast<tile::BufferType>(buffer.getType()).getLimbs());
+    }
+    IRMapping arguments;
+    routine->getRegion(0).cloneInto(
+        &tile::CallOp::create(b, location, views.front(), ArrayRef(views).drop_front(), limbs)
+             .getRegion(),
+        arguments);
+  }
+
+  /// Stores [value factors + offsets]_q. Empty lists leave the value as it is.
+  void store(Value value, const Place &place, ArrayRef<uint64_t> factors = {},
+             ArrayRef<uint64_t> offsets = {}) {
+    if (auto stack = value.getDefiningOp<poly::StackOp>()) {
+      for (auto [index, part] : llvm::enumerate(stack.getInputs()))
+        store(part, place.at(stack.getAxis(), int64_t(index)), factors, offsets);
+      return;
+    }
+    if (auto join = value.getDefiningOp<poly::JoinLimbsOp>()) {
+      size_t first = 0;
+      for (Value part : join.getInputs()) {
+        size_t count = typeOf(part).getLimbCount();
+        auto slice = [&](ArrayRef<uint64_t> all) {
+          return all.empty() ? all : all.slice(first, count);
+        };
+        store(part, place.from(int64_t(first)), slice(factors), slice(offsets));
+        first += count;
+      }
+      return;
+    }
+    Value array = arrayOf(value);
+    if (!isAll(factors, 1))
+      array = scale(array, factors);
+    if (!isAll(offsets, 0))
+      array = offset(array, offsets);
+    tile::StoreOp::create(b, value.getLoc(), view(place, typeOf(value)), array);
+  }
+
+private:
+  static bool isAll(ArrayRef<uint64_t> words, uint64_t word) {
+    return llvm::all_of(words, [&](uint64_t each) { return each == word; });
+  }
+
+  static bool isAddressing(Value value) {
+    return poly::liesInMemory(value) ||
+           isa<poly::TakeOp, poly::SliceOp, poly::TakeLimbsOp, poly::BroadcastOp,
+               poly::AutomorphismOp, poly::StackOp, poly::JoinLimbsOp>(value.getDefiningOp());
+  }
+
+  tile::ArrayType arrayFor(PolyType type) {
+    return b.getType<tile::ArrayType>(type.getShape(), basis.indexOf(type.getRing()),
+                                      type.getLimbCount());
+  }
+
+  Value view(const Place &place, PolyType type) {
+    bool permuted = place.element != 1;
+    bool evaluations = type.getForm() == poly::Form::Eval;
+    auto viewType = b.getType<tile::ViewType>(place.strides.size(), /*lazy=*/false,
+                                              permuted && !evaluations, permuted && evaluations);
+    IntegerAttr element = permuted ? b.getI64IntegerAttr(int64_t(place.element)) : IntegerAttr();
+    return tile::ViewOp::create(b, place.buffer.getLoc(), viewType, place.buffer, place.offset,
+                                place.strides, element, /*channel=*/IntegerAttr());
+  }
+
+  template <typename Kind>
+  Value constants(Location location, ArrayRef<uint64_t> values) {
+    return tile::ConstantsOp::create(b, location, b.getType<Kind>(), asSigned(values));
+  }
+
+  Value scale(Value array, ArrayRef<uint64_t> factors) {
+    return tile::ScaleOp::create(b, array.getLoc(), array,
+                                 constants<tile::FactorsType>(array.getLoc(), factors));
+  }
+
+  Value offset(Value array, ArrayRef<uint64_t> terms) {
+    return tile::OffsetOp::create(b, array.getLoc(), array,
+                                  constants<tile::TermsType>(array.getLoc(), terms));
+  }
+
+  Place copyOf(Value value, ArrayRef<uint64_t> factors = {}, ArrayRef<uint64_t> offsets = {}) {
+    auto key = std::tuple(value.getAsOpaquePointer(), Words(factors), Words(offsets));
+    if (auto known = copies.find(key); known != copies.end())
+      return known->second;
+    Place place =
+        wholeOf(tile::AllocOp::create(b, value.getLoc(), bufferFor(typeOf(value))), typeOf(value));
+    store(value, place, factors, offsets);
+    return copies[key] = place;
+  }
+
+  /// Where the value lies. One that is computed is first stored.
+  Place placeOf(Value value) {
+    if (auto known = places.find(value); known != places.end())
+      return known->second;
+    Operation *op = value.getDefiningOp();
+    Value input = op->getOperand(0);
+    return llvm::TypeSwitch<Operation *, Place>(op)
+        .Case([&](poly::TakeOp take) {
+          return placeOf(input).at(take.getAxis(), int64_t(take.getIndex()));
+        })
+        .Case([&](poly::SliceOp slice) {
+          Place place = placeOf(input);
+          return place.from(int64_t(slice.getFirst()) * place.strides[slice.getAxis()]);
+        })
+        .Case([&](poly::TakeLimbsOp take) { return placeOf(input).from(int64_t(take.getFirst())); })
+        .Case([&](poly::BroadcastOp broadcast) {
+          Place place = placeOf(input);
+          place.strides.insert(place.strides.begin() + broadcast.getAxis(), 0);
+          return place;
+        })
+        .Case([&](poly::AutomorphismOp map) {
+          Place place = placeOf(input);
+          place.element = place.element * map.getElement() % typeOf(value).getRing().getOrder();
+          return place;
+        })
+        .Default([&](Operation *) { return copyOf(value); });
+  }
+
+  Value arrayOf(Value value) {
+    if (Value known = arrays.lookup(value))
+      return known;
+    Value array =
+        isAddressing(value) ? load(placeOf(value), typeOf(value)) : compute(value.getDefiningOp());
+    return arrays[value] = array;
+  }
+
+  /// The array of an operand, by way of memory if the schedule cuts the program there.
+  Value operandOf(Operation *user, Value value) {
+    bool isCut =
+        (isa<poly::InttOp>(user) && llvm::is_contained(cuts, Cut::BeforeInverse)) ||
+        (value.getDefiningOp<poly::NttOp>() && llvm::is_contained(cuts, Cut::AfterForward));
+    return isCut ? load(placeOf(value), typeOf(value)) : arrayOf(value);
+  }
+
+  Value load(const Place &place, PolyType type) {
+    return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type), view(place, type));
+  }
+
+  template <typename Op>
+  Value map(Operation *op) {
+    auto operands =
+        llvm::map_to_vector(op->getOperands(), [&](Value x) { return operandOf(op, x); });
+    return Op::create(b, op->getLoc(), operands.front().getType(), operands);
+  }
+
+  Value compute(Operation *op) {
+    Value input = op->getOperand(0);
+    return llvm::TypeSwitch<Operation *, Value>(op)
+        .Case([&](poly::AddOp) { return map<tile::AddOp>(op); })
+        .Case([&](poly::SubOp) { return map<tile::SubOp>(op); })
+        .Case([&](poly::MulOp) { return map<tile::MulOp>(op); })
+        .Case([&](poly::NegOp) { return map<tile::NegOp>(op); })
+        .Case([&](poly::ScaleOp by) {
+          return scale(operandOf(op, input), asWords(by.getConstants()));
+        })
+        .Case([&](poly::OffsetOp by) {
+          return offset(operandOf(op, input), asWords(by.getConstants()));
+        })
+        .Case([&](poly::NttOp) { return forward(arrayOf(input), op->getLoc()); })
+        .Case([&](poly::InttOp transform) { return inverse(transform); })
+        .Case([&](poly::SumOp total) { return sum(total); })
+        .Default([&](Operation *) { return mix(op); });
+  }
+
+  Value stages(Value array, ValueRange factors, int32_t low, int32_t high, bool inverse,
+               Location location) {
+    return tile::StagesOp::create(b, location, array.getType(), array, factors, low, high, inverse)
+        .getResult(0);
+  }
+
+  Value forward(Value array, Location location) {
+    int32_t high = llvm::sum_of(passes);
+    for (int32_t bits : passes) {
+      array = stages(array, {}, high - bits, high, /*inverse=*/false, location);
+      high -= bits;
+    }
+    return array;
+  }
+
+  Value inverse(poly::InttOp op) {
+    poly::RingAttr ring = op.getType().getRing();
+    Words factors = llvm::map_to_vector<6>(ring.getModuli(),
+                                           [&](uint64_t q) { return inverseMod(ring.getN(), q); });
+    Value input = op.getInput();
+    if (auto scale = input.getDefiningOp<poly::ScaleOp>(); scale && input.hasOneUse()) {
+      multiplyInto(factors, scale);
+      input = scale.getInput();
+    }
+    Value array = operandOf(op, input);
+    int32_t low = 0;
+    for (int32_t bits : llvm::reverse(passes)) {
+      SmallVector<Value> last;
+      if (low + bits == llvm::sum_of(passes))
+        last.push_back(constants<tile::FinalFactorsType>(op.getLoc(), factors));
+      array = stages(array, last, low, low + bits, /*inverse=*/true, op.getLoc());
+      low += bits;
+    }
+    return array;
+  }
+
+  static void multiplyInto(Words &factors, poly::ScaleOp scale) {
+    for (auto [factor, constant, q] :
+         llvm::zip(factors, scale.getConstants(), scale.getType().getRing().getModuli()))
+      factor = mulMod(factor, constant, q);
+  }
+
+  /// tile.sum runs along the last axis. Any other is first moved there, by a view.
+  Value sum(poly::SumOp op) {
+    PolyType type = op.getInput().getType();
+    unsigned axis = op.getAxis();
+    Value terms;
+    if (axis + 1 == type.getRank()) {
+      terms = operandOf(op, op.getInput());
+    } else {
+      Place place = placeOf(op.getInput());
+      std::rotate(&place.strides[axis], &place.strides[axis] + 1, place.strides.end());
+      terms = load(place, op.getType().withAxis(type.getRank() - 1, type.getShape()[axis]));
+    }
+    return tile::SumOp::create(b, op.getLoc(), arrayFor(op.getType()), terms);
+  }
+
+  Value mix(Operation *op) {
+    poly::ConversionMatrix matrix = cast<poly::ConversionOp>(op).getMatrix();
+    Value source = op->getOperand(0);
+    PolyType type = typeOf(source);
+    ArrayRef<uint64_t> moduli = type.getRing().getModuli();
+    if (auto scale = source.getDefiningOp<poly::ScaleOp>();
+        scale && isAddressing(scale.getInput())) {
+      multiplyInto(matrix.factors, scale);
+      source = scale.getInput();
+    }
+
+    // Whoever computes the sources also scales them. The mix does so only for those that lie ready,
+    // and has no arithmetic for the one modulus beyond 62 bits.
+    bool scaled = !isAll(matrix.factors, 1) || !isAll(matrix.offsets, 0);
+    bool ready = isAddressing(source) && !source.getDefiningOp<poly::JoinLimbsOp>() &&
+                 placeOf(source).element == 1 && !llvm::is_contained(moduli, kGoldilocks);
+    Place place = ready ? placeOf(source) : copyOf(source, matrix.factors, matrix.offsets);
+    if (!ready || !scaled) {
+      matrix.factors.clear();
+      matrix.offsets.clear();
+    }
+
+    bool corrected = matrix.correctionModulus != 0;
+    auto value = b.getAttr<tile::MatrixAttr>(
+        basis.indexOf(type.getRing()), moduli.size(), matrix.factors, matrix.offsets,
+        corrected ? basis.indexOfAuxiliary(matrix.correctionModulus) : 0, matrix.weights,
+        matrix.entries, matrix.biases);
+    auto matrixType = b.getType<tile::MatrixType>(
+        matrix.sourcesPerSum,
+        std::bit_width(std::max(*llvm::max_element(moduli), matrix.correctionModulus)),
+        /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(), corrected,
+        /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected);
+    Value sources = view(place, type);
+    return tile::MixOp::create(b, op->getLoc(), arrayFor(typeOf(op->getResult(0))), sources,
+                               tile::MatrixOp::create(b, op->getLoc(), matrixType, value));
+  }
+
+  OpBuilder &b;
+  BasisBuilder &basis;
+  ArrayRef<int32_t> passes;
+  ArrayRef<Cut> cuts;
+  DenseMap<Value, Value> arrays;
+  DenseMap<Value, Place> places;
+  std::map<std::tuple<void *, Words, Words>, Place> copies;
+};
+
+/// The rings of a function, and the limbs of its largest array that lies in memory from the start.
+struct Census {
+  SmallVector<poly::RingAttr> rings;
+  int64_t largestArray = 0;
+
+  explicit Census(func::FuncOp source) {
+    auto inMemory = llvm::to_vector(
+        llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
+    for (auto routine : source.getOps<poly::RoutineOp>())
+      llvm::append_range(inMemory, routine->getOperandTypes());
+    for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
+      auto operand = cast<PolyType>(type);
+      rings.push_back(operand.getRing());
+      largestArray =
+          std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
+    }
+    for (Operation &op : source.front().without_terminator())
+      if (poly::isPoly(op.getResult(0)))
+        rings.push_back(typeOf(op.getResult(0)).getRing());
+    // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
+    if (rings.empty())
+      rings.push_back(
+          poly::RingAttr::get(source.getContext(), poly::RingAttr::kMinDegree, 97, {}, false));
+  }
+};
+
+void lower(func::FuncOp source, BasisBuilder basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts) {
+  OpBuilder b(source);
+  Splitter splitter(b, basis, passes, cuts);
+  auto program =
+      tile::ProgramOp::create(b, source.getLoc(), source.getSymNameAttr(), basis.finish(),
+                              b.getDenseI32ArrayAttr(passes), ArrayAttr(), ArrayAttr());
+  Block *block = b.createBlock(&program.getRegion());
+  SmallVector<Attribute> signature;
+  for (Type type : llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes())) {
+    BlockArgument buffer = block->addArgument(splitter.bufferFor(type), source.getLoc());
+    bool isOutput = buffer.getArgNumber() >= source.getNumArguments();
+    auto polynomials = dyn_cast<PolyType>(type);
+    signature.push_back(b.getAttr<tile::OperandAttr>(
+        type, polynomials ? basis.indexOf(polynomials.getRing()) : 0, isOutput));
+    if (!isOutput)
+      splitter.bind(source.getArgument(buffer.getArgNumber()), buffer);
+  }
+
+  auto results = llvm::zip(source.front().getTerminator()->getOperands(),
+                           block->getArguments().drop_front(source.getNumArguments()));
+  for (auto routine : source.getOps<poly::RoutineOp>()) {
+    if (llvm::none_of(routine->getUsers(), llvm::IsaPred<func::ReturnOp>))
+      splitter.call(routine);
+    for (auto [result, buffer] : results)
+      if (result == routine->getResult(0))
+        splitter.call(routine, buffer);
+  }
+  for (auto [result, buffer] : results)
+    if (poly::isPoly(result))
+      splitter.store(result, Splitter::wholeOf(buffer, result.getType()));
+  source.erase();
+  program.setSignatureAttr(b.getArrayAttr(signature));
+  // Corrections of conversions have added their moduli.
+  program.setBasisAttr(basis.finish());
+}
+
+} // namespace
+
+#define GEN_PASS_DEF_SPLITTRANSFORMS
+#include "compiler/Conversion/PolyToTile/Passes.h.inc"
+
+namespace {
+
+struct SplitTransformsPass : impl::SplitTransformsBase<SplitTransformsPass> {
+  LogicalResult runOnFunction(func::FuncOp main) override {
+    if (failed(requireRoutines(main)))
+      return failure();
+    for (auto product : main.getOps<poly::MulOp>())
+      if (product.getType().getForm() == poly::Form::Coeff)
+        return mustFollow("poly-place-transforms");
+
+    Census census(main);
+    auto logN = int32_t(llvm::Log2_64(census.rings.front().getN()));
+    const Schedule &schedule = settings().schedule;
+    SmallVector<int32_t> passes(schedule.passes.begin(), schedule.passes.end());
+    if (passes.empty())
+      passes = choosePasses(logN, census.largestArray, settings().device);
+    if (llvm::sum_of(passes) != logN)
+      return scheduleError(main, {"passes"})
+             << "add up to " << llvm::sum_of(passes) << " bits, but log N is " << logN;
+    if (std::optional<StringRef> entry = schedule.findMismatch(passes.size()))
+      return scheduleError(main, {*entry})
+             << "needs one value, or one for each of the " << passes.size() << " \"passes\"";
+    lower(main, BasisBuilder(census.rings), passes, schedule.cuts);
+    return success();
+  }
+};
+
+} // namespace
+} // namespace ringsmith

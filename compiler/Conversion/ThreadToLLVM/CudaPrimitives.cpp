@@ -1,0 +1,141 @@
+// NVPTX intrinsics are called by name, which spares the build the NVVM dialect.
+#include "compiler/Conversion/ThreadToLLVM/Primitives.h"
+
+using namespace mlir;
+using namespace ringsmith::thread;
+
+namespace ringsmith {
+namespace {
+
+enum AddressSpace : uint8_t { Global = 1, Shared = 3, Constant = 4, SharedInCluster = 7 };
+
+class CudaPrimitives : public Primitives {
+public:
+  CudaPrimitives(ModuleOp module, const Settings &settings) : settings(settings) {
+    auto b = OpBuilder::atBlockBegin(module.getBody());
+    shared = LLVM::GlobalOp::create(b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0),
+                                    /*isConstant=*/false, LLVM::Linkage::External, "shared_memory",
+                                    Attribute(), /*alignment=*/16, Shared);
+  }
+
+  LLVM::LLVMFuncOp declare(IntegerBuilder &b, KernelOp kernel) override {
+    auto type = LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
+                                            {b.getType<LLVM::LLVMPointerType>()});
+    auto function = LLVM::LLVMFuncOp::create(b, kernel.getName(), type);
+    function.setCConv(LLVM::CConv::PTX_Kernel);
+    auto arguments = LLVM::LLVMArrayType::get(b.getI64Type(), kernel.getArgumentCount());
+    function.setArgAttr(0, LLVM::LLVMDialect::getByValAttrName(), TypeAttr::get(arguments));
+    function.setArgAttr(0, LLVM::LLVMDialect::getAlignAttrName(), b.getI64IntegerAttr(8));
+
+    SmallVector<Attribute> limits;
+    limits.push_back(b.getStrArrayAttr({"nvvm.reqntid", std::to_string(kernel.getThreads())}));
+    if (uint64_t cap = kernel.getRegisterCap())
+      limits.push_back(b.getStrArrayAttr({"nvvm.maxnreg", std::to_string(cap)}));
+    threads = kernel.getThreads();
+    cluster = kernel.getCluster();
+    if (cluster > 1)
+      limits.push_back(b.getStrArrayAttr({"nvvm.cluster_dim", std::to_string(cluster)}));
+    function.setPassthroughAttr(b.getArrayAttr(limits));
+    return function;
+  }
+
+  unsigned constantAddressSpace() const override { return Constant; }
+
+  Value pointer(IntegerBuilder &b, ValueRange, Space space, Value address, int64_t offset, unsigned,
+                bool) override {
+    if (space == Space::Peer) {
+      Value own =
+          advance(b, LLVM::AddressOfOp::create(b, shared), b.bitAnd(address, kPeerStride - 1));
+      Value peer = b.add(b.shiftRight(address, llvm::Log2_64(kPeerStride)), offset / kPeerStride);
+      Value mapped = call(b, "mapa.shared.cluster", {own, peer},
+                          b.getType<LLVM::LLVMPointerType>(SharedInCluster));
+      return advance(b, mapped, b.number(offset % kPeerStride));
+    }
+    Value base =
+        space == Space::Shared
+            ? advance(b, LLVM::AddressOfOp::create(b, shared), address)
+            : LLVM::IntToPtrOp::create(b, b.getType<LLVM::LLVMPointerType>(Global), address);
+    return advance(b, base, b.number(offset, address.getType().getIntOrFloatBitWidth()));
+  }
+
+  SmallVector<Value> lower(IntegerBuilder &b, ValueRange, Operation *op) override {
+    auto read = [&](const Twine &name) {
+      return call(b, "read.ptx.sreg." + name, {}, b.getI32Type());
+    };
+    if (isa<ThreadIdOp>(op)) {
+      Value rank = b.bitAnd(read("ctaid.x"), cluster - 1);
+      return {b.add(read("tid.x"), b.mul(rank, threads))};
+    }
+    if (auto block = dyn_cast<BlockIdOp>(op))
+      return {b.shiftRight(read("ctaid." + Twine("xyz"[block.getAxis()])),
+                           block.getAxis() == 0 ? llvm::Log2_64(cluster) : 0)};
+    if (auto shuffle = dyn_cast<ShuffleOp>(op))
+      return llvm::map_to_vector<6>(
+          shuffle.getWords(), [&](Value word) { return lowerShuffle(b, word, shuffle.getLane()); });
+    if (auto mma = dyn_cast<MmaOp>(op))
+      return lowerMma(b, mma);
+
+    if (auto barrier = dyn_cast<BarrierOp>(op)) {
+      lowerBarrier(b, barrier.getScope());
+    } else if (isa<AwaitOp>(op) && settings.target.overlapsLaunches()) {
+      // The next kernel may start once every block of this one has, and waits in its turn.
+      call(b, "griddepcontrol.wait", {});
+      call(b, "griddepcontrol.launch.dependents", {});
+    }
+    return {};
+  }
+
+private:
+  static Value call(IntegerBuilder &b, const Twine &name, ValueRange operands, Type result = {}) {
+    StringAttr intrinsic = b.getStringAttr("llvm.nvvm." + name);
+    if (result)
+      return LLVM::CallIntrinsicOp::create(b, result, intrinsic, operands).getResult(0);
+    LLVM::CallIntrinsicOp::create(b, intrinsic, operands);
+    return {};
+  }
+
+  static void lowerBarrier(IntegerBuilder &b, Scope scope) {
+    if (scope == Scope::Cluster) {
+      call(b, "barrier.cluster.arrive.aligned", {});
+      call(b, "barrier.cluster.wait.aligned", {});
+    } else if (scope == Scope::Block) {
+      call(b, "barrier.cta.sync.aligned.all", b.number(0));
+    } else {
+      call(b, "bar.warp.sync", b.number(UINT32_MAX));
+    }
+  }
+
+  static Value lowerShuffle(IntegerBuilder &b, Value word, Value lane) {
+    unsigned width = word.getType().getIntOrFloatBitWidth();
+    Value result = b.number(0, width);
+    for (unsigned low = 0; low < width; low += 32) {
+      Value half =
+          call(b, "shfl.sync.idx.i32",
+               {b.number(UINT32_MAX), b.resize(b.shiftRight(word, low), 32), lane, b.number(31)},
+               b.getI32Type());
+      result = b.bitOr(b.shiftLeft(b.resize(half, width), low), result);
+    }
+    return result;
+  }
+
+  static SmallVector<Value> lowerMma(IntegerBuilder &b, MmaOp mma) {
+    auto type =
+        LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(mma.getResultTypes()));
+    Value sums = call(b, "mma.m16n8k32.row.col.u8", mma.getWords(), type);
+    return llvm::map_to_vector(
+        llvm::seq<int64_t>(mma.getNumResults()),
+        [&](int64_t index) -> Value { return LLVM::ExtractValueOp::create(b, sums, index); });
+  }
+
+  const Settings &settings;
+  LLVM::GlobalOp shared;
+  int64_t threads = 0, cluster = 1;
+};
+
+} // namespace
+
+std::unique_ptr<Primitives> Primitives::forCuda(ModuleOp module, const Settings &settings) {
+  return std::make_unique<CudaPrimitives>(module, settings);
+}
+
+} // namespace ringsmith

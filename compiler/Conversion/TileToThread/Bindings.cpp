@@ -1,0 +1,202 @@
+#include "compiler/Conversion/TileToThread/Bindings.h"
+#include "compiler/Arithmetic/Parameters.h"
+#include "compiler/Conversion/TileToThread/Record.h"
+#include "dialects/Support/NumberTheory.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace ringsmith::thread;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+using modarith::Arithmetic;
+
+static void appendFactor(Words &words, uint64_t w, uint64_t q, const Arithmetic &rules) {
+  EncodedConstant encoded = encodeConstant(w, q, rules.constants, rules.width);
+  words.append({encoded.value, encoded.quotient});
+}
+
+/// Appends each entry once for each piece of the integer that it meets.
+static void appendEntries(Words &words, ArrayRef<uint64_t> entries, unsigned integerBits,
+                          uint64_t q, const Arithmetic &rules) {
+  Pieces pieces(integerBits, rules.maxCombineBits());
+  for (uint64_t entry : entries)
+    for (unsigned piece = 0; piece < pieces.count; ++piece)
+      words.push_back(encodeConstant(mulMod(entry, uint64_t(1) << piece * pieces.bits, q), q,
+                                     rules.combiner(), rules.width)
+                          .value);
+}
+
+/// The entries of one sum. A short last digit gets zeros.
+static Words entriesOf(MatrixOp op, unsigned target, unsigned digit) {
+  MatrixType type = op.getType();
+  Words entries(op.getValue().getRow(target).drop_front(size_t(digit) * type.getSources()));
+  entries.resize(type.getSources() + type.getCorrected(), 0);
+  return entries;
+}
+
+/// Appends the entries of up to four targets for the tensor cores.
+///
+/// Byte b of a source meets the bytes of entry 256^b. Matrix r of a step gives bytes 2r and
+/// 2r + 1 of each target, in the columns that leave a lane all the bytes of one.
+static void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<uint64_t> moduli,
+                              const Arithmetic &rules) {
+  constexpr size_t kBlockWords = kByteBlockBytes / kWordBytes;
+  size_t start = words.size();
+  size_t blocks = byteBlocksOf(rules.wordBytes());
+  words.resize(start + llvm::divideCeil(targets.front().size(), kQuad) * blocks * kBlockWords, 0);
+  for (auto [target, entries, q] : llvm::enumerate(targets, moduli)) {
+    for (auto [source, entry] : llvm::enumerate(entries)) {
+      uint64_t weight = encodeConstant(entry, q, rules.combiner(), rules.width).value;
+      for (unsigned in = 0; in < kWordBytes; ++in, weight = mulMod(weight, 256, q)) {
+        for (unsigned out = 0; out < rules.wordBytes(); ++out) {
+          size_t r = out / 2;
+          size_t block = source / kQuad * blocks + r / 2;
+          size_t lane = (2 * target + out % 2) * kQuad + source % kQuad;
+          words[start + block * kBlockWords + 2 * lane + r % 2] |= (weight >> 8 * out & 0xff)
+                                                                   << 8 * in;
+        }
+      }
+    }
+  }
+}
+
+int64_t RecordWriter::blocksOf(InstanceOp instance) const {
+  BodyOp body = variants.bodyOf(instance);
+  return llvm::divideCeilSigned(llvm::product_of(instance.getDomain().getShape()),
+                                int64_t(body.getRepeat()))
+         << body.getAnyLayout().getBlocks().size();
+}
+
+void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &arguments) {
+  ArrayType domain = instance.getDomain();
+  arguments.add(bodyNumber);
+  arguments.add(domain.getFirstModulus());
+  arguments.add(domain.getLimbs());
+  arguments.add(blocksOf(instance));
+  arguments.add(llvm::product_of(domain.getShape()));
+  for (unsigned axis = 1; axis < domain.getRank(); ++axis)
+    arguments.add(domain.getShape()[axis]);
+  for (Value binding : instance.getBindings())
+    llvm::TypeSwitch<Operation *>(binding.getDefiningOp())
+        .Case([&](ViewOp view) { writeView(view, arguments); })
+        .Case([&](ConstantsOp op) { point(encodeConstants(op, instance), arguments); })
+        .Case([&](MatrixOp op) { writeMatrix(op, instance, arguments); })
+        .Case([&](arith::ConstantIntOp extent) { arguments.add(extent.value()); });
+}
+
+void RecordWriter::writeView(ViewOp view, Arguments &arguments) const {
+  auto operand = dyn_cast<BlockArgument>(view.getBuffer());
+  auto limbBytes = int64_t(basis.getN() * storageBytes);
+  arguments.add(int64_t(view.getOffset()) * limbBytes,
+                operand ? int32_t(operand.getArgNumber()) : DispatchOp::kWorkspace);
+  for (int64_t stride : view.getStrides())
+    arguments.add(stride * limbBytes);
+  // Coefficient i goes to i g, so a thread that gathers coefficients needs the inverse of g.
+  if (std::optional<uint64_t> g = view.getElement())
+    arguments.add(
+        int64_t(view.getType().getCoefficients() ? inverseMod(*g, basis.getOrder()) : *g));
+}
+
+Words RecordWriter::encodeConstants(ConstantsOp op, InstanceOp instance) const {
+  if (isa<TermsType>(op.getType()))
+    return Words(residuesOf(op));
+  Words words;
+  for (auto [limb, w] : llvm::enumerate(residuesOf(op))) {
+    unsigned modulusIndex = instance.getDomain().getFirstModulus() + limb;
+    uint64_t q = basis.getModuli()[modulusIndex];
+    Arithmetic rules = variants.arithmeticOf(variants.bodyOf(instance), modulusIndex).getRules();
+    appendFactor(words, w, q, rules);
+    if (isa<FinalFactorsType>(op.getType())) {
+      // The last twiddle is 1 in a cyclic ring, and otherwise root^(-N/2) = root^(3N/2).
+      uint64_t exponent = basis.getCyclic() ? 0 : 3 * basis.getN() / 2;
+      appendFactor(words, mulMod(w, powMod(basis.getRoots()[modulusIndex], exponent, q), q), q,
+                   rules);
+    }
+  }
+  return words;
+}
+
+void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &arguments) {
+  MatrixAttr matrix = op.getValue();
+  arguments.add(matrix.getSourceModulus());
+  arguments.add(matrix.getSourceCount());
+  arguments.add(matrix.getCorrectionModulus());
+
+  Words scales;
+  for (auto [source, factor] : llvm::enumerate(matrix.getFactors())) {
+    appendFactor(scales, factor, basis.getModuli()[matrix.getSourceModulus() + source],
+                 variants.forSources().getRules());
+    scales.append({matrix.getOffsets()[source], 0});
+  }
+  point(scales, arguments);
+
+  bool bytes = usesTensorCores(variants.bodyOf(instance).getAnyLayout());
+  Words weights;
+  if (op.getType().getCorrected()) {
+    // The constant term leads, in a pair of its own.
+    weights.append({matrix.getWeights().back(), 0});
+    Words entries(matrix.getWeights().drop_back());
+    uint64_t m = basis.getModuli()[matrix.getCorrectionModulus()];
+    Arithmetic rules = variants.forCorrections().getRules();
+    if (bytes)
+      appendByteEntries(weights, SmallVector<Words>(kQuad, entries), Words(kQuad, m), rules);
+    else
+      appendEntries(weights, entries, op.getType().getBits(), m, rules);
+  }
+  point(weights, arguments);
+
+  unsigned digits = llvm::divideCeil(matrix.getSourceCount(), op.getType().getSources());
+  Words entries;
+  for (unsigned digit = 0; digit < digits; ++digit)
+    entries.append(bytes ? encodeByteEntries(op, instance, digit)
+                         : encodeWordEntries(op, instance, digit));
+  point(entries, arguments);
+  arguments.add(int64_t(entries.size() / digits * kWordBytes));
+  point(Words(matrix.getBiases()), arguments);
+}
+
+Words RecordWriter::encodeWordEntries(MatrixOp op, InstanceOp instance, unsigned digit) const {
+  BodyOp body = variants.bodyOf(instance);
+  size_t stride = wordsPerSumOf(op.getType(), variants.maxCombineBits(body));
+  Words words;
+  for (unsigned target = 0; target < instance.getDomain().getLimbs(); ++target) {
+    unsigned modulusIndex = instance.getDomain().getFirstModulus() + target;
+    appendEntries(words, entriesOf(op, target, digit), op.getType().getBits(),
+                  basis.getModuli()[modulusIndex],
+                  variants.arithmeticOf(body, modulusIndex).getRules());
+    words.resize((target + 1) * stride, 0);
+  }
+  return words;
+}
+
+Words RecordWriter::encodeByteEntries(MatrixOp op, InstanceOp instance, unsigned digit) const {
+  ArrayRef<uint64_t> moduli = moduliOf(basis, instance.getDomain());
+  Arithmetic rules = variants.arithmeticOf(variants.bodyOf(instance), 0).getRules();
+  Words words;
+  for (unsigned first = 0; first < moduli.size(); first += kQuad) {
+    ArrayRef<uint64_t> quad = moduli.drop_front(first).take_front(kQuad);
+    auto targets =
+        llvm::map_to_vector(llvm::seq<unsigned>(first, first + quad.size()),
+                            [&](unsigned target) { return entriesOf(op, target, digit); });
+    appendByteEntries(words, targets, quad, rules);
+  }
+  return words;
+}
+
+void RecordWriter::point(const Words &words, Arguments &arguments) {
+  if (words.empty())
+    return arguments.add(0);
+  auto [position, isNew] = positions.try_emplace(words, constants.size());
+  if (isNew) {
+    // Threads read 16 bytes at a time, and warps whole lines of 128.
+    constants.append(words);
+    constants.resize(llvm::alignTo(constants.size(), 16), 0);
+  }
+  arguments.add(int64_t(position->second * kWordBytes), DispatchOp::kTables);
+}
+
+} // namespace ringsmith

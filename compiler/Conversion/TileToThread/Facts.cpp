@@ -1,0 +1,159 @@
+#include "compiler/Conversion/TileToThread/Facts.h"
+#include "compiler/Conversion/TileToThread/Record.h"
+#include "compiler/Target/Cost.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <bit>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+/// What was fused into a body.
+std::string describe(BodyOp body) {
+  SetVector<StringRef> names;
+  body.walk([&](Operation *op) {
+    if (auto stages = dyn_cast<StagesOp>(op))
+      names.insert(stages.getInverse() ? "intt" : "ntt");
+    else if (auto load = dyn_cast<LoadOp>(op); load && load.getView().getType().isPermuted())
+      names.insert("automorphism");
+    else if (isa<MixOp>(op))
+      names.insert(usesTensorCores(body.getAnyLayout()) ? "mix on tensor cores" : "mix");
+    else if (isa<LoopOp>(op))
+      names.insert("sum");
+    else if (op->hasTrait<Map>())
+      names.insert(op->getName().stripDialect());
+  });
+  return names.empty() ? "copy" : llvm::join(names, ", ");
+}
+
+std::string describe(const modarith::Arithmetic &rules) {
+  std::string text = std::string(rules.wordName()) + " " + std::string(nameOf(rules.constants));
+  if (rules.products != rules.constants)
+    text += "/" + std::string(nameOf(rules.products));
+  return text + ", " + std::to_string(std::bit_width(rules.maxModulus)) + " bits";
+}
+
+StringRef wordFor(StagesOp stages) {
+  constexpr std::array<StringRef, 4> kForward = {"ntt", "ntt_columns", "ntt_middle", "ntt_rows"};
+  constexpr std::array<StringRef, 4> kInverse = {"intt", "intt_columns", "intt_middle",
+                                                 "intt_rows"};
+  size_t passes = programOf(stages).getPasses().size();
+  unsigned pass = stages->getParentOfType<BodyOp>().getShape().getPass().value_or(0);
+  size_t which = passes == 1 ? 0 : pass == 0 ? 1 : pass + 1 < passes ? 2 : 3;
+  return (stages.getInverse() ? kInverse : kForward)[which];
+}
+
+/// The word for an operation in a kernel's name, if it is costly enough to be named among others.
+StringRef mainWordFor(Operation *op) {
+  if (auto stages = dyn_cast<StagesOp>(op))
+    return wordFor(stages);
+  if (auto mix = dyn_cast<MixOp>(op))
+    return mix.getMatrix().getType().getDigits() ? "mod_up" : "convert";
+  if (auto load = dyn_cast<LoadOp>(op))
+    return load.getView().getType().isPermuted() ? "automorphism" : "";
+  if (!isa<MulOp>(op))
+    return "";
+  // A sum of products of freshly transformed digits is the product with a switching key.
+  auto loop = op->getParentOfType<LoopOp>();
+  return !loop ? "product" : loop.getOps<StagesOp>().empty() ? "inner_product" : "key_product";
+}
+
+/// What an instance does for each coefficient of its domain.
+struct Tally {
+  Workload workload;
+  double butterflies = 0;
+  double wordsMoved = 0;
+  bool mixes = false;
+
+  Tally(InstanceOp instance, BodyOp body) {
+    body.walk([&](Operation *op) {
+      double times = 1;
+      for (auto loop = op->getParentOfType<LoopOp>(); loop;
+           loop = loop->getParentOfType<LoopOp>()) {
+        Value extent = instance.getBindings()[cast<BlockArgument>(loop.getExtent()).getArgNumber()];
+        times *= double(extent.getDefiningOp<arith::ConstantIntOp>().value());
+      }
+      if (auto stages = dyn_cast<StagesOp>(op))
+        butterflies += times * stages.getNumResults() * stages.getStageCount() / 2;
+      else if (auto product = dyn_cast<MulOp>(op))
+        (product.getDivided() ? workload.dividedProducts : workload.exactProducts) += times;
+      else if (isa<ScaleOp>(op))
+        workload.butterflies += times;
+      else if (isa<LoadOp, StoreOp>(op))
+        wordsMoved += times;
+      if (auto mix = dyn_cast<MixOp>(op)) {
+        mixes = true;
+        // Each source must be read once, however many targets there are.
+        wordsMoved +=
+            times * mix.getMatrix().getType().getSources() / instance.getDomain().getLimbs();
+      }
+    });
+    workload.butterflies += butterflies;
+  }
+};
+
+} // namespace
+
+thread::FactsAttr factsOf(ArrayRef<InstanceOp> instances, const Variants &variants, BasisAttr basis,
+                          const Settings &settings) {
+  Builder b(basis.getContext());
+  const Device &device = settings.device;
+  // On a GPU additions run beside the multiplier, so the least time leaves them out.
+  Costs costs = device.costs;
+  costs.add = device.isGpu() ? 0 : costs.add;
+
+  SetVector<Attribute> operations;
+  SetVector<Attribute> arithmetic;
+  double butterflies = 0;
+  double bytes = 0;
+  double work = 0;
+  bool multiplies = false;
+  bool mixes = false;
+  bool tensorCores = false;
+  for (InstanceOp instance : instances) {
+    BodyOp body = variants.bodyOf(instance);
+    ArrayType domain = instance.getDomain();
+    Tally tally(instance, body);
+    auto coefficients = double(domain.getSize() << basis.getLogN());
+    butterflies += coefficients * tally.butterflies;
+    bytes += coefficients * tally.wordsMoved * settings.storageBytes;
+    multiplies |= tally.workload.exactProducts + tally.workload.dividedProducts > 0;
+    mixes |= tally.mixes;
+    tensorCores |= usesTensorCores(body.getAnyLayout());
+    operations.insert(b.getStringAttr(describe(body)));
+    for (unsigned modulusIndex :
+         llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs())) {
+      modarith::Arithmetic rules = variants.arithmeticOf(body, modulusIndex).getRules();
+      arithmetic.insert(b.getStringAttr(describe(rules)));
+      work += coefficients / domain.getLimbs() * costOf(rules, tally.workload, costs);
+    }
+  }
+
+  return b.getAttr<thread::FactsAttr>(
+      b.getArrayAttr(operations.getArrayRef()), b.getArrayAttr(arithmetic.getArrayRef()),
+      variants.bodyOf(instances.front()).getShape().getPass(), std::llround(butterflies),
+      std::llround(bytes), std::llround(work), multiplies, mixes, tensorCores);
+}
+
+std::string kernelNameOf(ArrayRef<BodyOp> bodies) {
+  SetVector<StringRef> main;
+  SetVector<StringRef> minor;
+  for (BodyOp body : bodies) {
+    body.walk([&](Operation *op) {
+      if (StringRef word = mainWordFor(op); !word.empty())
+        main.insert(word);
+      else if (op->hasTrait<Map>() || isa<LoopOp>(op))
+        minor.insert(op->getName().stripDialect());
+    });
+  }
+  if (!main.empty())
+    return llvm::join(main, "_");
+  // On its own, a name such as `add` is a keyword of PTX.
+  return minor.empty() ? "copy_limbs" : "pointwise_" + llvm::join(minor, "_");
+}
+
+} // namespace ringsmith

@@ -1,0 +1,126 @@
+#include "compiler/Conversion/TileToThread/GlobalMemory.h"
+
+using namespace mlir;
+using namespace ringsmith::thread;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+static Value limbAddress(const Thread &thread, Value view, Value limb) {
+  Value address = thread.bindingWord(view, 0, 64);
+  for (unsigned axis = 0; axis < cast<ViewType>(view.getType()).getRank(); ++axis)
+    address = thread.advance(address, thread.axes[axis], thread.bindingWord(view, 1 + axis, 64));
+  return thread.advance(address, limb, thread.basis.getN() * thread.settings.storageBytes);
+}
+
+/// The index of the coefficient in register 0.
+static Value firstIndex(const Thread &thread, LayoutAttr layout) {
+  return thread.weigh(layout, llvm::map_to_vector(llvm::seq(thread.basis.getLogN()),
+                                                  [](unsigned bit) { return int64_t(1) << bit; }));
+}
+
+Value firstAddress(const Thread &thread, Value view, Value limb, LayoutAttr layout) {
+  return thread.advance(limbAddress(thread, view, limb), firstIndex(thread, layout),
+                        thread.settings.storageBytes);
+}
+
+/// Calls `access` for each run of registers that one access can move.
+static void forEachVector(const Thread &thread, Value view, Value limb, LayoutAttr layout,
+                          function_ref<void(Value, int64_t, unsigned, unsigned)> access) {
+  unsigned bytes = thread.settings.storageBytes;
+  unsigned length = 1;
+  while (thread.settings.device.isGpu() && length * bytes < kVectorBytes &&
+         length < layout.getRegisterCount() && layout.getRegisterIndex(length) == length)
+    length *= 2;
+  Value address = firstAddress(thread, view, limb, layout);
+  for (unsigned first = 0; first < layout.getRegisterCount(); first += length)
+    access(address, layout.getRegisterIndex(first) * bytes, first, length);
+}
+
+Registers readIntegers(const Thread &thread, Value view, Value limb, LayoutAttr layout) {
+  Type stored = thread.b.getIntegerType(8 * thread.settings.storageBytes);
+  Registers integers;
+  forEachVector(
+      thread, view, limb, layout, [&](Value address, int64_t offset, unsigned, unsigned length) {
+        SmallVector<Type> types(length, stored);
+        llvm::append_range(
+            integers, ReadOp::create(thread.b, types, Space::Global, address, offset).getWords());
+      });
+  return integers;
+}
+
+/// The channel of a view, or none if it holds reduced residues. A lazy view does so too for a word
+/// that is wider than the storage.
+static FlatSymbolRefAttr channelOf(const Thread &thread, Value view) {
+  if (!cast<ViewType>(view.getType()).getLazy() ||
+      thread.residues.rules().wordBytes() > thread.settings.storageBytes)
+    return {};
+  return thread.channels.ofBuffer(thread.variants.channelOf(view), thread.variant.arithmetic);
+}
+
+static Value wordFrom(const Thread &thread, Value view, Value integer) {
+  FlatSymbolRefAttr channel = channelOf(thread, view);
+  return channel ? thread.residues.unpack(integer, channel) : thread.residues.fromInteger(integer);
+}
+
+/// Entry j is the value at root^e with e = 2 rev(j) + 1, or rev(j) if cyclic. It takes that at e g.
+static Value evaluationSource(const Thread &thread, Value index, Value g) {
+  IntegerBuilder &b = thread.b;
+  unsigned unused = 32 - thread.basis.getLogN();
+  Value product = b.mul(b.shiftRight(ReverseOp::create(b, index), unused), g);
+  if (!thread.basis.getCyclic())
+    product = b.add(product, b.shiftRight(g, 1));
+  return ReverseOp::create(b, b.shiftLeft(product, unused));
+}
+
+static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layout) {
+  IntegerBuilder &b = thread.b;
+  auto type = cast<ViewType>(view.getType());
+  unsigned bytes = thread.settings.storageBytes;
+  uint64_t n = thread.basis.getN();
+  Value base = limbAddress(thread, view, thread.limb);
+  Value element = thread.bindingWord(view, 1 + type.getRank());
+  Value first = firstIndex(thread, layout);
+
+  Registers words;
+  for (unsigned r = 0; r < layout.getRegisterCount(); ++r) {
+    Value index = b.add(first, layout.getRegisterIndex(r));
+    Value exponent = b.mul(index, element);
+    Value source = type.getEvaluations() ? evaluationSource(thread, index, element)
+                                         : b.bitAnd(exponent, n - 1);
+    auto read = ReadOp::create(b, b.getIntegerType(8 * bytes), Space::Global,
+                               thread.advance(base, source, bytes), 0);
+    Value word = wordFrom(thread, view, read.getResult(0));
+    // X^N = -1
+    if (type.getCoefficients() && !thread.basis.getCyclic())
+      word = thread.residues.make<modarith::SelectOp>(b.equal(b.bitAnd(exponent, n), 0), word,
+                                                      thread.residues.make<modarith::NegOp>(word));
+    words.push_back(word);
+  }
+  return words;
+}
+
+Registers emitLoad(const Thread &thread, LoadOp load) {
+  if (load.getView().getType().isPermuted())
+    return loadPermuted(thread, load.getView(), layoutOf(load));
+  Registers words = readIntegers(thread, load.getView(), thread.limb, layoutOf(load));
+  for (Value &word : words)
+    word = wordFrom(thread, load.getView(), word);
+  return words;
+}
+
+void emitStore(const Thread &thread, StoreOp store, const Registers &words) {
+  unsigned bytes = thread.settings.storageBytes;
+  FlatSymbolRefAttr channel = channelOf(thread, store.getView());
+  forEachVector(thread, store.getView(), thread.limb, layoutOf(store.getValue()),
+                [&](Value address, int64_t offset, unsigned first, unsigned length) {
+                  Registers integers;
+                  for (Value word : ArrayRef(words).slice(first, length))
+                    integers.push_back(
+                        channel ? thread.b.resize(thread.residues.pack(word, channel), 8 * bytes)
+                                : thread.residues.toInteger(word, bytes));
+                  WriteOp::create(thread.b, Space::Global, address, offset, integers);
+                });
+}
+
+} // namespace ringsmith

@@ -1,0 +1,39 @@
+// Emits a mix across limbs, by wide multiply-accumulate or on byte tensor cores.
+#ifndef RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_MIX_H
+#define RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_MIX_H
+
+#include "compiler/Conversion/TileToThread/Thread.h"
+
+namespace ringsmith {
+
+class MixEmitter {
+public:
+  /// Emits what all target limbs share: the sources, scaled, and the correction.
+  MixEmitter(const Thread &thread, tile::MixOp mix);
+
+  /// Emits the target limb that the thread is at now.
+  Registers emitTarget() const;
+
+private:
+  mlir::Value word(MatrixWord which, unsigned width = 32) const {
+    return thread.bindingWord(matrix, which, width);
+  }
+
+  Registers readSource(mlir::Value number) const;
+  Registers readConstants(mlir::Value address, unsigned count) const;
+  Registers combine(const Residues &residues, mlir::Value constants) const;
+  Registers correction() const;
+  Registers combineBytes(const Residues &residues, mlir::Value blocks) const;
+
+  const Thread &thread;
+  IntegerBuilder &b;
+  mlir::Value view, matrix;
+  tile::MatrixType type;
+  tile::LayoutAttr layout;
+  /// The integers of each term. On tensor cores, entry k holds term 4k + t in lane t of a quad.
+  llvm::SmallVector<Registers> terms;
+};
+
+} // namespace ringsmith
+
+#endif

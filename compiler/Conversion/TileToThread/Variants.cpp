@@ -1,0 +1,78 @@
+#include "compiler/Conversion/TileToThread/Variants.h"
+
+#include "dialects/Support/NumberTheory.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+using modarith::Arithmetic;
+using modarith::ArithmeticAttr;
+using modarith::Reduction;
+
+constexpr uint64_t kWidestModulus = (uint64_t(1) << kMaxModulusBits) - 1;
+
+Variants::Variants(ProgramOp program, bool hasIfma)
+    : hasIfma(hasIfma), basis(program.getBasis()),
+      arithmetics(arithmeticsIn(program.getArithmeticAttr())) {
+  for (auto body : moduleOf(program).getOps<BodyOp>())
+    bodies[body.getSymNameAttr()] = body;
+
+  DenseMap<BodyOp, SetVector<unsigned>> usedModuli;
+  program.walk([&](InstanceOp instance) {
+    BodyOp body = bodyOf(instance);
+    ArrayType domain = instance.getDomain();
+    usedModuli[body].insert_range(
+        llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()));
+    for (auto [argument, binding] :
+         llvm::zip(body.getBody()->getArguments(), instance.getBindings())) {
+      auto view = binding.getDefiningOp<ViewOp>();
+      if (std::optional<uint64_t> channel = view ? view.getChannel() : std::nullopt)
+        channels.unionSets(firstChannels.try_emplace(argument, *channel).first->second,
+                           int64_t(*channel));
+    }
+  });
+
+  for (auto &[body, used] : usedModuli) {
+    if (body.walksLimbs())
+      chooseCommon(body, used.getArrayRef());
+    unsigned &bits = combineBits[body] = kMaxModulusBits;
+    for (unsigned modulusIndex : used) {
+      ArithmeticAttr arithmetic = arithmeticOf(body, modulusIndex);
+      bits = std::min(bits, arithmetic.getRules().maxCombineBits());
+      uint64_t &least = minModuli.try_emplace(arithmetic, UINT64_MAX).first->second;
+      least = std::min(least, basis.getModuli()[modulusIndex]);
+    }
+  }
+}
+
+/// One thread passes through all limbs, so it needs one arithmetic that holds them all.
+void Variants::chooseCommon(BodyOp body, ArrayRef<unsigned> usedModuli) {
+  Arithmetic rules;
+  rules.width = 32;
+  for (unsigned modulusIndex : usedModuli) {
+    rules.maxModulus = std::max(rules.maxModulus, basis.getModuli()[modulusIndex]);
+    // Floating point has no wide sums.
+    Arithmetic own = arithmetics[modulusIndex].getRules();
+    rules.width = std::max(rules.width, !own.isFloat() ? own.width
+                                        : hasIfma      ? modarith::kIfmaWidth
+                                                       : 64);
+  }
+  rules.near = llvm::all_of(usedModuli, [&](unsigned modulusIndex) {
+    return rules.isNearPowerOfTwo(basis.getModuli()[modulusIndex]);
+  });
+  common[body] = ArithmeticAttr::get(body.getContext(), rules);
+}
+
+ArithmeticAttr Variants::forSources() const {
+  return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus});
+}
+
+ArithmeticAttr Variants::forCorrections() const {
+  return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus,
+                                                  .constants = Reduction::Barrett128,
+                                                  .products = Reduction::Barrett128});
+}
+
+} // namespace ringsmith

@@ -1,0 +1,2 @@
+ringsmith_passes(Pipelines USES PolyTransforms WideTransforms TileTransforms ThreadTransforms
+  ModArithTransforms WideToPoly PolyToTile TileToThread WideToThread ModArithToArith ThreadToLLVM)

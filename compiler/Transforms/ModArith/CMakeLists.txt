@@ -1,0 +1,1 @@
+ringsmith_passes(ModArithTransforms)

@@ -1,0 +1,59 @@
+// poly-check-program, which Passes.td describes.
+#include "compiler/Transforms/Poly/Passes.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+
+static LogicalResult checkType(Type type, Location location, poly::RingAttr &first,
+                               const Settings &settings) {
+  auto polynomial = dyn_cast<poly::PolyType>(type);
+  if (!polynomial)
+    return emitError(location) << "a program works on polynomials, not on " << type;
+  poly::RingAttr ring = polynomial.getRing();
+  if (!first)
+    first = ring;
+  if (ring.getN() != first.getN() || ring.getCyclic() != first.getCyclic())
+    return emitError(location) << "all rings of a program must share n, and be all cyclic or none";
+  uint64_t largest = *llvm::max_element(ring.getModuli());
+  if (settings.storageBytes == 4 && largest >> 31 != 0)
+    return emitError(location) << "u32 storage needs moduli below 2^31, but one is " << largest;
+  return success();
+}
+
+#define GEN_PASS_DEF_CHECKPROGRAM
+#include "compiler/Transforms/Poly/Passes.h.inc"
+
+namespace {
+
+struct CheckProgramPass : impl::CheckProgramBase<CheckProgramPass> {
+  LogicalResult runOnFunction(func::FuncOp main) override {
+    // Whatever else the user's tools wrote there would only change the program's fingerprint.
+    getOperation()->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+    main.removeArgAttrsAttr();
+    main.removeResAttrsAttr();
+    if (auto *other = dyn_cast<poly::SourceDialect>(&main.getResultTypes().front().getDialect()))
+      return other->verifyProgram(main.getLoc(), main.getFunctionType(), main.front(),
+                                  settings().storageBytes);
+
+    poly::RingAttr first;
+    for (Type type : llvm::concat<const Type>(main.getArgumentTypes(), main.getResultTypes())) {
+      if (failed(checkType(type, main.getLoc(), first, settings())))
+        return failure();
+      unsigned limbs = cast<poly::PolyType>(type).getLimbCount();
+      if (limbs > poly::RingAttr::kMaxLimbs)
+        return emitError(main.getLoc()) << "an operand has at most " << poly::RingAttr::kMaxLimbs
+                                        << " moduli, not " << limbs;
+    }
+    for (Operation &op : main.front().without_terminator()) {
+      if (!isa_and_nonnull<poly::PolyDialect>(op.getDialect()))
+        return emitError(op.getLoc()) << "a program has poly operations only, not " << op.getName();
+      if (failed(checkType(op.getResult(0).getType(), op.getLoc(), first, settings())))
+        return failure();
+    }
+    return success();
+  }
+};
+
+} // namespace
+} // namespace ringsmith

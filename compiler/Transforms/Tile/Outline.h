@@ -1,0 +1,34 @@
+// Turns a connected group of array operations into a body, and an instance of it.
+#ifndef RINGSMITH_COMPILER_TRANSFORMS_TILE_OUTLINE_H
+#define RINGSMITH_COMPILER_TRANSFORMS_TILE_OUTLINE_H
+
+#include "dialects/Tile/Tile.h"
+
+namespace ringsmith {
+
+/// The type of the array that an operation computes or stores.
+inline tile::ArrayType domainOf(mlir::Operation *op) {
+  return tile::arrayOf(mlir::isa<tile::StoreOp>(op) ? op->getOperand(1) : op->getResult(0));
+}
+
+class Outliner {
+public:
+  /// Bodies go before `program`. With `loadsLate`, a map's other operands are read after its
+  /// transforms: a GPU hides their latency by reading them first, but a CPU would have to put them
+  /// aside.
+  Outliner(mlir::Operation *program, bool loadsLate) : program(program), loadsLate(loadsLate) {}
+
+  /// The group must be closed: all arrays come from its own loads and mixes, and go to its own
+  /// stores. Groups that do the same share one body.
+  void outline(llvm::ArrayRef<mlir::Operation *> group, tile::ShapeAttr shape,
+               tile::LaunchOp launch);
+
+private:
+  mlir::Operation *program;
+  bool loadsLate;
+  llvm::SmallVector<tile::BodyOp> bodies;
+};
+
+} // namespace ringsmith
+
+#endif

@@ -1,0 +1,58 @@
+include "compiler/Support/Pass.td"
+
+def FoldConstants : ProgramPass<"tile-fold-constants", "Arrays"> {
+  let summary = "Merge products by constants";
+  let description = [{
+    Folds a product by constants into an operation before it that multiplies anyway: another such
+    product, the end of an inverse transform, or a mix.
+  }];
+}
+
+def TruncateTransforms : ProgramPass<"tile-truncate-transforms", "Arrays"> {
+  let summary = "Multiply pairs of entries";
+  let description = [{
+    Makes the Karatsuba-fused Hadamard product, if the schedule asks for it. Between a forward and an
+    inverse transform that both leave out the stage of bit 0, adjacent entries are a polynomial
+    modulo X^2 - w, and are multiplied as such. That stage has half of all twiddles.
+
+    It applies only to evaluations that nothing else sees, since they are no longer point values.
+  }];
+}
+
+def SelectArithmetic : ProgramPass<"tile-select-arithmetic", "Arrays"> {
+  let summary = "Choose words and reductions";
+  let description = [{
+    Chooses a word and reductions for each class of moduli, by the device's costs or as the schedule
+    says. Moduli are classed by width, so code does not grow with the number of limbs.
+
+    It runs on whole arrays, before fusion, because Montgomery's factor in a product is best made up
+    by the 1/N at the end of the next inverse transform, which will lie in another kernel.
+  }];
+  let dependentDialects = ["::ringsmith::modarith::ModArithDialect"];
+}
+
+def Fuse : ProgramPass<"tile-fuse", "ArithmeticChosen"> {
+  let summary = "Form bodies and launches";
+  let description = [{
+    Cuts the program into launches, and each launch into instances of bodies. Values that cross from
+    one launch to another go through new buffers, unreduced where both ends use the same arithmetic.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def AssignLayouts : ProgramPass<"tile-assign-layouts", "Fused"> {
+  let summary = "Form phases and exchanges";
+  let description = [{
+    Gives every fragment a layout. Butterflies are split into phases that a thread can run in its
+    registers, and an exchange goes wherever a value is needed in another layout than it has.
+  }];
+}
+
+def PlanBuffers : ProgramPass<"tile-plan-buffers", "LayoutsAssigned"> {
+  let summary = "Place buffers and order launches";
+  let description = [{
+    Finds room for the values between kernels, and the order that launches must keep. A value lives
+    where its consumer will write, if it can, since a kernel that works in place halves what the cache
+    must hold. The others share one workspace according to their lifetimes.
+  }];
+}

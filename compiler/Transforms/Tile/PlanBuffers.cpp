@@ -1,0 +1,233 @@
+// tile-plan-buffers, which Passes.td describes.
+#include "compiler/Transforms/Tile/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/BitVector.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+/// One operation's use of a view.
+struct Access {
+  unsigned launch;
+  InstanceOp instance;
+  /// The load, mix or store in the body, or else a call, which has no instance.
+  Operation *op;
+  ViewOp view;
+  unsigned operandOfCall = 0;
+
+  bool writes() const { return instance ? isa<StoreOp>(op) : operandOfCall == 0; }
+
+  /// The end of the run of limbs that holds all it touches.
+  int64_t end() {
+    if (auto call = dyn_cast<CallOp>(op))
+      return int64_t(view.getOffset()) + call.getLimbs()[operandOfCall];
+    SmallVector<int64_t> shape;
+    for (Operation *loop = op->getParentOp(); isa<LoopOp>(loop); loop = loop->getParentOp())
+      shape.insert(shape.begin(), extentOf(cast<LoopOp>(loop)));
+    shape.insert(shape.begin(), instance.getDomain().getShape().begin(),
+                 instance.getDomain().getShape().end());
+    int64_t limbs = instance.getDomain().getLimbs();
+    if (auto mix = dyn_cast<MixOp>(op))
+      limbs = bound(mix.getMatrix()).getDefiningOp<MatrixOp>().getValue().getSourceCount();
+    for (auto [stride, extent] : llvm::zip(view.getStrides(), shape))
+      limbs += stride * (extent - 1);
+    return int64_t(view.getOffset()) + limbs;
+  }
+
+  Value bound(Value argument) {
+    return instance.getBindings()[cast<BlockArgument>(argument).getArgNumber()];
+  }
+
+  int64_t extentOf(LoopOp loop) {
+    return bound(loop.getExtent()).getDefiningOp<arith::ConstantIntOp>().value();
+  }
+};
+
+std::vector<Access> accessesOf(ProgramOp program) {
+  std::vector<Access> accesses;
+  SymbolTable symbols(moduleOf(program));
+  for (auto [index, launch] : llvm::enumerate(program.getOps<LaunchOp>())) {
+    for (auto call : launch.getOps<CallOp>())
+      for (OpOperand &view : call->getOpOperands())
+        accesses.push_back({unsigned(index),
+                            {},
+                            call,
+                            view.get().getDefiningOp<ViewOp>(),
+                            view.getOperandNumber()});
+    for (auto instance : launch.getOps<InstanceOp>()) {
+      Block *body = symbols.lookup<BodyOp>(instance.getCallee()).getBody();
+      for (auto [argument, binding] : llvm::zip(body->getArguments(), instance.getBindings()))
+        if (auto view = binding.getDefiningOp<ViewOp>())
+          accesses.push_back({unsigned(index), instance, *argument.user_begin(), view});
+    }
+  }
+  return accesses;
+}
+
+/// Whether each word that `store` writes is computed from the word at the same index of `load`. If
+/// so, no thread can write a word before its reader has it.
+bool flowsInto(Value load, Operation *store) {
+  SetVector<Value> reached;
+  reached.insert(load);
+  for (size_t i = 0; i < reached.size(); ++i) {
+    for (OpOperand &use : reached[i].getUses()) {
+      Operation *user = use.getOwner();
+      // Transforms that run side by side keep their values apart.
+      if (!isa<StoreOp>(user))
+        reached.insert(user->getResult(isa<StagesOp>(user) ? use.getOperandNumber() : 0));
+    }
+  }
+  return reached.contains(cast<StoreOp>(store).getValue());
+}
+
+class Planner {
+public:
+  explicit Planner(ProgramOp program) : program(program), accesses(accessesOf(program)) {
+    for (Access &access : accesses) {
+      byBuffer[access.view.getBuffer()].push_back(&access);
+      if (access.writes())
+        stores[access.instance].push_back(&access);
+    }
+  }
+
+  /// From the last launch back, so that a chain of kernels works in the place of its final result.
+  void shareWithResults() {
+    for (Access &read : llvm::reverse(accesses)) {
+      if (!isLastAndOnlyView(read))
+        continue;
+      for (Access *write : stores[read.instance]) {
+        if (flowsInto(read.op->getResult(0), write->op) && hosts.insert(write).second) {
+          move(read.view, write->view);
+          break;
+        }
+      }
+    }
+  }
+
+  void fillWorkspace() {
+    struct Slot {
+      int64_t first, end;
+      unsigned lastLaunch;
+    };
+    auto buffers = llvm::filter_to_vector(program.getOps<AllocOp>(),
+                                          [](AllocOp buffer) { return !buffer->use_empty(); });
+    llvm::stable_sort(buffers, [&](AllocOp a, AllocOp b) { return lifetime(a) < lifetime(b); });
+
+    SmallVector<Slot> live;
+    DenseMap<Value, int64_t> offsets;
+    int64_t total = 0;
+    for (AllocOp buffer : buffers) {
+      auto [born, dies] = lifetime(buffer);
+      llvm::erase_if(live, [&](const Slot &slot) { return slot.lastLaunch < born; });
+      int64_t size = buffer.getType().getLimbs();
+      int64_t first = 0;
+      auto *next = live.begin();
+      for (; next != live.end() && next->first < first + size; ++next)
+        first = next->end;
+      live.insert(next, {first, first + size, dies});
+      offsets[buffer] = first;
+      total = std::max(total, first + size);
+    }
+
+    auto b = OpBuilder::atBlockBegin(program.getBody());
+    Value workspace = WorkspaceOp::create(b, program.getLoc(), b.getType<BufferType>(total));
+    for (auto view : program.getOps<ViewOp>()) {
+      if (auto found = offsets.find(view.getBuffer()); found != offsets.end()) {
+        view.setOffset(view.getOffset() + found->second);
+        view.getBufferMutable().assign(workspace);
+      }
+    }
+    for (auto buffer : llvm::make_early_inc_range(program.getOps<AllocOp>()))
+      buffer.erase();
+  }
+
+  /// A launch waits for those that it conflicts with, unless it already does so through another.
+  void orderLaunches() {
+    auto launches = llvm::to_vector(program.getOps<LaunchOp>());
+    std::vector<SmallVector<Access *>> byLaunch(launches.size());
+    for (Access &access : accesses)
+      byLaunch[access.launch].push_back(&access);
+
+    std::vector<BitVector> ancestors(launches.size(), BitVector(launches.size()));
+    for (auto [later, launch] : llvm::enumerate(launches)) {
+      SmallVector<int32_t> after;
+      for (size_t earlier = later; earlier-- > 0;) {
+        if (ancestors[later][earlier] || !conflict(byLaunch[earlier], byLaunch[later]))
+          continue;
+        after.push_back(int32_t(earlier));
+        ancestors[later] |= ancestors[earlier];
+        ancestors[later].set(earlier);
+      }
+      launch.setAfter(after);
+    }
+  }
+
+private:
+  /// Whether this is the last access to a temporary that one view covers, and reads all of it
+  /// plainly.
+  bool isLastAndOnlyView(Access &read) {
+    Value buffer = read.view.getBuffer();
+    if (!buffer.getDefiningOp<AllocOp>() || !buffer.hasOneUse() || !isa<LoadOp>(read.op) ||
+        !isa<BodyOp>(read.op->getParentOp()) ||
+        read.instance.getDomain().getSize() != read.view.getBuffer().getType().getLimbs())
+      return false;
+    return llvm::all_of(byBuffer[buffer], [&](Access *other) {
+      return other == &read || other->launch < read.launch;
+    });
+  }
+
+  void move(ViewOp view, ViewOp host) {
+    SmallVector<Access *> moved = std::move(byBuffer[view.getBuffer()]);
+    byBuffer[host.getBuffer()].append(moved);
+    view.getBufferMutable().assign(host.getBuffer());
+    view.setOffset(host.getOffset());
+    view.setStrides(host.getStrides());
+    if (Operation *buffer = host.getBuffer().getDefiningOp())
+      buffer->moveBefore(&program.getBody()->front());
+  }
+
+  std::pair<unsigned, unsigned> lifetime(Value buffer) {
+    auto launches =
+        llvm::map_range(byBuffer[buffer], [](Access *access) { return access->launch; });
+    return {*llvm::min_element(launches), *llvm::max_element(launches)};
+  }
+
+  static bool conflict(ArrayRef<Access *> earlier, ArrayRef<Access *> later) {
+    for (Access *a : earlier)
+      for (Access *b : later)
+        if ((a->writes() || b->writes()) && a->view.getBuffer() == b->view.getBuffer() &&
+            int64_t(a->view.getOffset()) < b->end() && int64_t(b->view.getOffset()) < a->end())
+          return true;
+    return false;
+  }
+
+  ProgramOp program;
+  std::vector<Access> accesses;
+  DenseMap<Value, SmallVector<Access *>> byBuffer;
+  DenseMap<InstanceOp, SmallVector<Access *>> stores;
+  DenseSet<Access *> hosts;
+};
+
+} // namespace
+
+#define GEN_PASS_DEF_PLANBUFFERS
+#include "compiler/Transforms/Tile/Passes.h.inc"
+
+namespace {
+
+struct PlanBuffersPass : impl::PlanBuffersBase<PlanBuffersPass> {
+  LogicalResult runOnProgram(ProgramOp program) override {
+    Planner planner(program);
+    planner.shareWithResults();
+    planner.fillWorkspace();
+    planner.orderLaunches();
+    return success();
+  }
+};
+
+} // namespace
+} // namespace ringsmith

@@ -1,0 +1,313 @@
+#include "compiler/Transforms/Tile/Tiling.h"
+#include "compiler/Support/Program.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+namespace {
+
+constexpr int kMaxRegisterBits = Schedule::kMaxRegisterBits;
+constexpr int kMaxThreadBits = Schedule::kMaxThreadBits;
+/// Four warps: one for each of a multiprocessor's schedulers.
+constexpr int kUsualThreadBits = 7;
+/// 8 KiB of words, so that a few operands' tiles fit the first-level cache.
+constexpr int kUsualCpuTileBits = 10;
+
+/// What a body asks of its tile.
+struct Needs {
+  /// The index bits of its butterflies.
+  int low = 0, high = 0;
+  /// How many fragments are alive during the butterflies.
+  unsigned fragments = 1;
+  unsigned loads = 0;
+  /// The terms of its widest mix.
+  unsigned terms = 0;
+  /// The coefficients of its largest launch.
+  int64_t work = 0;
+  /// Its number among the bodies that walk the limbs.
+  std::optional<unsigned> mixNumber;
+
+  int span() const { return high - low; }
+};
+
+llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program) {
+  ModuleOp module = moduleOf(program);
+  llvm::MapVector<BodyOp, Needs> all;
+  unsigned mixes = 0;
+  for (auto body : module.getOps<BodyOp>()) {
+    Needs &needs = all[body];
+    if (body.walksLimbs())
+      needs.mixNumber = mixes++;
+    body.walk([&](StagesOp stages) {
+      auto loop = stages->getParentOfType<LoopOp>();
+      needs.low = int(stages.getLow());
+      needs.high = int(stages.getHigh());
+      needs.fragments =
+          std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
+    });
+    body.walk([&](LoadOp) { ++needs.loads; });
+    body.walk([&](MixOp mix) {
+      MatrixType matrix = mix.getMatrix().getType();
+      needs.terms = std::max(needs.terms, matrix.getSources() + matrix.getCorrected());
+    });
+  }
+  SymbolTable symbols(module);
+  module.walk([&](LaunchOp launch) {
+    int64_t work = 0;
+    for (auto instance : launch.getOps<InstanceOp>())
+      work += instance.getDomain().getSize() << program.getBasis().getLogN();
+    for (auto instance : launch.getOps<InstanceOp>()) {
+      Needs &needs = all[symbols.lookup<BodyOp>(instance.getCallee())];
+      needs.work = std::max(needs.work, work);
+    }
+  });
+  return all;
+}
+
+class Tiler {
+public:
+  Tiler(ProgramOp program, const Settings &settings)
+      : context(program.getContext()), settings(settings), device(settings.device),
+        logN(int(program.getBasis().getLogN())),
+        laneBits(int(llvm::Log2_32(settings.vectorLanes()))) {}
+
+  int clusterBits(ShapeAttr shape) const {
+    return !shape.getPass()
+               ? 0
+               : int(llvm::Log2_32(settings.schedule.cluster.at(shape.getPass()).value_or(1)));
+  }
+
+  int registerBits(ShapeAttr shape, const Needs &needs) const {
+    int bits = 0;
+    if (needs.span() == 0) {
+      // A thread of a pointwise body moves 16 bytes at a time. A thread of a mix holds all its
+      // sources, and takes two coefficients if those fill at most half of its 128 registers.
+      bits = shape.is(ShapeKind::Mix) ? int(needs.terms <= 16 || !device.isGpu())
+                                      : int(4 - llvm::Log2_32(settings.storageBytes));
+    } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape.getPass())) {
+      bits = int(*given);
+    } else {
+      bits = device.isGpu() ? usualGpuRegisterBits(needs) : usualCpuRegisterBits(needs);
+    }
+    if (device.isGpu())
+      bits = std::max(
+          bits, std::min(needs.span() - kMaxThreadBits - clusterBits(shape), kMaxRegisterBits));
+    return std::min(bits, logN - std::min(laneBits, logN / 2));
+  }
+
+  /// The bits that number the threads of a whole cluster.
+  int threadBits(ShapeAttr shape, const Needs &needs) const {
+    int registers = registerBits(shape, needs);
+    int bits = kUsualThreadBits;
+    if (std::optional<unsigned> given = settings.schedule.threads.at(shape.getPass());
+        given && shape.getPass()) {
+      bits = int(llvm::Log2_32(*given));
+    } else if (!device.isGpu()) {
+      bits = kUsualCpuTileBits - registers;
+    } else if (needs.span() > 0) {
+      // Columns are 128 bytes wide if the block stays small enough, and never under 32.
+      bool columns = needs.low > 0;
+      int least =
+          std::max<int>(LayoutAttr::kLaneBits, needs.span() + (columns ? 2 : 0) - registers);
+      int lineBits = int(llvm::Log2_32(128 / settings.storageBytes));
+      if (columns)
+        bits = std::clamp(needs.span() + lineBits - registers, bits, 4 + lineBits);
+      while (bits > least && needs.work >> (registers + bits) < 2 * int64_t(device.multiprocessors))
+        --bits;
+      bits = std::min(std::max(bits, least - clusterBits(shape)), kMaxThreadBits);
+    }
+    // A vector's lanes need the lowest index bits beside those of the butterflies.
+    int spanned = needs.span() + std::min(needs.low, laneBits);
+    return std::min(std::max(bits + clusterBits(shape), spanned - registers), logN - registers);
+  }
+
+  Tiling tile(ShapeAttr shape, const Needs &needs, int threads) const {
+    int registers = std::min(registerBits(shape, needs), logN - threads);
+    Tiling tiling;
+    tiling.registerCap =
+        std::min(settings.schedule.registerCap.at(shape.getPass())
+                     .value_or(usualRegisterCap(shape, needs, registers, threads)),
+                 (1U << 16) >> std::min(threads - clusterBits(shape), kMaxThreadBits));
+    tiling.cluster = 1U << clusterBits(shape);
+    if (shape.getPass())
+      tiling.repeat = settings.schedule.repeat.at(shape.getPass()).value_or(1);
+    if (shape.is(ShapeKind::Mix) && usesTensorCores(needs)) {
+      tiling.memory = tensorLayout();
+      return tiling;
+    }
+
+    // The tile has the bits of the butterflies, and then the lowest others.
+    auto bits = llvm::to_vector(llvm::seq<int64_t>(needs.low, needs.high));
+    for (int64_t bit = 0; int(bits.size()) < registers + threads; ++bit)
+      if (!llvm::is_contained(bits, bit))
+        bits.push_back(bit);
+    // A vector holds adjacent words. To run the stages of those bits, it trades them for the
+    // register bits above them.
+    int inLanes = std::min({laneBits, threads, registers});
+    bool tradesLanes = needs.low == 0 && needs.high >= inLanes && inLanes > 0;
+    int low = tradesLanes ? inLanes : needs.low;
+    if (needs.high - low <= registers) {
+      SmallVector<int64_t> window(bits);
+      llvm::erase_if(
+          window, [&](int64_t bit) { return bit < inLanes && (bit < low || bit >= needs.high); });
+      tiling.memory = layout(ArrayRef(window).take_front(registers), bits);
+      if (needs.high > low)
+        tiling.phases.push_back({unsigned(low), unsigned(needs.high), tiling.memory});
+    } else {
+      splitIntoPhases(tiling, low, needs.high, registers, bits);
+    }
+    if (tradesLanes) {
+      SmallVector<int64_t> window(tiling.memory.getRegisters());
+      std::iota(window.begin(), window.begin() + inLanes, 0);
+      tiling.phases.push_back({0, unsigned(inLanes), layout(window, bits)});
+    }
+    return tiling;
+  }
+
+private:
+  void splitIntoPhases(Tiling &tiling, int lowest, int high, int registers,
+                       ArrayRef<int64_t> bits) const {
+    // The short phase comes first, so that its spare register bits are ones that share twiddles.
+    while (high > lowest) {
+      int low = high - ((high - lowest - 1) % registers + 1);
+      auto window = llvm::to_vector(llvm::seq<int64_t>(high - registers, high));
+      tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
+      high = low;
+    }
+    // Read and write memory in the layout of the last phase whose warps cover whole lines. The
+    // phases after it cannot, and from this one they take the fewest exchanges.
+    tiling.memory = tiling.phases.front().layout;
+    for (const Phase &phase : tiling.phases)
+      if (settings.storageBytes << runBitsOf(phase.layout, settings) >= 128)
+        tiling.memory = phase.layout;
+  }
+
+  /// A thread keeps up to 128 bytes under way, counting the operands that it loads later. An NTT
+  /// pass of up to 9 bits takes three phases of radix 8, so there a thread holds 64 bytes and twice
+  /// as many warps are resident. A small launch takes less, until each multiprocessor has the 8
+  /// warps that keep its four schedulers busy.
+  int usualGpuRegisterBits(const Needs &needs) const {
+    int room = 7 - int(llvm::Log2_32(settings.storageBytes));
+    int bits = std::clamp(room - int(llvm::Log2_32_Ceil(std::max(needs.fragments, needs.loads))), 2,
+                          needs.span() <= 9 ? std::min(room - 1, 4) : 4);
+    while (bits > 2 && needs.work >> bits < 256 * int64_t(device.multiprocessors))
+      --bits;
+    return bits;
+  }
+
+  /// Use the smallest radix that needs no more phases than the largest radix does. The largest
+  /// takes half of the vector registers: 16 for a lone fragment on a CPU with 32, and otherwise 8.
+  int usualCpuRegisterBits(const Needs &needs) const {
+    bool isLone = needs.fragments == 1 && needs.loads <= 1;
+    int most = isLone && (device.vectorBytes == 64 || device.vectorBytes == 16) ? 4 : 3;
+    int stages = std::max(needs.high - std::max(needs.low, laneBits), 1);
+    return std::max<int>(llvm::divideCeil(stages, llvm::divideCeil(stages, most)), laneBits);
+  }
+
+  /// One step on the tensor cores takes four terms, so a mix of fewer would leave part of it idle.
+  bool usesTensorCores(const Needs &needs) const {
+    MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
+    return device.hasByteTensorCores() && logN > kUsualThreadBits &&
+           settings.schedule.mix.at(needs.mixNumber).value_or(usual) == MixLowering::Bytes;
+  }
+
+  /// A quad's lanes take four limbs, eight quads a whole line, and the four registers the rows of
+  /// two matrices.
+  LayoutAttr tensorLayout() const {
+    constexpr int64_t kLimb = LayoutAttr::kLimbBit;
+    auto blocks = llvm::to_vector(llvm::seq<int64_t>(7, logN));
+    return settings.storageBytes == 4
+               ? LayoutAttr::get(context, {0, 1}, {kLimb, kLimb, 2, 3, 4, 5, 6}, blocks)
+               : LayoutAttr::get(context, {0, 4}, {kLimb, kLimb, 1, 2, 3, 5, 6}, blocks);
+  }
+
+  /// About twice the registers that the data takes. Of a multiprocessor's 65,536 registers, a cap
+  /// of 64 keeps 1,024 threads resident, one of 80 three blocks of 256, and one of 128 two such
+  /// blocks.
+  unsigned usualRegisterCap(ShapeAttr shape, const Needs &needs, int registers, int threads) const {
+    if (shape.is(ShapeKind::Mix)) {
+      // On the tensor cores a thread holds 8 registers of sources for every four terms, 32 of
+      // sums, 8 of entries and about 16 of addresses and constants.
+      unsigned live = 8 * llvm::divideCeil(needs.terms, 4) + 32 + 8 + 16;
+      return live > 128 ? 255 : 128;
+    }
+    unsigned bytes = (needs.fragments * settings.storageBytes) << registers;
+    if (bytes > 128 || needs.span() == 0)
+      return 128;
+    bool isLight = bytes <= 64 && needs.fragments == 1 && needs.loads <= 1;
+    // Under a cap of 80, a block of 512 threads would be alone on its multiprocessor.
+    bool isLarge = 1 << (threads - clusterBits(shape)) == 512;
+    return isLight || isLarge ? 64 : 80;
+  }
+
+  LayoutAttr layout(ArrayRef<int64_t> registerBits, ArrayRef<int64_t> tileBits) const {
+    SmallVector<int64_t> registers;
+    SmallVector<int64_t> threads;
+    SmallVector<int64_t> blocks;
+    for (int64_t bit = 0; bit < logN; ++bit) {
+      if (llvm::is_contained(registerBits, bit))
+        registers.push_back(bit);
+      else
+        (llvm::is_contained(tileBits, bit) ? threads : blocks).push_back(bit);
+    }
+    return LayoutAttr::get(context, registers, threads, blocks);
+  }
+
+  MLIRContext *context;
+  const Settings &settings;
+  const Device &device;
+  int logN;
+  /// The bits that number the lanes of a CPU's vector.
+  int laneBits;
+};
+
+} // namespace
+
+unsigned runBitsOf(LayoutAttr layout, const Settings &settings) {
+  // A CPU's cache serves any order, as long as a vector holds adjacent words.
+  if (!settings.device.isGpu()) {
+    ArrayRef<int64_t> lanes = layout.getThreads().take_front(llvm::Log2_32(settings.vectorLanes()));
+    return llvm::equal(lanes, llvm::seq<int64_t>(lanes.size())) ? LayoutAttr::kLaneBits : 0;
+  }
+  int64_t vectorBits = 4 - llvm::Log2_32(settings.storageBytes);
+  int64_t bit = 0;
+  while (bit < vectorBits && llvm::is_contained(layout.getRegisters(), bit))
+    ++bit;
+  while (llvm::is_contained(layout.getLanes(), bit))
+    ++bit;
+  return bit;
+}
+
+FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Settings &settings) {
+  Tiler tiler(program, settings);
+  llvm::MapVector<BodyOp, Needs> all = needsOf(program);
+
+  // Among the bodies of one shape, those with butterflies decide the number of threads.
+  llvm::MapVector<ShapeAttr, std::pair<bool, int>> threads;
+  for (auto &[body, needs] : all) {
+    std::pair<bool, int> &shared = threads[body.getShape()];
+    shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
+    if (settings.device.isGpu() &&
+        shared.second - tiler.clusterBits(body.getShape()) > kMaxThreadBits)
+      return scheduleError(program, {"passes"})
+             << "has one of " << needs.span() << " bits, which is more than a block can hold";
+  }
+  for (auto [shape, shared] : threads)
+    if (int bits = tiler.clusterBits(shape);
+        bits > 0 && shared.second - bits < int(LayoutAttr::kLaneBits))
+      return scheduleError(program, {"cluster"}) << "leaves a block less than a warp";
+  size_t mixes = llvm::count_if(all, [](auto &each) { return each.second.mixNumber.has_value(); });
+  if (size_t given = settings.schedule.mix.values.size(); given > 1 && given != mixes)
+    return scheduleError(program, {"mix"})
+           << "needs one value, or one for each of the " << mixes << " mixes";
+
+  DenseMap<BodyOp, Tiling> tilings;
+  for (auto &[body, needs] : all)
+    tilings[body] = tiler.tile(body.getShape(), needs, threads[body.getShape()].second);
+  return tilings;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,2 @@
+ringsmith_dialect(Poly poly USES Support
+  GENERATE Types=typedef Attrs=attrdef Interfaces=op-interface TypeInterfaces=type-interface)

@@ -1,0 +1,1 @@
+ringsmith_dialect(Thread thread USES Tile GENERATE Attrs=attrdef Enums=enum)

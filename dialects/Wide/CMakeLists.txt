@@ -1,0 +1,1 @@
+ringsmith_dialect(Wide wide USES Poly GENERATE Types=typedef)
