@@ -152,7 +152,7 @@ class Client(_Encryptor):
     def public_key(self) -> PublicKey:
         """A key with which others can encrypt for this client."""
         nothing, seed = np.zeros_like(self._powers), sampling.new_seed()
-        return PublicKey(self.context, self._masked(nothing, seed), self._owner, seed)
+        return PublicKey(self.context, np.stack(self._masked(nothing, seed)), self._owner, seed)
 
     @functools.cached_property
     def _powers(self) -> Words:
@@ -177,7 +177,7 @@ class Client(_Encryptor):
             self._keys[element] = key
         return replace(key, limbs=limbs)
 
-    def _digits(self, element: int, seed: bytes) -> Iterator[Words]:
+    def _digits(self, element: int, seed: bytes) -> Iterator[list[Words]]:
         """Digit j hides P times the other secret, on that digit's limbs alone."""
         context, (s, square) = self.context, self._powers
         factors = np.empty_like(self._powers)
@@ -192,7 +192,7 @@ class Client(_Encryptor):
                 gadget[limb] = special % q
             yield self._masked(factors, seed, first // size)
 
-    def _masked(self, factors: Words, seed: bytes, digit: int = 0) -> Words:
+    def _masked(self, factors: Words, seed: bytes, digit: int = 0) -> list[Words]:
         """A pair (b, a) that hides the product of two factors."""
         chain = formulas.chain(self.context)
         a = sampling.uniform(chain, seed, digit)
@@ -202,7 +202,7 @@ class Client(_Encryptor):
             (formulas.carrier(self.context), sampling.error(chain.n)),
             (chain.array(2), factors),
         ]
-        return np.stack([kernels.run(formulas.key, self.context, operands=operands)[0], a])
+        return [kernels.run(formulas.key, self.context, operands=operands)[0], a]
 
     def _decrypt_exactly(self, ciphertext: Ciphertext) -> Slots:
         require_slots(self.context)

@@ -19,6 +19,8 @@ from ringsmith._he.interface import key_type, operand_limbs
 from ringsmith._he.types import Context
 from ringsmith._poly.ring import Ring
 
+Digit = Iterable[Words]  # its b and a
+
 
 @dataclass(frozen=True)
 class SwitchingKey:
@@ -63,7 +65,7 @@ class SwitchingKey:
 
 
 def of_digits(
-    context: Context, limbs: int, seed: bytes | None, digits: Iterable[Words]
+    context: Context, limbs: int, seed: bytes | None, digits: Iterable[Digit]
 ) -> SwitchingKey:
     """Gather a key from its digits, one at a time. They may have limbs to spare."""
     return SwitchingKey(context, limbs, seed, {limbs: _filled(context, limbs, digits)})
@@ -99,9 +101,10 @@ def checked_limbs(context: Context, limbs: object) -> int:
     return limbs
 
 
-def _filled(context: Context, limbs: int, digits: Iterable[Words]) -> Resident:
+def _filled(context: Context, limbs: int, digits: Iterable[Digit]) -> Resident:
     array, special = resident.zeros(key_type(context, limbs)), len(context.special_moduli)
     for target, digit in zip(array.words, digits, strict=False):
-        shared = min(limbs, digit.shape[1] - special)
-        target[:, :shared], target[:, limbs:] = digit[:, :shared], digit[:, -special:]
+        for half, words in zip(target, digit, strict=True):
+            shared = min(limbs, len(words) - special)
+            half[:shared], half[limbs:] = words[:shared], words[-special:]
     return Resident(array)
