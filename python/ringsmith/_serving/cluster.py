@@ -2,16 +2,19 @@
 
 import functools
 import importlib
+import math
 import os
 import pickle
+import time
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ringsmith._base import files
+from ringsmith._base import files, text
 from ringsmith._base.errors import DeviceError, Error, ParameterError
 from ringsmith._runtime.bare_kernel import bundle_of, executor_of
 from ringsmith._serving import mapping
@@ -69,6 +72,8 @@ class _Job:
 class _Worker:
     actor: Any
     starting: Any  # a reference that is ready when the worker is; then None
+    overdue: float  # when to say that it has not started
+    failed_starts: int  # of the workers that it replaces, in a row
     jobs: dict[Any, _Job] = field(default_factory=dict)  # by the references of their results
 
 
@@ -76,7 +81,7 @@ class Cluster:
     """A kernel and what its requests share, held by workers of the Ray cluster at hand.
 
     workers: how many. The default is one for each GPU, or each machine if the kernel is for a CPU.
-    patience: the seconds to wait while no worker at all is running.
+    patience: the seconds to wait for a worker to start: then a warning, or an error if none runs.
     options: more keywords for each worker's `Kernel.map`, such as `threads` or `keys`.
     """
 
@@ -89,6 +94,7 @@ class Cluster:
         **options: object,
     ) -> None:
         self._ray = ray = _connected_ray()
+        self._session = _session(ray)
         if not isinstance(kernel, Kernel):
             raise ParameterError(f"a cluster serves a Kernel, not {type(kernel).__name__}")
         needs_gpu = bundle_of(kernel).needs_gpu
@@ -102,17 +108,19 @@ class Cluster:
         if taken := {"gpus", "streams", "progress"} & options.keys():
             raise ParameterError(f"a cluster's worker has one device and one stream, not {taken}")
         shared, options = _portable(shared), {key: _portable(v) for key, v in options.items()}
+        if options.get("threads") is None:
+            options["threads"] = 1  # `map` would take every core to copy for a GPU.
         kernel.map((), *shared, **options)  # type: ignore[arg-type] # Refuses bad ones here.
         self._patience = patience
         # Ray sends each argument to a machine once, however many workers start there.
         self._arguments = [ray.put(argument) for argument in (kernel, shared, options)]
         self._service = ray.remote(
             num_gpus=int(needs_gpu),
-            num_cpus=options.get("threads") or 1,
+            num_cpus=int(cast("int", options["threads"])),
             scheduling_strategy="SPREAD",
         )(_Service)
         self._workers = [self._new_worker() for _ in range(workers)]
-        self._failed_starts = 0
+        self._why_empty = "the cluster has been closed"
 
     def map(self, requests: Iterable[Any], *, progress: bool = True) -> Iterator[Any]:
         """Yield what `Kernel.map` would, in order. One may be running at a time."""
@@ -121,7 +129,8 @@ class Cluster:
         return mapping.with_progress(results, requests) if progress else results
 
     def close(self) -> None:
-        """Stop the workers."""
+        """Stop the workers, unless `ray.shutdown` has."""
+        self._forget_lost_session()
         while self._workers:
             self._ray.kill(self._workers.pop().actor)
 
@@ -131,11 +140,18 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _new_worker(self) -> _Worker:
+    def _new_worker(self, failed_starts: int = 0) -> _Worker:
         actor = self._service.remote(*self._arguments)
-        return _Worker(actor, actor.ready.remote())
+        overdue = time.monotonic() + self._patience
+        return _Worker(actor, actor.ready.remote(), overdue, failed_starts)
+
+    def _forget_lost_session(self) -> None:
+        """After a shutdown, nearly any call of Ray's would start it again."""
+        if self._workers and _session(self._ray) != self._session:
+            self._workers, self._why_empty = [], "the cluster has ended with ray.shutdown()"
 
     def _serve(self, requests: Iterator[Any]) -> Iterator[Any]:
+        self._forget_lost_session()
         jobs: deque[_Job] = deque()
         read, is_reading = 0, True
         while self._workers:
@@ -157,7 +173,8 @@ class Cluster:
                 self._assign(jobs)
                 self._wait()
             yield _result(read - len(jobs), jobs.popleft())
-        raise DeviceError("the cluster has been closed")
+            self._forget_lost_session()
+        raise DeviceError(self._why_empty)
 
     def _assign(self, jobs: Iterable[_Job]) -> None:
         running = [worker for worker in self._workers if worker.starting is None]
@@ -188,18 +205,52 @@ class Cluster:
             return
         if worker.starting is None:
             worker.jobs.pop(done[0]).outcome = outcome
-        worker.starting, self._failed_starts = None, 0
+        worker.starting = None
+        self._report_overdue()
+
+    def _report_overdue(self) -> None:
+        for worker in self._workers:
+            is_late = worker.starting is not None and time.monotonic() > worker.overdue
+            if is_late and not self._ray.wait([worker.starting], timeout=0)[0]:
+                worker.overdue = math.inf
+                _warn(
+                    f"a worker has not started in {self._patience:g} seconds; "
+                    "the Ray cluster may lack the CPUs or the GPU for it"
+                )
 
     def _replace(self, index: int, error: Exception) -> None:
-        lost, self._workers[index] = self._workers[index], self._new_worker()
+        """Start another worker, unless several in a row have failed to start."""
+        lost = self._workers.pop(index)
         self._ray.kill(lost.actor)
-        reason = str(error).strip().splitlines()[-1]
+        reason = text.excerpt(str(error).strip().splitlines()[-1])
         for job in lost.jobs.values():
             if job.attempts == _MOST_ATTEMPTS:
                 job.outcome = DeviceError(f"{job.attempts} workers were lost on it: {reason}")
-        self._failed_starts += lost.starting is not None
-        if self._failed_starts >= _MOST_ATTEMPTS * len(self._workers):
-            raise DeviceError(f"the workers do not start: {reason}")
+        failed_starts = 0 if lost.starting is None else lost.failed_starts + 1
+        if failed_starts < _MOST_ATTEMPTS:
+            self._workers.insert(index, self._new_worker(failed_starts))
+            what = "failed to start" if failed_starts else "was lost"
+            _warn(f"a worker {what}, and another is started: {reason}")
+        elif self._workers:
+            _warn(
+                f"a worker failed to start {failed_starts} times, so the cluster goes on with "
+                f"{len(self._workers)}: {reason}"
+            )
+        else:
+            self._why_empty = f"the workers do not start: {reason}"
+            raise DeviceError(self._why_empty)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+def _session(ray: Any) -> tuple[str, str] | None:  # noqa: ANN401
+    """What tells one connection to Ray from the next. Each new cluster numbers its jobs anew."""
+    if not ray.is_initialized():
+        return None
+    context = ray.get_runtime_context()
+    return context.get_node_id(), context.get_job_id()
 
 
 def _result(number: int, job: _Job) -> object:
