@@ -1,8 +1,14 @@
 """The exceptions that a user can cause."""
 
+from ringsmith._base import text
+
 
 class Error(Exception):
     """The base of every Ringsmith exception."""
+
+    def __init__(self, *arguments: object) -> None:
+        """A message goes into a server's log, so it never repeats much of an input."""
+        super().__init__(*(text.shortened(a) if isinstance(a, str) else a for a in arguments))
 
     def __reduce__(self) -> tuple[object, ...]:
         """A private subclass is pickled as the public class that it derives from."""

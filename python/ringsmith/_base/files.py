@@ -16,6 +16,7 @@ from typing import BinaryIO
 
 from ringsmith._base import limits
 from ringsmith._base.errors import FileError
+from ringsmith._base.text import excerpt
 
 PathName = str | os.PathLike[str]
 File = PathName | bytes | bytearray | memoryview  # a path, or the contents
@@ -176,6 +177,6 @@ def _reporting(verb: str, path: PathName) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FileError(f"cannot {verb} {path}: {error.strerror or error}") from None
+        raise FileError(f"cannot {verb} {excerpt(path)}: {error.strerror or error}") from None
     except ValueError as error:
-        raise FileError(f"cannot {verb} {path!r}: {error}") from None
+        raise FileError(f"cannot {verb} {excerpt(path)}: {error}") from None

@@ -1,13 +1,14 @@
 """The `ringsmith` command. Each subcommand is a module with `configure` and `execute`."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ringsmith._base import tools
+from ringsmith._base import text, tools
 from ringsmith._base.errors import Error
 from ringsmith._base.version import VERSION
 from ringsmith._cli import (
@@ -57,6 +58,8 @@ class _CMakeDir(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may lack a name's letters.
     try:
         arguments = build_parser().parse_args(argv)
     except _UsageError as error:
@@ -106,9 +109,9 @@ def build_parser() -> _Parser:
 
 
 def _fail(message: object, status: int) -> int:
-    print("error:", *str(message).splitlines(), file=sys.stderr)
+    print("error:", *text.shortened(str(message)).splitlines(), file=sys.stderr)
     return status
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {text.shortened(str(message))}", file=sys.stderr)

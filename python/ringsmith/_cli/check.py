@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from ringsmith._api.loading import load
-from ringsmith._base import files, limits, tools
+from ringsmith._base import files, limits, text, tools
 from ringsmith._base.errors import Error, FileError
 
 SUMMARY = "check that code is constant-time: exit 0 if so, 1 on a leak, 2 on any error"
@@ -29,12 +29,14 @@ def execute(arguments: argparse.Namespace) -> int:
     command = [str(checker), f"./{file}" if file.startswith("-") else file]
     if nvdisasm := _disassembler(file):
         command.append(f"--nvdisasm={nvdisasm}")
-    sys.stdout.flush()
     try:
-        status = subprocess.run(command, check=False).returncode
+        done = subprocess.run(command, capture_output=True, check=False)
     except OSError as error:
         raise Error(f"cannot start {checker}: {error.strerror}") from None
-    if status not in (_CLEAN, _LEAK, _FAILURE):
+    for output, stream in ((done.stdout, sys.stdout), (done.stderr, sys.stderr)):
+        for line in output.splitlines():
+            print(text.shortened(line.decode(errors="replace")), file=stream)
+    if (status := done.returncode) not in (_CLEAN, _LEAK, _FAILURE):
         raise Error(f"the checker stopped unexpectedly (status {status})")
     return status
 

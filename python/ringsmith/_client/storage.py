@@ -27,6 +27,7 @@ import numpy.typing as npt
 from ringsmith._base import files, limits
 from ringsmith._base.errors import DeviceError, Error, FileError, InputError
 from ringsmith._base.files import File, PathName
+from ringsmith._base.text import excerpt
 from ringsmith._base.words import Words
 from ringsmith._client import sampling
 from ringsmith._he.types import Context, context_from_json, context_to_json
@@ -39,7 +40,6 @@ _VERSION = 2  # Version 1 had no seeds, and every key had all the limbs.
 _PREFIX = struct.Struct("<8sII")
 _DIGEST_BYTES = 32
 _CHUNK_BYTES = 1 << 20
-_EXCERPT_LENGTH = 300
 SIGNS_OF_DAMAGE = (ArithmeticError, Error, LookupError, RecursionError, TypeError, ValueError)
 
 Header = Mapping[str, Any]
@@ -149,7 +149,7 @@ def parse(
         header = json.loads(text)
         kind = header["kind"]
     if kind != cls._kind:
-        raise FileError(f"{name} holds {_excerpt(kind)}, not {cls._kind}")
+        raise FileError(f"{name} holds {excerpt(kind)}, not {cls._kind}")
     with refusing_damage(name):
         if not isinstance(header["owner"], str | None):
             raise InputError("its owner is not a name")
@@ -168,7 +168,7 @@ def refusing_damage(name: str) -> Iterator[None]:
         except DeviceError:
             raise  # Memory has run out.
         except SIGNS_OF_DAMAGE as error:
-            raise FileError(f"{name} is damaged: {_excerpt(error)}") from None
+            raise FileError(f"{name} is damaged: {excerpt(error)}") from None
 
 
 def _open(stream: BinaryIO, name: str) -> tuple[bytes, Reader]:
@@ -195,9 +195,3 @@ def _open(stream: BinaryIO, name: str) -> tuple[bytes, Reader]:
         raise FileError(f"{name} is damaged or cut short: its checksum is wrong")
     stream.seek(_PREFIX.size)
     return stream.read(length), Reader(stream, body - length)
-
-
-def _excerpt(text: object) -> str:
-    """What a file says goes into a server's log, so it is kept short and on one line."""
-    line = str(text).encode("unicode_escape").decode()
-    return line if len(line) <= _EXCERPT_LENGTH else f"{line[:_EXCERPT_LENGTH]}..."
