@@ -18,6 +18,7 @@ from ringsmith._api.parameters import NAMES, Parameters
 from ringsmith._base import files, limits
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._base.locations import user_code
+from ringsmith._base.text import readable
 from ringsmith._cli import parameters
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he.types import Type
@@ -64,7 +65,7 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
     if option := given.first_of(("steps", "parts", "to_moduli")):
         raise ParameterError(f"only a recipe takes {option}")
     with _module(file) as module:
-        program = getattr(module, name, None)
+        program = getattr(module, readable(name), None)
         if not callable(program):
             raise CompileError(f"{file} has no function named {name!r}")
         if isinstance(program, Kernel):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 import signal
-import tempfile
+import subprocess
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 from ringsmith._base import capabilities, files, limits, tools
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._base.files import PathName
+from ringsmith._base.text import readable
 from ringsmith._driver import process
 from ringsmith._runtime import binding
 
@@ -143,7 +145,6 @@ def attempt(
         raise ParameterError(f"twiddles must be 'full' or 'compact', not {options.twiddles!r}")
     target = resolve_target(options.target)
     flags = {
-        "source-name": source.name,
         "target": target,
         "device": options.device,
         "storage": options.storage,
@@ -166,11 +167,8 @@ def attempt(
     if options.device is None and target.startswith("sm_") and (gpu := device_at_hand(target)):
         texts["device"] = "of this machine's GPU", json.dumps(gpu)
     if source.metadata is not None:
-        texts["metadata"] = "<metadata>", json.dumps(dict(source.metadata))
-    with _copies(texts) as paths:
-        arguments += [f"--{flag}={path}" for flag, path in paths.items()]
-        renames = {paths[flag]: texts[flag][0] for flag in texts}
-        return _execute(source, arguments, renames, abandon)
+        texts["metadata"] = "<metadata>", json.dumps(dict(source.metadata), ensure_ascii=False)
+    return _execute(source, arguments, texts, abandon)
 
 
 def _check_limits(device: object) -> None:
@@ -180,44 +178,51 @@ def _check_limits(device: object) -> None:
             files.read_text(path)
 
 
-@contextmanager
-def _copies(texts: Mapping[str, tuple[str, str]]) -> Iterator[dict[str, str]]:
-    """Put the text for each flag in a temporary file, and give the paths."""
-    if not texts:
-        yield {}
-        return
+def _run_process(
+    source: Source,
+    arguments: list[str],
+    texts: Mapping[str, tuple[str, str]],
+    abandon: Callable[[], bool] | None,
+) -> tuple[subprocess.CompletedProcess[bytes], dict[str, str]]:
+    """`texts` has each flag's file, as a name and a text. Also give the names by their paths."""
+    compiler = str(tools.native("ringsmith-compile"))
     try:
-        with tempfile.TemporaryDirectory(prefix="ringsmith-") as folder:
-            paths = {flag: Path(folder, f"{flag}.json") for flag in texts}
-            for flag, (_, text) in texts.items():
-                paths[flag].write_bytes(text.encode())
-            yield {flag: str(path) for flag, path in paths.items()}
-    except OSError as error:
-        what = " and the ".join(texts)
-        raise CompileError(f"cannot hand the {what} to the compiler: {error}") from None
+        with ExitStack() as stack:
+            lifeline = stack.enter_context(process.lifeline())
+            # The locale may be unable to encode a function's name.
+            command: list[str | bytes] = [compiler, "-", _utf8(f"--source-name={source.name}")]
+            command += ["--json-messages", f"--lifeline={lifeline}", *arguments]
+            descriptors, names = [lifeline], {}
+            for flag, (name, text) in texts.items():
+                descriptors.append(stack.enter_context(process.memory_file(_utf8(text))))
+                path = f"/proc/self/fd/{descriptors[-1]}"
+                command.append(f"--{flag}={path}")
+                names[path] = name
+            return process.run(command, _utf8(source.text), abandon, descriptors), names
+    except (OSError, ValueError) as error:
+        raise CompileError(f"cannot start {compiler}: {error}") from None
+
+
+def _utf8(text: str) -> bytes:
+    return readable(text).encode(errors="replace")
 
 
 def _execute(
     source: Source,
     arguments: list[str],
-    renames: Mapping[str, str],
+    texts: Mapping[str, tuple[str, str]],
     abandon: Callable[[], bool] | None,
 ) -> tuple[bytes, list[str]]:
-    command = [str(tools.native("ringsmith-compile")), "-", "--json-messages", *arguments]
-    try:
-        done = process.run(command, source.text.encode(), abandon)
-    except (OSError, ValueError) as error:
-        raise CompileError(f"cannot start {command[0]}: {error}") from None
+    done, names = _run_process(source, arguments, texts, abandon)
     lines = done.stderr.decode(errors="replace").splitlines()
     messages = [json.loads(line) for line in lines if line.startswith('{"')]
 
     def wording(message: dict[str, Any]) -> str:
         text = str(message["text"]).partition("\n")[0]
-        for temporary, name in renames.items():
-            text = text.replace(temporary, name)
+        text = re.sub(r"/proc/self/fd/\d+", lambda path: names.get(path[0], path[0]), text)
         if "file" not in message:
             return text
-        has_line = message["line"] and (source.is_file or message["file"] != source.name)
+        has_line = message["line"] and (source.is_file or message["file"] != readable(source.name))
         line = f":{message['line']}:{message['column']}" if has_line else ""
         return f"{message['file']}{line}: {text}"
 
