@@ -10,5 +10,5 @@ list_sources sources '*.h' '*.c' '*.cpp'
 step "ruff's order of imports" .venv/bin/ruff check --quiet --select I --fix
 step "ruff format" .venv/bin/ruff format
 step clang-format "$llvm/bin/clang-format" -i "${sources[@]}"
-step "the dialects' pages" scripts/dialect-pages.sh
+step "the pages of dialects and passes" scripts/reference-pages.sh
 finish_steps
