@@ -1,5 +1,6 @@
-// AArch64 with NEON. LLVM lists the registers that each instruction reads and writes. Its loads and
-// stores have too many layouts of operands for that to serve, so they are read from their text.
+// AArch64 with NEON. LLVM lists the registers that each instruction reads and writes. Loads and
+// stores have too many layouts of operands for those lists to serve, so they are read from their
+// text.
 #include "compiler/ConstantTime/Host.h"
 #include "compiler/ConstantTime/Words.h"
 

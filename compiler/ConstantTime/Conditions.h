@@ -1,5 +1,6 @@
 // Boolean formulas over the outcomes of comparisons, as reduced ordered binary decision diagrams.
-// Predicated code needs them. Here R4 holds a secret unless UP0, which is just when it is not used:
+// Predicated code needs them. Here R4 still holds a secret unless UP0 is true, but only then does
+// the store use R4 as an address:
 //
 //         PLOP3 P0 = UP0
 //     @P0 MOV   R4, address
@@ -16,13 +17,13 @@
 
 namespace ringsmith::check {
 
-/// Equal formulas have equal numbers.
+/// The number of a formula. Equal formulas have equal numbers.
 using Condition = uint32_t;
 constexpr Condition kNever = 0, kAlways = 1;
 
 class Conditions {
 public:
-  /// An outcome that is unrelated to all others.
+  /// A new variable, for an outcome that is unrelated to all others.
   Condition fresh() { return make(++lastVariable, kAlways, kNever); }
 
   Condition choose(Condition test, Condition then, Condition otherwise);
@@ -35,6 +36,8 @@ public:
   Condition weakened(Condition condition) const { return isDeep(condition) ? kAlways : condition; }
 
 private:
+  /// Keeps a diagram below 2^8 nodes. It is an estimate, which trades time against false reports.
+  /// Weakening a condition never hides a leak.
   static constexpr uint32_t kMaxDepth = 8;
 
   /// Later variables are nearer the root. The two leaves have the variable 0.

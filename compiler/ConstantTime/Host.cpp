@@ -112,7 +112,7 @@ private:
   BumpPtrAllocator allocator;
   Program program;
   std::unique_ptr<Translator> translator;
-  /// By offset from the start of the function.
+  /// The function's instructions, by their offset from its start.
   std::map<uint64_t, Decoded> code;
 };
 

@@ -32,13 +32,13 @@ public:
   virtual void enter() = 0;
   /// Appends the operations of an instruction. Returns false if it is not known.
   virtual bool translate(const Instruction &instruction) = 0;
-  /// What a conditional branch tests.
+  /// The registers or flags that a conditional branch tests.
   virtual Slices conditionOf(const Instruction &instruction) = 0;
 
 protected:
   Program &program;
   const llvm::MCRegisterInfo &registerInfo;
-  /// The arguments, and the object's own data. No kernel may write to either.
+  /// One region for the arguments and the object's own data. No kernel may write to either.
   Region constants;
   Region stack;
 };

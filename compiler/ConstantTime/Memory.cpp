@@ -52,8 +52,9 @@ SmallVector<Memory::Contents *> Memory::regionsAt(Space space, Value pointer) {
     return {};
   if (pointer.hasKnownRegion() && reaches(space, regions[pointer.region].kind))
     return {&regions[pointer.region]};
-  // A generic pointer to private memory comes from that memory's address, so it has a region.
-  // ptxas makes each store to another block a generic one, which must not count against spills.
+  // A generic pointer to private memory is derived from that memory's address, so it has a region.
+  // One without a region therefore cannot reach spilled registers. That matters because ptxas uses
+  // a generic store for each write to another block's shared memory.
   if (space == Space::Generic && pointer.region == Value::kNoRegion)
     space = Space::Shared;
   SmallVector<Contents *> candidates;

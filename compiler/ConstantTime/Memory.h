@@ -20,7 +20,8 @@ public:
   void store(State &state, Space space, Value pointer, uint32_t bytes, Value value, Guard guard);
   bool isConstant(Value pointer) const;
 
-  /// Whether, since the last call, something was learnt that an earlier access should have seen.
+  /// Whether anything was learnt since the last call that an earlier access should have seen. The
+  /// analysis must then run again.
   bool takeStale() { return std::exchange(stale, false); }
 
 private:

@@ -26,7 +26,8 @@ using Region = uint32_t;
 
 /// Reads as a public number and ignores writes. It stands for every literal.
 constexpr Register kLiteral = 0;
-/// The registers after `kLiteral` carry values between the operations of one instruction.
+/// This many registers after `kLiteral` carry values between the operations of one instruction. The
+/// number is a generous estimate, and an instruction that needs more is refused.
 constexpr Register kTemporaryCount = 255;
 constexpr uint32_t kAllBits = ~0u;
 
@@ -38,8 +39,9 @@ struct Slice {
 };
 using Slices = llvm::SmallVector<Slice, 4>;
 
-/// The predicate under which a GPU instruction executes. The register says whether it is secret.
-/// Guards with one condition must agree for as long as execution only goes forward in one function.
+/// The predicate under which a GPU instruction executes. Its register tells whether the predicate
+/// is secret. Two guards with the same condition must have the same value, for as long as execution
+/// only goes forward in one function.
 struct Guard {
   Register reg = kLiteral;
   Condition condition = kAlways;
@@ -74,7 +76,7 @@ enum class Opcode : uint8_t {
   Select,
   Address,
   Align,
-  // The guards of those from here on must be public.
+  // An operation with any of the following opcodes must have a public guard.
   Load,
   Store,
   Require,
@@ -130,11 +132,12 @@ public:
   void reject(llvm::StringRef reason);
   void rejectUnknown() { reject("the check does not know this instruction"); }
 
-  /// Any function of the sources. Where a result points is no longer known.
+  /// The results are any function of the sources. If a source is a pointer, they may point
+  /// anywhere.
   void compute(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
   /// Like `compute`, for results that cannot be pointers.
   void compare(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
-  /// Like `compute`, with the sources of other threads too.
+  /// Like `compute`, but the sources may be those of other threads, as in a shuffle.
   void exchange(llvm::ArrayRef<Slice> results, llvm::ArrayRef<Slice> sources);
   void copy(Slice result, Slice source);
   /// A sum, which points into the same region as the pointer among its terms.
@@ -150,7 +153,7 @@ public:
   void require(Use use, llvm::ArrayRef<Slice> sources);
 
   void jump(Label target) { append(Opcode::Jump).argument = target; }
-  /// Goes either to the target or on.
+  /// Goes either to the target or to the next operation.
   void branch(Label target) { append(Opcode::Branch).argument = target; }
   void call(Label target);
   void returnToCaller() { append(Opcode::Return); }

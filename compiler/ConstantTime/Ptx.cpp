@@ -38,7 +38,8 @@ public:
 
 private:
   using Formals = SmallVector<std::pair<StringRef, Symbol>>;
-  /// A larger argument would be copied word by word for too long.
+  /// Arguments are copied word by word, so their size needs a limit. This is about the most that
+  /// CUDA allows for all the parameters of a kernel.
   static constexpr uint64_t kMaxArgumentBytes = 1 << 15;
 
   bool skipAnnotation();

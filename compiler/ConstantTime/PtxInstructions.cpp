@@ -39,7 +39,8 @@ constexpr Row kOpcodes[] = {
     {Kind::Return, 0, "ret"},
 };
 
-/// A modifier can make another instruction of an opcode, as in `st.async`, so these are closed too.
+/// The known modifiers. Any other is refused, since a modifier can turn a known opcode into another
+/// instruction, as in `st.async`.
 constexpr StringLiteral kModifiers =
     "pred lo hi wide cc sat satfinite relu ftz approx full rn rna rz rm rp rni rzi rmi rpi NaN abs "
     "xorsign pack shiftamt l r wrap clamp f4e b4e rc8 ecl ecr rc16 "

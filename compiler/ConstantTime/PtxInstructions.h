@@ -26,7 +26,7 @@ enum class Kind : uint8_t {
   BarrierVote,
   Control,
   Exit,
-  // These name labels or functions, so the parser translates them.
+  // The following kinds name labels or functions, so the parser translates them.
   Branch,
   IndexedBranch,
   Call,
@@ -55,7 +55,7 @@ struct Element {
   bool isRegister = false;
 };
 
-/// One element, or those of `{a, b}` or `p|q`.
+/// An operand is one element, or the elements of `{a, b}` or `p|q`.
 using Operand = llvm::SmallVector<Element, 1>;
 
 struct Instruction {

@@ -35,7 +35,8 @@ Element OperandParser::parseName() {
   if (symbol.kind == Symbol::Value) {
     element.value = symbol.id;
   } else {
-    // Even a special register gets a temporary: unlike a literal, it is an unknown distance.
+    // Even a special register gets a temporary. Unlike a literal, it moves a pointer by an unknown
+    // distance.
     element.value = program.temporary();
     if (symbol.kind == Symbol::Variable)
       program.address(element.value, symbol.id);

@@ -17,9 +17,9 @@ public:
   Operand parseOperand();
   Element parseElement();
   Symbol parseSymbol();
-  /// Reads what follows an `@`.
+  /// Reads the predicate that follows an `@`.
   Guard parseGuard();
-  /// Notes that later guards on these registers test something new.
+  /// Notes that the operand's registers were written, so later guards on them test a new condition.
   void noteWritten(const Operand &operand);
 
 private:

@@ -27,7 +27,8 @@ constexpr Access kAccesses[] = {
     {false, Space::Private, "LDL"},     {true, Space::Private, "STL"},
 };
 
-/// These change no register, and go on to the next instruction even if they name a label.
+/// The opcodes that change no register, and go on to the next instruction even if they name a
+/// label.
 constexpr StringLiteral kControlOpcodes =
     "NOP BAR WARPSYNC ENDCOLLECTIVE BSSY BSYNC BREAK YIELD DEPBAR LDGDEPBAR MEMBAR FENCE ERRBAR "
     "CGAERRBAR CCTL ACQBULK PREEXIT UCGABAR_ARV UCGABAR_WAIT NANOSLEEP BPT";
@@ -48,7 +49,7 @@ Program createProgram() {
   Program program(Program::Positions::Offsets);
   // The listing has no variables, so all of shared memory is one region.
   program.newRegion(RegionKind::Shared);
-  // The spare registers take the end of a wide operand in the last file.
+  // One spare file takes the further words of a wide operand at the end of the last file.
   program.newRegisters(kRegisterCount + kFileSize);
   return program;
 }
@@ -63,7 +64,7 @@ public:
 private:
   Label label(StringRef name);
   void findLoops(StringRef listing);
-  /// For a place that execution can reach from further down.
+  /// Forgets predicates and swaps, at a place that execution can reach from later code.
   void forget();
   void readLabel(StringRef name);
   void readInstruction(Instruction instruction);
@@ -292,7 +293,7 @@ bool Reader::translateAccess(const Instruction &instruction, const Access &acces
   if (addresses.size() != 1 || data.empty())
     return false;
 
-  // A 256-bit access names two quads.
+  // A 256-bit access names two groups of four registers.
   Slice pointer = pointerOf(*addresses[0], instruction.has("E"));
   unsigned bytes = bytesOf(instruction), wordBytes = std::min(bytes, 4u), offset = 0;
   for (const Operand *operand : data) {

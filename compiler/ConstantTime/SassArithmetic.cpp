@@ -54,7 +54,7 @@ private:
   void translateGeneral(size_t resultCount);
 
   const Instruction &instruction;
-  /// Without the U of an instruction on uniform registers.
+  /// The opcode, without the U that marks an instruction on uniform registers.
   StringRef opcode;
   ArrayRef<Operand> operands;
   Program &program;
@@ -103,7 +103,8 @@ unsigned Translator::width(unsigned position) const {
   return opcode != "SHF" && instruction.has("64 U64 S64") ? 2 : 1;
 }
 
-/// Short of predicates, ptxas packs secret carries and public conditions into the bits of one word.
+/// When it is short of predicates, ptxas packs secret carries and public conditions into the bits
+/// of one word.
 void Translator::translatePacking(const Packing &packing) {
   if (packing.packs)
     program.copy(operands[0].reg, operands[2].reg);
@@ -113,7 +114,7 @@ void Translator::translatePacking(const Packing &packing) {
   }
 }
 
-/// Sets, clears or tests bits of such a word.
+/// Translates an instruction that sets, clears or tests bits of a word of packed predicates.
 bool Translator::translateBitOperation(size_t resultCount) {
   ArrayRef<Operand> sources = operands.drop_front(resultCount);
   if (opcode != "LOP3" || sources.size() != 5 || !sources[1].number || sources[4].reg != kLiteral ||

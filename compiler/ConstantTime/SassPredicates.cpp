@@ -6,14 +6,15 @@ using namespace llvm;
 
 namespace ringsmith::check::sass {
 
-/// The first words of the stack frame are numbered too, after the registers. One more slot stands
-/// for all the others, and never has a number.
+/// The first `kSlotCount` words of the stack frame are numbered too, after the registers. One more
+/// slot stands for all the other words, and never has a number. The count is an estimate, which
+/// trades the size of each list of numbers against false reports on kernels that spill more.
 constexpr Register kFirstSlot = kFirstRegister + kRegisterCount + kFileSize;
 constexpr int64_t kSlotCount = 512;
 
 void Predicates::forget() { numbers.assign(kFirstSlot + kSlotCount + 1, kUnnumbered); }
 
-/// Each register that an STL or LDL moves, with its slot. Nothing if those are not known.
+/// Each register that an STL or LDL moves, with its slot. Empty if the slots are not known.
 static SmallVector<std::pair<Register, Register>> spillsOf(const Instruction &instruction) {
   if (!isOneOf(instruction.opcode, "STL LDL") || instruction.operands.size() != 2 ||
       !all_of(instruction.modifiers, [](StringRef name) { return isOneOf(name, "LU 64 128"); }))
@@ -191,7 +192,8 @@ std::optional<Condition> Predicates::evaluate(const Instruction &instruction) {
   return std::nullopt;
 }
 
-/// Short of registers, ptxas computes a thread's index again before it compares it again.
+/// When it is short of registers, ptxas computes a thread's index anew for each comparison, so the
+/// words that lead to a comparison need numbers too.
 std::optional<Condition> Predicates::evaluateWord(const Instruction &instruction) {
   ArrayRef<Operand> operands = instruction.operands;
   if (operands.size() < 2 || operands[0].kind != Operand::Word || operands[0].reg == kLiteral ||

@@ -11,7 +11,7 @@
 
 namespace ringsmith::check::sass {
 
-/// Value numbering, in one pass down the listing.
+/// Gives equal numbers to registers that hold equal values, in one pass down the listing.
 class Predicates {
 public:
   explicit Predicates(Conditions &conditions) : conditions(conditions) { forget(); }
@@ -22,40 +22,42 @@ public:
 
   /// Notes a branch to a label further down.
   void leaveFor(llvm::StringRef label);
-  /// Keeps what all the ways down to a label agree on. Returns whether a branch leads there.
+  /// Keeps the numbers on which all forward paths to a label agree. Returns whether a branch leads
+  /// to the label.
   bool arriveAt(llvm::StringRef label);
-  /// For the head of a loop or a function, and after a call.
+  /// Forgets all numbers: at the head of a loop or a function, and after a call.
   void forget();
 
 private:
-  /// A predicate's condition. For a word, a condition that only identifies its value.
+  /// Each register's number. That of a predicate is its condition, and that of a word is a
+  /// condition that only identifies its value.
   using Numbers = std::vector<Condition>;
   /// Numbers are handed out when they are first needed.
   static constexpr Condition kUnnumbered = ~0u;
-  /// When each bit of a word is set, or `kUnnumbered`.
+  /// For each bit of a word, the condition under which it is set, or `kUnnumbered`.
   using Bits = std::array<Condition, 32>;
 
   Condition numberOf(Register reg);
   Bits bitsOf(const Operand &word);
-  /// When the word has one of these bits set, if they are all known.
+  /// The condition under which the word has a bit of the mask set, if all those bits are known.
   std::optional<Condition> testBits(const Operand &word, uint32_t mask);
   /// The bits of the first operand, if the instruction packs predicates into it.
   std::optional<Bits> evaluateBits(const Instruction &instruction);
-  /// The registers whose new numbers are understood.
+  /// The new numbers of the registers that the instruction writes, where they are understood.
   llvm::SmallVector<std::pair<Register, Condition>> evaluateResults(const Instruction &instruction);
   std::optional<Condition> evaluate(const Instruction &instruction);
   /// The number of the first operand, if it is a copy or a simple function of other words.
   std::optional<Condition> evaluateWord(const Instruction &instruction);
   Condition evaluateComparison(const Instruction &instruction);
   Condition evaluateTable(llvm::ArrayRef<Operand> inputs, uint64_t table);
-  /// The same condition whenever this test is made of the same values.
+  /// The outcome of a test, which is the same condition whenever the inputs have the same values.
   Condition outcomeOf(llvm::StringRef test, llvm::ArrayRef<Operand> inputs);
 
   Conditions &conditions;
   Numbers numbers;
   llvm::StringMap<Numbers> arrivals;
   llvm::StringMap<Condition> outcomes;
-  /// By the number of the word.
+  /// The bits of each word that holds packed predicates, by the word's number.
   llvm::DenseMap<Condition, Bits> packedWords;
 };
 

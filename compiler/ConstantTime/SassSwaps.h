@@ -1,5 +1,5 @@
-// Short of registers, ptxas swaps two with `a ^= b; b ^= a; a ^= b`. Taken one by one, those steps
-// would leave both secret where only one was.
+// When it is short of registers, ptxas swaps two of them with `a ^= b; b ^= a; a ^= b`. Taken one
+// by one, those steps would leave both registers secret where only one was.
 #ifndef RINGSMITH_COMPILER_CONSTANTTIME_SASSSWAPS_H
 #define RINGSMITH_COMPILER_CONSTANTTIME_SASSSWAPS_H
 
@@ -16,7 +16,7 @@ public:
   bool translate(const Instruction &instruction, Condition guard);
   /// Notes that some other instruction wrote a register.
   void abandon(Register written);
-  /// For a place that execution can jump to.
+  /// Forgets the swaps in progress, at a place that execution can jump to.
   void abandonAll() { swaps.clear(); }
 
 private:

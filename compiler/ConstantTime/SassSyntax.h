@@ -6,7 +6,8 @@
 
 namespace ringsmith::check::sass {
 
-/// The register files R, UR, P and UP follow each other in this many registers of a program.
+/// The register files R, UR, P and UP follow each other among a Program's registers, and each takes
+/// this many.
 constexpr Register kFileSize = 256;
 constexpr Register kRegisterCount = 4 * kFileSize;
 constexpr Register kFirstRegister = 1 + kTemporaryCount;
@@ -34,7 +35,7 @@ struct Operand {
   Kind kind = Other;
   llvm::StringRef text;
   Register reg = kLiteral;
-  /// Whether a sign or bars change the value.
+  /// Whether a negation, a complement or an absolute value is applied to the operand.
   bool isModified = false;
   llvm::StringRef suffix = {};
   /// An integer, or the offset of an address.
@@ -47,18 +48,18 @@ struct Operand {
 };
 
 struct Instruction {
-  /// Without the comment that may follow it.
+  /// The instruction's text, without the comment that may follow it.
   llvm::StringRef text;
   Operand guard = {Operand::Predicate, "PT"};
   llvm::StringRef opcode;
   llvm::SmallVector<llvm::StringRef, 4> modifiers;
   llvm::SmallVector<Operand, 6> operands;
-  /// The labels that it names, and those that nvdisasm lists for an indirect branch.
+  /// The labels that the instruction names, and those that nvdisasm lists for an indirect branch.
   llvm::SmallVector<llvm::StringRef, 1> targets;
 
   /// `@!PT` guards an instruction that never executes.
   bool isDead() const { return guard.reg == kLiteral && guard.isModified; }
-  /// Whether it has one of these modifiers, which are separated by spaces.
+  /// Whether the instruction has one of these modifiers, which are separated by spaces.
   bool has(llvm::StringRef names) const;
 };
 

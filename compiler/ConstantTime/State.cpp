@@ -82,7 +82,8 @@ void State::write(Slice slice, Value value, Guard guard) {
   if (guard) {
     Value replaced = extract(old, slice.bits);
     Condition secretIf = conditions->choose(guard.condition, value.secretIf, replaced.secretIf);
-    // What matters most is what the last write says, so the older conditions go first.
+    // If the condition grows too deep, keep only what this write says, and take the old value to be
+    // secret always.
     if (conditions->isDeep(secretIf))
       secretIf = conditions->choose(guard.condition, value.isSecret() ? kAlways : kNever, kAlways);
     value = value.join(replaced, *conditions);

@@ -17,7 +17,7 @@ struct Value {
   static constexpr Region kAnyRegion = ~1u;
   static constexpr int32_t kAnyOffset = INT32_MIN;
 
-  /// These two are zero and `kNever` together.
+  /// A public value has no secret bits and the condition `kNever`. A secret value has neither.
   uint32_t secretBits = 0;
   Condition secretIf = kNever;
   Region region = kNoRegion;
@@ -27,14 +27,15 @@ struct Value {
   bool isSecret() const { return secretBits != 0; }
   bool hasKnownRegion() const { return region < kAnyRegion; }
 
-  /// Only these bits, and only under this condition, are secret.
+  /// A copy in which only these bits are secret, and only under this condition.
   Value withSecrets(uint32_t bits, Condition condition) const;
-  /// The value where this thread's conditions mean nothing, such as in another thread.
+  /// A copy whose secret bits are always secret, for a reader to whom this thread's conditions mean
+  /// nothing, such as another thread.
   Value unconditional() const { return withSecrets(secretBits, kAlways); }
-  /// Something computed from this value, with its bits in other places.
+  /// A result computed from this value, in which a secret bit may have moved anywhere.
   Value scrambled() const;
   Value advanced(int64_t bytes) const;
-  /// This value, which also has the secrets of the other.
+  /// A copy that also has the secrets of the other value.
   Value taintedBy(Value other, Conditions &conditions) const;
   /// A value that is this one or the other.
   Value join(Value other, Conditions &conditions) const;
@@ -61,7 +62,8 @@ public:
 
 private:
   /// PTX has a register for nearly every instruction, and few of them change between two labels.
-  /// States therefore share pages until they write to them. A missing page is all public.
+  /// States therefore share pages until they write to them. A missing page is all public. The size
+  /// is an estimate, which trades the cost of copying a page against that of listing the pages.
   static constexpr size_t kPageSize = 128;
   using Page = std::array<Value, kPageSize>;
 
@@ -70,7 +72,7 @@ private:
 
   Conditions *conditions;
   std::vector<std::shared_ptr<Page>> pages;
-  /// True of every execution that gets here.
+  /// A condition that holds in every execution that reaches this point.
   Condition path = kAlways;
   bool hasConditionalValues = false;
 };

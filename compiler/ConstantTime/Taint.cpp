@@ -31,7 +31,7 @@ StringRef describe(Use use) {
   llvm_unreachable("every use has a description");
 }
 
-/// The use that an operation makes of its guard.
+/// How a secret guard would show in this operation's timing.
 Use useOfGuard(const Operation &operation) {
   bool isAccess = operation.opcode == Opcode::Load || operation.opcode == Opcode::Store;
   return isAccess || operation.use == Use::Address ? Use::Mask : operation.use;
@@ -44,19 +44,21 @@ public:
   std::optional<Leak> run(size_t entry);
 
 private:
-  /// A chain of calls. Each has its own states, so a callee does not mix the secrets of its
+  /// A chain of calls. Each chain has its own states, so a callee does not mix the secrets of its
   /// callers.
   struct Context {
     size_t caller;
     size_t call;
   };
+  /// Code with more chains of calls is refused. The limit is an estimate, which bounds the time and
+  /// memory that recursion or deeply nested calls can take.
   static constexpr size_t kMaxContexts = 1 << 14;
 
   struct Point {
     size_t context;
     size_t index;
-    /// Callees first and then program order, so that most code is visited after all that precedes
-    /// it.
+    /// Orders callees first and then by position, so that most code is visited after all the code
+    /// that leads to it.
     bool operator<(Point other) const {
       return context != other.context ? context > other.context : index < other.index;
     }

@@ -13,7 +13,7 @@ constexpr StringLiteral kScalarOpcodes =
     "xor mul mulx imul shl shr sar shlx shrx sarx shld shrd rol ror rorx bswap bt btc btr bts bzhi "
     "bextr blsi blsr blsmsk popcnt lzcnt tzcnt bsf bsr cmp test cmov* set* cdq cdqe cqo cwde";
 
-/// Without the `v` of the AVX form.
+/// The vector opcodes, without the `v` of their AVX forms.
 constexpr StringLiteral kVectorOpcodes =
     "mova* movu* movd* movq movs* movh* movl* movnt* movmsk* pmov* broadcast* pbroadcast* "
     "insert* extract* pinsr* pextr* perm* pshuf* shuf* punpck* unpck* pack* align* palignr "
@@ -29,16 +29,17 @@ constexpr StringLiteral kVectorOpcodes =
 constexpr StringLiteral kMaskOpcodes =
     "kmov* kand* kor* kxor* kxnor* knot* kadd* kshift* kunpck* ktest*";
 
-/// `pdep` and `pext` are microcoded loops on AMD's chips before Zen 3.
+/// The opcodes whose time depends on their operands. `pdep` and `pext` are microcoded loops on
+/// AMD's chips before Zen 3.
 constexpr StringLiteral kVariableTimeOpcodes = "div* idiv vdiv* sqrt* vsqrt* pdep pext";
 
-/// With equal inputs, the result of these does not depend on them.
+/// The opcodes whose result does not depend on their two inputs if those are the same register.
 constexpr StringLiteral kIdioms =
     "xor sub sbb pxor vpxor* xorp* vxorp* pcmpeq* vpcmpeq* kxor* kxnor*";
 
 /// Some instructions write only the carry flag, and some write all but it.
 constexpr uint32_t kCarryFlag = 1, kOtherFlags = 2;
-/// The bits of a vector register's slice that stand for its low 128.
+/// The bits of a vector register's slice that stand for the register's low 128 bits.
 constexpr uint32_t kLowLane = 0xff;
 
 /// The operands of a memory reference, in LLVM's order.

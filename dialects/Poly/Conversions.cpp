@@ -14,7 +14,7 @@ uint64_t productMod(ArrayRef<uint64_t> moduli, uint64_t m) {
   return product;
 }
 
-/// For each modulus, the product modulo m of the others in its digit.
+/// For each modulus, the product modulo m of the other moduli in its digit.
 Words cofactors(ArrayRef<uint64_t> moduli, unsigned digitSize, uint64_t m) {
   Words result(moduli.size());
   for (size_t first = 0; first < moduli.size(); first += digitSize) {
@@ -29,15 +29,16 @@ Words cofactors(ArrayRef<uint64_t> moduli, unsigned digitSize, uint64_t m) {
   return result;
 }
 
-/// The integer  keep S(x) + scale (c - centre),  with c = [a S(x) + b x_extra + term]_m.
-/// S runs over `base`, and x_extra is the source after those, if there is one.
+/// Every conversion computes the integer keep S(x) + scale (c - centre), with the correction c = [a
+/// S(x) + b x_extra + term]_m. S is the CRT sum over `base`, as in Poly.td, and x_extra is the
+/// source limb after those of `base`, if there is one.
 struct Formula {
   ArrayRef<uint64_t> base;
   unsigned digitSize = 0;
   bool keep = true;
   bool centresSum = false;
   uint64_t m = 0, a = 0, b = 0, term = 0, centre = 0;
-  /// The scale of the correction is this times the product of the base, or else 1.
+  /// `scale` is this number times the product of the base or, if this number is 0, it is 1.
   int baseMultiple = 0;
 };
 

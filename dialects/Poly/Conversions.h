@@ -7,15 +7,15 @@
 namespace ringsmith::poly {
 
 struct ConversionMatrix {
-  /// The sources of one sum: a digit's, or all.
+  /// The number of source limbs in one sum: those of a digit, or all of them.
   unsigned sourcesPerSum = 0;
   Words factors, offsets;
-  /// The modulus of the correction, or 0.
+  /// The modulus of the correction term, or 0 if there is no such term.
   uint64_t correctionModulus = 0;
   Words weights, entries, biases;
 };
 
-/// For the conversions of the poly dialect itself.
+/// The matrix of one of the poly dialect's own conversions. Other dialects supply theirs.
 ConversionMatrix matrixOfBaseConversion(mlir::Operation *conversion);
 
 } // namespace ringsmith::poly

@@ -45,16 +45,19 @@ def Poly_RingAttr : AttrDef<Poly_Dialect, "Ring"> {
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
+    /// The limits on degrees and limbs are chosen, not derived. They cover the parameters in use in
+    /// HE, and bound the tables and the tests.
     static constexpr uint64_t kMinDegree = 1 << 4;
     static constexpr uint64_t kMaxDegree = 1 << 17;
     static constexpr unsigned kMaxLimbs = 256;
-    /// Room for a chain of that many limbs beside an auxiliary base of narrower ones.
+    /// The most limbs within a program: room for `kMaxLimbs` beside an auxiliary base of narrower
+    /// primes. A job names its limb in 10 bits.
     static constexpr unsigned kMaxJoinedLimbs = 4 * kMaxLimbs;
 
     unsigned getLimbCount() const { return getModuli().size(); }
-    /// The order of the roots.
+    /// The multiplicative order of the roots of unity.
     uint64_t getOrder() const { return getCyclic() ? getN() : 2 * getN(); }
-    /// The root that was given for a limb, or 0 if it is the smallest.
+    /// The root that was given for a limb, or 0 if the limb takes its smallest root.
     uint64_t getGivenRoot(unsigned limb) const { return getRoots().empty() ? 0 : getRoots()[limb]; }
     RingAttr slice(unsigned first, unsigned count) const;
   }];
@@ -72,6 +75,8 @@ def Poly_PolyType : TypeDef<Poly_Dialect, "Poly",
   let parameters = (ins ArrayRefParameter<"int64_t">:$shape, "RingAttr":$ring, "Form":$form);
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
+    /// Chosen limits on the leading axes, each of which adds to a launch's arguments, and on the
+    /// size of one array: 128 GiB in 64-bit words.
     static constexpr unsigned kMaxRank = 6;
     static constexpr int64_t kMaxResidues = int64_t(1) << 34;
 
@@ -143,7 +148,7 @@ def Poly_NttOp : Poly_TransformOp<"ntt", "The same polynomials, in evaluation fo
 def Poly_InttOp : Poly_TransformOp<"intt", "The same polynomials, in coefficient form">;
 
 def Poly_AutomorphismOp : Poly_Op<"automorphism", [SameOperandsAndResultType]> {
-  let summary = "a(X^g) for an odd g below the order of the roots, in either form";
+  let summary = "The polynomial a(X^g), for an odd g below the order of the roots, in either form";
   let arguments = (ins Poly_PolyType:$input, I64Attr:$element);
   let assemblyFormat = "$input `by` $element attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -219,7 +224,7 @@ def Poly_FastConvertOp : Poly_ConversionOp<"fast_convert", "S(x)">;
 def Poly_CentredConvertOp
     : Poly_ConversionOp<"centred_convert", "S(x + floor(Q/2)) - floor(Q/2)">;
 
-def Poly_ExactConvertOp : Poly_ConversionOp<"exact_convert", "x itself, as a signed integer"> {
+def Poly_ExactConvertOp : Poly_ConversionOp<"exact_convert", "The signed integer x itself"> {
   let description = [{
     The method of Shenoy and Kumaresan. With m the last modulus, B the product of the others and u
     the unreduced CRT sum over those, the result is u - B a, where a is the centred remainder of
@@ -243,7 +248,8 @@ def Poly_RemainderOp : Poly_ConversionOp<"remainder", "[a S(x) + b]_m"> {
   let assemblyFormat = "$input `times` $factor `plus` $term `modulo` $modulus " # inputToResult;
 }
 
-def Poly_RaiseDigitsOp : Poly_ConversionOp<"raise_digits", "S of each digit, along a new axis"> {
+def Poly_RaiseDigitsOp : Poly_ConversionOp<"raise_digits",
+    "ModUp: S of each digit, along a new axis"> {
   let description = [{
     Digit j is limbs jK to jK + K - 1, or those of them that exist. The digits become the last of
     the result's leading axes.

@@ -26,15 +26,18 @@ def Wide_DigitsOp : Wide_LoweredOp<"digits", "The digits of each integer, along 
 def Wide_CarryOp : Wide_LoweredOp<"carry", "The sum of x[j] 2^(j radix), modulo 2^bits",
     (ins Wide_IntType:$input, Optional<Wide_IntType>:$lookahead, I64Attr:$radix)> {
   let description = [{
-    The x[j] are unsigned and may overlap. A sum that is longer than a span needs the lookahead of x.
+    The x[j] are unsigned and may overlap. A span is the words that one block of threads adds up.
+    A sum that is longer than a span needs the `wide.lookahead` of x.
   }];
   let extraClassDeclaration = [{
-    /// The words that one block of threads adds up.
+    /// A span is the words that one block adds up: four for each of its 128 threads. It is an
+    /// estimate, which trades a thread's serial work against the number of spans to look ahead
+    /// over.
     static constexpr int64_t kSpanWords = 512;
   }];
 }
 
-def Wide_LookaheadOp : Wide_LoweredOp<"lookahead", "What each span of such a sum does with a carry",
+def Wide_LookaheadOp : Wide_LoweredOp<"lookahead", "The carry flags of each span of a `wide.carry`",
                                    !con(Unary, (ins I64Attr:$radix))> {
   let description = "Bit 0 says that the span generates a carry, and bit 1 that it passes one on.";
 }

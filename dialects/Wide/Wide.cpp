@@ -297,7 +297,7 @@ LogicalResult AutomorphismOp::verify() {
   return verifyPointwise(*this, widthOf(getInput()).negated());
 }
 
-/// The source limbs are digits, so entry i is the power 2^(i radix).
+/// The source limbs are digits, so the matrix's entry for limb i is 2^(i radix).
 poly::ConversionMatrix FromRadixOp::getMatrix() {
   poly::ConversionMatrix matrix;
   matrix.sourcesPerSum = getInput().getType().getLimbCount();

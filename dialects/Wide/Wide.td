@@ -42,13 +42,14 @@ def Wide_IntType : TypeDef<Wide_Dialect, "Int", [DeclareTypeInterfaceMethods<Pol
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
+    /// A chosen limit, not a derived one. It bounds what one type can make the compiler allocate.
     static constexpr int64_t kMaxBits = int64_t(1) << 24;
-    /// The words of an array are numbered in 32 bits.
+    /// The most words in an array. Kernels number them in 32 bits, with room for a sign and a sum.
     static constexpr int64_t kMaxWords = int64_t(1) << 30;
 
     unsigned getRank() const { return getShape().size(); }
     int64_t getBits() const { return getWidth().bits(); }
-    /// The words of one integer.
+    /// The number of 64-bit words in one integer.
     int64_t getWordCount() const { return ::llvm::divideCeilSigned(getBits(), 64); }
     /// The number of integers.
     int64_t getSize() const { return ::llvm::product_of(getShape()); }
@@ -80,24 +81,24 @@ def Wide_ConstantOp : Wide_Op<"constant", "The words of an array, as they lie in
   let assemblyFormat = "custom<Words>($words) attr-dict `:` qualified(type($result))";
 }
 
-def Wide_AddOp : Wide_Op<"add", "x + y", Binary>;
-def Wide_SubOp : Wide_Op<"sub", "x - y", Binary>;
-def Wide_MulOp : Wide_Op<"mul", "x y", Binary>;
+def Wide_AddOp : Wide_Op<"add", "The sum x + y", Binary>;
+def Wide_SubOp : Wide_Op<"sub", "The difference x - y", Binary>;
+def Wide_MulOp : Wide_Op<"mul", "The product x y", Binary>;
 
 class Wide_ShiftOp<string mnemonic, string text>
     : Wide_Op<mnemonic, text, !con(Unary, (ins Amount:$amount))> {
   let assemblyFormat = "$input `by` $amount " # types;
 }
 
-def Wide_ShlOp : Wide_ShiftOp<"shl", "x 2^k">;
-def Wide_ShrOp : Wide_ShiftOp<"shr", "floor(x / 2^k)">;
+def Wide_ShlOp : Wide_ShiftOp<"shl", "The shift x 2^k">;
+def Wide_ShrOp : Wide_ShiftOp<"shr", "The shift floor(x / 2^k)">;
 def Wide_WrapOp : Wide_Op<"wrap", "The integer of the result's type that is x modulo 2^bits", Unary>;
 
 //===----------------------------------------------------------------------===//
 // Axes
 //===----------------------------------------------------------------------===//
 
-def Wide_ViewOp : Wide_Op<"view", "x[A i + b] at index i, or 0 where that is outside x",
+def Wide_ViewOp : Wide_Op<"view", "Entry i is x[A i + b], or 0 where that is outside x",
                           !con(Unary, (ins DenseI64ArrayAttr:$matrix, DenseI64ArrayAttr:$offsets))> {
   let description = [{
     A has a row for each axis of x. So a view can index, slice, repeat, transpose, pad and shift.
@@ -142,12 +143,16 @@ def Wide_FilterOp : Wide_Op<"filter", "Coefficient j is the sum of weight_t x[j 
   }];
   let assemblyFormat = "$input `taps` $taps `weights` $weights " # types;
   let extraClassDeclaration = [{
+    /// Both limits are estimates. Each tap is a term for every coefficient, and a column must hold
+    /// the sum: 8 bits for the taps, 16 for a weight and 30 for a digit. A denser or larger
+    /// constant needs a product instead.
     static constexpr size_t kMaxTaps = 256;
     static constexpr int64_t kMaxWeight = 1 << 16;
   }];
 }
 
-def Wide_AutomorphismOp : Wide_Op<"automorphism", "x(X^g) modulo X^N + 1, for an odd g below 2N",
+def Wide_AutomorphismOp : Wide_Op<"automorphism",
+    "The polynomial x(X^g) modulo X^N + 1, for an odd g below 2N",
                                   !con(Unary, (ins I64Attr:$element))> {
   let assemblyFormat = "$input `by` $element " # types;
 }

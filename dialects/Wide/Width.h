@@ -10,7 +10,7 @@
 
 namespace ringsmith::wide {
 
-/// The integers below 2^magnitude, from 0 or from -2^magnitude on.
+/// The range [0, 2^magnitude) or, if signed, [-2^magnitude, 2^magnitude).
 struct Width {
   int64_t magnitude = 1;
   bool isSigned = false;
@@ -18,7 +18,7 @@ struct Width {
   bool operator==(const Width &) const = default;
   int64_t bits() const { return magnitude + (isSigned ? 1 : 0); }
 
-  /// Holds the integers of both.
+  /// The narrowest width that holds the integers of both widths.
   Width either(Width y) const { return {std::max(magnitude, y.magnitude), isSigned || y.isSigned}; }
   Width plus(Width y) const { return either(y).shiftedLeft(1); }
   Width minus(Width y) const {

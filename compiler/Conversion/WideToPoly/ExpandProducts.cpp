@@ -13,13 +13,17 @@ int64_t shorterLength(ConvolveOp op) {
   return std::min(intOf(op.getLhs()).getLength(), intOf(op.getRhs()).getLength());
 }
 
+/// The cost of multiplying two coefficients. Narrow ones still take a 32-bit multiplication.
 int64_t bitProducts(ConvolveOp op) {
   constexpr int64_t kLeast = 32;
   return std::max(intOf(op.getLhs()).getBits(), kLeast) *
          std::max(intOf(op.getRhs()).getBits(), kLeast);
 }
 
-/// Whether one kernel of sums beats the five or more that transforms take.
+/// Whether the schoolbook's one kernel should beat the five or more that transforms take. Both
+/// limits are estimates, which trade its quadratic work against those launches. `kMostWork` is 128
+/// products of 32 bits for each coefficient of the result. Up to `kFewestTerms` terms, the
+/// schoolbook is taken whatever the schedule says, if a thread can multiply the coefficients.
 bool suitsSchoolbook(ConvolveOp op, const Schedule &schedule) {
   constexpr int64_t kFewestTerms = 4;
   constexpr int64_t kMostWork = int64_t(1) << 17;
@@ -28,6 +32,8 @@ bool suitsSchoolbook(ConvolveOp op, const Schedule &schedule) {
   return !schedule.product && shorterLength(op) * bitProducts(op) <= kMostWork;
 }
 
+/// The default number of Karatsuba's halvings, which leaves pieces of at most `kBase` coefficients.
+/// That is an estimate: a halving saves a quarter of the products, and adds sums and kernels.
 unsigned usualDepth(ConvolveOp op) {
   constexpr int64_t kBase = 40;
   return llvm::Log2_64_Ceil(llvm::divideCeil(shorterLength(op), kBase));
@@ -90,6 +96,9 @@ struct ExpandProductsPass : impl::ExpandProductsBase<ExpandProductsPass> {
       if (suitsSchoolbook(op, schedule)) {
         multiplyDirectly(op, 0);
       } else if (schedule.product == Product::Karatsuba) {
+        // One thread multiplies two coefficients. The schedule asked for that, so it gets four
+        // times the usual limit: an estimate of how much unrolled code still compiles in reasonable
+        // time.
         if (bitProducts(op) > 4 * kShortProduct)
           return scheduleError(main, {"product"})
                  << "cannot be \"karatsuba\" for "

@@ -14,7 +14,8 @@ Value schoolbook(ArrayBuilder &b, Value x, Value y) {
   return b.sum(b.mul(shifted, b.withAxis(y, last, length)), last + 1);
 }
 
-/// The last leading axis numbers the pieces, so a level is a few kernels however deep it lies.
+/// The last leading axis numbers the pieces, so each halving takes a few kernels, however many
+/// pieces there are.
 static Value multiplyPieces(ArrayBuilder &b, Value x, Value y, unsigned depth) {
   int64_t n = std::max(intOf(x).getLength(), intOf(y).getLength());
   if (depth == 0 || n == 1)

@@ -6,7 +6,7 @@
 
 namespace ringsmith::wide {
 
-/// Each coefficient of the product is one sum, over the shorter factor.
+/// The schoolbook product: each coefficient is one sum over the shorter factor's coefficients.
 mlir::Value schoolbook(ArrayBuilder &b, mlir::Value x, mlir::Value y);
 
 /// Halves the factors `depth` times, or down to one coefficient, and multiplies the 3^depth pairs

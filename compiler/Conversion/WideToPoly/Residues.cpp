@@ -27,7 +27,8 @@ public:
   /// A digit of this many bits is a residue of every prime.
   int64_t digitBits() const { return bits - 1; }
 
-  /// The fewest primes from which wide.lift recovers such integers, or 0 if there are too few.
+  /// The fewest primes from which wide.lift recovers integers of this width, or 0 if the chain is
+  /// too short. Their product Q needs two spare bits, since wide.lift relies on |x| <= Q/4.
   unsigned countFor(Width width) {
     if (!width.isSigned && width.magnitude <= digitBits())
       return has(1) ? 1 : 0;
@@ -61,8 +62,8 @@ private:
   Words primes;
 };
 
-/// For a view that only repeats polynomials and drops axes of one, the axis of the operand that
-/// each of the result follows, or -1.
+/// If the value is a view that only repeats polynomials and drops axes of extent 1, returns for
+/// each axis of the result the operand's axis that it follows, or -1 for a new axis.
 std::optional<SmallVector<int64_t>> asBroadcast(Value value) {
   auto view = value.getDefiningOp<ViewOp>();
   if (!view || view.getOffsets().empty() ||
@@ -125,7 +126,7 @@ public:
     return width;
   }
 
-  /// Products that share a factor get the same primes, so that it is transformed once.
+  /// Products that share a factor get the same primes, so that the factor is transformed once.
   void run(PrimeChain &primes) {
     chain = &primes;
     DenseMap<Operation *, unsigned> counts;
@@ -172,7 +173,8 @@ private:
         });
   }
 
-  /// Repeats of one factor are merged afterwards, as common subexpressions.
+  /// The factor in evaluation form. Repeated transforms of one factor are merged afterwards, as
+  /// common subexpressions.
   Value transform(Value factor) {
     std::optional<SmallVector<int64_t>> sources = asBroadcast(factor);
     if (!sources) {
@@ -189,7 +191,8 @@ private:
     return x;
   }
 
-  /// The CRT is a mix of the digits. A signed integer goes through it raised by 2^magnitude.
+  /// The residues of x, as a mix of its digits. Digits are unsigned, so 2^magnitude is added to a
+  /// signed integer first, and subtracted from its residues.
   Value crt(Value x) {
     Width width = widthOf(x);
     x = b.coefficients(x, 0, n);
@@ -210,7 +213,8 @@ private:
     return poly::OffsetOp::create(b, residues, asSigned(terms));
   }
 
-  /// The factors (Q/q_i)^-1 end up in the 1/N of the inverse transform.
+  /// The integers that the evaluations stand for. The inverse CRT's factors (Q/q_i)^-1 are a
+  /// poly.scale, which is later folded into the 1/N of the inverse transform.
   Value lift(Value evaluations, IntType type) {
     Words factors;
     for (uint64_t q : ring.getModuli()) {
@@ -234,8 +238,11 @@ private:
   poly::RingAttr ring;
 };
 
-/// Doubles carry the most bits for the least work, unless a GPU's are slow. Even then, the CRT of
-/// very wide integers grows with the square of the number of primes.
+/// The widths of primes to try, in order. Primes of 50 bits, the widest that f64 words hold, carry
+/// the most bits for the least work. A GPU with slow f64 does better with primes of 30 bits in u32
+/// words, unless it needs very many: the CRT grows with the square of their number.
+/// `kMostNarrowPrimes` is an estimate of where that outweighs the cheaper transforms. `kSlowFma`
+/// only has to separate the two kinds of GPU, whose f64 costs 1 or 32.
 SmallVector<unsigned> primeWidths(const Settings &settings, Width widest) {
   if (settings.schedule.primeBits)
     return {*settings.schedule.primeBits};

@@ -1,8 +1,9 @@
 // Adds up overlapping coefficients into the words of a long integer, in parallel.
 //
-// A thread gathers what falls on each of its few words, and adds what the word before overflowed
-// by. That leaves carries of one bit. A run of words then either generates a carry, or passes one
-// on if it is all ones, and a scan over those two flags gives each thread its carry in log steps.
+// A thread sums the parts of coefficients that fall on each of its few words, and adds the overflow
+// of the word before. That leaves carries of one bit. A run of words then either generates a carry,
+// or passes one on if it is all ones, and a scan over those two flags gives each thread its carry
+// in log steps.
 #include "compiler/Conversion/WideToThread/Task.h"
 
 using namespace mlir;
@@ -10,7 +11,7 @@ using namespace mlir;
 namespace ringsmith::wide {
 namespace {
 
-/// What a run of words does with a carry. Each is 0 or 1, in 32 bits.
+/// What a run of words does with a carry. Each flag is an i32 that is 0 or 1.
 struct Flags {
   Value generates, propagates;
 };
@@ -78,11 +79,12 @@ private:
     return {sum, b.shiftRight(b.bitOr(b.bitAnd(x, y), b.bitAnd(b.bitOr(x, y), cleared)), 63)};
   }
 
-  /// The sum of the parts of coefficients that fall on a word, and what it overflows by. The word
-  /// before the first has none.
+  /// The sum of the parts of coefficients that fall on a word, as its low 64 bits and its overflow.
+  /// Both are 0 for the word before the first.
   std::pair<Value, Value> gather(Value word) {
     Value position = b.mul(word, 64);
-    // The coefficient that starts last within the word. 64 radix is added to keep that positive.
+    // The last coefficient that starts within the word. Adding 64 radix keeps the dividend
+    // positive.
     Value last = b.sub(
         b.createOrFold<arith::DivUIOp>(b.add(position, 63 + 64 * radix), b.number(radix)), 64);
     int64_t terms = (input.getBits() + 63 - std::gcd<int64_t>(radix, 64)) / radix + 1;
@@ -136,7 +138,8 @@ private:
     return flags;
   }
 
-  /// The flags of the threads before this one, or of all. Each step has memory of its own.
+  /// The combined flags of the threads before this one or, if `takesAll`, of the whole block. Each
+  /// step of the scan has shared memory of its own, and so needs only one barrier.
   Flags scan(Flags flags, bool takesAll) {
     auto from = [&](Value other) {
       constexpr int64_t kBytes = 4;
@@ -177,7 +180,7 @@ private:
   int64_t radix;
   Memory source;
   Value thread;
-  /// That of the long integer.
+  /// The index of the long integer that this block works on.
   Values index;
   int64_t sharedBytes = 0;
 };

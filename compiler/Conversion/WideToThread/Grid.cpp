@@ -19,6 +19,8 @@ Values unravel(IntegerBuilder &b, Value number, ArrayRef<int64_t> shape) {
   return index;
 }
 
+/// A polynomial gets blocks of its own if it fills them exactly, or takes more than two of them, so
+/// that at most a third of their threads are surplus.
 Grid::Grid(IntType domain, int64_t lanes)
     : domain(domain), run(domain.getLength() < lanes ? 1 : lanes),
       runsOfRow(llvm::divideCeilSigned(domain.getLength(), run)),

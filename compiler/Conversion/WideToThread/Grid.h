@@ -7,18 +7,21 @@
 
 namespace ringsmith::wide {
 
+/// Four warps. It is an estimate: larger blocks leave more threads without work on short arrays,
+/// and smaller ones make more blocks.
 constexpr int64_t kBlockThreads = 128;
 
-/// The index in a shape that has this number, in row-major order.
+/// The index of the element with this number, in row-major order.
 Values unravel(IntegerBuilder &b, mlir::Value number, llvm::ArrayRef<int64_t> shape);
 
-/// Threads come in runs of adjacent coefficients, which a CPU reads as one vector. The last run of
-/// a polynomial moves back to end with it, and surplus runs repeat the last, so no thread is idle.
+/// Threads come in runs that take adjacent coefficients, which a CPU reads as one vector. The last
+/// run of a polynomial is moved back so that it ends at the last coefficient, and surplus runs
+/// repeat the last run. So every thread has a valid index, though some share theirs.
 class Grid {
 public:
   struct Position {
     Values index;
-    /// Whether no other thread has this index, if that is in doubt.
+    /// Whether this is the first thread with its index, and so stores the result. Null if all may.
     mlir::Value isFirst;
     /// The block's number within its polynomial, in a tiled grid.
     mlir::Value tile;
@@ -29,7 +32,7 @@ public:
   /// Whether each block takes adjacent coefficients of one polynomial. Otherwise it takes several.
   bool isTiled() const { return tiled; }
   int64_t getTiles() const { return llvm::divideCeilSigned(runsOfRow * run, kBlockThreads); }
-  /// No thread of a tile has a lower coefficient.
+  /// A lower bound on the coefficients that the threads of a tile take.
   int64_t firstOf(int64_t tile) const { return tile * kBlockThreads - (run - 1); }
   int64_t getBlocks() const;
 

@@ -35,7 +35,9 @@ DenseMap<Value, int64_t> demandedBits(Block &block) {
   return demands;
 }
 
-/// The widest digits with which no sum of products has to carry before its end.
+/// The widest digits with which no sum of products has to carry before its end: a column takes 2
+/// radix + log2(terms) bits. In a wide.lift, each limb gives a column about three terms.
+/// `kLeastRadix` leaves room for 2^22 terms, and a longer sum carries on the way.
 unsigned chooseRadix(Block &block) {
   constexpr int64_t kLeastRadix = 20;
   int64_t terms = 1;
@@ -68,7 +70,8 @@ bool keepsCoefficients(ViewOp view) {
 /// An index, and the values that have been computed at it.
 struct Point {
   Values index;
-  /// Whether the block's threads are at its tile of coefficients, all in one polynomial.
+  /// Whether the index is the thread's own coefficient in its block's tile, so that the block's
+  /// threads read adjacent coefficients of one polynomial.
   bool isAtTile = false;
   DenseMap<Value, Number> known = DenseMap<Value, Number>();
 };
@@ -150,7 +153,7 @@ private:
             [&](auto each) { return emit(each, point, width); });
   }
 
-  /// x at an index, or 0 if that is outside x on one of the axes in doubt.
+  /// x at an index, or 0 if the index is outside x. Only the axes that are `inDoubt` are tested.
   Number evaluatePadded(Value x, Values index, function_ref<bool(unsigned)> inDoubt,
                         bool isAtTile = false) {
     Value inside;
@@ -189,10 +192,12 @@ private:
                        : numbers.sum({.width = width}, b.number(extent), extent, term);
   }
 
-  /// A block that takes adjacent coefficients passes over the taps that miss them all.
+  /// A block that takes adjacent coefficients skips the taps that lie outside the operand for all
+  /// of them.
   Number emit(FilterOp filter, const Point &point, Width width) {
     const Values &index = point.index;
-    // The tables are in constant memory, which is small.
+    // The two tables have an entry for each tile, and share 64 KiB of constant memory with all
+    // others. The limit is an estimate that keeps them within an eighth of it.
     constexpr int64_t kMostTiles = 512;
     ArrayRef<int64_t> taps = filter.getTaps();
     Value first = b.number(0);
@@ -260,7 +265,8 @@ private:
                  width};
     if (limbs.getWordCount() == 1 && !widthOf(lift).isSigned)
       return numbers.regroup(limbs.read(request.coefficient, 0), 64, false, 0, width);
-    // Tensor cores read a whole tile. The limbs have one, since N is a power of two.
+    // Tensor cores read a whole tile of coefficients. The limbs are long enough for that, since N
+    // is a power of two.
     if (point.isAtTile && settings.device.hasByteTensorCores() &&
         settings.schedule.mix.at(-1) != MixLowering::Words) {
       Values index = point.index;

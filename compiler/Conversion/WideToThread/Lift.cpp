@@ -8,9 +8,12 @@ using namespace mlir;
 namespace ringsmith::wide {
 namespace {
 
-/// Of both factors of an estimate of y_i / q_i. With 2^10 limbs the error stays below 2^-10.
+/// y_i / q_i is estimated as a product of this many leading bits of y_i and of 1 / q_i. For primes
+/// of one width that is off by less than 2^-22. With 2^10 limbs, the error of the sum stays far
+/// below the 1/4 that is allowed, and the sum below 2^58.
 constexpr unsigned kEstimateBits = 24;
-/// Up to this many products of digits have their constants in the code.
+/// An inverse CRT of up to this many products of digits is unrolled, with its constants in the
+/// code. It is an estimate, which trades the size of the code against a loop's reads from tables.
 constexpr size_t kUnrolled = 400;
 
 class Lifter {
@@ -87,7 +90,9 @@ private:
     return table;
   }
 
-  /// Several limbs a turn keep several reads in flight.
+  /// The estimate of the sum of y_i / q_i, by a loop. Each turn takes `kAtOnce` limbs, so that
+  /// their reads overlap. That number is an estimate, which trades registers against waiting for
+  /// memory.
   Value loopedEstimate(Bindings &bindings) {
     constexpr size_t kAtOnce = 8;
     Words reciprocals = llvm::map_to_vector<6>(moduli, [&](uint64_t q) { return reciprocalOf(q); });

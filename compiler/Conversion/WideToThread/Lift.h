@@ -9,12 +9,12 @@ namespace ringsmith::wide {
 struct Lift {
   llvm::ArrayRef<uint64_t> moduli;
   Memory limbs;
-  /// An address in the limbs.
+  /// The address of the coefficient in the first limb.
   mlir::Value coefficient;
-  /// Only these bits are computed.
+  /// The low bits of the integer that are needed. No others are computed.
   Width width;
-  /// If tensor cores may be used: the address of the four adjacent coefficients of the thread's
-  /// quad.
+  /// The address of the four adjacent coefficients of the thread's quad of lanes, or null if tensor
+  /// cores may not be used.
   mlir::Value quad = {};
 };
 

@@ -13,14 +13,16 @@ namespace ringsmith::wide {
 namespace {
 
 constexpr unsigned kLanes = 32;
-/// A stretch of the sum takes this many right matrices, each with two of a lane's bytes.
+/// The sum is computed in stretches of 64 bytes, 16 for each lane of a quad. A right matrix gives a
+/// lane two bytes, so a stretch takes this many matrices.
 constexpr size_t kMatrices = 8;
 constexpr size_t kPiecesOfLane = kMatrices / 2;
 constexpr size_t kStretchPieces = kQuad * kPiecesOfLane;
-/// A lane's 8 bytes of each matrix of a step, in reads of two matrices.
+/// The words of the table for one step of four limbs: one for each lane and matrix. A lane reads
+/// its words of two matrices at once.
 constexpr size_t kStepWords = kMatrices * kLanes;
 
-/// The right matrices, by stretch and by step of four limbs.
+/// The table of the right-hand matrices, ordered by stretch and then by step of four limbs.
 Words tableOf(ArrayRef<APInt> factors, size_t stretches) {
   size_t steps = llvm::divideCeil(factors.size(), kQuad);
   Words table(stretches * steps * kStepWords, 0);
@@ -64,7 +66,7 @@ public:
 private:
   /// Sum 8m + 2r + i is the lane's byte 2m + i of the quad's coefficient r.
   Values emitStep(Value entries, Value step, ValueRange sums) {
-    // Beyond the last limb the factors are zero, so any that exists will do.
+    // Beyond the last limb the factors are zero, so reading the last limb again does no harm.
     Value limb =
         b.min(b.add(b.mul(step, kQuad), b.bitAnd(lane, kQuad - 1)), lift.moduli.size() - 1);
     Value address = lift.limbs.step(lift.quad, limb);
@@ -105,7 +107,8 @@ private:
     return pieces;
   }
 
-  /// Entry r of lane t becomes entry t of lane r, one bit of those numbers at a time.
+  /// Transposes within a quad: entry r of lane t becomes entry t of lane r, one bit of r and t at a
+  /// time.
   void transpose(MutableArrayRef<Values> entries) {
     for (unsigned bit : {1, 2}) {
       Value isLow = b.equal(b.bitAnd(lane, bit), 0);

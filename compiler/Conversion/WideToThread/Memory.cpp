@@ -46,7 +46,7 @@ void Memory::write(Value integer, int64_t word, Value bits) const {
 
 Value Memory::readExtended(Value integer, Value word) const {
   auto maskIf = [&](Value condition) { return b->sub(b->number(0, 64), b->resize(condition, 64)); };
-  // A negative number of a word wraps round to a large one, and so reads the last.
+  // A negative word number wraps round to a large one, and so reads the last word.
   Value bits = read(integer, b->min(word, wordCount - 1));
   Value inside = maskIf(b->less(word, wordCount));
   if (!isSigned)

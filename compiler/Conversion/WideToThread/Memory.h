@@ -11,9 +11,9 @@ namespace ringsmith::wide {
 /// An array of integers, or of polynomials, whose limbs are then the words of a coefficient.
 class Memory {
 public:
-  /// An operand has the words of an integer side by side. So do long integers, whose threads take
-  /// adjacent words. Other arrays have each word's plane apart, since threads take adjacent
-  /// integers.
+  /// A program's operand has the words of each integer side by side. So does an array of long
+  /// integers, whose threads take adjacent words. Any other array has word 0 of all its integers,
+  /// then word 1, and so on, since its threads take adjacent integers.
   Memory(IntegerBuilder &builder, mlir::Type type, mlir::Value address, thread::Space space,
          bool isOperand);
 
@@ -21,7 +21,7 @@ public:
 
   /// The address of the first word of an integer.
   mlir::Value locate(llvm::ArrayRef<mlir::Value> index) const;
-  /// That of another of its words.
+  /// The address of another word of the integer at this address.
   mlir::Value step(mlir::Value integer, mlir::Value word) const;
   mlir::Value read(mlir::Value integer, int64_t word) const;
   mlir::Value read(mlir::Value integer, mlir::Value word) const {
@@ -32,7 +32,8 @@ public:
     write(step(integer, word), 0, bits);
   }
 
-  /// Any word of floor(x / 2^64w), also for a w that is negative or beyond the last.
+  /// Word number `word` of the integer, which is 0 below the first word and the sign beyond the
+  /// last.
   mlir::Value readExtended(mlir::Value integer, mlir::Value word) const;
   /// The low 64 bits of floor(x / 2^offset), for a signed offset that is a multiple of `alignment`.
   mlir::Value readField(mlir::Value integer, mlir::Value offset, int64_t alignment) const;
@@ -43,7 +44,7 @@ private:
   thread::Space space;
   bool isSigned = false;
   int64_t wordCount;
-  /// In words.
+  /// The strides are counted in words.
   int64_t wordStride;
   llvm::SmallVector<int64_t> strides;
 };
@@ -56,7 +57,7 @@ public:
   /// The memory of a call's view, which holds a value of this type.
   Memory ofView(mlir::Value view, mlir::Type type);
   Memory ofConstant(ConstantOp constant);
-  /// The address of words in the tables.
+  /// Puts the words into the program's tables, and returns their address.
   mlir::Value ofTable(const Words &words);
 
   const Arguments &getArguments() const { return arguments; }

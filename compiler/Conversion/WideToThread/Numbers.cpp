@@ -10,13 +10,13 @@ Value NumberBuilder::shiftSigned(Value x, int64_t amount) {
   return b.createOrFold<arith::ShRSIOp>(x, b.number(std::min<int64_t>(amount, 63), 64));
 }
 
-/// Changes nothing, but tells the back end that half a product will do.
+/// Leaves a digit's value as it is, but shows the back end that a 32-bit multiplication will do.
 Value NumberBuilder::narrow(Value x, bool isSigned) {
   Value half = b.resize(x, 32);
   return isSigned ? b.createOrFold<arith::ExtSIOp>(b.getI64Type(), half) : b.resize(half, 64);
 }
 
-/// The bits of a column that the last digit of a width has.
+/// Wraps a column to the bits that the last digit of a number of this width has.
 Value NumberBuilder::lastDigit(Value column, Width width) {
   int64_t bits = (width.bits() - 1) % radix + 1;
   return width.isSigned ? shiftSigned(b.shiftLeft(column, 64 - bits), 64 - bits)
@@ -132,7 +132,9 @@ Number NumberBuilder::keepIf(Value condition, Number x) {
 }
 
 /// A long sum takes its columns a few at a time, each lot in a loop of its own, so that they stay
-/// in registers. Whatever a loop computes of the other columns is dead code.
+/// in registers. Whatever a loop computes of the other columns is dead code. A lot of
+/// `kMostColumns` takes 48 of a GPU's registers. That is an estimate, which trades spills against
+/// reading the terms again for each lot.
 Number NumberBuilder::sum(const Number &start, Value count, int64_t most,
                           function_ref<Number(Value)> term) {
   constexpr size_t kMostColumns = 24;

@@ -13,20 +13,22 @@ namespace ringsmith::wide {
 using Values = llvm::SmallVector<mlir::Value>;
 
 struct Number {
-  /// Signed, from the lowest up.
+  /// The signed columns, from the least significant up.
   Values columns = {};
   /// No column's magnitude is beyond 2^columnBits.
   unsigned columnBits = 0;
   /// Whether the columns are digits in [0, 2^radix), but for a negative last one.
   bool isCarried = false;
-  /// What is known of the number. If only its low bits are, it counts as those.
+  /// The number's width. If only its low bits are computed, this is the width of those bits.
   Width width;
 };
 
 class NumberBuilder {
 public:
-  /// A column has room for this and a carry.
+  /// The largest magnitude of a column, in bits. Its 64 bits also hold a sign and an incoming
+  /// carry.
   static constexpr unsigned kColumnBits = 62;
+  /// Digits of this width multiply as signed 32-bit words, and a column holds four such products.
   static constexpr unsigned kMaxRadix = 30;
 
   NumberBuilder(IntegerBuilder &builder, unsigned radix) : b(builder), radix(radix) {}
@@ -40,7 +42,7 @@ public:
                  Width width);
   /// floor(x / 2^offset), wrapped into a width.
   Number shift(const Number &x, int64_t offset, Width width);
-  /// `count` pieces of `size` bits.
+  /// Cuts x into `count` pieces of `size` bits.
   Values piecesOf(const Number &x, unsigned size, size_t count);
   /// A number from its unsigned digits.
   Number fromDigits(Values digits) const;

@@ -32,8 +32,9 @@ bool carries(const Task &task) {
   return isa_and_nonnull<CarryOp, LookaheadOp>(task.value.getDefiningOp());
 }
 
-/// Emits the case that `number` names, among `count` from `first` on. A row of conditions would do
-/// too, but ptxas turns that into more predicates than the constant-time check can follow.
+/// Emits a binary search for the case that `number` names, among the `count` cases from `first` on.
+/// A row of conditions would do too, but ptxas turns that into more predicates than the
+/// constant-time check can follow.
 void emitCases(IntegerBuilder &b, Value number, size_t first, size_t count,
                function_ref<void(size_t)> emitCase) {
   if (count == 1)
@@ -47,7 +48,7 @@ void emitCases(IntegerBuilder &b, Value number, size_t first, size_t count,
   emitCases(b, number, first + half, count - half, emitCase);
 }
 
-/// What was fused into a routine.
+/// The names of the operations in a routine, for `inspect`.
 std::string describe(tile::CallOp call, bool usesTensorCores) {
   SetVector<StringRef> names;
   for (Operation &op : call.getBody()->without_terminator())
@@ -57,7 +58,7 @@ std::string describe(tile::CallOp call, bool usesTensorCores) {
   return names.empty() ? "copy" : llvm::join(names, ", ");
 }
 
-/// About how many products of digits an operation takes.
+/// An estimate of the products of digits in an operation. A limb counts as two digits.
 double productsOf(Operation *op) {
   auto digits = [](Value x) {
     return std::ceil(double(intOf(x).getBits()) / NumberBuilder::kMaxRadix);
@@ -78,7 +79,8 @@ int64_t bytesOf(Value array) {
          kWordBytes;
 }
 
-/// Of an operand that has only views, no more is read than they show.
+/// The bytes that a routine reads and writes. An operand that is used only through views counts
+/// with the part that they show.
 int64_t bytesMovedBy(tile::CallOp call) {
   int64_t bytes = bytesOf(call.getBody()->getTerminator()->getOperand(0));
   for (Value operand : call.getBody()->getArguments()) {
@@ -109,7 +111,7 @@ thread::FactsAttr factsOf(tile::LaunchOp launch, thread::KernelOp kernel) {
       /*mixes=*/false, usesTensorCores);
 }
 
-/// Such as integers_lift_add: the first few kinds of operation in the launch.
+/// A name such as integers_lift_add, from the first few kinds of operation in the launch.
 std::string kernelNameOf(tile::LaunchOp launch) {
   constexpr size_t kMostWords = 4;
   SetVector<StringRef> words;

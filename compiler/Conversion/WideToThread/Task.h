@@ -10,9 +10,9 @@ namespace ringsmith::wide {
 
 struct Task {
   tile::CallOp call;
-  /// What the threads compute.
+  /// The array that the task's threads compute.
   mlir::Value value;
-  /// Where that starts in the routine's result, on the axis of the concat.
+  /// Where `value` starts in the routine's result, on the axis of the concat.
   int64_t first = 0;
 
   mlir::Value getResult() { return call.getBody()->getTerminator()->getOperand(0); }
@@ -30,11 +30,12 @@ struct Task {
   }
 };
 
-/// A thread for each integer.
+/// The blocks and the code of a task in which each thread computes one integer.
 int64_t blocksOfIntegers(Task task, const Settings &settings);
 void emitIntegers(IntegerBuilder &b, Task task, Bindings &bindings, const Settings &settings);
 
-/// A block for each span of a wide.carry or a wide.lookahead. Returns its shared memory, in bytes.
+/// The blocks and the code of a wide.carry or a wide.lookahead, in which each block takes one span
+/// of words. `emitCarries` returns the bytes of shared memory that a block needs.
 int64_t blocksOfCarries(Task task);
 int64_t emitCarries(IntegerBuilder &b, Task task, Bindings &bindings);
 

@@ -6,13 +6,17 @@
 
 namespace ringsmith::wide {
 
-/// The most that one thread multiplies, in bits of one factor times bits of the other.
+/// The largest product that one thread computes, as the bits of one factor times those of the
+/// other: 1,024 by 1,024 bits, or about 1,200 products of 30-bit digits. It is an estimate, which
+/// trades the size of that unrolled code against the extra launches of a product by transforms.
 constexpr int64_t kShortProduct = int64_t(1) << 20;
 
-/// One thread can hold an integer of this many bits.
+/// The widest integer that one thread holds. It is an estimate: a wider integer costs a thread more
+/// code and spills, while spreading its words over threads costs a scan for the carries.
 constexpr int64_t kShortBits = int64_t(1) << 14;
 
-/// Where there are too few integers to keep the threads busy, spreading their words pays sooner.
+/// If the last axis has fewer than `kFew` integers, a thread for each leaves most lanes idle, so
+/// their words are spread over threads above `kShortBitsOfFew` bits already. Both are estimates.
 constexpr int64_t kFew = 16;
 constexpr int64_t kShortBitsOfFew = 2048;
 
@@ -28,7 +32,7 @@ public:
 
   IntType typeFor(Numbers shape, Width width) { return IntType::get(getContext(), shape, width); }
 
-  /// A positive number at every index of a shape.
+  /// An array that has the same positive number at every index.
   mlir::Value constant(const llvm::APInt &number, Numbers shape);
   mlir::Value add(mlir::Value x, mlir::Value y);
   mlir::Value sub(mlir::Value x, mlir::Value y);
@@ -40,17 +44,17 @@ public:
 
   /// `count` indices of an axis from `first` on, which may reach beyond it on either side.
   mlir::Value window(mlir::Value x, unsigned axis, int64_t first, int64_t count);
-  /// The same for the last axis.
+  /// A window on the last axis.
   mlir::Value coefficients(mlir::Value x, int64_t first, int64_t count) {
     return window(x, intOf(x).getRank() - 1, first, count);
   }
   /// x, repeated along a new axis.
   mlir::Value withAxis(mlir::Value x, unsigned axis, int64_t extent = 1);
-  /// Index 0 of an axis.
+  /// x at index 0 of an axis, without that axis.
   mlir::Value withoutAxis(mlir::Value x, unsigned axis);
   /// The matrix of `rows` by `columns` whose entry (i, j) is coefficient i - j.
   mlir::Value toeplitz(mlir::Value x, int64_t rows, int64_t columns);
-  /// What `model` does to its operand, done to the leading axes of x.
+  /// Applies the view `model` to the leading axes of x.
   mlir::Value viewLike(ViewOp model, mlir::Value x);
 
 private:

@@ -9,19 +9,20 @@ using namespace mlir;
 namespace ringsmith::wide {
 namespace {
 
-/// A routine's size is limited, for the sake of compile time and the launch's arguments.
+/// The longest chain of operations in one routine. It is an estimate, which trades a trip through
+/// memory at each cut against compile time and the number of a launch's arguments.
 constexpr unsigned kRoutineBudget = 48;
 
 bool isFusable(Operation *op) {
   return op && isa<WideDialect>(op->getDialect()) && !isa<FromRadixOp>(op);
 }
 
-/// Whether the operation lays out threads or writes words in a way of its own.
+/// Whether the operation assigns threads or writes words in its own way, and so must come last.
 bool endsRoutine(Operation *op) { return isa<ConcatOp, CarryOp, LookaheadOp, ToLimbsOp>(op); }
 
 bool addressesWords(Operation *op) { return isa<DigitsOp, CarryOp, LookaheadOp>(op); }
 
-/// Whether the operation takes an integer of its operand more than once.
+/// Whether the operation reads some integer of its operand more than once.
 bool repeats(Operation *op) {
   auto view = dyn_cast<ViewOp>(op);
   if (!view)
@@ -54,8 +55,8 @@ public:
   }
 
 private:
-  /// The use through which an operation takes its operand: two uses with the same one are at the
-  /// same index of the same thread.
+  /// Identifies the index at which a use reads its value: by the nearest use, towards the routine's
+  /// result, that changes the index. Uses with the same context can share one computation.
   const void *contextOf(OpOperand &use) const {
     Operation *user = use.getOwner();
     if (isa<ViewOp, SumOp, FilterOp, AutomorphismOp, ConcatOp>(user))
@@ -63,7 +64,7 @@ private:
     return contexts.lookup(user);
   }
 
-  /// A view of what is stored costs no more than a read, so it is the operand that gets stored.
+  /// A view of a stored array costs no more than a read, so a shared view has its operand stored.
   static bool isView(Operation *op) { return isa<ViewOp, DigitsOp>(op); }
 
   void place(Operation *op) {
@@ -126,10 +127,10 @@ private:
 
   Block &block;
   DenseSet<Operation *> stored;
-  /// Views whose integers are taken more than once, and so are their operands'.
+  /// The views whose integers are read more than once, which then holds for their operands too.
   DenseSet<Operation *> repeated;
   DenseMap<Operation *, const void *> contexts;
-  /// The operations between each and the end of its routine.
+  /// For each operation, the longest chain of operations from it to the end of its routine.
   DenseMap<Operation *, unsigned> depths;
 };
 

@@ -21,7 +21,7 @@ bool needsSplitting(Operation *op) {
          llvm::any_of(op->getOperands(), [](Value x) { return isLong(intOf(x)); });
 }
 
-/// A result of the program needs an operation that writes it.
+/// Copies each result that is an argument or a constant, since some operation must write it.
 void copyUncomputedResults(Operation *terminator) {
   OpBuilder b(terminator);
   for (OpOperand &result : terminator->getOpOperands())
@@ -30,7 +30,10 @@ void copyUncomputedResults(Operation *terminator) {
       result.set(WrapOp::create(b, value.getLoc(), value.getType(), value));
 }
 
-/// The widest digits whose convolutions can be recovered modulo 2^64 - 2^32 + 1.
+/// The widest digits whose convolutions can be recovered modulo p = 2^64 - 2^32 + 1. A coefficient
+/// is a sum of one product of digits for each digit of the shorter factor. Unsigned, it may fill
+/// the 63 bits below p. Signed, it leaves two of those for wide.lift and one for a product of
+/// signs.
 int64_t radixForGoldilocks(ArrayRef<Operation *> operations) {
   int64_t bits = 1;
   int64_t room = 63;
@@ -65,7 +68,7 @@ public:
     } else {
       Value coefficients = compute(op);
       whole = carry(coefficients, intOf(result));
-      // A sum or product that serves several uses is carried once.
+      // A sum or product with several uses has its carries propagated once, for all of them.
       if (result.hasOneUse() || areDigits(coefficients))
         uncarried[whole] = coefficients;
     }
@@ -156,7 +159,7 @@ private:
 
   ArrayBuilder b;
   int64_t radix;
-  /// The polynomial whose value a carry's result is.
+  /// For the result of each wide.carry, the polynomial whose value it is.
   DenseMap<Value, Value> uncarried;
 };
 
