@@ -29,7 +29,7 @@ find_library(RINGSMITH_ZSTD zstd REQUIRED)
 find_package(Threads REQUIRED)
 
 function(ringsmith_tool name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name} ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/arc4random.c)
   target_link_libraries(${name} PRIVATE ${RINGSMITH_LLVM_ARCHIVES} ZLIB::ZLIB ${RINGSMITH_ZSTD}
                         Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(${name} PRIVATE -fuse-ld=lld -static-libstdc++ LINKER:--gc-sections

@@ -5,6 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 say "Packing the wheel"
-.venv/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist \
-  --config-settings=cmake.define.RINGSMITH_BUILT="$build" .
+mapfile -t pins < <(grep -o -E '(auditwheel|patchelf|scikit-build-core)==[^"]*' pyproject.toml)
+.venv/bin/python -m pip install --quiet --disable-pip-version-check "${pins[@]}"
+.venv/bin/python scripts/make_wheel.py "$build" dist
 ls dist/ringsmith-*.whl

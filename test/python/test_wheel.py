@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -13,7 +14,13 @@ import pytest
 from ringsmith._base import tools
 
 ROOT = Path(__file__).parents[2]
-SYSTEM_LIBRARIES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|z|zstd)|ld-linux[-\w]*)\.so\.\d")
+SYSTEM_LIBRARIES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|z)|ld-linux[-\w]*)\.so\.\d")
+LOADS_THE_SEAL_LIBRARY = "from ringsmith._formats.seal_files import native; native.library()"
+NOTICES = {
+    **dict.fromkeys(["LLVM", "MLIR", "LLD"], "TERMS AND CONDITIONS FOR USE, REPRODUCTION"),
+    "libstdc++": "GCC RUNTIME LIBRARY EXCEPTION",
+    "zstd": "Redistributions in binary form",
+}
 
 
 def succeed(*command, **options):
@@ -26,9 +33,10 @@ def install(folder):
     """A new environment with the wheel, which borrows only the wheel's dependencies from ours."""
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     offline = ["--no-deps", "--no-index"]
-    built = f"--config-settings=cmake.define.RINGSMITH_BUILT={tools.cmake_package().parents[2]}"
-    succeed(*pip, "wheel", *offline, "--no-build-isolation", built, "--wheel-dir", folder, ROOT)
-    (wheel,) = folder.glob("ringsmith-*-py3-none-linux_*.whl")
+    succeed(
+        sys.executable, ROOT / "scripts/make_wheel.py", tools.cmake_package().parents[2], folder
+    )
+    (wheel,) = folder.glob("ringsmith-*-py3-none-manylinux_*.whl")
     venv.create(folder / "venv", symlinks=True)
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     target = ["--python", folder / "venv/bin/python"]
@@ -45,13 +53,21 @@ def test_the_installed_wheel_stands_alone(tmp_path):
         pytest.skip("this needs a whole build")
     package = install(tmp_path)
 
-    binaries = [*package.glob("_native/bin/*"), *package.glob("_native/lib/*.so")]
+    programs = [path for path in package.glob("_native/bin/*") if path.suffix != ".json"]
+    binaries = [*programs, *package.glob("_native/lib/*.so")]
     assert len(binaries) == 4
+    (zstd,) = package.parent.glob("ringsmith.libs/*")
     for binary in binaries:
         section = succeed("readelf", "--dynamic", binary)
-        assert "PATH" not in section
-        for library in re.findall(r"\(NEEDED\).*\[(.*)\]", section):
+        assert all(path.startswith("$ORIGIN/") for path in re.findall(r"PATH.*\[(.*)\]", section))
+        for library in set(re.findall(r"\(NEEDED\).*\[(.*)\]", section)) - {zstd.name}:
             assert SYSTEM_LIBRARIES.fullmatch(library), f"{binary.name} needs {library}"
+    (wheel,) = tmp_path.glob("*.whl")
+    if platform.libc_ver()[1] == "2.36":  # Later headers choose later symbols.
+        assert int(re.search(r"manylinux_2_(\d+)_", wheel.name)[1]) <= 34
+    (notices,) = package.parent.glob("ringsmith-*.dist-info/licenses/third-party")
+    for name, words in NOTICES.items():
+        assert any(words in path.read_text("utf-8") for path in (notices / name).iterdir()), name
     assert {path.name for path in (package / "_native").iterdir()} == {"bin", "include", "lib"}
 
     def ringsmith(line):
@@ -62,6 +78,7 @@ def test_the_installed_wheel_stands_alone(tmp_path):
     assert "Correct" in ringsmith("demo")
     ringsmith("compile poly.ntt --n 64 --bits 30 --target sm_90 -o ntt.rsk")
     ringsmith("check ntt.rsk")
+    succeed(tmp_path / "venv/bin/python", "-I", "-c", LOADS_THE_SEAL_LIBRARY)
     ringsmith("inspect ntt.rsk --html ntt.html")
     ringsmith("export ntt.rsk -o ntt")
     cmake_dir = Path(ringsmith("--cmake-dir").strip())
