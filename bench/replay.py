@@ -37,14 +37,16 @@ _SEAL_RUNS = 5
 
 def flattened(circuit: Circuit) -> Circuit:
     """The same, with each matrix product as its rotations, products and sums."""
-    evaluator = Evaluator(circuit.context, lambda: None)
+    evaluator = Evaluator(circuit.context)
     new: dict[Node, Node] = {}
     for node in circuit.nodes:
         operands = tuple(new[operand] for operand in node.operands)
         if node.operation == "matrix":
-            new[node] = _matrix(evaluator, operands[0], operands[1], node.detail)
+            new[node] = _matrix(
+                evaluator, operands[0], operands[1], node.detail.elements(circuit.context.n)
+            )
         else:
-            new[node] = evaluator._record(node.operation, operands, node.type, 0, node.detail)
+            new[node] = evaluator.record(node.operation, operands, node.type, node.detail)
     return replace(circuit, results=[new[node] for node in circuit.results])
 
 

@@ -6,6 +6,7 @@ from ringsmith._api.contexts import BFV, BGV, CKKS, from_seal
 from ringsmith._api.encrypted import Encrypted
 from ringsmith._api.loading import load
 from ringsmith._api.program import Program
+from ringsmith._api.simulation import simulate
 from ringsmith._api.split import split
 from ringsmith._base.errors import (
     BundleError,
@@ -82,6 +83,7 @@ __all__ = [
     "ntt",
     "primes",
     "scale_limbs",
+    "simulate",
     "split",
     "stack",
     "take_limbs",

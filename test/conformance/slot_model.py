@@ -79,11 +79,18 @@ class Slots:
             return Slots(self.context, self.values.sum())
         return self._new(sum(self.rotate(k).values for k in range(width)))
 
-    def polynomial(self, coefficients: Sequence[Any]) -> "Slots":
+    def approximate(self, function: Callable[[Any], Any]) -> "Slots":
+        return self._new(function(self.values))
+
+    def polynomial(self, coefficients: Any) -> "Slots":
+        if callable(coefficients):
+            return self._new(coefficients(self.values))
         return self._new(sum(c * self.values**i for i, c in enumerate(coefficients)))
 
     def mod_switch(self) -> "Slots":
         return self
+
+    lowest_level = mod_switch
 
 
 def random_values(context: Context, generator: np.random.Generator, *shape: int) -> Any:

@@ -132,7 +132,7 @@ def test_a_galois_element_is_named_by_its_steps() -> None:
         (CKKS, lambda x: -x if x else x, "cannot be compared or decide an `if`.* blend"),
         (CKKS, lambda x: x if x > 0 else -x, "decide an `if`"),
         (CKKS, lambda x: max(0, x), "decide an `if`"),
-        (CKKS, lambda x: np.mean(x), "NumPy cannot see"),  # noqa: PLW0108
+        (CKKS, lambda x: np.sort(x), "NumPy cannot see"),  # noqa: PLW0108
         (CKKS, lambda x: x[0], "slots cannot be indexed"),
         (CKKS, lambda x: 1 / x, "cannot divide by a ciphertext"),
         (CKKS, lambda x: x / 0, "cannot divide by zero"),

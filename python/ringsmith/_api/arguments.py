@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, TypeAlias, TypeGuard
 
 import numpy as np
 
-from ringsmith._base import files
+from ringsmith._base import files, locations
 from ringsmith._base.errors import FileError, InputError
 from ringsmith._base.files import File
 from ringsmith._base.words import Words
@@ -30,8 +30,9 @@ from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._formats import detection, seal_files
 from ringsmith._formats.detection import Input
 from ringsmith._formats.seal_operands import seal_parameters_of
-from ringsmith._he import scales
+from ringsmith._he import noise, scales
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name, key_type, operand_limbs
+from ringsmith._he.passes import budget, expansion
 from ringsmith._he.types import Context, Type, ring_of, scheme_of
 from ringsmith._poly.ring import FORMS
 from ringsmith._serving.kernel import Kernel
@@ -147,11 +148,41 @@ def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
 
 
 def _require_type(found: Type, wanted: Type, name: str) -> None:
-    if replace(found, scale=wanted.scale) != wanted or not scales.close(found.scale, wanted.scale):
+    is_near = scales.close(found.scale, wanted.scale, scales.ARGUMENT_TOLERANCE)
+    if replace(found, scale=wanted.scale) != wanted or not is_near:
         raise InputError(
             f"{name} has the type {found!r}, but the program takes {wanted!r}; "
             "compile it for the first, or make a value of the second"
         )
+    if found.interval and wanted.interval and expansion.exceeds(found.interval, wanted.interval):
+        locations.warn(
+            f"{name} has the interval {expansion.text(found.interval)}, but the program is right "
+            f"only on {expansion.text(wanted.interval)}; compile it for the argument's type"
+        )
+
+
+def result_types(given: Sequence[Argument], interface: Interface) -> list[Type]:
+    """The program's, with more noise if an argument has more than it was compiled for."""
+    pairs = [
+        (argument.value.type, wanted)
+        for argument, wanted in zip(given, interface.inputs, strict=True)
+        if argument.value is not None and argument.value.type.noise is not None
+    ]
+    if not pairs or not interface.noise_growth:
+        return interface.results
+    excess = max(noise.of_type(found) - noise.of_type(wanted) for found, wanted in pairs)
+    gathered = any(found.noise_is_gathered > wanted.noise_is_gathered for found, wanted in pairs)
+    types = [
+        budget.with_excess(kind, noises, excess, gathered=gathered)
+        for kind, noises in zip(interface.results, interface.noise_growth, strict=True)
+    ]
+    bits = min(noise.budget(kind, noise.of_type(kind)) for kind in types)
+    if bits < 0 < excess:
+        locations.warn(
+            f"an argument has {excess:.0f} bits more noise than the program was compiled for, so "
+            f"the result may not decrypt: {noise.shortfall(interface.context, bits)}"
+        )
+    return types
 
 
 def _seal_ciphertext(

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 
+import numpy as np
 import numpy.typing as npt
 
-from ringsmith._api import proposal
+from ringsmith._api import fitting, proposal
 from ringsmith._api.parameters import Parameters
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.files import PathName
 from ringsmith._client.client import Client, new_client
 from ringsmith._client.objects import Plaintext, encode_plaintext
 from ringsmith._he import scales
-from ringsmith._he.types import Context, Type, capacity_bits, scheme_of
+from ringsmith._he.types import Context, Interval, Type, capacity_bits, scheme_of
 
 _MAX_SCALE_BITS = 120
 
@@ -88,12 +89,35 @@ class CKKS(ClientContext):
         scale: float = 2.0**40,
         slots: int = 1,
         plaintexts: Collection[int] = (),
+        arguments: int | None = None,
+        intervals: Sequence[Interval] | None = None,
+        samples: Sequence[npt.ArrayLike] | npt.ArrayLike | None = None,
+        error: float | None = None,
     ) -> CKKS:
         """The smallest parameters of 128-bit security under which `function` compiles.
 
         Its arguments are ciphertexts, but for those at the positions `plaintexts`.
+
+        arguments: how many there are, for a function of `*args`.
+        intervals, samples: an interval for each argument, or an array whose values span it. The
+            parameters then hold the results, and have special primes for fast and small keys.
+        error: the most noise that a result may have. It decides the scale.
         """
-        return proposal.approximate(cls, function, scale, slots, plaintexts)
+        if samples is not None:
+            if intervals is not None:
+                raise ParameterError("give propose intervals or samples, not both")
+            intervals = fitting.intervals_of(samples, function)
+        if intervals is not None and not isinstance(intervals, Sequence | np.ndarray):
+            raise ParameterError(
+                f"intervals must be a list of pairs (low, high), not {intervals!r}"
+            )
+        known = None if intervals is None else list(intervals)
+        request = proposal.Request.of(function, slots, plaintexts, arguments, known)
+        if known is not None:
+            return fitting.fitted(cls, request, scale, error)
+        if error is not None:
+            raise ParameterError("an error depends on the values, so give intervals or samples too")
+        return proposal.approximate(cls, request, scale)
 
 
 class ExactContext(ClientContext):
@@ -130,12 +154,15 @@ class ExactContext(ClientContext):
         plain_modulus: int = 65537,
         slots: int = 1,
         plaintexts: Collection[int] = (),
+        arguments: int | None = None,
     ) -> ExactContext:
         """The smallest parameters of 128-bit security that leave room for `function`'s noise.
 
-        Its arguments are ciphertexts, but for those at the positions `plaintexts`.
+        Its arguments are ciphertexts, but for those at the positions `plaintexts`. For a
+        function of `*args`, `arguments` says how many there are.
         """
-        return proposal.exact(cls, function, plain_modulus, slots, plaintexts)
+        request = proposal.Request.of(function, slots, plaintexts, arguments)
+        return proposal.exact(cls, request, plain_modulus)
 
 
 class BFV(ExactContext):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from types import FunctionType, ModuleType
 
+from ringsmith._he.passes.findings import DepthError
 from ringsmith._wide.heaan import HEAANClient
 
 
@@ -35,6 +36,7 @@ _MOVED = {
 }
 # The private classes whose objects its pickles hold.
 _RENAMED = {
+    "_he.policy.DepthError": DepthError,
     "_schemes.bfv.BFV": _Discarded,
     "_schemes.bgv.BGV": _Discarded,
     "_schemes.ckks.CKKS": _Discarded,

@@ -80,6 +80,7 @@ class Program(Kernel, BareProgram):
             + description["twiddle_bytes"],
             "security_bits": self.context.security,
             "noise_budget_bits": interface.noise_budget,
+            "lines": stored.get("lines", []),
         }
 
     def __call__(
@@ -175,11 +176,12 @@ class Program(Kernel, BareProgram):
             argument.value is None or has_complex_slots(argument.value) for argument in given
         )
         seal = self._first_ciphertext(given).seal
+        types = arguments.result_types(given, self._interface)
 
         def answer(outputs: Sequence[Any]) -> Results:
             results = [
                 Ciphertext(kind, words, owner=owner, is_complex=is_complex)
-                for kind, words in zip(self.results, outputs, strict=True)
+                for kind, words in zip(types, outputs, strict=True)
             ]
             return [arguments.seal_answer(result, seal) for result in results] if seal else results
 

@@ -5,105 +5,139 @@ import inspect
 import itertools
 import math
 import numbers
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 from ringsmith._api import tracing
 from ringsmith._api.tracing import Function
 from ringsmith._base.errors import CompileError, ParameterError
-from ringsmith._he import scales, security
-from ringsmith._he.policy import DepthError
+from ringsmith._he import noise, scales, security
+from ringsmith._he.passes import pipeline
+from ringsmith._he.passes.findings import DepthError
+from ringsmith._he.recording import Recording
 from ringsmith._he.slots import TooFewSlotsError
-from ringsmith._he.types import Context, require_slots
+from ringsmith._he.types import Context, Interval, require_slots
 from ringsmith._poly.ring import MAX_DEGREE, MAX_LIMBS, integers
 
 _Context = TypeVar("_Context", bound=Context)
 
-_DEGREES = [1 << log for log in range(10, MAX_DEGREE.bit_length())]
-_WIDEST = 60  # SEAL's limit, which keeps a proposal usable by its clients
-_NARROWEST = 25
+DEGREES = [1 << log for log in range(10, MAX_DEGREE.bit_length())]
+WIDEST = 60  # SEAL's limit, which keeps a proposal usable by its clients
+NARROWEST = 25
 _HEADROOM_BITS = 20  # of the first CKKS prime over the scale, for the size of a result
-_SPARE_BITS = 8  # of estimated noise budget
+_SPARE_BITS = 7  # of estimated noise budget
 # The widths of BFV's and BGV's primes, the preferred first. A GPU multiplies 50 bits in a double.
 _WIDTHS = (50, 54, 43, 36, 27)
 
 
-def approximate(
-    kind: Callable[..., _Context],
-    function: Function,
-    scale: float,
-    slots: int,
-    plaintexts: Collection[int],
-) -> _Context:
-    width = round(math.log2(scales.checked(scale, 2 * _WIDEST)))
-    if not _NARROWEST <= width < _WIDEST:
-        raise ParameterError(f"propose takes a scale from 2^{_NARROWEST} to 2^{_WIDEST - 1}")
-    first = min(width + _HEADROOM_BITS, _WIDEST)
+@dataclass(frozen=True)
+class Request:
+    """A function, and what is known of its arguments before there is a context."""
+
+    function: Function
+    slots: int
+    plaintexts: Collection[int]
+    intervals: Sequence[Interval | None]  # one for each argument
+
+    @staticmethod
+    def of(
+        function: Function,
+        slots: int,
+        plaintexts: Collection[int],
+        count: int | None,
+        intervals: Sequence[Interval | None] | None = None,
+    ) -> "Request":
+        if not callable(function):
+            raise ParameterError(f"propose takes a function, not {function!r}")
+        if not isinstance(slots, numbers.Integral):
+            raise ParameterError(f"slots must be an integer, not {slots!r}")
+        if count is not None and not (isinstance(count, numbers.Integral) and count > 0):
+            raise ParameterError(f"arguments must be a positive integer, not {count!r}")
+        if intervals is None:
+            intervals = [None] * (count or arity(function))
+        if not intervals or count not in {None, len(intervals)}:
+            raise ParameterError(
+                "propose cannot tell how many arguments the function takes; give arguments=, or "
+                "an interval for each"
+            )
+        return Request(function, slots, integers(plaintexts, "plaintexts"), intervals)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "program")
+
+    def record(self, context: Context) -> Recording:
+        if context.slots < self.slots:
+            raise TooFewSlotsError(f"it needs {self.slots} slots")
+        types = [
+            (context.plaintext if i in self.plaintexts else context.ciphertext)(interval=interval)
+            for i, interval in enumerate(self.intervals)
+        ]
+        return tracing.record(self.function, self.name, types)
+
+    def refusal(self, largest: int, reason: str) -> CompileError:
+        limit = ", the most that this plain modulus gives slots for" * (largest != DEGREES[-1])
+        return CompileError(
+            f"no secure parameters fit {self.name} up to N = {largest}{limit}: {reason}"
+        )
+
+
+def scale_bits(scale: float) -> int:
+    width = round(math.log2(scales.checked(scale, 2 * WIDEST)))
+    if not NARROWEST <= width < WIDEST:
+        raise ParameterError(f"propose takes a scale from 2^{NARROWEST} to 2^{WIDEST - 1}")
+    return width
+
+
+def approximate(kind: Callable[..., _Context], request: Request, scale: float) -> _Context:
+    """With nothing known of the values. The chain has a prime for each product as it is written."""
+    width = scale_bits(scale)
+    first = min(width + _HEADROOM_BITS, WIDEST)
 
     def contexts(n: int) -> Iterator[_Context]:
         for depth in range(MAX_LIMBS - 1):
-            if 2 * first + depth * width <= security.max_bits(n):
+            if 2 * first + depth * width <= security.proposed_bits(n):
                 with contextlib.suppress(ParameterError):  # There are too few such primes.
                     yield kind(n, bits=[first] + [width] * depth, special_bits=[first], scale=scale)
 
-    return _search(contexts, _DEGREES, function, slots, plaintexts)
+    return _search(contexts, DEGREES, request)
 
 
-def exact(
-    kind: Callable[..., _Context],
-    function: Function,
-    t: int,
-    slots: int,
-    plaintexts: Collection[int],
-) -> _Context:
+def exact(kind: Callable[..., _Context], request: Request, t: int) -> _Context:
     def contexts(n: int) -> Iterator[_Context]:
         for count, width in itertools.product(range(1, MAX_LIMBS), _WIDTHS):
-            if (count + 1) * width <= security.max_bits(n):
+            if (count + 1) * width <= security.proposed_bits(n):
                 with contextlib.suppress(ParameterError):  # There are too few, or t is one.
                     yield kind(n, bits=[width] * count, special_bits=[width], plain_modulus=t)
 
-    least = kind(_DEGREES[0], bits=[_WIDEST + 1], plain_modulus=t)
+    least = kind(DEGREES[0], bits=[WIDEST + 1], plain_modulus=t)
     require_slots(least)
-    degrees = [n for n in _DEGREES if least.plain_modulus % (2 * n) == 1]
-    return _search(contexts, degrees, function, slots, plaintexts)
+    return _search(contexts, [n for n in DEGREES if least.plain_modulus % (2 * n) == 1], request)
 
 
 def _search(
-    contexts: Callable[[int], Iterator[_Context]],
-    degrees: list[int],
-    function: Function,
-    slots: int,
-    plaintexts: Collection[int],
+    contexts: Callable[[int], Iterator[_Context]], degrees: list[int], request: Request
 ) -> _Context:
-    if not callable(function):
-        raise ParameterError(f"propose takes a function, not {function!r}")
-    if not isinstance(slots, numbers.Integral):
-        raise ParameterError(f"slots must be an integer, not {slots!r}")
-    plaintexts = integers(plaintexts, "plaintexts")
-    name, reason = getattr(function, "__name__", "program"), "there is no room for two primes"
+    reason = "there is no room for two primes"
     for n in degrees:
         for context in contexts(n):
-            if context.slots < slots:
-                reason = f"it needs {slots} slots"
-                break
-            types = [
-                context.plaintext() if position in plaintexts else context.ciphertext()
-                for position in range(_arity(function))
-            ]
             try:
-                budget = tracing.trace(function, name, types).noise_budget
+                circuit = pipeline.planned(request.record(context), fold=False).circuit
             except DepthError:
                 reason = "it is too deep"
+                continue
             except TooFewSlotsError as error:
                 reason = str(error)
                 break
-            else:
-                if budget is None or budget >= _SPARE_BITS:
-                    return context
-    limit = ", the most that this plain modulus gives slots for" if degrees != _DEGREES else ""
-    raise CompileError(f"no secure parameters fit {name} up to N = {degrees[-1]}{limit}: {reason}")
+            if context.scheme == "ckks":
+                return context
+            noises = noise.Estimator(circuit.inputs).extend(circuit.nodes)
+            if all(noise.budget(x.type, noises[x].bits) >= _SPARE_BITS for x in circuit.results):
+                return context
+    raise request.refusal(degrees[-1], reason)
 
 
-def _arity(function: Function) -> int:
+def arity(function: Function) -> int:
     parameters = inspect.signature(function).parameters.values()
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)

@@ -1,13 +1,13 @@
 """Traces a user's function: of polynomials, of integers or of ciphertexts, as its types say."""
 
-import warnings
 from collections.abc import Sequence
 
 from ringsmith._api import tracing
 from ringsmith._base.errors import ParameterError
 from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
-from ringsmith._he import lowering, noise
+from ringsmith._he import lowering
+from ringsmith._he.passes import pipeline
 from ringsmith._he.types import Type
 from ringsmith._poly import values
 from ringsmith._poly.ring import Ring
@@ -31,8 +31,7 @@ def of_function(
         )
     if batch is not None:
         raise ParameterError("a function of ciphertexts takes no batch")
-    circuit = tracing.trace(function, name, types)
-    if (budget := circuit.noise_budget) is not None and budget < 0:
-        shortfall = noise.shortfall(circuit.context, budget)
-        warnings.warn(f"{name} may not decrypt: {shortfall}", stacklevel=4)
-    return lowering.source(circuit, compiler.cheap_prime_bits(options))
+    plan = pipeline.planned(tracing.record(function, name, types))
+    analysis, findings = pipeline.analysed(plan)
+    pipeline.warn(findings)
+    return lowering.source(plan.circuit, compiler.cheap_prime_bits(options), analysis)

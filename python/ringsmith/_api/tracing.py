@@ -1,16 +1,14 @@
-"""Calls a function on symbolic ciphertexts, and gives the graph of what it did."""
+"""Calls a function on symbolic ciphertexts, and records what it did."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ringsmith._api.encrypted import Encrypted, ciphertext_node, mixed_contexts
+from ringsmith._api.encrypted import Encrypted, Trace, ciphertext_value, mixed_contexts
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
-from ringsmith._he import relinearization
-from ringsmith._he.automatic import Approximate, Exact
-from ringsmith._he.graph import Circuit, Node
-from ringsmith._he.manual import Manual
-from ringsmith._he.policy import Policy
+from ringsmith._he.graph import Circuit
+from ringsmith._he.passes import pipeline
+from ringsmith._he.recording import Recorder, Recording, Value
 from ringsmith._he.types import Context, Type
 from ringsmith._poly.values import check_arity, definition
 
@@ -18,47 +16,47 @@ Function = Callable[..., Any]
 
 
 def trace(function: Function, name: str, types: Sequence[Type]) -> Circuit:
+    """The function as SEAL's operations."""
+    return pipeline.planned(record(function, name, types)).circuit
+
+
+def record(function: Function, name: str, types: Sequence[Type]) -> Recording:
     check_arity(function, name, len(types))
-    # Each context has a policy, so that a mixture is refused on the line where they meet.
-    policies: dict[tuple[Context, float, bool], Policy] = {}
+    # Each context has a trace, so that a mixture is refused on the line where they meet.
+    traces: dict[tuple[Context, float, bool], Trace] = {}
     arguments = []
     for position, kind in enumerate(types):
         context = kind.context
-        policy = policies.setdefault((context, context.scale, context.manual), _policy(context))
-        arguments.append(Encrypted(policy, policy.evaluator.input(position, kind)))
-    first, *others = policies.values()
+        key = context, context.scale, context.manual
+        own = traces.setdefault(key, Trace(Recorder(context, types), _here))
+        arguments.append(Encrypted(own, own.recorder.record("input", detail=position)))
+    first, *others = traces.values()
     try:
         with locations.user_code():
             returned = function(*arguments)
         packed = isinstance(returned, tuple | list)
         try:
             if others:
-                raise mixed_contexts(first.context, others[0].context)
+                raise mixed_contexts(first.recorder.context, others[0].recorder.context)
             results = _results(first, name, returned if packed else [returned])
         except CompileError as error:
             error.args = (f"{definition(function)}{error}",)
             raise
     finally:
-        for policy in policies.values():
-            policy.finished = True
-    return Circuit(name, first.context, list(types), results, packed)
+        for each in traces.values():
+            each.finished = True
+    return Recording(name, results, packed)
 
 
-def _policy(context: Context) -> Policy:
-    automatic = Approximate if context.scheme == "ckks" else Exact
-    return (Manual if context.manual else automatic)(context, _here)
-
-
-def _results(policy: Policy, name: str, values: Sequence[object]) -> list[Node]:
-    nodes = [node for value in values if (node := ciphertext_node(value, policy))]
-    if not nodes or len(nodes) != len(values):
+def _results(own: Trace, name: str, returned: Sequence[object]) -> list[Value]:
+    values = [value for item in returned if (value := ciphertext_value(item, own))]
+    if not values or len(values) != len(returned):
         raise CompileError(
             f"{name} must return a ciphertext computed from its arguments, or a tuple of them, "
-            f"not {', '.join(map(repr, values)) or 'nothing'}"
+            f"not {', '.join(map(repr, returned)) or 'nothing'}"
         )
-    results = [policy.checked(policy.result(node)) for node in nodes]
-    return results if policy.context.manual else relinearization.placed(results)
+    return values
 
 
 def _here() -> locations.Location | None:
-    return locations.caller(trace.__code__)
+    return locations.caller(record.__code__)

@@ -4,6 +4,7 @@ import inspect
 import os
 import sysconfig
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -63,11 +64,35 @@ def at_caller() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        frames = traceback.walk_stack(inspect.currentframe())
-        places = ((frame.f_code.co_filename, line) for frame, line in frames)
-        own = (f"{f}:{line}: " for f, line in places if not f.startswith((_PACKAGE, *_LIBRARIES)))
-        error.args = (f"{next(own, '')}{error}",)
+        error.args = (f"{prefix(_outside())}{error}",)
         raise
+
+
+@contextmanager
+def at(location: Location | None) -> Iterator[None]:
+    """Start the message of an `Error` with a line that was recorded earlier."""
+    try:
+        yield
+    except Error as error:
+        error.args = (f"{prefix(location)}{error}",)
+        raise
+
+
+def warn(message: str, location: Location | None = None) -> None:
+    """Warn at a recorded line, or else at the line that called into Ringsmith."""
+    location = location or _outside()
+    file, line, _ = location or ("ringsmith", 0, 0)
+    warnings.warn_explicit(f"{prefix(location)}{message}", UserWarning, file, line)
+
+
+def prefix(location: Location | None) -> str:
+    return f"{location.file}:{location.line}: " if location else ""
+
+
+def _outside() -> Location | None:
+    frames = traceback.walk_stack(inspect.currentframe())
+    places = (Location(frame.f_code.co_filename, line, 1) for frame, line in frames)
+    return next((p for p in places if not p.file.startswith((_PACKAGE, *_LIBRARIES))), None)
 
 
 def _located(error: BaseException, label: str = "") -> str:

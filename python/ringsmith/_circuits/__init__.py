@@ -1,1 +1,1 @@
-"""Computations that are made of HE operations: matrix products and polynomials."""
+"""Computations that are made of HE operations: matrix products, polynomials and functions."""

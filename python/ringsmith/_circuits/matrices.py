@@ -10,7 +10,9 @@ in HElib".
 
 import numpy as np
 
-from ringsmith._he.graph import Diagonals
+from ringsmith._base.errors import CompileError
+from ringsmith._he.graph import Constant, Diagonals
+from ringsmith._he.recording import Value
 from ringsmith._he.slots import Slots, TooFewSlotsError
 from ringsmith._he.types import Context, require_slots
 
@@ -29,10 +31,23 @@ def block_size(context: Context, extent: int) -> int:
     return 1 << (extent - 1).bit_length()
 
 
-def diagonals(context: Context, matrix: Slots) -> Diagonals:
+def product(matrix: Slots, x: Value, stated_block: int | None) -> Value:
+    """The product of the matrix with each block of slots."""
+    context = x.recorder.context
+    found = diagonals(context, matrix, stated_block)
+    if found.babies == found.giants == (0,):
+        return x * np.resize(found.values, context.slots)
+    return x.then("matrix", found)
+
+
+def diagonals(context: Context, matrix: Slots, stated_block: int | None = None) -> Diagonals:
     """The diagonals for a product with each block of slots, but for those that are all zeros."""
     require_slots(context)
-    block = block_size(context, max(matrix.shape))
+    block = stated_block or block_size(context, max(matrix.shape))
+    if max(matrix.shape) > block:
+        raise CompileError(
+            f"a matrix of shape {list(matrix.shape)} does not fit blocks of {block} slots"
+        )
     rows, columns = np.nonzero(matrix)
     offsets = columns - rows
     if block == context.n // 2:
@@ -45,7 +60,7 @@ def diagonals(context: Context, matrix: Slots) -> Diagonals:
     values = np.zeros((len(giants), len(babies), block), matrix.dtype)
     places = np.searchsorted(giants, giant), np.searchsorted(babies, baby), (rows + giant) % block
     values[places] = matrix[rows, columns]
-    return Diagonals(babies, giants, values)
+    return Diagonals(tuple(babies), tuple(giants), Constant.of(values), stated_block is not None)
 
 
 def _steps(offsets: Slots, stride: int) -> tuple[list[int], list[int]]:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from typing import Any
 
+from ringsmith._api import line_table
 from ringsmith._he import security
+from ringsmith._he.interface import line_from_json
 from ringsmith._he.types import context_from_json, type_from_json
 from ringsmith._schemes.operation import SchemeOperation
 
@@ -24,7 +26,10 @@ _STAGES = {
 
 
 def summary(bundle: Description) -> str:
-    rows = [("program", bundle["name"]), *_program(bundle), ("kernels", bundle["kernels"])]
+    rows = [("program", bundle["name"]), *_program(bundle)]
+    lines = line_table.text(list(map(line_from_json, bundle.get("lines", []))))
+    rows += [("" if i else "source", line) for i, line in enumerate(lines)]
+    rows.append(("kernels", bundle["kernels"]))
     for launch in bundle["launches"]:
         rows.append(("", f"{launch['kernel']}: {_resources(launch)}"))
         rows += [("", f"  {body}") for body in launch["operations"]]
@@ -62,6 +67,7 @@ def page(bundle: Description) -> str:
         return environment.get_template("report.html.j2").render(
             bundle=bundle,
             facts=list(_program(bundle)),
+            lines=line_table.cells(list(map(line_from_json, bundle.get("lines", [])))),
             schedule=_entries(bundle["schedule"]),
             launches=launches,
             tuning=tuning,

@@ -17,7 +17,7 @@ import numpy.typing as npt
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
-from ringsmith._client import encoding, formulas, kernels, sampling, storage, switching_keys
+from ringsmith._client import checks, encoding, formulas, kernels, sampling, storage, switching_keys
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
@@ -30,10 +30,18 @@ from ringsmith._client.objects import (
 from ringsmith._client.signature import Signature, signature_of
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._he import noise, security
+from ringsmith._he import embedding, noise, security
 from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, capacity_bits, modulus_bits, require_slots, ring_of
+from ringsmith._he.types import (
+    Context,
+    Type,
+    bare,
+    capacity_bits,
+    modulus_bits,
+    require_slots,
+    ring_of,
+)
 from ringsmith._poly.ring import Ring, with_form
 
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
@@ -65,7 +73,8 @@ class _Encryptor(Stored):
         message = ring_of(plain), resident_of(m).numpy()
         words, seed = self._encrypt(replace(kind, scale=1.0), message)
         is_complex = has_complex_slots(m)
-        return Ciphertext(kind, words, owner=self._owner, is_complex=is_complex, seed=seed)
+        fresh = replace(bare(kind), interval=kind.interval)
+        return Ciphertext(fresh, words, owner=self._owner, is_complex=is_complex, seed=seed)
 
     @abstractmethod
     def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> tuple[Words, bytes | None]:
@@ -206,6 +215,7 @@ class Client(_Encryptor):
 
     def _decrypt_exactly(self, ciphertext: Ciphertext) -> Slots:
         require_slots(self.context)
+        checks.refuse_gathered_noise(ciphertext.type)
         operands = self._with_powers(ciphertext, ciphertext.type.limbs)
         values, overflow = kernels.run(formulas.decrypt_slots, ciphertext.type, operands=operands)
         if np.bitwise_or.reduce(overflow, axis=None):
@@ -226,7 +236,10 @@ class Client(_Encryptor):
         total = np.zeros(context.n)
         for digit, q in reversed(list(zip(digits, context.moduli, strict=False))):
             total = total * q + (digit - (q & (q // 2 - digit) >> 63))
-        return encoding.slots_of_coefficients(total / kind.scale)
+        coefficients = total / kind.scale
+        values = embedding.slots_of_coefficients(coefficients)
+        checks.warn_of_doubtful_values(kind, coefficients, values)
+        return values
 
     def _with_powers(self, ciphertext: Ciphertext, limbs: int) -> list[tuple[Ring, Words]]:
         kind = replace(ciphertext.type, limbs=limbs)

@@ -10,11 +10,11 @@ from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
 from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
-from ringsmith._he import scales
+from ringsmith._he import embedding, scales
 from ringsmith._he.graph import Constant
 from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, capacity_bits, scheme_of, spares_monomials
+from ringsmith._he.types import Context, Type, headroom_bits, scheme_of, spares_monomials
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import intt
 from ringsmith._schemes import host_arithmetic
@@ -30,13 +30,17 @@ def plaintext(kind: Type, values: Slots) -> Words:
     context = kind.context
     if context.plain_modulus:
         return signed(context, _coefficients(context, values))
-    limit = 2 ** min(VALUE_BITS, capacity_bits(context, kind.limbs) - math.log2(kind.scale))
-    if not (np.abs(values) < limit).all():
+    require_room(kind, values)
+    return _evaluated(context, _digits(values, kind.scale))[: kind.limbs]
+
+
+def require_room(kind: Type, values: Slots) -> None:
+    limit = 2 ** min(VALUE_BITS, headroom_bits(kind))
+    if kind.context.scheme == "ckks" and not (np.abs(values) < limit).all():
         raise InputError(
             f"at a scale of {scales.text(kind.scale)}, {kind.limbs} limbs hold values below "
             f"{limit:.3g}; make the values or the scale smaller"
         )
-    return _evaluated(context, _digits(values, kind.scale))[: kind.limbs]
 
 
 def constant(context: Context, given: Constant) -> Words:
@@ -71,18 +75,6 @@ def slots_of_values(values: Words) -> Slots:
     return values.ravel()[_places(values.size)].astype(np.int64)
 
 
-def slots_of_coefficients(coefficients: npt.NDArray[np.float64]) -> Slots:
-    n = len(coefficients)
-    return np.fft.ifft(coefficients * _twist(n), norm="forward")[_exponents(n)[: n // 2] // 2]
-
-
-def coefficients_of_slots(values: Slots) -> npt.NDArray[np.float64]:
-    n = 2 * len(values)
-    spectrum = np.empty(n, np.complex128)
-    spectrum[_exponents(n) // 2] = np.concatenate([values, np.conj(values)])
-    return np.asarray((np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real)
-
-
 def permutation(n: int, element: int) -> Indices:
     """X -> X^element in evaluation form, as the source of each entry."""
     reverse = _bit_reversal(n)
@@ -102,7 +94,7 @@ def _coefficients(context: Context, values: Slots) -> Words:
 
 def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
     """The signed digits of the nearest integer polynomial. Two digits serve ordinary values."""
-    rest = coefficients_of_slots(values) * scale
+    rest = embedding.coefficients_of_slots(values) * scale
     count = max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1)
     digits = np.empty((count, len(rest)), np.int64)
     for j in reversed(range(count)):
@@ -118,23 +110,11 @@ def _evaluated(context: Context, digits: npt.NDArray[np.int64]) -> Words:
 
 
 @functools.cache
-def _exponents(n: int) -> Indices:
-    """3^j for the first row of slots and -3^j for the second, modulo 2N."""
-    row = np.array([pow(3, j, 2 * n) for j in range(n // 2)])
-    return np.concatenate([row, 2 * n - row])
-
-
-@functools.cache
 def _places(n: int) -> Indices:
     """Where each slot lies in evaluation form."""
-    return _bit_reversal(n)[_exponents(n) // 2]
+    return _bit_reversal(n)[embedding.exponents(n) // 2]
 
 
 @functools.cache
 def _bit_reversal(n: int) -> Indices:
     return np.arange(n).reshape((2,) * (n.bit_length() - 1)).T.ravel()
-
-
-@functools.cache
-def _twist(n: int) -> npt.NDArray[np.complex128]:
-    return np.exp(1j * np.pi * np.arange(n) / n)

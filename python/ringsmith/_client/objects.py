@@ -175,7 +175,7 @@ def _part(kind: Type) -> Ring:
 
 
 def encode_plaintext(kind: Type, values: object) -> Plaintext:
-    array = slots.filled(kind.context, values)
+    array = slots.of_type(kind, values)
     return Plaintext(kind, encoding.plaintext(kind, array), is_complex=np.iscomplexobj(array))
 
 

@@ -1,8 +1,10 @@
-"""The graph of a whole HE program. An operator of `Encrypted` goes through these modules in turn:
+"""A whole HE program, on its way from a user's function to `poly`:
 
-    automatic, manual   decide which of SEAL's operations the operator stands for
-    evaluator           records those operations in a `graph`, with their `types` and `noise`
-    lowering            writes the graph as `poly` operations, by way of `_schemes`
+    recording   what the user wrote, with no level and no scale
+    passes      infer intervals, expand functions, and place scales, rescalings and relinearizations
+    graph       SEAL's operations, which the `evaluator` gives their `types`
+    lowering    writes the graph as `poly` operations, by way of `_schemes`
 
-The bundle remembers the program's `interface`, by which `Program` calls it.
+`clear` computes a recording on unencrypted values. The bundle remembers the program's `interface`,
+by which `Program` calls it.
 """

@@ -1,143 +1,129 @@
-"""SEAL's operations on ciphertexts, recorded in a graph with their types and noise.
+"""SEAL's operations on ciphertexts, recorded in a graph with their types.
 
 An operation inserts no other: its caller has made the operands' levels and scales agree.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
-
-import numpy as np
 
 from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
-from ringsmith._he import noise
-from ringsmith._he.graph import Constant, Diagonals, Node, NodeKey, Operation
+from ringsmith._he.graph import Constant, Diagonals, Node, Operation
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, product_type, rescaled_type
-from ringsmith._schemes import rlwe
+from ringsmith._he.types import Context, Type, bare, product_type, rescaled_type
 
 
 class Evaluator:
-    def __init__(self, context: Context, locate: Callable[[], Location | None]) -> None:
+    def __init__(self, context: Context) -> None:
         self.context = context
-        self._locate = locate
-        self._nodes: dict[NodeKey, Node] = {}
+        self.at: Location | None = None  # the line that new nodes come from
+        self.nodes: list[Node] = []
+        self._known: dict[Hashable, Node] = {}
 
-    def input(self, position: int, kind: Type) -> Node:
-        log_noise = noise.rounding(self.context) if kind.parts > 1 else noise.NONE
-        return self._record("input", (), kind, log_noise, position)
+    def input(self, position: int, kind: Type, *, due: bool = False) -> Node:
+        return self.record("input", (), bare(kind), position, due=due)
 
     def constant(self, values: Slots, limbs: int, scale: float = 1.0, *, lifted: bool) -> Node:
         """A plaintext: in evaluation form with these limbs if `lifted`, else stored as an input."""
         constant = Constant.of(values, scale, limbs if lifted else None)
-        return self._record(
-            "constant", (), Type(self.context, limbs, 1, scale), noise.NONE, constant
-        )
+        return self.record("constant", (), Type(self.context, limbs, 1, scale), constant)
 
     def lift(self, m: Node, limbs: int) -> Node:
-        return self._record("lift", (m,), replace(m.type, limbs=limbs), noise.NONE)
+        return self.record("lift", (m,), replace(m.type, limbs=limbs))
 
     def message(self, m: Node, beside: Type) -> Node:
-        return self._record("message", (m,), replace(beside, parts=1), noise.NONE)
+        return self.record("message", (m,), replace(beside, parts=1))
 
     def add(self, a: Node, b: Node, *, subtract: bool = False) -> Node:
         kind = replace(a.type, parts=max(a.type.parts, b.type.parts))
-        log_noise = noise.total(a.noise, b.noise)
         if subtract:
-            return self._record("subtract", (a, b), kind, log_noise)
-        return self._record("add", _commuted(a, b), kind, log_noise)
+            return self.record("subtract", (a, b), kind)
+        return self.record("add", _commuted(a, b), kind)
 
     def negate(self, a: Node) -> Node:
-        return self._record("negate", (a,), a.type, a.noise)
+        return self.record("negate", (a,), a.type)
 
-    def multiply(self, a: Node, b: Node) -> Node:
+    def multiply(self, a: Node, b: Node, *, due: bool = True) -> Node:
         """Multiply two ciphertexts of two parts, or any ciphertext and a plaintext."""
         a, b = _commuted(a, b)
-        kind = product_type(a.type, b.type)
-        if b.type.parts == 1:
-            log_noise = noise.times_plaintext(self.context, a.noise)
-        else:
-            log_noise = noise.product(self.context, a.noise, b.noise)
-        return self._record("multiply", (a, b), kind, log_noise)
+        return self.record("multiply", (a, b), product_type(a.type, b.type), due=due)
 
-    def times(self, a: Node, factor: int, kind: Type | None = None) -> Node:
+    def times(
+        self,
+        a: Node,
+        factor: int,
+        kind: Type | None = None,
+        *,
+        meant: float = 1.0,
+        due: bool | None = None,
+    ) -> Node:
         """Multiply the residues. `kind` says what that does to the scale or correction factor."""
         if factor == 1 and kind in {None, a.type}:
             return a
-        return self._record("times", (a,), kind or a.type, noise.times(a.noise, factor), factor)
+        return self.record("times", (a,), kind or a.type, factor, meant=meant, due=due)
 
     def plus(self, a: Node, term: int) -> Node:
         """Add a constant polynomial, in evaluation form."""
-        return self._record("plus", (a,), a.type, a.noise, term) if term else a
+        return self.record("plus", (a,), a.type, term) if term else a
 
     def relinearize(self, a: Node) -> Node:
         if a.type.parts < 3:
             return a
-        log_noise = self._switched(a.type, a.noise, "a product of ciphertexts")
-        return self._record("relinearize", (a,), replace(a.type, parts=2), log_noise)
+        self._require_special_prime(
+            "a product of ciphertexts", ", or keep its three parts by manual=True"
+        )
+        return self.record("relinearize", (a,), replace(a.type, parts=2))
 
     def galois(self, a: Node, element: int) -> Node:
-        log_noise = self._switched(a.type, a.noise, "a rotation")
-        return self._record("galois", (a,), a.type, log_noise, element)
+        self._require_special_prime("a rotation")
+        return self.record("galois", (a,), a.type, element)
 
     def rescale(self, a: Node) -> Node:
         """Divide by the last prime. BFV and BGV call this modulus switching."""
-        return self._record("divide", (a,), rescaled_type(a.type), noise.rescaled(a.type, a.noise))
+        return self.record("divide", (a,), rescaled_type(a.type), due=False)
 
     def level_reduce(self, a: Node, limbs: int) -> Node:
         """Drop the limbs beyond the first `limbs`, which keeps the scale."""
         if limbs == a.type.limbs:
             return a
-        return self._record("drop", (a,), replace(a.type, limbs=limbs), a.noise)
+        return self.record("drop", (a,), replace(a.type, limbs=limbs))
 
     def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
         """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(a))."""
-        constant = Constant.of(diagonals.values, scale, a.type.limbs, extended=True)
+        self._require_special_prime("a matrix product")
+        constant = replace(diagonals.constant, scale=scale, limbs=a.type.limbs, extended=True)
         plain = Type(self.context, a.type.limbs, 1, scale)
-        operands = a, self._record("constant", (), plain, noise.NONE, constant)
-        elements = tuple(
-            tuple(rlwe.rotation_element(self.context.n, k) for k in steps)
-            for steps in (diagonals.babies, diagonals.giants)
-        )
-        term = noise.times_plaintext(
-            self.context, self._switched(a.type, a.noise, "a matrix product")
-        )
-        log_noise = noise.times(term, int(np.count_nonzero(diagonals.values.any(axis=-1))))
-        kind = product_type(a.type, plain)
-        return self._record("matrix", operands, kind, log_noise, elements)
+        operands = a, self.record("constant", (), plain, constant)
+        return self.record("matrix", operands, product_type(a.type, plain), diagonals, due=True)
 
-    def _switched(self, kind: Type, log_noise: float, what: str) -> float:
-        if not self.context.special_moduli:
-            width = max(self.context.moduli).bit_length()
-            raise CompileError(
-                f"{what} switches keys, which needs a special prime; "
-                f"give the context special_bits=[{width}]"
-            )
-        return noise.switched(kind, log_noise)
-
-    def _record(
+    def record(
         self,
         operation: Operation,
         operands: tuple[Node, ...],
         kind: Type,
-        log_noise: float,
         detail: Hashable = None,
+        *,
+        meant: float = 1.0,
+        due: bool | None = None,
     ) -> Node:
-        key = operation, operands, detail, kind
-        if key not in self._nodes:
+        """Unless `due` is given, a rescaling is due if it is for an operand."""
+        due = any(operand.due for operand in operands) if due is None else due
+        due = due and kind.limbs > 1 and self.context.scheme == "ckks"
+        key = operation, operands, detail, kind, meant, due
+        if key not in self._known:
             depth = max((operand.depth for operand in operands), default=0)
             depth += operation == "multiply" and operands[1].type.parts > 1
-            self._nodes[key] = Node(
-                len(self._nodes),
-                operation,
-                operands,
-                detail,
-                kind,
-                log_noise,
-                depth,
-                self._locate(),
+            self._known[key] = Node(len(self.nodes), *key, depth, self.at)
+            self.nodes.append(self._known[key])
+        return self._known[key]
+
+    def _require_special_prime(self, what: str, otherwise: str = "") -> None:
+        if not self.context.special_moduli:
+            width = max(self.context.moduli).bit_length()
+            raise CompileError(
+                f"{what} switches keys, which needs a special prime; "
+                f"give the context special_bits=[{width}]{otherwise}"
             )
-        return self._nodes[key]
 
 
 def _commuted(a: Node, b: Node) -> tuple[Node, Node]:

@@ -1,18 +1,18 @@
-"""A program as a graph of HE operations, in which no operation is recorded twice."""
+"""A program as a graph of SEAL's operations, each with its level and its scale."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from ringsmith._base.locations import Location
-from ringsmith._he import noise
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type
+from ringsmith._schemes import rlwe
 
 # `inspect --json` counts operations by these names, so they stay as they are.
 Operation = Literal[
@@ -30,7 +30,7 @@ Operation = Literal[
     "galois",  # detail: the element
     "divide",  # rescaling or modulus switching: a division by the last prime
     "drop",  # level reduction: drops the limbs beyond those of the type
-    "matrix",  # operands: the vector and its diagonals; detail: baby elements, giant elements
+    "matrix",  # operands: the vector and its diagonals; detail: Diagonals
 ]
 
 
@@ -49,9 +49,9 @@ class Constant:
     extended: bool  # whether it has the special limbs too
 
     @staticmethod
-    def of(values: Slots, scale: float, limbs: int | None, *, extended: bool = False) -> Constant:
+    def of(values: Slots, scale: float = 1.0, limbs: int | None = None) -> Constant:
         little = values.astype(values.dtype.newbyteorder("<"))
-        return Constant(little.tobytes(), little.dtype.str, values.shape, scale, limbs, extended)
+        return Constant(little.tobytes(), little.dtype.str, values.shape, scale, limbs, False)
 
     @property
     def values(self) -> Slots:
@@ -62,9 +62,24 @@ class Constant:
 class Diagonals:
     """A matrix, for a product by baby steps and giant steps. Each step is a rotation."""
 
-    babies: list[int]
-    giants: list[int]
-    values: Slots  # [giant, baby, slot of a block]
+    babies: tuple[int, ...]
+    giants: tuple[int, ...]
+    constant: Constant  # [giant, baby, slot of a block]
+    block_is_stated: bool = False  # by the user, and not inferred from the matrix's shape
+
+    @property
+    def values(self) -> Slots:
+        return self.constant.values
+
+    @property
+    def block(self) -> int:
+        return self.constant.shape[-1]
+
+    def elements(self, n: int) -> list[list[int]]:
+        """The Galois elements of the baby steps, and those of the giant steps."""
+        return [
+            [rlwe.rotation_element(n, k) for k in steps] for steps in (self.babies, self.giants)
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,17 +89,20 @@ class Node:
     operands: tuple[Node, ...]
     detail: Any
     type: Type
-    noise: float  # as `noise` defines it
+    meant: float  # by which a CKKS "times" is to multiply the values, before any rounding
+    due: bool  # whether it is a CKKS product that awaits its rescaling
     depth: int  # the most products of ciphertexts on a path to here
     at: Location | None  # the user's line that first asked for it
 
-
-NodeKey = tuple[Operation, tuple[Node, ...], Hashable, Type]
+    @property
+    def level(self) -> int:
+        """The limbs that are left after any rescaling that is due."""
+        return self.type.limbs - self.due
 
 
 @dataclass(frozen=True)
 class Circuit:
-    """A traced function: the graph from its arguments to its results."""
+    """The graph from a function's arguments to its results."""
 
     name: str
     context: Context
@@ -96,20 +114,23 @@ class Circuit:
     def nodes(self) -> list[Node]:
         return needed(self.results)
 
+
+class _Vertex(Protocol):
     @property
-    def noise_budget(self) -> float | None:
-        """The bits that the estimate leaves to the noisiest result of BFV or BGV."""
-        if self.context.scheme == "ckks":
-            return None
-        return min(noise.budget(node.type, node.noise) for node in self.results)
+    def index(self) -> int: ...
+    @property
+    def operands(self) -> Sequence[Any]: ...
 
 
-def needed(results: Iterable[Node]) -> list[Node]:
-    """The nodes that the results depend on, each after its operands."""
-    found = set(results)
+_AnyVertex = TypeVar("_AnyVertex", bound=_Vertex)
+
+
+def needed(results: Iterable[_AnyVertex], known: Container[_AnyVertex] = ()) -> list[_AnyVertex]:
+    """What the results depend on, each after its operands, as far back as the `known` vertices."""
+    found = {result for result in results if result not in known}
     pending = list(found)
     while pending:
-        fresh = set(pending.pop().operands) - found
+        fresh = {x for x in pending.pop().operands if x not in found and x not in known}
         found |= fresh
         pending += fresh
-    return sorted(found, key=lambda node: node.index)
+    return sorted(found, key=lambda vertex: vertex.index)

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import base64
 import zlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from ringsmith._base.errors import BundleError, Error
-from ringsmith._he.graph import Constant
+from ringsmith._he.graph import Constant, Node
 from ringsmith._he.types import (
     Context,
+    Interval,
     Type,
     context_from_json,
     context_to_json,
@@ -39,6 +40,29 @@ class Key:
 
 
 @dataclass(frozen=True)
+class Line:
+    """What a source line computes last, and what the whole line takes."""
+
+    line: str  # as `file:line`
+    interval: Interval | None
+    limbs: int
+    scale_bits: float | None
+    error: float | None
+    headroom_bits: float  # by which the CKKS values, or else the noise, may yet grow
+    keys: list[str]
+    transforms: int  # an estimate, in NTTs of one limb
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the passes have found out about a program."""
+
+    results: list[Type]  # with their intervals, errors and noise
+    lines: list[Line]
+    noise_growth: list[list[float]]  # as `budget.growth` gives it
+
+
+@dataclass(frozen=True)
 class Interface:
     context: Context
     inputs: list[Type]
@@ -49,6 +73,8 @@ class Interface:
     depth: int
     operations: Mapping[str, int]
     noise_budget: int | None
+    lines: list[Line]
+    noise_growth: list[list[float]]
 
     @property
     def operand_types(self) -> list[Ring]:
@@ -73,6 +99,8 @@ class Interface:
                 "depth": self.depth,
                 "operations": dict(self.operations),
                 "noise_budget": self.noise_budget,
+                "lines": [asdict(line) for line in self.lines],
+                "noise_growth": self.noise_growth,
             }
         }
 
@@ -96,6 +124,8 @@ class Interface:
                 stored["depth"],
                 stored["operations"],
                 stored["noise_budget"],
+                [line_from_json(line) for line in stored.get("lines", [])],
+                [[float(bits) for bits in row] for row in stored.get("noise_growth", [])],
             )
         except BundleError:
             raise
@@ -137,6 +167,17 @@ def operand_limbs(context: Context, limbs: int) -> int:
     return len(context.moduli) if len(context.special_moduli) == 1 else limbs
 
 
+def keys_of(node: Node) -> Iterator[int]:
+    """The Galois elements of the keys that a node uses."""
+    if node.operation == "relinearize":
+        yield RELINEARIZATION
+    elif node.operation == "galois":
+        yield node.detail
+    elif node.operation == "matrix":
+        babies, giants = node.detail.elements(node.type.context.n)
+        yield from (element for element in babies + giants if element != 1)
+
+
 def key_name(n: int, element: int) -> str:
     """What the key is for."""
     if element == RELINEARIZATION:
@@ -149,6 +190,10 @@ def key_name(n: int, element: int) -> str:
 def _key(context: Context, stored: Mapping[str, Any]) -> Key:
     limbs = stored.get("limbs", len(context.moduli))
     return Key(int(stored["element"]), stored["line"], int(limbs))
+
+
+def line_from_json(stored: Mapping[str, Any]) -> Line:
+    return Line(**{field.name: stored[field.name] for field in fields(Line)})
 
 
 def _pack(data: bytes) -> str:

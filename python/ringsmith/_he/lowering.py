@@ -3,13 +3,14 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ringsmith._driver.compiler import Source
+from ringsmith._he import noise
 from ringsmith._he.graph import Circuit, Node
-from ringsmith._he.interface import RELINEARIZATION, Interface, Key
+from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, keys_of
 from ringsmith._he.types import scheme_of
 from ringsmith._poly import values
 from ringsmith._poly.limbs import offset, take_limbs
@@ -19,9 +20,9 @@ from ringsmith._schemes import Scheme, hoisting
 from ringsmith._schemes.rlwe import in_form
 
 
-def source(circuit: Circuit, auxiliary_bits: int) -> Source:
+def source(circuit: Circuit, auxiliary_bits: int, analysis: Analysis | None = None) -> Source:
     """`auxiliary_bits` is the width of the primes that never show in a result."""
-    interface = describe(circuit)
+    interface = describe(circuit, analysis)
     scheme = replace(scheme_of(circuit.context), auxiliary_bits=auxiliary_bits)
 
     def program(*operands: Poly) -> list[Poly]:
@@ -31,38 +32,32 @@ def source(circuit: Circuit, auxiliary_bits: int) -> Source:
     return Source(text, circuit.name, interface.to_metadata())
 
 
-def describe(circuit: Circuit) -> Interface:
+def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
+    analysis = analysis or Analysis([node.type for node in circuit.results], [], [])
     lines: dict[int, str | None] = {}
     limbs: Counter[int] = Counter()
     for node in circuit.nodes:
-        for element in _keys(node):
+        for element in keys_of(node):
             lines.setdefault(element, node.at and f"{Path(node.at.file).name}:{node.at.line}")
             limbs[element] = max(limbs[element], node.operands[0].type.limbs)
     depth = max(node.depth for node in circuit.results)
     if circuit.context.scheme == "ckks":
         top = max(node.type.limbs for node in circuit.nodes)
         depth = max(depth, top - min(node.type.limbs for node in circuit.results))
-    budget = circuit.noise_budget
+    budgets = [noise.budget(x, x.noise) for x in analysis.results if x.noise is not None]
     return Interface(
         circuit.context,
         circuit.inputs,
-        [node.type for node in circuit.results],
+        analysis.results,
         circuit.packed,
         [Key(element, lines[element], limbs[element]) for element in sorted(lines)],
         list(dict.fromkeys(n.detail for n in circuit.nodes if n.operation == "constant")),
         depth,
         Counter(node.operation for node in circuit.nodes if node.operands),
-        None if budget is None else math.floor(budget),
+        math.floor(min(budgets)) if budgets else None,
+        analysis.lines,
+        analysis.noise_growth,
     )
-
-
-def _keys(node: Node) -> Iterator[int]:
-    if node.operation == "relinearize":
-        yield RELINEARIZATION
-    elif node.operation == "galois":
-        yield node.detail
-    elif node.operation == "matrix":
-        yield from (element for steps in node.detail for element in steps if element != 1)
 
 
 class _Lowering:
@@ -149,7 +144,7 @@ class _Lowering:
 
     def _matrix(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
         rotations = self._rotations_of(node.operands[0], a)
-        return hoisting.matrix_product(rotations, diagonals[0], *node.detail)
+        return hoisting.matrix_product(rotations, diagonals[0], *node.detail.elements(a.ring.n))
 
     def _rotations_of(self, node: Node, a: Poly) -> hoisting.Rotations:
         return self._hoisted.setdefault(node, hoisting.Rotations(self._scheme, a, self._keys))

@@ -1,22 +1,97 @@
-"""Estimates the noise of BFV and BGV ciphertexts while a program is traced.
+"""Estimates the noise of BFV and BGV ciphertexts.
 
-Noise is log2 of the deviation of a coefficient of c0 + c1 s, times t in BFV. Decryption fails in
-both schemes once a coefficient passes Q/2. Terms are taken to be fully correlated, since a program
-may well add a value to itself.
+Noise is log2 of the deviation of the noisiest coefficient of c0 + c1 s, times t in BFV. Decryption
+refuses once a coefficient passes Q/4, and would be wrong past Q/2. Terms are taken to be fully
+correlated, since a program may well add a value to itself, and a sum of rotations does add up the
+constant coefficient.
 """
 
 import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from ringsmith._he.graph import Node
 from ringsmith._he.types import Context, Type, capacity_bits
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
 _TAIL = math.log2(6)  # no coefficient is expected beyond this many deviations
+# After this many sums with a rotation, the constant coefficient is twice as noisy as the others.
+_SUMS_THAT_GATHER = 2
+GATHERED = "a sum of rotations has gathered the noise in one coefficient, which may overflow unseen"
+
+
+class Noise(NamedTuple):
+    bits: float
+    sums: int = 0  # with a rotation, since a product last spread the noise over the coefficients
+
+    @property
+    def gathered(self) -> bool:
+        """Whether one coefficient may overflow alone, which decryption cannot always see."""
+        return self.sums >= _SUMS_THAT_GATHER
+
+
+class Estimator(dict[Node, Noise]):
+    """The noise of each node that it has been given."""
+
+    def __init__(self, inputs: Sequence[Type], excess: float = 0) -> None:
+        """`excess` is the number of bits by which the arguments are noisier than their types."""
+        super().__init__()
+        self._inputs, self._excess = inputs, excess
+
+    def extend(self, nodes: Iterable[Node]) -> "Estimator":
+        """Each node comes after its operands."""
+        for node in nodes:
+            self[node] = Noise(NONE) if node.type.parts == 1 else self._estimate(node)
+        return self
+
+    def _estimate(self, node: Node) -> Noise:  # noqa: PLR0911
+        if node.operation == "input":
+            kind = self._inputs[node.detail]
+            return Noise(of_type(kind) + self._excess, _SUMS_THAT_GATHER * kind.noise_is_gathered)
+        context, before = node.type.context, node.operands[0].type
+        a, b = self[node.operands[0]], self[node.operands[-1]]
+        match node.operation:
+            case "add" | "subtract":
+                with_rotation = any(map(_is_rotation, node.operands))
+                return Noise(total(a.bits, b.bits), max(a.sums, b.sums) + with_rotation)
+            case "multiply" if node.operands[1].type.parts == 1:
+                sums = 0 if _spreads(node.operands[1]) else a.sums
+                return Noise(times_plaintext(context, a.bits), sums)
+            case "multiply":
+                return Noise(product(context, a.bits, b.bits))
+            case "times":
+                return Noise(times(a.bits, node.detail), a.sums)
+            case "relinearize" | "galois":
+                return Noise(switched(before, a.bits), a.sums)
+            case "divide":
+                return Noise(rescaled(before, a.bits), a.sums)
+            case "matrix":
+                count = int(np.count_nonzero(node.detail.values.any(axis=-1)))
+                return Noise(times(times_plaintext(context, switched(before, a.bits)), count))
+        return a
+
+
+def _is_rotation(node: Node) -> bool:
+    while node.operation in {"times", "negate", "plus", "divide"}:
+        node = node.operands[0]
+    return node.operation == "galois"
+
+
+def _spreads(plaintext: Node) -> bool:
+    """A plaintext with one value in every slot has one coefficient. An argument may be such."""
+    return plaintext.operation == "constant" and bool(np.ptp(plaintext.detail.values))
+
+
+def of_type(kind: Type) -> float:
+    return fresh(kind.context) if kind.noise is None else kind.noise
 
 
 def budget(kind: Type, noise: float) -> float:
-    """The bits by which the noise may yet grow."""
-    return capacity_bits(kind.context, kind.limbs) - _TAIL - noise
+    """The bits by which the noise may yet grow before decryption refuses."""
+    return capacity_bits(kind.context, kind.limbs) - 1 - _TAIL - noise
 
 
 def shortfall(context: Context, bits: float) -> str:
@@ -33,8 +108,16 @@ def total(*terms: float) -> float:
     return top if top == NONE else top + math.log2(sum(2 ** (term - top) for term in terms))
 
 
+def fresh(context: Context) -> float:
+    """t (e0 + u e + e1 s) from a public key, which a special prime divides down to a rounding."""
+    errors = _plain(context) + math.log2(ERROR_DEVIATION**2 * (1 + 4 * context.n / 3)) / 2
+    if not context.special_moduli:
+        return errors
+    return total(errors - math.log2(context.special_moduli[0]), rounding(context))
+
+
 def rounding(context: Context) -> float:
-    """t (r0 + r1 s), the noise that a division by a prime or a public-key encryption adds."""
+    """t (r0 + r1 s), the noise that a division by a prime adds."""
     mean_square = 1 / 3 if context.scheme == "bgv" else 1 / 12  # r is in [0, 1), or centred
     return _plain(context) + math.log2(mean_square * (1 + 2 * context.n / 3)) / 2
 

@@ -9,11 +9,18 @@ _MAX_BITS = {
     192: (19, 37, 75, 152, 305, 611, 1199, 2411),
     256: (14, 29, 58, 118, 237, 476, 929, 1866),
 }
+# What is proposed keeps to the tighter table of Bossuat and others, "Security Guidelines for
+# Implementing Homomorphic Encryption" (2024).
+_PROPOSED_BITS = (26, 53, 106, 214, 430, 868, 1747, 3523)
 _DEGREES = [1 << log for log in range(10, 18)]
 
 
 def max_bits(n: int, strength: int = LEAST) -> int:
     return _MAX_BITS[strength][_DEGREES.index(n)] if n in _DEGREES else 0
+
+
+def proposed_bits(n: int) -> int:
+    return _PROPOSED_BITS[_DEGREES.index(n)]
 
 
 def of_modulus(n: int, bits: int) -> int | None:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ringsmith._base import locations
 from ringsmith._base.errors import InputError
-from ringsmith._he.types import Context, require_slots
+from ringsmith._he.types import Context, Type, require_slots
 
 # float64 or complex128 in CKKS, and otherwise int64 in [0, t).
 Slots = npt.NDArray[Any]
@@ -50,6 +51,26 @@ def filled(context: Context, values: object) -> Slots:
             "raise n, or use several ciphertexts"
         )
     return np.pad(array, (0, context.slots - len(array)))
+
+
+def of_type(kind: Type, values: object) -> Slots:
+    """The slots of an argument, all of which must lie in its type's interval."""
+    array = filled(kind.context, values)
+    if kind.interval is None:
+        return array
+    (low, high), given = kind.interval, numbers(kind.context, values)
+    if (outside := (given.real < low) | (given.real > high) | (given.imag != 0)).any():
+        raise InputError(
+            f"the value {given[outside][0]:.9g} is outside the interval [{low:g}, {high:g}] of "
+            "its type; clip the values, or compile the program for a wider interval"
+        )
+    if given.ndim and len(given) < len(array) and not low <= 0 <= high:
+        array[len(given) :] = nearest = min(low, high, key=abs)
+        locations.warn(
+            f"0 is outside the interval [{low:g}, {high:g}], so the slots after the values "
+            f"hold {nearest:g}, which a sum would include; give every slot a value"
+        )
+    return array
 
 
 def _floats(array: Slots) -> Slots:

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import functools
 import math
+import numbers
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from ringsmith._base import pickling
@@ -25,6 +27,9 @@ from ringsmith._schemes.rlwe import SchemeName
 _CLASSES: dict[str, Callable[..., Context]] = {}
 _CONTEXT_FIELDS = ("n", "moduli", "special_moduli", "plain_modulus", "scale", "manual")
 _TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
+_FACTS = ("interval", "error", "noise", "noise_is_gathered")
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -61,21 +66,31 @@ class Context:
         scale: float | None = None,
         correction_factor: int = 1,
         parts: int = 2,
+        interval: Interval | None = None,
     ) -> Type:
-        """The type of an encrypted argument. The defaults are those of a fresh ciphertext."""
+        """The type of an encrypted argument. The defaults are those of a fresh ciphertext.
+
+        interval: (low, high), between which a CKKS argument's values are real and must lie.
+        """
         t, factor = self.plain_modulus, _integer(correction_factor, "correction_factor")
         if factor != 1 and not (self.scheme == "bgv" and math.gcd(factor, t) == 1):
             raise ParameterError("only BGV has a correction factor, a unit of the plain modulus")
         if _integer(parts, "parts") not in {2, 3}:
             raise ParameterError(f"a ciphertext has 2 or 3 parts, not {parts}")
-        plain = _plaintext_type(self, limbs, scale)
+        plain = _plaintext_type(self, limbs, scale, interval)
         return replace(plain, parts=int(parts), correction_factor=factor % t if t else 1)
 
-    def plaintext(self, *, limbs: int | None = None, scale: float | None = None) -> Type:
+    def plaintext(
+        self,
+        *,
+        limbs: int | None = None,
+        scale: float | None = None,
+        interval: Interval | None = None,
+    ) -> Type:
         """The type of an argument that is not encrypted, and may change from call to call."""
         if limbs is not None and self.scheme != "ckks":
             raise ParameterError("only a CKKS plaintext has limbs; others serve every level")
-        return _plaintext_type(self, limbs, scale)
+        return _plaintext_type(self, limbs, scale, interval)
 
     def __getstate__(self) -> pickling.State:
         return pickling.stamped(**{name: getattr(self, name) for name in _CONTEXT_FIELDS})
@@ -92,13 +107,20 @@ class Context:
 
 @dataclass(frozen=True, repr=False)
 class Type:
-    """All that is known of a value before a program runs. A plaintext has one part."""
+    """All that is known of a value before a program runs. A plaintext has one part.
+
+    Types are equal if their values are stored alike, whatever else is known of those values.
+    """
 
     context: Context
     limbs: int
     parts: int
     scale: float = 1.0
     correction_factor: int = 1
+    interval: Interval | None = field(default=None, compare=False)  # of real CKKS values
+    error: float | None = field(default=None, compare=False)  # the largest to expect, in CKKS
+    noise: float | None = field(default=None, compare=False)  # as `noise` has it; None if fresh
+    noise_is_gathered: bool = field(default=False, compare=False)  # in a few coefficients
 
     def __reduce__(self) -> tuple[object, ...]:
         """This class has no public name, so a pickle asks the context for a type to fill in."""
@@ -108,6 +130,7 @@ class Type:
         # Release 0.1.0 had the context in the state.
         names = [*_TYPE_FIELDS, *({"context"} & state.keys())]
         vars(self).update(pickling.fields(state, *names))
+        vars(self).update(_further_fields(self.context, state))
 
     def __repr__(self) -> str:
         """The call of the context's method that gives this type."""
@@ -118,6 +141,8 @@ class Type:
             given.append(f"correction_factor={self.correction_factor}")
         if self.parts > 2:
             given.append(f"parts={self.parts}")
+        if self.interval:
+            given.append(f"interval={self.interval}")
         return f"{'plaintext' if self.parts == 1 else 'ciphertext'}({', '.join(given)})"
 
 
@@ -143,6 +168,9 @@ def _scaling(kind: Type) -> Scaling:
 
 def product_type(a: Type, b: Type) -> Type:
     """The type of the product of two values on a's level, of which b may be a plaintext."""
+    if _has_exact_scales(a.context):
+        scale = scales.Scale(scales.exact(a.scale) * scales.exact(b.scale))
+        return replace(a, parts=a.parts + b.parts - 1, scale=scale)
     scaling = bookkeeping.product(_scaling(a), _scaling(b), a.context.plain_modulus)
     return replace(a, parts=a.parts + b.parts - 1, **vars(scaling))
 
@@ -150,15 +178,34 @@ def product_type(a: Type, b: Type) -> Type:
 def rescaled_type(a: Type) -> Type:
     """The type after a division by the last prime."""
     context, q = a.context, a.context.moduli[a.limbs - 1]
+    if _has_exact_scales(context):
+        return replace(a, limbs=a.limbs - 1, scale=scales.Scale(scales.exact(a.scale) / q))
     scaling = bookkeeping.divided(context.scheme, _scaling(a), q, context.plain_modulus)
     return replace(a, limbs=a.limbs - 1, **vars(scaling))
 
 
+def _has_exact_scales(context: Context) -> bool:
+    """Manual mode rounds its scales to floats, as SEAL does."""
+    return context.scheme == "ckks" and not context.manual
+
+
+def bare(kind: Type) -> Type:
+    """The type without what is known of its values."""
+    return Type(kind.context, kind.limbs, kind.parts, kind.scale, kind.correction_factor)
+
+
 def scale_at(context: Context, limbs: int) -> float:
-    """The scale that automatic mode keeps on the level of this many limbs."""
+    """The default scale of a type: what squarings lead to, if the level has room for that."""
     if context.scheme != "ckks":
         return 1.0
-    return scales.level_scales(context.scale, context.moduli)[limbs - 1]
+    scale = scales.level_scales(context.scale, context.moduli)[limbs - 1]
+    room = min(capacity_bits(context, limbs) + 1, scales.MAX_BITS)
+    return scale if math.log2(scale) < room else context.scale
+
+
+def headroom_bits(kind: Type) -> float:
+    """log2 of the size that CKKS values of this type may have."""
+    return capacity_bits(kind.context, kind.limbs) - math.log2(kind.scale)
 
 
 def capacity_bits(context: Context, limbs: int) -> float:
@@ -201,26 +248,76 @@ def context_from_json(stored: Mapping[str, Any]) -> Context:
 
 
 def type_to_json(kind: Type) -> dict[str, Any]:
-    return {name: getattr(kind, name) for name in _TYPE_FIELDS}
+    stored = {name: getattr(kind, name) for name in _TYPE_FIELDS} | {"scale": float(kind.scale)}
+    if (ratio := scales.exact(kind.scale)) != Fraction(kind.scale):
+        stored["exact_scale"] = f"{ratio.numerator}/{ratio.denominator}"
+    return stored | {name: fact for name in _FACTS if (fact := getattr(kind, name))}
 
 
 def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
     limbs, scale = stored["limbs"], stored["scale"] if context.scheme == "ckks" else None
     if stored["parts"] == 1:
-        return _plaintext_type(context, limbs, scale)
-    factor, parts = stored["correction_factor"], stored["parts"]
-    return context.ciphertext(limbs=limbs, scale=scale, correction_factor=factor, parts=parts)
+        kind = _plaintext_type(context, limbs, scale, None)
+    else:
+        factor, parts = stored["correction_factor"], stored["parts"]
+        kind = context.ciphertext(limbs=limbs, scale=scale, correction_factor=factor, parts=parts)
+    return replace(kind, **_further_fields(context, stored))
 
 
-def _plaintext_type(context: Context, limbs: int | None, scale: float | None) -> Type:
+def _further_fields(context: Context, stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that a stored type may lack."""
+    found = {name: _number(stored[name], name) for name in ("error", "noise") if name in stored}
+    further = {
+        **found,
+        "interval": checked_interval(context, stored.get("interval")),
+        "noise_is_gathered": bool(stored.get("noise_is_gathered")),
+    }
+    if "exact_scale" in stored:
+        numerator, denominator = map(int, str(stored["exact_scale"]).split("/"))
+        if (
+            not denominator
+            or (scale := scales.Scale(Fraction(numerator, denominator))) != stored["scale"]
+        ):
+            raise ParameterError("the exact scale is not the scale")
+        further["scale"] = scale
+    return further
+
+
+def checked_interval(context: Context, interval: object) -> Interval | None:
+    if interval is None:
+        return None
+    if context.scheme != "ckks":
+        raise ParameterError(
+            "only CKKS has intervals; BFV and BGV compute modulo the plain modulus"
+        )
+    try:
+        low, high = (_number(end, "an interval's end") for end in interval)  # type: ignore[attr-defined]
+    except (TypeError, ValueError):
+        raise ParameterError(f"an interval is a pair (low, high), not {interval!r}") from None
+    if low > high:
+        raise ParameterError(f"an interval has its low end first, unlike {interval!r}")
+    return low, high
+
+
+def _plaintext_type(
+    context: Context, limbs: int | None, scale: float | None, interval: Interval | None
+) -> Type:
     count = len(context.moduli) if limbs is None else _integer(limbs, "limbs")
     if not 1 <= count <= len(context.moduli):
         raise ParameterError(f"limbs must be from 1 to {len(context.moduli)}, not {limbs}")
     if scale is None:
-        return Type(context, count, 1, scale_at(context, count))
-    if context.scheme != "ckks":
+        scale = scale_at(context, count)
+    elif context.scheme == "ckks":
+        scale = scales.checked(scale, capacity_bits(context, count))
+    else:
         raise ParameterError("only CKKS has a scale")
-    return Type(context, count, 1, scales.checked(scale, capacity_bits(context, count)))
+    return Type(context, count, 1, scale, interval=checked_interval(context, interval))
+
+
+def _number(value: object, name: str) -> float:
+    if not isinstance(value, numbers.Real) or not -1e300 < value < 1e300:  # type: ignore[operator]
+        raise ParameterError(f"{name} must be a finite real number, not {value!r}")
+    return float(value)
 
 
 def _integer(value: int, name: str) -> int:

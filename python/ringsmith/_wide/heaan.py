@@ -12,7 +12,7 @@ import numpy.typing as npt
 from ringsmith._base import pickling
 from ringsmith._base.errors import CompileError, InputError
 from ringsmith._base.words import Words
-from ringsmith._client import encoding
+from ringsmith._he import embedding
 from ringsmith._poly.ring import check_degree
 from ringsmith._poly.values import integer
 from ringsmith._schemes import rlwe
@@ -152,7 +152,7 @@ class HEAANClient:
             raise InputError(f"the ciphertext is not at the top level; pass log_q={width}")
         m = np.array(centred.unpack(words), np.float64)
         m = np.ldexp(m, -number(scale, "log_scale", least=0, most=_DECRYPTED_BITS))
-        return np.apply_along_axis(encoding.slots_of_coefficients, -1, m)
+        return np.apply_along_axis(embedding.slots_of_coefficients, -1, m)
 
     def __reduce__(self) -> tuple[object, ...]:
         """This class has no public name, so a pickle asks the scheme for a client to fill in."""
@@ -192,7 +192,7 @@ class HEAANClient:
         if not (np.abs(given) < limit).all():
             raise InputError(f"at a scale of 2^{scheme.log_scale}, values are below {limit:.3g}")
         slots[: len(given)] = given
-        coefficients = np.ldexp(encoding.coefficients_of_slots(slots), scheme.log_scale)
+        coefficients = np.ldexp(embedding.coefficients_of_slots(slots), scheme.log_scale)
         return np.rint(coefficients).astype(np.int64)[:, np.newaxis]
 
 

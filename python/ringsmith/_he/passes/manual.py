@@ -3,12 +3,13 @@
 from ringsmith._base.errors import CompileError
 from ringsmith._he import scales
 from ringsmith._he.graph import Node
-from ringsmith._he.policy import Policy
+from ringsmith._he.passes.placement import Placement
+from ringsmith._he.recording import Value
 from ringsmith._he.types import spares_monomials
 from ringsmith._schemes import bookkeeping
 
 
-class Manual(Policy):
+class Manual(Placement):
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         a, b = self._on_one_level(a, b)
         if not bookkeeping.equal_in_seal(a.type.scale, b.type.scale):
@@ -19,12 +20,12 @@ class Manual(Policy):
             )
         return a, b
 
-    def factors(self, a: Node, b: Node) -> tuple[Node, Node]:
+    def product(self, _value: Value, a: Node, b: Node) -> Node:
         if b.type.parts > 1:
             a, b = self.normalized(a), self.normalized(b)
-        return self._on_one_level(a, b)
+        return self.evaluator.multiply(*self._on_one_level(a, b))
 
-    def factor(self, a: Node) -> tuple[Node, float]:
+    def factor(self, _value: Value, a: Node) -> tuple[Node, float]:
         return a, self.context.scale
 
     def normalized(self, a: Node) -> Node:
@@ -40,7 +41,10 @@ class Manual(Policy):
         return self.evaluator.rescale(a)
 
     def rescale(self, a: Node) -> Node:
-        return self.evaluator.rescale(a)
+        return self.evaluator.rescale(self.above_last(a))
+
+    def lowest_level(self, _value: Value, _a: Node) -> Node:
+        raise CompileError("manual mode chooses no level; call .mod_switch() for each one")
 
     def result(self, a: Node) -> Node:
         return a
@@ -55,14 +59,14 @@ class Manual(Policy):
             )
         return a, b
 
-    def _multiplier(self, a: Node, value: int, /) -> int:
+    def multiplier(self, a: Node, value: int, /) -> int:
         """SEAL multiplies by a number as by a monomial, which it may leave uncentred."""
         spared = spares_monomials(self.context, a.type.limbs)
-        return value if spared else super()._multiplier(a, value)
+        return value if spared else super().multiplier(a, value)
 
-    def _balancing(self, multiplier: int) -> int:
+    def balancing(self, multiplier: int) -> int:
         return multiplier
 
     @property
-    def _remedy_for_overflow(self) -> str:
+    def remedy_for_overflow(self) -> str:
         return "call .rescale() on an earlier product, or add a prime to bits"

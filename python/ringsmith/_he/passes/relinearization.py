@@ -1,6 +1,6 @@
 """Moves a graph's relinearizations to where the fewest are needed.
 
-Tracing relinearizes as late as it can, which is best for a sum of products, but repeats the work
+Placement relinearizes as late as it can, which is best for a sum of products, but repeats the work
 for a product that goes into several sums. Every path from a product to a use that needs two parts
 must meet a relinearization. So the best places are a minimum vertex cut, which a maximum flow
 finds. Of several such cuts this takes the latest, where a rescaling may share the work.

@@ -1,0 +1,41 @@
+"""What a decrypted result, and its type, show to have gone wrong."""
+
+import math
+
+import numpy as np
+
+from ringsmith._base import locations
+from ringsmith._base.errors import InputError
+from ringsmith._he import noise
+from ringsmith._he.embedding import Floats
+from ringsmith._he.slots import Slots
+from ringsmith._he.types import Type, headroom_bits
+
+# A coefficient that has wrapped lands anywhere, so three in four are above this share of the room.
+_NEAR = 1 / 4
+# A value may leave its type's interval by this many times its error, and this share of its size.
+_ERRORS, _SHARE = 4, 1e-3
+
+
+def refuse_gathered_noise(kind: Type) -> None:
+    if kind.noise_is_gathered and (bits := noise.budget(kind, noise.of_type(kind))) < 0:
+        raise InputError(f"{noise.GATHERED}, and {noise.shortfall(kind.context, bits)}")
+
+
+def warn_of_doubtful_values(kind: Type, coefficients: Floats, values: Slots) -> None:
+    """The coefficients and the values are both divided by the scale."""
+    room, size = 2 ** min(headroom_bits(kind), 500), math.inf
+    if kind.interval:
+        (low, high), size = kind.interval, max(map(abs, kind.interval))
+        excess = max(low - values.real.min(), values.real.max() - high)
+        if size < room and kind.error and excess > _ERRORS * kind.error + _SHARE * size:
+            locations.warn(
+                f"the result leaves its interval [{low:g}, {high:g}] by {excess:.3g}, so an "
+                "argument or a value on the way was outside its own, and the result may be wrong; "
+                "rs.simulate shows where"
+            )
+    if size >= room and np.abs(coefficients).max() > _NEAR * room:
+        locations.warn(
+            f"the result comes near its modulus, which holds values up to {room:.3g}, so it may "
+            "have wrapped; state the arguments' intervals to find out, or widen the first prime"
+        )

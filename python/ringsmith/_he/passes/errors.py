@@ -1,0 +1,192 @@
+"""Estimates CKKS's errors by running the graph on unencrypted slots, with random noise.
+
+Several noisy runs go side by side with an exact one. Unlike a rule for each operation, that sees
+errors cancel, as they do among the terms of a Chebyshev series, and add up, as they do in x + x.
+
+A polynomial whose N coefficients have a variance of v has slots with a variance of N v. A product
+of polynomials is the product of their slots.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ringsmith._he import clear, embedding, noise
+from ringsmith._he.graph import Circuit, Node
+from ringsmith._he.interface import RELINEARIZATION
+from ringsmith._he.slots import Slots
+from ringsmith._he.types import Context, Type
+from ringsmith._schemes import rlwe
+
+# A Gaussian error passes this many deviations once in 40,000 times.
+_DEVIATIONS = 4.2
+# The largest of many errors has an exponential tail, so one run's largest is far below this many
+# times the largest of all the runs.
+_BEYOND_THE_LARGEST = 1.5
+_FLOAT_ERROR = 2.0**-51  # of the client's FFT, relative to the largest value
+_SHIFTS = 4099  # the ways to cut one draw from the pool of random numbers
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A node's values. Each array is [run, slot], and one run may stand for them all."""
+
+    exact: Slots
+    noisy: Slots
+
+    def error(self, *, real: bool) -> float:
+        """The largest error to expect in any slot, or in any slot's real part."""
+        with np.errstate(all="ignore"):
+            difference = self.noisy - self.exact
+            sizes = np.abs(difference.real if real else difference)
+            deviation = np.sqrt(np.mean(sizes**2, axis=0).max())
+            error = max(_BEYOND_THE_LARGEST * sizes.max(), _DEVIATIONS * deviation)
+            error += _DEVIATIONS * _FLOAT_ERROR * np.abs(self.exact).max()
+        return float(error) if np.isfinite(error) else math.inf
+
+
+def rounding_deviation(context: Context) -> float:
+    """Of a slot of r0 + r1 s, which a rescaling adds. A coefficient of r has variance 1/12."""
+    return math.sqrt(context.n / 12 * (1 + 2 * context.n / 3))
+
+
+class _Noise:
+    """Draws the noise of each step for every run, in units of the scale."""
+
+    def __init__(self, context: Context, runs: int, width: int) -> None:
+        self._context, self._width = context, width
+        self._random = np.random.default_rng(0)  # so that a program always gets one estimate
+        pool = self._random.standard_normal((2, runs, width + _SHIFTS))
+        pool /= np.sqrt(2 * np.mean(pool**2, axis=1, keepdims=True))  # Few runs then suffice.
+        self._pool = pool[0] + 1j * pool[1]
+        self._secret = self.normal() * math.sqrt(2 * context.n / 3)
+        self._key_errors: dict[int, Slots] = {}
+        roots = np.exp(1j * np.pi * embedding.exponents(context.n)[:width] / context.n)
+        self._halves = 1 / (1 - roots)  # the slots of the polynomial whose coefficients are all 1/2
+
+    def normal(self) -> Slots:
+        """Complex numbers with a variance of 1."""
+        start = self._random.integers(_SHIFTS)
+        return np.asarray(self._pool[:, start : start + self._width])
+
+    def rounding(self, parts: int, count: int = 1) -> Slots:
+        """r0 + r1 s + ..., where each r is a sum of `count` centred residues over their moduli."""
+        total = self.normal()
+        for _ in range(parts - 1):
+            total = total * self._secret + self.normal()
+        return total * math.sqrt(count * self._context.n / 12)
+
+    def argument(self, kind: Type) -> Slots:
+        """A ciphertext is taken to come from a public key, which is the noisier way."""
+        context, total = self._context, self.rounding(1)
+        if kind.error:
+            total = total + self.normal() * (kind.error * kind.scale * math.sqrt(2) / _DEVIATIONS)
+        if kind.parts == 1:
+            return total
+        errors = self.normal() * self._secret + self.normal() * self.normal() * math.sqrt(
+            2 * context.n / 3
+        )
+        errors *= noise.ERROR_DEVIATION * math.sqrt(context.n)
+        if not context.special_moduli:
+            return np.asarray(total + errors)
+        return np.asarray(total + errors / context.special_moduli[0] + self.rounding(2))
+
+    def key_switch(self, limbs: int, element: int) -> Slots:
+        """The digits times the key's errors, over P, and the rounding of that division.
+
+        SEAL's digits are not centred. Their mean falls on slot 0 and a few others, where it is
+        hundreds of times the rest. Digits of several primes are centred.
+        """
+        context, size = self._context, len(self._context.special_moduli)
+        digits = self.rounding(1, size) + (self._halves if size == 1 else 0)
+        excess = noise.total(*(2 * bits for bits in noise.digit_excess(context, limbs))) / 2
+        errors = self._key_errors.setdefault(element, self.normal())
+        deviation = 2 ** min(excess, 500) * noise.ERROR_DEVIATION * math.sqrt(context.n)
+        return np.asarray(digits * errors * deviation + self.rounding(2, size))
+
+
+def samples(
+    circuit: Circuit,
+    arguments: Sequence[Slots],
+    runs: int,
+    amend: Callable[[Node, Sample], Sample] = lambda _, sample: sample,
+) -> Iterator[tuple[Node, Sample]]:
+    """Each node with its values, for arguments that are [run, slot].
+
+    If the slots of a program are all alike, the arguments may have just the first few.
+    """
+    draw = _Noise(circuit.context, runs, arguments[0].shape[-1])
+    unused = Counter([x for node in circuit.nodes for x in node.operands])
+    live: dict[Node, Sample] = {}
+    for node in circuit.nodes:
+        with np.errstate(all="ignore"):
+            if node.operation == "input":
+                values, kind = arguments[node.detail], circuit.inputs[node.detail]
+                floats = draw.normal() * (_FLOAT_ERROR * np.abs(values).max())
+                sample = Sample(values, values + floats + draw.argument(kind) / float(kind.scale))
+            elif node.operation == "constant":
+                values = node.detail.values
+                sample = Sample(values, embedding.rounded(values, float(node.type.scale)))
+            else:
+                sample = _computed(node, draw, *(live[x] for x in node.operands))
+            live[node] = amend(node, sample)
+        yield node, live[node]
+        for operand in node.operands:
+            unused[operand] -= 1
+            if not unused[operand]:
+                del live[operand]
+
+
+def encoded_factor(node: Node) -> float:
+    """What a "times" really multiplies the values by."""
+    return float(node.detail * (node.operands[0].type.scale / node.type.scale))
+
+
+def _computed(node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # noqa: C901, PLR0911
+    kind, scale = node.type, float(node.type.scale)
+    match node.operation:
+        case "add":
+            return Sample(a.exact + rest[0].exact, a.noisy + rest[0].noisy)
+        case "subtract":
+            return Sample(a.exact - rest[0].exact, a.noisy - rest[0].noisy)
+        case "multiply":
+            return Sample(a.exact * rest[0].exact, a.noisy * rest[0].noisy)
+        case "negate":
+            return Sample(-a.exact, -a.noisy)
+        case "times":
+            return Sample(a.exact * node.meant, a.noisy * encoded_factor(node))
+        case "plus":
+            return Sample(a.exact + node.detail / scale, a.noisy + node.detail / scale)
+        case "divide":
+            return Sample(a.exact, a.noisy + draw.rounding(kind.parts) / scale)
+        case "relinearize":
+            return Sample(a.exact, a.noisy + draw.key_switch(kind.limbs, RELINEARIZATION) / scale)
+        case "galois":
+            exact, noisy = (clear.galois(kind.context, x, node.detail) for x in (a.exact, a.noisy))
+            return Sample(exact, noisy + draw.key_switch(kind.limbs, node.detail) / scale)
+        case "matrix":
+            return _matrix_product(node, draw, a, rest[0])
+    return a
+
+
+def _matrix_product(node: Node, draw: _Noise, x: Sample, diagonals: Sample) -> Sample:
+    context, steps = node.type.context, node.detail
+    # The baby steps come first, at the vector's scale, and the giant steps at the product's.
+    scales = iter(
+        [float(node.operands[0].type.scale)] * len(steps.babies)
+        + [float(node.type.scale)] * len(steps.giants)
+    )
+
+    def rotate(y: Slots, count: int) -> Slots:
+        scale, element = next(scales), rlwe.rotation_element(context.n, count)
+        if not count:
+            return y
+        return clear.rotated(context, y, count) + draw.key_switch(node.type.limbs, element) / scale
+
+    return Sample(
+        clear.matrix_product(context, steps, diagonals.exact, x.exact),
+        clear.matrix_product(context, steps, diagonals.noisy, x.noisy, rotate),
+    )

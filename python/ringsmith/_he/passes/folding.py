@@ -1,0 +1,161 @@
+"""Moves a product by a constant to where it costs no level.
+
+A constant joins another constant or a matrix, or goes to a factor that has a level to spare: c x^3
+becomes (c x) x^2. A product by a monomial needs no scale, and so no level. No value that is used
+twice is computed again, and no rotation changes, so the program needs no other keys.
+"""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ringsmith._he import embedding
+from ringsmith._he.graph import Constant
+from ringsmith._he.passes import levels
+from ringsmith._he.recording import Recording, Value, factor_of, term_of
+from ringsmith._he.slots import Slots
+from ringsmith._schemes import rlwe
+
+# A constant that shrinks values more than this would let noise drown them if it moved earlier.
+_SMALL = 2.0**-8
+_REACH = 100  # the most operations that a constant moves across
+# A product by i multiplies the scale by sqrt 2, and each later product may square that excess.
+_PRODUCTS_AFTER_I = 3
+
+
+def folded(recording: Recording, *, small_too: bool = True) -> Recording:
+    """Small constants move too, but only if the program is otherwise too deep."""
+    careful = _Folder(recording, _SMALL).run()
+    return careful if not small_too or levels.lowest(careful) >= 1 else _Folder(recording, 0).run()
+
+
+class _Folder:
+    def __init__(self, recording: Recording, smallest: float) -> None:
+        self._recording, self._smallest = recording, smallest
+        self._level = levels.Levels()
+        self._shared: set[Value] = set()  # of the new values
+        self._products_after: Counter[Value] = Counter()  # of the old ones
+        for value in reversed(recording.values):
+            count = self._products_after[value] + (value.operation == "multiply")
+            for operand in value.operands:
+                self._products_after[operand] = max(self._products_after[operand], count)
+
+    def run(self) -> Recording:
+        return self._recording.rewritten(self._rule)
+
+    def _rule(self, value: Value, operands: list[Value]) -> Value | None:
+        uses, a = self._recording.uses, operands[0]
+        self._shared.update(
+            x for x, old in zip(operands, value.operands, strict=True) if uses[old] > 1
+        )
+        if value.operation == "multiply_constant":
+            c, may_drift = factor_of(value), self._products_after[value] <= _PRODUCTS_AFTER_I
+            if scale := _monomial_scale(c, allow_i=may_drift):
+                return a.then("multiply_monomial", Constant.of(c, scale))
+            return self._times(a, c, self._level(a)) if self._may_move(c) else None
+        if value.operation == "multiply":
+            low, high = sorted(operands, key=self._level)
+            found = self._without_constant(low)
+            if found and (other := self._times(high, found[0], self._level(low) + 1)):
+                return _product(found[1], other)
+        if value.operation == "matrix" and (found := self._without_constant(a)):
+            return self._into_matrix(value, found[1], found[0])
+        return None
+
+    def _without_constant(self, a: Value) -> tuple[Slots, Value] | None:
+        """(c, b) with a = c b, where b is on a higher level."""
+        if a in self._shared:
+            return None
+        if a.operation == "multiply_constant" and self._may_move(factor_of(a)):
+            return factor_of(a), a.operands[0]
+        if a.operation == "multiply":
+            low, high = sorted(a.operands, key=self._level)
+            if self._level(high) > self._level(low) and (found := self._without_constant(low)):
+                return found[0], _product(found[1], high)
+        return None
+
+    def _times(self, a: Value, c: Slots, level: int, reach: int = _REACH) -> Value | None:
+        """c a on this level or above, if there is a way."""
+        if a.is_plaintext or self._level(a) < level or not reach:
+            return None
+        if self._level(a) > level:
+            return a * c
+        if a in self._shared or not a.operands:
+            return None
+        recorder = a.recorder
+        here, recorder.at = recorder.at, a.at
+        try:
+            return self._inside(a, c, level, reach - 1)
+        finally:
+            recorder.at = here
+
+    def _inside(self, a: Value, c: Slots, level: int, reach: int) -> Value | None:  # noqa: PLR0911
+        """The same, by a change to the operands of `a`."""
+        x, y = a.operands[0], a.operands[-1]
+        match a.operation:
+            case "multiply_constant":
+                return x * (c * factor_of(a)) if self._may_merge(c, factor_of(a)) else None
+            case "multiply_integer":
+                return self._times(x, c * factor_of(a), level, reach)
+            case "matrix":
+                return self._into_matrix(a, x, c)
+            case "multiply":
+                high, low = sorted((x, y), key=self._level, reverse=True)
+                if new := self._times(high, c, level + 1, reach):
+                    return _product(new, low)
+                return (new := self._times(low, c, level + 1, reach)) and _product(new, high)
+            case "add" | "subtract":
+                first = self._times(x, c, level, reach)
+                second = first and self._times(y, c, level, reach)
+                return first and second and a.recorder.record(a.operation, (first, second))
+            case "add_constant" | "subtract_constant":
+                return (new := self._times(x, c, level, reach)) and new + c * term_of(a)
+            case "within" if not c.ndim and not np.iscomplexobj(c):
+                ends = sorted(c * end for end in a.detail)
+                return (new := self._times(x, c, level, reach)) and new.within(*ends)
+            case "negate" | "galois" | "sum" if not c.ndim:
+                conjugation = rlwe.conjugation_element(a.recorder.context.n)
+                inner = np.conj(c) if (a.operation, a.detail) == ("galois", conjugation) else c
+                return (new := self._times(x, inner, level, reach)) and new.then(
+                    a.operation, a.detail
+                )
+        return None
+
+    def _into_matrix(self, product: Value, x: Value, c: Slots) -> Value | None:
+        values = product.detail.values
+        if c.ndim or not self._may_merge(c, values):
+            return None
+        return x.then("matrix", replace(product.detail, constant=Constant.of(c * values)))
+
+    def _may_move(self, c: Slots) -> bool:
+        return _size(c) >= self._smallest
+
+    def _may_merge(self, c: Slots, d: Slots) -> bool:
+        """Two small constants keep more digits than their product would."""
+        return max(_size(c), _size(d)) >= self._smallest and _size(c) * _size(d) < math.inf
+
+
+def _product(a: Value, b: Value) -> Value:
+    return b * a if a.is_plaintext else a * b
+
+
+def _size(values: Slots) -> float:
+    return float(np.abs(values).max())
+
+
+def _monomial_scale(values: Slots, *, allow_i: bool) -> float | None:
+    """The least scale at which these slots encode exactly, if they are k X^j or k i.
+
+    In SEAL's order of slots X^(N/2) is i and -i by turns, and i is (X^(N/4) + X^(3N/4)) / sqrt 2.
+    """
+    size = round(_size(values))
+    if not 0 < size < 2**20 or not np.allclose(np.abs(values), size, rtol=1e-12, atol=0):
+        return None
+    coefficients = embedding.coefficients_of_slots(np.resize(values, max(values.size, 4)))
+    for scale, terms in [(1.0, 1), (math.sqrt(2), 2)][: 1 + allow_i]:
+        whole = np.rint(coefficients * scale)
+        if np.count_nonzero(whole) == terms and _size(coefficients * scale - whole) < 1e-12 * size:
+            return scale
+    return None

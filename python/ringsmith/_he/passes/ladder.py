@@ -1,0 +1,131 @@
+"""Chooses a program's scale for each level, so that terms on one level can always be added.
+
+A product lands on any scale that is asked of it if a factor is a constant, or has a level to spare.
+Other products force the next level's scale to be s^2 / q, which doubles its distance from the
+primes. So the scale before a run of forced levels is solved backwards from the scale that is wanted
+after it, by s = sqrt(s' q), which halves that distance.
+"""
+
+import math
+from collections.abc import Callable, Container
+from fractions import Fraction
+
+from ringsmith._he import scales
+from ringsmith._he.passes.levels import Levels
+from ringsmith._he.recording import Recording, Value
+from ringsmith._he.types import Context, scale_at
+
+# These leave the choice of their scale to their operand.
+_TRANSPARENT = frozenset(
+    {"negate", "add_constant", "subtract_constant", "multiply_integer", "multiply_monomial"}
+    | {"galois", "sum", "within", "relinearize", "rescale"}
+)
+# To bring a scale back, a constant's scale may be this many times below the primes.
+_COARSER = 4
+
+
+def is_flexible(value: Value, level: Callable[[Value], int], undecided: Container[Value]) -> bool:
+    """Whether a value can take any scale, when only the `undecided` ones can still be changed."""
+    if value.operation in {"multiply_constant", "matrix"}:
+        return True
+    lowest = min(map(level, value.operands), default=0)
+    free = [x in undecided or level(x) > lowest for x in value.operands]
+    if value.operation == "multiply":
+        return any(free)
+    return (value.operation in {"add", "subtract"} or value.operation in _TRANSPARENT) and all(free)
+
+
+def chosen(recording: Recording) -> dict[int, Fraction]:
+    """The scale of each level, from that of the highest argument down."""
+    context, level = recording.context, Levels()
+    forced, given = _forced(recording, level), _given(recording, level)
+    lowest = max(1, min(map(level, recording.results)))
+    ladder = {max(given): given[max(given)]}
+    for limbs in range(max(given) - 1, 0, -1):
+        above = ladder[limbs + 1]
+        if limbs in forced:
+            ladder[limbs] = _squared(context, above, limbs)
+            continue
+        scale = given.get(limbs) or _after(context, above, limbs, lowest)
+        # If a plain square lands there too, no factor needs a scale of its own.
+        squared = _squared(context, above, limbs)
+        if scales.close(squared, scale) or (
+            limbs not in given and _is_wanted(context, squared, limbs)
+        ):
+            scale = squared
+        ladder[limbs] = (
+            scale if limbs in given else _before_run(context, limbs, scale, forced, given)
+        )
+    return ladder
+
+
+def _forced(recording: Recording, level: Levels) -> set[int]:
+    """The levels that some product reaches with no choice of its scale."""
+    forced = set()
+    undecided: set[Value] = set()
+    for value in recording.values:
+        if not is_flexible(value, level, undecided):
+            if value.operation == "multiply":
+                forced.add(level(value))
+        elif recording.uses[value] == 1:
+            undecided.add(value)
+    return forced
+
+
+def _given(recording: Recording, level: Levels) -> dict[int, Fraction]:
+    """The scales of the arguments by level. Of several on a level, the usual one is taken."""
+    context, given = recording.context, {}
+    for value in recording.values:
+        if value.operation == "input":
+            kind, limbs = recording.inputs[value.detail], level(value)
+            scale = scales.exact(kind.scale)
+            if limbs < kind.limbs:
+                scale = boosted(context, scale / context.moduli[limbs])
+            if limbs not in given or scales.close(scale, scale_at(context, limbs)):
+                given[limbs] = scale
+    return given
+
+
+def boosted(context: Context, scale: Fraction) -> Fraction:
+    """Under a prime much wider than the scale, a product by an integer keeps the scale up."""
+    return scales.Scale(scale * scales.boost(scale, scales.exact(context.scale))).ratio
+
+
+def _squared(context: Context, above: Fraction, limbs: int) -> Fraction:
+    return boosted(context, above * above / context.moduli[limbs])
+
+
+def _wanted(context: Context, limbs: int) -> Fraction:
+    """A type's default scale, which other programs may expect, unless that has drifted."""
+    usual = scale_at(context, limbs)
+    is_steady = not scales.runs_away(context.scale, context.moduli)
+    is_near = math.isclose(usual, context.scale, rel_tol=0.01)
+    return scales.exact(usual if is_steady or is_near else context.scale)
+
+
+def _is_wanted(context: Context, scale: Fraction, limbs: int) -> bool:
+    return scales.close(scale, _wanted(context, limbs), scales.ARGUMENT_TOLERANCE)
+
+
+def _before_run(
+    context: Context, start: int, first: Fraction, forced: set[int], given: dict[int, Fraction]
+) -> Fraction:
+    """`first`, unless the forced levels after it would then end on the wrong scale."""
+    end, reached = start, first
+    while end > 1 and end - 1 in forced and end not in given:
+        end -= 1
+        reached = _squared(context, reached, end)
+    scale = given.get(end) or _wanted(context, end)
+    is_right = scales.close(reached, scale) if end in given else _is_wanted(context, reached, end)
+    if is_right or end == start:
+        return first
+    for limbs in range(end, start):
+        scale = scales.square_root(scale * context.moduli[limbs])
+    return scale
+
+
+def _after(context: Context, above: Fraction, limbs: int, lowest: int) -> Fraction:
+    """Coming back from a large scale takes a coarse constant, so it is done only to make room."""
+    wanted, q = _wanted(context, limbs), context.moduli[limbs]
+    precise = above * min(scales.exact(context.scale), Fraction(q)) / (_COARSER * q)
+    return max(wanted, min(precise, wanted * math.prod(context.moduli[1:lowest])))

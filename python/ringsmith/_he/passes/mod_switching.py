@@ -1,0 +1,79 @@
+"""Places the relinearizations and modulus switches of BFV and BGV.
+
+The estimated noise says when BGV goes down a level, and when to refuse a program.
+"""
+
+from dataclasses import replace
+
+from ringsmith._he import noise
+from ringsmith._he.graph import Node
+from ringsmith._he.passes.findings import DepthError
+from ringsmith._he.passes.placement import Placement
+from ringsmith._he.recording import Recording, Value
+
+# The estimate of the noise errs on the safe side, by up to about this much.
+_DOUBT_BITS = 13
+_SPARE_BITS = 2  # of estimated budget, on the lowest level that is said to hold a value
+
+
+class ModSwitching(Placement):
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        self._estimator = noise.Estimator(recording.inputs)
+
+    def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
+        if a.type.limbs > b.type.limbs:
+            return self._to_level(a, b.type.limbs, b.type.correction_factor), b
+        return a, self._to_level(b, a.type.limbs, a.type.correction_factor)
+
+    def product(self, _value: Value, a: Node, b: Node) -> Node:
+        a, b = self.normalized(a), self.normalized(b)
+        limbs = min(a.type.limbs, b.type.limbs)
+        a, b = self._to_level(a, limbs), self._to_level(b, limbs)
+        while self.context.scheme == "bgv" and a.type.limbs > 1:
+            lower = self.evaluator.rescale(a), self.evaluator.rescale(b)
+            if self._budget_of_product(*lower) < self._budget_of_product(a, b):
+                break
+            a, b = lower
+        return self.evaluator.multiply(a, b)
+
+    def factor(self, _value: Value, a: Node) -> tuple[Node, float]:
+        return a, 1.0
+
+    def normalized(self, a: Node) -> Node:
+        return self.evaluator.relinearize(a)
+
+    def mod_switch(self, a: Node) -> Node:
+        return self.evaluator.rescale(self.normalized(a))
+
+    def lowest_level(self, _value: Value, a: Node) -> Node:
+        while a.type.limbs > 1:
+            lower = self.mod_switch(a)
+            if noise.budget(lower.type, self._noise(lower)) < _SPARE_BITS:
+                break
+            a = lower
+        return a
+
+    def checked(self, a: Node) -> Node:
+        budget = noise.budget(a.type, self._noise(a))
+        if budget < -_DOUBT_BITS:
+            raise DepthError(f"too little depth: {noise.shortfall(self.context, budget)}")
+        return a
+
+    def _noise(self, a: Node) -> float:
+        return self._estimator.extend(self.evaluator.nodes[len(self._estimator) :])[a].bits
+
+    def _budget_of_product(self, a: Node, b: Node) -> float:
+        return noise.budget(a.type, noise.product(self.context, self._noise(a), self._noise(b)))
+
+    def _to_level(self, a: Node, limbs: int, factor: int | None = None) -> Node:
+        """Switch down to `limbs`. `factor` is set before the last switch, which cuts its noise."""
+        t = self.context.plain_modulus
+        while a.type.limbs > limbs:
+            a = self.normalized(a)
+            if factor and self.context.scheme == "bgv" and a.type.limbs == limbs + 1:
+                above = factor * self.context.moduli[limbs] % t
+                multiplier = self.centred(above * pow(a.type.correction_factor, -1, t))
+                a = self.evaluator.times(a, multiplier, replace(a.type, correction_factor=above))
+            a = self.evaluator.rescale(a)
+        return a

@@ -1,0 +1,118 @@
+"""Runs the passes on a recording."""
+
+import decimal
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ringsmith._base import locations
+from ringsmith._he import noise
+from ringsmith._he.graph import Circuit, Node
+from ringsmith._he.interface import Analysis
+from ringsmith._he.passes import (
+    blocks,
+    budget,
+    expansion,
+    folding,
+    lines,
+    precision,
+    relinearization,
+)
+from ringsmith._he.passes.findings import Finding
+from ringsmith._he.passes.intervals import Intervals
+from ringsmith._he.passes.manual import Manual
+from ringsmith._he.passes.mod_switching import ModSwitching
+from ringsmith._he.passes.placement import Placement
+from ringsmith._he.passes.rescaling import Rescaling
+from ringsmith._he.recording import Recording, Value
+from ringsmith._he.types import Interval, Type
+
+_DIGITS = 3  # of a result's interval and error, which its client gets to see
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A program with every decision made."""
+
+    written: Recording
+    expanded: Recording
+    placed: Circuit  # with each relinearization as late as it can be
+    claims: dict[Node, Interval]  # of `within`, about nodes of `placed`
+    circuit: Circuit
+    findings: list[Finding]
+
+
+def planned(written: Recording, *, fold: bool = True) -> Plan:
+    expanded, findings = expansion.expanded(written)
+    placement = _placement(expanded, fold=fold)
+    circuit = placed = placement.circuit()
+    if not written.context.manual:
+        circuit = replace(placed, results=relinearization.placed(placed.results))
+    findings = [*blocks.disagreements(written), *findings]
+    return Plan(written, expanded, placed, placement.claims, circuit, findings)
+
+
+def type_so_far(value: Value) -> Type:
+    """The type that a value has if nothing more is asked of it."""
+    expanded, _ = expansion.expanded(Recording("", [value]))
+    return _placement(expanded, fold=True).unfinished()[0].type
+
+
+def _placement(recording: Recording, *, fold: bool) -> Placement:
+    if recording.context.manual:
+        return Manual(recording)
+    if recording.context.plain_modulus:
+        return ModSwitching(recording)
+    return Rescaling(folding.folded(recording) if fold else recording)
+
+
+def analysed(plan: Plan) -> tuple[Analysis, list[Finding]]:
+    """What holds for any arguments of the program's types, and the reasons to doubt it."""
+    analysis, findings = (_exactly if plan.circuit.context.plain_modulus else _approximately)(plan)
+    return analysis, plan.findings + findings
+
+
+def warn(findings: Iterable[Finding]) -> list[Finding]:
+    """Give a line one warning for each remedy, however often it ran, and return those."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        first.setdefault(
+            (locations.prefix(finding.at), finding.message.rpartition(";")[2]), finding
+        )
+    for finding in first.values():
+        locations.warn(*finding)
+    return list(first.values())
+
+
+def _exactly(plan: Plan) -> tuple[Analysis, list[Finding]]:
+    circuit = plan.circuit
+    estimator = noise.Estimator(circuit.inputs).extend(circuit.nodes)
+    types = budget.result_types(circuit, estimator)
+    findings = list(budget.doubts(circuit, types))
+    measures = lines.Measures(dict.fromkeys(lines.last_values(plan.written)), {}, estimator)
+    rows = lines.summed_up(circuit, lines.last_nodes(circuit), measures)
+    return Analysis(types, rows, budget.growth(circuit)), findings
+
+
+def _approximately(plan: Plan) -> tuple[Analysis, list[Finding]]:
+    placed, intervals, last = plan.placed, Intervals(), lines.last_nodes(plan.placed)
+    estimate = precision.probed(placed, plan.claims, set(last.values()))
+    types, findings = [], estimate.findings
+    for value, node in zip(plan.expanded.results, placed.results, strict=True):
+        bounds = intervals.bounds(value)
+        findings += precision.doubts(placed, node, bounds, estimate)
+        interval, error = intervals.of(value), min(estimate.errors[node], 1e299)
+        types.append(
+            replace(
+                node.type,
+                interval=interval and (-_rounded_up(-interval[0]) + 0, _rounded_up(interval[1])),
+                error=_rounded_up(error) if bounds else None,
+            )
+        )
+    known = {place: intervals.of(x) for place, x in lines.last_values(plan.expanded).items()}
+    rows = lines.summed_up(plan.circuit, last, lines.Measures(known, estimate.errors, {}))
+    return Analysis(types, rows, []), findings
+
+
+def _rounded_up(x: float) -> float:
+    """Past the last digits of a float, which are mere rounding."""
+    return float(decimal.Context(_DIGITS, decimal.ROUND_CEILING).create_decimal(f"{x:.14g}"))

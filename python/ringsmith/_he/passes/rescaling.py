@@ -1,0 +1,242 @@
+"""Places CKKS's rescalings, relinearizations and scales.
+
+Each is done when an operation needs it and no sooner, so a sum of products is relinearized and
+rescaled once. A value that can take any scale, such as a product by a constant, waits for its one
+use to say which level and scale it should land on. A value with several uses takes the `ladder`'s.
+"""
+
+import itertools
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from ringsmith._base.errors import CompileError
+from ringsmith._he import scales
+from ringsmith._he.graph import Node
+from ringsmith._he.passes import ladder, levels
+from ringsmith._he.passes.findings import DepthError
+from ringsmith._he.passes.intervals import Intervals
+from ringsmith._he.passes.placement import Placement
+from ringsmith._he.recording import Recording, Value
+from ringsmith._he.scales import Scale, exact
+from ringsmith._he.types import Type, capacity_bits
+
+# An integer multiplier this many bits narrower than the scale is still as precise as a constant.
+_COARSER_BITS = 4
+_LEAST_MULTIPLIER = 2**16  # where the only other way is to give up a level
+# A product on the last level cannot be rescaled, and must leave this much room for its values.
+_LAST_HEADROOM_BITS = 8
+
+
+class _Landing(NamedTuple):
+    """A level and a scale, as they are after any rescaling that is due."""
+
+    level: int
+    scale: Fraction
+
+
+class Rescaling(Placement):
+    def __init__(self, recording: Recording) -> None:
+        super().__init__(recording)
+        self._ladder = ladder.chosen(recording)
+        self._flexible: dict[Value, int] = {}  # with the highest level that each can have
+        self._undecided: set[Value] = set()  # the flexible values that their use will place
+        self._landings: dict[Value, _Landing] = {}
+        self._results = set(recording.results)
+        self._intervals = Intervals()
+
+    def visit(self, value: Value) -> None:
+        level = min(map(self._level, value.operands), default=0)
+        level -= value.operation in levels.PRODUCTS
+        if level >= 1 and ladder.is_flexible(value, self._level, self._undecided):
+            self._flexible[value] = level
+            if self.recording.uses[value] == 1 and value not in self._results:
+                self._undecided.add(value)
+            else:
+                self._land(value, self._rung(level))
+        elif value.operation in {"add", "subtract"}:
+            self._place_sum(value, level)
+        else:
+            for operand in filter(self._undecided.__contains__, value.operands):
+                self._land(operand, self._rung(self._level(operand)))
+            self.place(value)
+
+    def _place_sum(self, value: Value, level: int) -> None:
+        """One term has a scale already, and the other follows it."""
+        fixed, other = sorted(
+            value.operands,
+            key=lambda x: (self._level(x), x in self._undecided, x in self._flexible),
+        )
+        landing = _Landing(level, self._scale(self.nodes[fixed]))
+        if other in self._undecided:
+            self._land(other, landing)
+        elif (
+            other in self._flexible
+            and self._level(other) == level
+            and not scales.close(self._scale(usual := self.nodes[other]), landing.scale)
+        ):
+            # Computing a shared value again is better than giving up a level.
+            self._land(other, landing)
+            self.place(value)
+            self.nodes[other] = usual
+            return
+        self.place(value)
+
+    def _land(self, root: Value, landing: _Landing) -> None:
+        """Place a flexible value, and the undecided values that it is made of."""
+        tree, self._landings[root] = [root], landing
+        for value in tree:
+            for operand, wanted in zip(value.operands, self._asks(value), strict=True):
+                if operand in self._undecided:
+                    self._landings[operand] = wanted
+                    tree.append(operand)
+        for value in sorted(tree, key=lambda each: each.index):
+            self.place(value)
+
+    def _asks(self, value: Value) -> list[_Landing]:
+        """Where each operand must be, for a flexible value to land where it should."""
+        level, scale = self._landings[value]
+        if value.operation == "multiply_monomial":
+            return [_Landing(level, scale / exact(value.detail.scale))]
+        if value.operation not in levels.PRODUCTS:
+            return [_Landing(level, scale)] * len(value.operands)
+        usual = self._rung(level + 1)
+        if value.operation != "multiply":
+            return [usual]
+        other, free = sorted(
+            value.operands,
+            key=lambda x: (
+                x in self._undecided or self._level(x) > usual.level,
+                x in self._undecided,
+            ),
+        )
+        is_fixed = other not in self._undecided and self._level(other) == usual.level
+        first = _Landing(usual.level, self._scale(self.nodes[other])) if is_fixed else usual
+        rest = scale * self.context.moduli[level] / first.scale
+        rest /= scales.boost(usual.scale, rest)
+        second = usual if scales.same(rest, usual.scale) else _Landing(usual.level, rest)
+        return [first, second] if value.operands == (other, free) else [second, first]
+
+    def argument(self, position: int, kind: Type) -> Node:
+        return self._boosted(self.evaluator.input(position, kind, due=levels.looks_due(kind)))
+
+    def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
+        low = min(a, b, key=lambda x: (x.type.limbs, -x.type.scale))
+        usual = self._rung(low.level).scale * (self.context.moduli[low.level] if low.due else 1)
+        own = usual if scales.close(usual, low.type.scale) else exact(low.type.scale)
+        lower = map(self._rung, range(low.type.limbs - 1, 0, -1))
+        for limbs, scale in itertools.chain([(low.type.limbs, own)], lower):
+            if (x := self._reach(a, limbs, scale)) and (y := self._reach(b, limbs, scale)):
+                return x, y
+        raise self.no_level_left()
+
+    def product(self, value: Value, a: Node, b: Node) -> Node:
+        a, b = self.normalized(a), self.normalized(b)
+        if value not in self._flexible:
+            limbs = min(a.type.limbs, b.type.limbs)
+            a, b = (
+                x if x.type.limbs == limbs else self._moved(x, self._rung(limbs)) for x in (a, b)
+            )
+            self._require_room(a, b.type.scale)
+            return self._boosted(self.evaluator.multiply(a, b))
+        product = self.evaluator.multiply(*map(self._moved, (a, b), self._asks(value)))
+        return self._boosted(product, self._landings[value].scale)
+
+    def factor(self, value: Value, a: Node) -> tuple[Node, float]:
+        a = self.normalized(a)
+        if value not in self._flexible:
+            self._require_room(a, self.context.scale)
+            return a, self.context.scale
+        level, scale = self._landings[value]
+        a = self.evaluator.level_reduce(a, level + 1)
+        return a, Scale(scale * self.context.moduli[level] / exact(a.type.scale))
+
+    def normalized(self, a: Node) -> Node:
+        """Relinearizing comes first, since rounding a third part would add noise times s^2."""
+        a = self.evaluator.relinearize(a)
+        return self.evaluator.rescale(a) if a.due else a
+
+    def mod_switch(self, a: Node) -> Node:
+        normalized = self.normalized(a)
+        return normalized if a.due else self._moved(normalized, self._rung(a.type.limbs - 1))
+
+    def lowest_level(self, value: Value, a: Node) -> Node:
+        """Drop the limbs that the values' interval leaves unused, with 2 bits to spare."""
+        a, bounds = self.normalized(a), self._intervals.bounds(value)
+        if bounds is None:
+            raise CompileError(
+                "lowest_level needs to know how large the values are; give the arguments' types "
+                "an interval, or say .within(low, high) before it"
+            )
+        bits = math.log2(max(bounds.size.max(), 1) * a.type.scale) + 2
+        fitting = (i for i in range(1, a.type.limbs) if capacity_bits(self.context, i) >= bits)
+        return self.evaluator.level_reduce(a, next(fitting, a.type.limbs))
+
+    def with_scale(self, a: Node, scale: float, factor: float, meant: float, /) -> Node:
+        """The values change by the factor that the user saw, whichever scale `a` has in the end."""
+        actual = Scale(exact(a.type.scale) / exact(factor))
+        kind = replace(a.type, scale=scale if scales.close(actual, scale) else actual)
+        return self._boosted(
+            self.evaluator.times(a, 1, kind, meant=meant, due=levels.looks_due(kind))
+        )
+
+    def no_level_left(self) -> DepthError:
+        top = max(kind.limbs for kind in self.recording.inputs)
+        missing = max(1, 1 - levels.lowest(self.recording))
+        count = len(self.context.moduli)
+        have = f"the {count} primes give" if top == count else f"its arguments' {top} limbs give"
+        needs = top - 1 + missing
+        return DepthError(
+            f"too little depth: the program needs {needs} level{'s' * (needs > 1)}, and {have} "
+            f"{top - 1}, which end here; add a prime of {math.log2(self.context.scale):.0f} bits "
+            "to bits for each level that is missing, or let CKKS.propose choose the parameters"
+        )
+
+    def _level(self, value: Value) -> int:
+        return self._flexible[value] if value in self._undecided else self.nodes[value].level
+
+    def _scale(self, a: Node) -> Fraction:
+        return exact(a.type.scale) / (self.context.moduli[a.level] if a.due else 1)
+
+    def _rung(self, level: int) -> _Landing:
+        return _Landing(level, self._ladder.get(level) or exact(self.context.scale))
+
+    def _require_room(self, a: Node, scale: float) -> None:
+        room = capacity_bits(self.context, 1) - _LAST_HEADROOM_BITS
+        if a.type.limbs == 1 and math.log2(a.type.scale) + math.log2(scale) > room:
+            raise self.no_level_left()
+
+    def _boosted(self, a: Node, wanted: Fraction | None = None) -> Node:
+        """Under a prime much wider than the scale, a product by an integer keeps the scale up."""
+        boost = scales.boost(self._scale(a), wanted or exact(self.context.scale)) if a.due else 1
+        return self._times(a, boost, exact(a.type.scale) * boost)
+
+    def _moved(self, a: Node, to: _Landing) -> Node:
+        return self._reach(a, *to) or self.evaluator.level_reduce(a, to.level)
+
+    def _reach(self, a: Node, limbs: int, scale: Fraction) -> Node | None:
+        """The same numbers with these limbs and this scale, if that can be done precisely."""
+        ratio, reduce = scale / exact(a.type.scale), self.evaluator.level_reduce
+        if a.type.limbs < limbs:
+            return None
+        if scales.close(ratio, round(ratio)) or self._is_precise(ratio):
+            return self._times(reduce(a, limbs), round(ratio), scale)
+        if a.type.limbs == limbs:
+            return None
+        if a.due:
+            return self._reach(self.normalized(a), limbs, scale)
+        # The prime of a rescaling makes the multiplier wide enough.
+        q = self.context.moduli[limbs]
+        if ratio * q < _LEAST_MULTIPLIER and not self._is_precise(ratio * q):
+            return None
+        above = reduce(self.normalized(a), limbs + 1)
+        return self.evaluator.rescale(self._times(above, round(ratio * q), scale * q))
+
+    def _is_precise(self, multiplier: Fraction) -> bool:
+        return multiplier * (1 << _COARSER_BITS) >= min(self.context.scale, *self.context.moduli)
+
+    def _times(self, a: Node, factor: int, scale: Fraction) -> Node:
+        if factor == 1 and scales.same(scale, exact(a.type.scale)):
+            return a
+        return self.evaluator.times(a, factor, replace(a.type, scale=Scale(scale)))
