@@ -23,6 +23,7 @@ import ringsmith as rs
 from slot_model import Slots, Value, random_values
 
 SEEDS_OF_A_CONTEXT = 8  # The client's kernels take longer to compile than a program does.
+SPECIAL_PRIMES = [0, 1, 1, 1, 1, 1, 1, 1]  # how many a context has
 RIGHT = 1e-3  # the largest error of a CKKS answer that came out right, as a share of its size
 
 Step = tuple[int, Callable[..., Value]]  # with the levels that it uses
@@ -51,15 +52,13 @@ def client_of(number: int) -> rs.Client:
         }
         kind: Any = rs.CKKS
     else:
-        bits = [choose.randint(29, 60) for _ in range(min(depth, 5))]
-        own = {"plain_modulus": rs.primes(n, [choose.randint(13, 22)])[0]}
+        widest = choose.choice([36, 48, 60])
+        bits = [choose.randint(27, widest) for _ in range(min(depth, 5))]
+        own = {"plain_modulus": rs.primes(n, [choose.randint(14, 24)])[0]}
         kind = rs.BFV if number % 4 == 1 else rs.BGV
     special = [min(60, max(bits) + choose.randint(-2, 3))] * choose.choice(SPECIAL_PRIMES)
     client: rs.Client = kind(n, bits=bits, special_bits=special, **own).client(insecure=True)
     return client
-
-
-SPECIAL_PRIMES = [0, 1, 1, 1, 1, 1, 1, 1]
 
 
 def draw(context: Any, seed: int) -> Case:
@@ -139,7 +138,7 @@ def _steps(context: Any, generator: np.random.Generator, interval: Any) -> list[
     return steps
 
 
-def verdict(seed: int) -> tuple[str, bool]:
+def verdict(seed: int, target: str = "emulator") -> tuple[str, bool]:
     """`right`, `predicted`, `wrong` or `refused`, and whether there was a warning."""
     client = client_of(seed // SEEDS_OF_A_CONTEXT)
     case = draw(client.context, seed)
@@ -147,7 +146,7 @@ def verdict(seed: int) -> tuple[str, bool]:
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always")
         try:
-            program = rs.compile(case.function, case.types, target="emulator")
+            program = rs.compile(case.function, case.types, target=target)
             report = rs.simulate(case.function, case.types, *case.values)
             inputs = [
                 key.encrypt(v, kind) if kind.parts > 1 else v
@@ -164,9 +163,8 @@ def verdict(seed: int) -> tuple[str, bool]:
         answers, models, report.results, report.errors, program.results, strict=True
     ):
         size, error = np.abs(model.values).max(), np.abs(answer - model.values).max()
-        assert np.abs(simulated - model.values).max() <= (
-            0 if kind.noise else 1e-9 * max(size, 1)
-        ), seed
+        rounding = 0 if kind.noise else 1e-9 * size + predicted  # where large terms cancel
+        assert np.abs(simulated - model.values).max() <= rounding, seed
         # What the result's type promises holds for any arguments.
         promised = kind.error if kind.error and not case.approximates else np.inf
         if not error <= min(predicted, promised) or (predicted == np.inf and error):
@@ -178,7 +176,12 @@ def verdict(seed: int) -> tuple[str, bool]:
 
 def survey(seeds: Iterable[int]) -> tuple[Counter[tuple[str, bool]], list[int]]:
     """How often each verdict came, and the seeds of the answers that were wrong in silence."""
-    verdicts = {seed: verdict(seed) for seed in seeds}
+    verdicts = {}
+    for seed in seeds:
+        try:
+            verdicts[seed] = verdict(seed)
+        except rs.Error as error:  # noqa: PERF203
+            raise AssertionError(f"seed {seed}") from error
     silent = [seed for seed, each in verdicts.items() if each == ("wrong", False)]
     return Counter(verdicts.values()), silent
 

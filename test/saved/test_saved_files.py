@@ -4,6 +4,7 @@ A release that changes a format adds a folder. The secret keys here protect noth
 """
 
 import platform
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -92,3 +93,18 @@ def test_a_schedule_and_its_mlir_file(folder):
     ring = rs.Ring(1024, [12289, 2147473409])
     a, b = (oracle.Residues(ring, fill(ring, seed=seed)) for seed in (0, 1))
     assert_equal(kernel(a.words, b.words), (a * b + a).words)
+
+
+@each_release_with("bounded.ciphertext")
+def test_what_is_known_of_a_results_values(folder):
+    """The first is a fourth power of values in [-2, 1], and the second a sum of all the slots."""
+    bounded, noisy = (
+        rs.Ciphertext.load(folder / f"{x}.ciphertext").type for x in ("bounded", "noisy")
+    )
+    _, p, q = bounded.context.moduli
+    assert (bounded.interval, bounded.scale.ratio) == ((0, 16), Fraction(2**160, q * q * p))
+    assert 0 < bounded.error < 1e-7
+    assert 10 < noisy.noise < 20
+    assert noisy.noise_is_gathered
+    (line,) = rs.load(folder / "lines-avx2.rsk").description["lines"]
+    assert (line["interval"], line["limbs"], line["keys"]) == ([0, 16], 1, ["relinearization"])

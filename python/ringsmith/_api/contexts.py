@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import numpy.typing as npt
@@ -103,10 +104,11 @@ class CKKS(ClientContext):
             parameters then hold the results, and have special primes for fast and small keys.
         error: the most noise that a result may have. It decides the scale.
         """
+        row = 1
         if samples is not None:
             if intervals is not None:
                 raise ParameterError("give propose intervals or samples, not both")
-            intervals = fitting.intervals_of(samples, function)
+            intervals, row = fitting.of_samples(samples, function)
         if intervals is not None and not isinstance(intervals, Sequence | np.ndarray):
             raise ParameterError(
                 f"intervals must be a list of pairs (low, high), not {intervals!r}"
@@ -114,7 +116,7 @@ class CKKS(ClientContext):
         known = None if intervals is None else list(intervals)
         request = proposal.Request.of(function, slots, plaintexts, arguments, known)
         if known is not None:
-            return fitting.fitted(cls, request, scale, error)
+            return fitting.fitted(cls, replace(request, slots=max(slots, row)), scale, error)
         if error is not None:
             raise ParameterError("an error depends on the values, so give intervals or samples too")
         return proposal.approximate(cls, request, scale)

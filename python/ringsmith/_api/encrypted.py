@@ -54,7 +54,7 @@ class Encrypted:
 
     @property
     def type(self) -> Type:
-        """The limbs, parts, scale and correction factor, if the program were to end here."""
+        """The limbs, parts, scale, correction factor and interval, as far as this point."""
         return pipeline.type_so_far(self._value)
 
     def __add__(self, other: Encrypted | npt.ArrayLike) -> Encrypted:

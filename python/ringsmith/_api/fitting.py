@@ -34,8 +34,11 @@ _FEW_DIGITS = 4  # With no more than these, that cannot be.
 _PRODUCTS_IN_A_TRANSFORM = 8  # for each coefficient: log2(N) / 2
 
 
-def intervals_of(samples: object, function: Callable[..., object]) -> list[Interval]:
-    """`samples` has an array for each argument. For a function of one, it may be that array."""
+def of_samples(samples: object, function: Callable[..., object]) -> tuple[list[Interval], int]:
+    """The intervals, and the slots that the longest row needs if any N has that many.
+
+    `samples` has an array for each argument. For a function of one, it may be that array.
+    """
     is_single = callable(function) and proposal.arity(function) == 1
     try:
         each = (
@@ -45,7 +48,8 @@ def intervals_of(samples: object, function: Callable[..., object]) -> list[Inter
         )
         arrays = [np.asarray(x) for x in each]  # type: ignore[attr-defined]
         if all(x.dtype.kind in "biuf" and np.isfinite(x).all() for x in arrays):
-            return [(float(x.min()), float(x.max())) for x in arrays]
+            rows = [x.shape[-1] for x in arrays if x.ndim and x.shape[-1] <= DEGREES[-1] // 2]
+            return [(float(x.min()), float(x.max())) for x in arrays], max(rows, default=1)
     except (TypeError, ValueError):
         pass
     raise ParameterError("samples must be a list with an array of real numbers for each argument")
@@ -177,7 +181,7 @@ def _cost(n: int, limbs: int, special: int) -> float:
     """
     digits = -(-limbs // special)
     time = (digits + 2) * (limbs + special + limbs * special / _PRODUCTS_IN_A_TRANSFORM)
-    return n * float(time**2 * digits * (limbs + special)) ** (1 / 3)
+    return n * math.pow(time**2 * digits * (limbs + special), 1 / 3)
 
 
 def _cost_of(context: Context) -> float:

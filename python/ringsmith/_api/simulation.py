@@ -98,12 +98,12 @@ def _approximately(plan: Plan, arguments: Sequence[Slots]) -> _Outcome:
     errors = []
     for value, node in zip(written.results, plan.placed.results, strict=True):
         exact, error = estimate.results[node].exact[0], estimate.errors[node]
-        size = float(np.abs(exact).max())
+        size = precision.size_of(exact)
         if precision.wraps(node.type, exact):
             findings.append(precision.too_large(node, f"the result reaches {size:.3g}"))
         else:
-            findings += precision.drowned(node, size, error)
-        approximation = float(np.nan_to_num(np.abs(exact - truth[value]).max(), nan=math.inf))
+            findings += precision.drowned(node, estimate)
+        approximation = precision.size_of(exact - truth[value])
         errors.append(
             math.inf if precision.wraps(node.type, exact, error) else error + approximation
         )

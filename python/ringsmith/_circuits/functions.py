@@ -1,5 +1,6 @@
 """Functions that are not polynomials, as approximations on their operands' intervals."""
 
+import contextlib
 import functools
 import numbers
 import operator
@@ -52,9 +53,13 @@ def _of_arrays(function: Real) -> Real:
 
     def exactly(x: Slots) -> Slots:
         try:
-            return function(x)
-        except (TypeError, ValueError):
+            with contextlib.suppress(TypeError, ValueError):
+                return np.asarray(np.broadcast_to(function(x), x.shape) * 1.0)
             return np.asarray(np.vectorize(function, otypes=[float])(x))
+        except Exception as error:
+            raise CompileError(
+                f"the function to approximate raised {type(error).__name__}: {error}"
+            ) from error
 
     return exactly
 

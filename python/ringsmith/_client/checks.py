@@ -18,7 +18,8 @@ _ERRORS, _SHARE = 4, 1e-3
 
 
 def refuse_gathered_noise(kind: Type) -> None:
-    if kind.noise_is_gathered and (bits := noise.budget(kind, noise.of_type(kind))) < 0:
+    if noise.may_overflow_unseen(kind):
+        bits = noise.budget(kind, noise.of_type(kind))
         raise InputError(f"{noise.GATHERED}, and {noise.shortfall(kind.context, bits)}")
 
 

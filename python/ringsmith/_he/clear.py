@@ -98,12 +98,17 @@ def matrix_product(
     steps: Diagonals,
     diagonals: Slots,
     x: Slots,
-    rotate: Callable[[Slots, int], Slots] | None = None,
+    rotate: Callable[[Slots, int, bool], Slots] | None = None,
 ) -> Slots:
-    """The product by these diagonals, which are laid out for the baby and giant `steps`."""
-    turn = rotate or (lambda y, count: rotated(context, y, count))
+    """The product by these diagonals, which are laid out for the baby and giant `steps`.
+
+    `rotate` takes the slots, the count, and whether it is a baby step.
+    """
+    turn = rotate or (lambda y, count, _: rotated(context, y, count))
     x = np.broadcast_to(x, (*x.shape[:-1], context.slots))
-    babies = np.stack([turn(x, count).reshape(-1, steps.block) for count in steps.babies])
+    babies = np.stack([turn(x, count, True).reshape(-1, steps.block) for count in steps.babies])
     inner = np.matmul(diagonals.transpose(2, 0, 1), babies.transpose(2, 0, 1)).transpose(1, 2, 0)
-    terms = (turn(y.reshape(x.shape), count) for y, count in zip(inner, steps.giants, strict=True))
+    terms = (
+        turn(y.reshape(x.shape), count, False) for y, count in zip(inner, steps.giants, strict=True)
+    )
     return sum(terms, np.zeros_like(x))

@@ -62,9 +62,9 @@ class Evaluator:
             return a
         return self.record("times", (a,), kind or a.type, factor, meant=meant, due=due)
 
-    def plus(self, a: Node, term: int) -> Node:
+    def plus(self, a: Node, term: int, meant: float = 0.0) -> Node:
         """Add a constant polynomial, in evaluation form."""
-        return self.record("plus", (a,), a.type, term) if term else a
+        return self.record("plus", (a,), a.type, term, meant=meant) if term or meant else a
 
     def relinearize(self, a: Node) -> Node:
         if a.type.parts < 3:

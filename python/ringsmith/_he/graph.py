@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
@@ -89,7 +90,7 @@ class Node:
     operands: tuple[Node, ...]
     detail: Any
     type: Type
-    meant: float  # by which a CKKS "times" is to multiply the values, before any rounding
+    meant: float  # the factor of a CKKS "times" or the term of a "plus", before any rounding
     due: bool  # whether it is a CKKS product that awaits its rescaling
     depth: int  # the most products of ciphertexts on a path to here
     at: Location | None  # the user's line that first asked for it
@@ -113,6 +114,13 @@ class Circuit:
     @functools.cached_property
     def nodes(self) -> list[Node]:
         return needed(self.results)
+
+    @functools.cached_property
+    def hoisted(self) -> set[Node]:
+        """The rotations that share a ModUp. That changes the bits, so manual mode has none."""
+        rotations = [node for node in self.nodes if node.operation == "galois"]
+        counts = Counter(node.operands for node in rotations)
+        return {node for node in rotations if counts[node.operands] > 1 and not self.context.manual}
 
 
 class _Vertex(Protocol):

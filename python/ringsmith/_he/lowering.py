@@ -74,9 +74,6 @@ class _Lowering:
         self._constants = dict(zip(interface.constants, rest, strict=True))
         self._values: dict[Node, Poly] = {}
         self._uses = Counter([*circuit.results, *(x for n in circuit.nodes for x in n.operands)])
-        # Hoisting changes the bits, so manual mode does without it.
-        rotated = (n.operands[0] for n in circuit.nodes if n.operation == "galois")
-        self._rotations = Counter(() if circuit.context.manual else rotated)
         self._hoisted: dict[Node, hoisting.Rotations] = {}
 
     def results(self) -> list[Poly]:
@@ -124,7 +121,7 @@ class _Lowering:
         return self._scheme.relinearize(a, self._keys[RELINEARIZATION])
 
     def _galois(self, node: Node, a: Poly) -> Poly:
-        if self._rotations[node.operands[0]] < 2:
+        if node not in self._circuit.hoisted:
             return self._scheme.apply_galois(a, self._keys[node.detail], node.detail)
         return self._rotations_of(node.operands[0], a).by(node.detail)
 

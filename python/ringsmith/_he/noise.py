@@ -94,6 +94,11 @@ def budget(kind: Type, noise: float) -> float:
     return capacity_bits(kind.context, kind.limbs) - 1 - _TAIL - noise
 
 
+def may_overflow_unseen(kind: Type) -> bool:
+    """Whether gathered noise may pass Q/2, which is a bit beyond the budget."""
+    return kind.noise_is_gathered and budget(kind, of_type(kind)) < -1
+
+
 def shortfall(context: Context, bits: float) -> str:
     """What to tell a user of a negative budget."""
     return (

@@ -29,7 +29,7 @@ def doubts(circuit: Circuit, types: Sequence[Type]) -> Iterator[Finding]:
         if (bits := noise.budget(kind, noise.of_type(kind))) >= 0:
             continue
         shortfall = noise.shortfall(circuit.context, bits)
-        if kind.noise_is_gathered and not circuit.context.manual:
+        if noise.may_overflow_unseen(kind) and not circuit.context.manual:
             with locations.at(result.at):
                 raise DepthError(f"too little depth: {noise.GATHERED}, and {shortfall}")
         yield Finding(f"{circuit.name} may not decrypt: {shortfall}", result.at)

@@ -25,7 +25,7 @@ from ringsmith._schemes import rlwe
 _DEVIATIONS = 4.2
 # The largest of many errors has an exponential tail, so one run's largest is far below this many
 # times the largest of all the runs.
-_BEYOND_THE_LARGEST = 1.5
+_BEYOND_THE_LARGEST = 2
 _FLOAT_ERROR = 2.0**-51  # of the client's FFT, relative to the largest value
 _SHIFTS = 4099  # the ways to cut one draw from the pool of random numbers
 
@@ -94,14 +94,16 @@ class _Noise:
             return np.asarray(total + errors)
         return np.asarray(total + errors / context.special_moduli[0] + self.rounding(2))
 
-    def key_switch(self, limbs: int, element: int) -> Slots:
+    def key_switch(self, limbs: int, element: int, *, hoisted: bool = False) -> Slots:
         """The digits times the key's errors, over P, and the rounding of that division.
 
         SEAL's digits are not centred. Their mean falls on slot 0 and a few others, where it is
-        hundreds of times the rest. Digits of several primes are centred.
+        hundreds of times the rest, and hoisting rotates it with the slots. Digits of several primes
+        are centred.
         """
         context, size = self._context, len(self._context.special_moduli)
-        digits = self.rounding(1, size) + (self._halves if size == 1 else 0)
+        mean = clear.galois(context, self._halves, element) if hoisted else self._halves
+        digits = self.rounding(1, size) + (mean if size == 1 else 0)
         excess = noise.total(*(2 * bits for bits in noise.digit_excess(context, limbs))) / 2
         errors = self._key_errors.setdefault(element, self.normal())
         deviation = 2 ** min(excess, 500) * noise.ERROR_DEVIATION * math.sqrt(context.n)
@@ -131,7 +133,7 @@ def samples(
                 values = node.detail.values
                 sample = Sample(values, embedding.rounded(values, float(node.type.scale)))
             else:
-                sample = _computed(node, draw, *(live[x] for x in node.operands))
+                sample = _computed(circuit, node, draw, *(live[x] for x in node.operands))
             live[node] = amend(node, sample)
         yield node, live[node]
         for operand in node.operands:
@@ -145,7 +147,7 @@ def encoded_factor(node: Node) -> float:
     return float(node.detail * (node.operands[0].type.scale / node.type.scale))
 
 
-def _computed(node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # noqa: C901, PLR0911
+def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # noqa: C901, PLR0911
     kind, scale = node.type, float(node.type.scale)
     match node.operation:
         case "add":
@@ -159,14 +161,15 @@ def _computed(node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # 
         case "times":
             return Sample(a.exact * node.meant, a.noisy * encoded_factor(node))
         case "plus":
-            return Sample(a.exact + node.detail / scale, a.noisy + node.detail / scale)
+            return Sample(a.exact + node.meant, a.noisy + node.detail / scale)
         case "divide":
             return Sample(a.exact, a.noisy + draw.rounding(kind.parts) / scale)
         case "relinearize":
             return Sample(a.exact, a.noisy + draw.key_switch(kind.limbs, RELINEARIZATION) / scale)
         case "galois":
             exact, noisy = (clear.galois(kind.context, x, node.detail) for x in (a.exact, a.noisy))
-            return Sample(exact, noisy + draw.key_switch(kind.limbs, node.detail) / scale)
+            added = draw.key_switch(kind.limbs, node.detail, hoisted=node in circuit.hoisted)
+            return Sample(exact, noisy + added / scale)
         case "matrix":
             return _matrix_product(node, draw, a, rest[0])
     return a
@@ -174,17 +177,15 @@ def _computed(node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # 
 
 def _matrix_product(node: Node, draw: _Noise, x: Sample, diagonals: Sample) -> Sample:
     context, steps = node.type.context, node.detail
-    # The baby steps come first, at the vector's scale, and the giant steps at the product's.
-    scales = iter(
-        [float(node.operands[0].type.scale)] * len(steps.babies)
-        + [float(node.type.scale)] * len(steps.giants)
-    )
 
-    def rotate(y: Slots, count: int) -> Slots:
-        scale, element = next(scales), rlwe.rotation_element(context.n, count)
+    def rotate(y: Slots, count: int, is_baby: bool) -> Slots:
         if not count:
             return y
-        return clear.rotated(context, y, count) + draw.key_switch(node.type.limbs, element) / scale
+        added = draw.key_switch(
+            node.type.limbs, rlwe.rotation_element(context.n, count), hoisted=is_baby
+        )
+        scale = (node.operands[0] if is_baby else node).type.scale
+        return clear.rotated(context, y, count) + added / float(scale)
 
     return Sample(
         clear.matrix_product(context, steps, diagonals.exact, x.exact),

@@ -64,15 +64,17 @@ class _Folder:
             return self._into_matrix(value, found[1], found[0])
         return None
 
-    def _without_constant(self, a: Value) -> tuple[Slots, Value] | None:
+    def _without_constant(self, a: Value, reach: int = _REACH) -> tuple[Slots, Value] | None:
         """(c, b) with a = c b, where b is on a higher level."""
-        if a in self._shared:
+        if a in self._shared or not reach:
             return None
         if a.operation == "multiply_constant" and self._may_move(factor_of(a)):
             return factor_of(a), a.operands[0]
         if a.operation == "multiply":
             low, high = sorted(a.operands, key=self._level)
-            if self._level(high) > self._level(low) and (found := self._without_constant(low)):
+            if self._level(high) > self._level(low) and (
+                found := self._without_constant(low, reach - 1)
+            ):
                 return found[0], _product(found[1], high)
         return None
 

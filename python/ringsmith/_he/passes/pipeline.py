@@ -54,7 +54,8 @@ def planned(written: Recording, *, fold: bool = True) -> Plan:
 def type_so_far(value: Value) -> Type:
     """The type that a value has if nothing more is asked of it."""
     expanded, _ = expansion.expanded(Recording("", [value]))
-    return _placement(expanded, fold=True).unfinished()[0].type
+    (node,) = _placement(expanded, fold=True).unfinished()
+    return replace(node.type, interval=Intervals().of(expanded.results[0]))
 
 
 def _placement(recording: Recording, *, fold: bool) -> Placement:

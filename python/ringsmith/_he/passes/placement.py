@@ -186,7 +186,8 @@ class Placement(ABC):
         kind, sign = a.type, -1 if subtract else 1
         self._check_fits(values, kind.scale, kind)
         if _is_real_number(values) and self.context.scheme == "ckks":
-            return self.evaluator.plus(a, sign * self._encoded(values.item(), kind.scale))
+            number = sign * values.item()
+            return self.evaluator.plus(a, self._encoded(number, kind.scale), number)
         if _is_real_number(values) and self.context.scheme == "bgv":
             return self.evaluator.plus(
                 a, sign * self.centred(values.item() * kind.correction_factor)

@@ -23,6 +23,7 @@ from ringsmith._he.types import Interval, Type, headroom_bits
 
 _DROWNED = 0.05  # the share of a result's size at which its error is reported
 _NEGLIGIBLE = 1e-4  # an error that is never reported on a guess
+_CANCELLED = 1e-14  # what floats leave of terms that cancel, as a share of their size
 _CONSTANT_ERROR = 2.0**-10  # the share of a constant that encoding may round away
 # Values of size 1 times a constant are mostly noise below this many deviations of a rescaling's.
 _LEAST_DEVIATIONS = 256
@@ -40,6 +41,7 @@ class Estimate:
     errors: dict[Node, float] = field(default_factory=dict)
     results: dict[Node, Sample] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    largest: float = 0  # of all the values on the way
 
 
 def probed(circuit: Circuit, claims: Mapping[Node, Interval], watched: set[Node]) -> Estimate:
@@ -64,7 +66,8 @@ def probed(circuit: Circuit, claims: Mapping[Node, Interval], watched: set[Node]
 
     arguments = [_probe(kind.interval, random, runs, width) for kind in circuit.inputs]
     found = _estimate(circuit, errors.samples(circuit, arguments, runs, amend), watched, guessed)
-    found.errors = {node: _PROBE_MARGIN * error for node, error in found.errors.items()}
+    margin = _PROBE_MARGIN if is_stated else 1
+    found.errors = {node: margin * error for node, error in found.errors.items()}
     return found
 
 
@@ -118,6 +121,7 @@ def _estimate(
             size = None if node in guessed else sizes[node.operands[0]]
             if message := _lost_digits(node, size, losses, is_factor=node in factors):
                 found.findings.append(Finding(message, node.at))
+    found.largest = max(sizes.values())
     return found
 
 
@@ -162,6 +166,12 @@ def _lost_digits(
     return None
 
 
+def size_of(values: Slots) -> float:
+    """The largest value, which is infinite if a float has overflowed on the way."""
+    size = float(np.abs(values).max())
+    return math.inf if math.isnan(size) else size
+
+
 def room(kind: Type) -> float:
     """The size that a coefficient of the values' polynomial may have."""
     return float(2 ** min(headroom_bits(kind), 500))
@@ -169,10 +179,8 @@ def room(kind: Type) -> float:
 
 def wraps(kind: Type, values: Slots, error: float = 0) -> bool:
     """Whether these slots, or any run of them, do not fit."""
-    if not np.abs(values).max() + error < math.inf:
-        return True
-    if np.abs(values).max() + error < room(kind):
-        return False
+    if not room(kind) <= (size := size_of(values) + error) < math.inf:
+        return size == math.inf
     return bool(np.abs(embedding.coefficients_of_slots(values)).max() + error >= room(kind))
 
 
@@ -186,13 +194,14 @@ def too_large(result: Node, what: str) -> Finding:
     )
 
 
-def drowned(result: Node, size: float, error: float, condition: str = "") -> Iterator[Finding]:
-    # A result that is exactly zero has no digits to lose.
-    if error > _DROWNED * size and (size > 1e-6 * error or error > _NEGLIGIBLE):
+def drowned(result: Node, estimate: Estimate, condition: str = "") -> Iterator[Finding]:
+    size, error = size_of(estimate.results[result].exact), estimate.errors[result]
+    is_zero = size <= _CANCELLED * estimate.largest  # and so has no digits to lose
+    if error > _DROWNED * size and (not is_zero or error > _NEGLIGIBLE):
         yield Finding(
             f"{condition}the result may drown in noise: its error may reach {error:.2g}, against "
-            f"values of up to {size:.3g}; raise the scale, or let rs.simulate show where the "
-            "error grows",
+            f"values of up to {size:.3g}; raise the scale, or give a polynomial as a Chebyshev "
+            "series, and let rs.simulate show where the error grows",
             result.at,
         )
 
@@ -202,7 +211,7 @@ def doubts(
 ) -> Iterator[Finding]:
     """What may go wrong with a result, for any arguments."""
     kind, values, error = result.type, estimate.results[result].exact, estimate.errors[result]
-    size = float(np.abs(values).max())
+    size = size_of(values)
     usual = max(circuit.context.scale, *(argument.scale for argument in circuit.inputs))
     guess = "with no interval stated, even for arguments of size 1 "
     if bounds is not None:
@@ -210,7 +219,7 @@ def doubts(
         if bounds.size.mean() + min(error, bounds.size.max()) >= room(kind):
             yield too_large(result, f"the result may reach {bounds.size.max():.3g}")
         else:
-            yield from drowned(result, min(size, bounds.size.max()), error)
+            yield from drowned(result, estimate)
     elif wraps(kind, values):
         yield too_large(result, f"{guess}the result reaches {size:.3g}")
     elif math.log2(kind.scale / usual) > _GROWN_BITS and headroom_bits(kind) < _LEFT_BITS:
@@ -221,4 +230,4 @@ def doubts(
             result.at,
         )
     elif error > _NEGLIGIBLE:
-        yield from drowned(result, size, error, guess)
+        yield from drowned(result, estimate, guess)

@@ -1,0 +1,58 @@
+"""What a client made for a program under an earlier release serves it when it is compiled again.
+
+Running this file under a release writes its folder, once. The secret keys there protect nothing.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ringsmith as rs
+
+HERE = Path(__file__).parent
+MATRIX = np.arange(35).reshape(5, 7) % 4
+WEIGHTS = np.arange(1, 9)
+X, Y = np.arange(8) % 3, np.arange(8) % 2
+CONTEXTS = {
+    # The scale of the first is lowered, and the second's drifts.
+    "lowered": rs.CKKS(16, bits=[50] + [30] * 4, special_bits=[50], scale=1.1 * 2**30),
+    "narrow": rs.CKKS(16, bits=[60, 39, 39, 39], special_bits=[60], scale=2**40),
+    "bgv": rs.BGV(16, bits=[50] * 4, special_bits=[50], plain_modulus=97),
+}
+
+
+def program_of(context):
+    factor = 3 if context.plain_modulus else 0.125
+
+    def function(x, y):
+        return ((MATRIX @ (x * factor)) * y).sum(3), (x * WEIGHTS).polynomial([1, 0, 2]).rotate(-3)
+
+    types = [context.ciphertext(), context.ciphertext(limbs=3)]
+    product = np.pad(MATRIX @ (X[:7] * factor), (0, 3)) * Y
+    expected = sum(np.roll(product, -k) for k in range(3)), np.roll(1 + 2 * (X * WEIGHTS) ** 2, 3)
+    return rs.compile(function, types, target="emulator"), expected
+
+
+@pytest.mark.parametrize("name", CONTEXTS)
+@pytest.mark.parametrize(
+    "folder", sorted(HERE.glob("*/compiled-again")), ids=lambda f: f.parent.name
+)
+def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder, name):
+    program, expected = program_of(CONTEXTS[name])
+    keys = rs.EvaluationKeys.load(folder / f"{name}.keys")
+    assert [key["element"] for key in program.description["keys"]] == list(keys.residues)
+    results = program(folder / f"{name}.x", folder / f"{name}.y", keys=keys)
+    client, t = rs.Client.load(folder / f"{name}.secret"), program.context.plain_modulus
+    for result, values in zip(results, expected, strict=True):
+        assert client.decrypt(result)[:8] == pytest.approx(values % t if t else values, abs=1e-3)
+
+
+if __name__ == "__main__":
+    for name, context in CONTEXTS.items():
+        program, client = program_of(context)[0], context.client(insecure=True)
+        x, y = map(client.encrypt, (X, Y), program.inputs)
+        files = {"secret": client, "keys": client.evaluation_keys(program), "x": x, "y": y}
+        for suffix, item in files.items():
+            item.save(Path(sys.argv[1], f"{name}.{suffix}"))
