@@ -2,7 +2,6 @@
 
 import json
 import math
-import runpy
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,6 @@ from setting import Setting
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 DEEP = rs.CKKS(1024, bits=[60] + [40] * 8, special_bits=[60], scale=2**40)
 LAST = rs.CKKS(64, bits=[60], special_bits=[60], scale=2**40)
 
@@ -112,6 +110,16 @@ def test_decrypt_warns_of_what_the_compiler_could_not_know():
     assert sums == pytest.approx(512000)
 
 
+def test_under_a_tiny_n_the_secret_keys_larger_noise_is_predicted():
+    context = rs.CKKS(16, bits=[60], special_bits=[60], scale=2**40)
+    client, (predicted,) = (
+        context.client(insecure=True),
+        rs.simulate(lambda x: x, [context.ciphertext()], 0).errors,
+    )
+    errors = [np.abs(client.decrypt(client.encrypt(0))).max() for _ in range(50)]
+    assert predicted / 10 < max(errors) < predicted
+
+
 def test_an_interval_is_kept_by_encrypt_and_by_a_call():
     client, kind = LAST.client(insecure=True), LAST.ciphertext(interval=(1, 11))
     with pytest.raises(rs.InputError, match=r"the value 11.5 is outside the interval \[1, 11\]"):
@@ -124,21 +132,6 @@ def test_an_interval_is_kept_by_encrypt_and_by_a_call():
     assert np.abs(client.decrypt(y) - ([4, 6] + [2] * 30)).max() < y.type.error < 1e-7
     with pytest.warns(UserWarning, match=r"has the interval \[2, 22\], but .* only on \[1, 11\]"):
         double(y)
-
-
-@pytest.mark.parametrize("name", ["10_logistic_regression.py", "11_network.py"])
-def test_simulate_predicts_an_examples_error(name):
-    """A few of a key's errors decide the largest, so this takes several clients."""
-    example = runpy.run_path(str(EXAMPLES / name))
-    function, context, (values,) = (example[key] for key in ("function", "context", "inputs"))
-    report = rs.simulate(function, [context.ciphertext()], values)
-    program, errors = rs.compile(function, [context.ciphertext()], target="cpu"), []
-    for client in (context.client() for _ in range(7)):
-        found = client.decrypt(
-            program(client.encrypt(values), keys=client.evaluation_keys(program))
-        )
-        errors.append(np.abs(found - report.results[0]).max())
-    assert np.median(errors) < report.errors[0] < 10 * max(errors)
 
 
 @pytest.mark.parametrize("scheme", [rs.BFV, rs.BGV])
@@ -176,6 +169,23 @@ def test_with_no_special_prime_the_budget_is_just_below_seals(scheme):
     assert measured - 2 <= program.description["noise_budget_bits"] <= measured
     with pytest.warns(UserWarning, match="may not decrypt: the noise"):
         rs.compile(lambda x: x * np.arange(2048), [context.ciphertext()], target="emulator")
+
+
+def test_the_budget_allows_for_the_powers_of_one_plaintext():
+    client = Client(
+        Setting("bfv", 1024, tuple(rs.primes(1024, [50] * 4)), tuple(rs.primes(1024, [51])), 12289)
+    )
+    context = rs.from_seal(client.parameters.to_bytes())
+    weights = np.random.default_rng(0).integers(12289, size=1024)
+    program = rs.compile(
+        lambda x: math.prod([weights] * 8, start=x), [context.ciphertext()], target="emulator"
+    )
+    x = seal.Encryptor(client.context, client.keys.create_public_key()).encrypt(
+        client.encode(weights)
+    )
+    y = client.context.from_cipher_str(program(x.to_string()))
+    measured = seal.Decryptor(client.context, client.keys.secret_key()).invariant_noise_budget(y)
+    assert measured - 8 <= program.description["noise_budget_bits"] <= measured
 
 
 @pytest.mark.parametrize("scheme", [rs.BFV, rs.BGV])

@@ -2,11 +2,15 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import ringsmith as rs
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -35,6 +39,22 @@ def test_an_example_runs(script: Path, tmp_path: Path) -> None:
     )
     assert done.returncode == 0, done.stderr
     assert "correct" in done.stdout.splitlines()[-1]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", ["10_logistic_regression.py", "11_network.py"])
+def test_simulate_predicts_an_examples_error(name):
+    """A few of a key's errors decide the largest, so this takes several clients."""
+    example = runpy.run_path(str(EXAMPLES / name))
+    function, context, (values,) = (example[key] for key in ("function", "context", "inputs"))
+    report = rs.simulate(function, [context.ciphertext()], values)
+    program, errors = rs.compile(function, [context.ciphertext()], target="cpu"), []
+    for client in (context.client() for _ in range(7)):
+        found = client.decrypt(
+            program(client.encrypt(values), keys=client.evaluation_keys(program))
+        )
+        errors.append(np.abs(found - report.results[0]).max())
+    assert np.median(errors) < report.errors[0] < 10 * max(errors)
 
 
 def excerpts(page: Path) -> list[str]:

@@ -61,6 +61,11 @@ def test_a_domain_takes_no_level_after_a_product_by_constants():
     assert evaluated(lambda x: (np.ones((2, 2)) @ x + 1).polynomial(series), None, x)[1].depth == 4
 
 
+@pytest.mark.parametrize(("terms", "value"), [([], 0), ([2], 2), (polynomial.Chebyshev([3, 0]), 3)])
+def test_a_constant_is_a_polynomial(terms, value):
+    assert (evaluated(lambda x: x.polynomial(terms), (0, 1), np.ones(2048))[0] == value).all()
+
+
 def test_the_manual_lists_the_functions():
     assert len(ROWS) >= 10
 

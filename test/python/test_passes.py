@@ -159,6 +159,12 @@ def test_a_small_constant_moves_only_if_the_program_is_otherwise_too_deep():
         assert limbs - levels.lowest(folding.folded(recording)) == depth
 
 
+def test_a_number_is_folded_into_a_plaintext_argument():
+    types = [CKKS.ciphertext(limbs=3)] * 2 + [CKKS.plaintext(limbs=3)]
+    report = rs.simulate(lambda x, y, w: x * y * w * 0.25, types, 2, 3, 5)
+    assert (report.results[0][0], report.errors[0] < 1e-7) == (7.5, True)
+
+
 def test_folding_computes_no_shared_value_again():
     folded = folding.folded(recorded(lambda x: (y := MATRIX @ x, y * 0.5)))
     assert sum(value.operation == "matrix" for value in folded.values) == 1

@@ -21,7 +21,7 @@ _ROUNDING = 2.0**-46
 
 
 def of_powers(coefficients: Slots) -> Function:
-    terms = coefficients.tolist()
+    terms = coefficients.tolist() or [0]
 
     def exactly(x: Slots) -> Slots:
         total = np.zeros_like(x)
@@ -31,7 +31,7 @@ def of_powers(coefficients: Slots) -> Function:
 
     def expand(x: Value, interval: Interval | None) -> Value:
         y = polynomials.in_powers(x, terms)
-        is_known = interval and terms and not np.iscomplexobj(coefficients)
+        is_known = interval and not np.iscomplexobj(coefficients)
         return _bounded(y, Polynomial(terms), interval if is_known else None)
 
     return Function("the polynomial", exactly, expand)

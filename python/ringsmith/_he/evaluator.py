@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
+from ringsmith._he import scales
 from ringsmith._he.graph import Constant, Diagonals, Node, Operation
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type, bare, product_type, rescaled_type
@@ -58,9 +59,14 @@ class Evaluator:
         due: bool | None = None,
     ) -> Node:
         """Multiply the residues. `kind` says what that does to the scale or correction factor."""
-        if factor == 1 and kind in {None, a.type}:
+        kind = kind or a.type
+        if (
+            factor == 1
+            and kind == a.type
+            and scales.exact(kind.scale) == scales.exact(a.type.scale)
+        ):
             return a
-        return self.record("times", (a,), kind or a.type, factor, meant=meant, due=due)
+        return self.record("times", (a,), kind, factor, meant=meant, due=due)
 
     def plus(self, a: Node, term: int, meant: float = 0.0) -> Node:
         """Add a constant polynomial, in evaluation form."""

@@ -7,7 +7,7 @@ constant coefficient.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ GATHERED = "a sum of rotations has gathered the noise in one coefficient, which 
 class Noise(NamedTuple):
     bits: float
     sums: int = 0  # with a rotation, since a product last spread the noise over the coefficients
+    plaintexts: tuple[Hashable, ...] = ()  # that the largest part of it was multiplied by
 
     @property
     def gathered(self) -> bool:
@@ -53,25 +54,37 @@ class Estimator(dict[Node, Noise]):
             return Noise(of_type(kind) + self._excess, _SUMS_THAT_GATHER * kind.noise_is_gathered)
         context, before = node.type.context, node.operands[0].type
         a, b = self[node.operands[0]], self[node.operands[-1]]
+        noisier = a if a.bits >= b.bits else b
         match node.operation:
             case "add" | "subtract":
-                with_rotation = any(map(_is_rotation, node.operands))
-                return Noise(total(a.bits, b.bits), max(a.sums, b.sums) + with_rotation)
+                sums = max(a.sums, b.sums) + any(map(_is_rotation, node.operands))
+                return Noise(total(a.bits, b.bits), sums, noisier.plaintexts)
             case "multiply" if node.operands[1].type.parts == 1:
-                sums = 0 if _spreads(node.operands[1]) else a.sums
-                return Noise(times_plaintext(context, a.bits), sums)
+                return _times_plaintext(a, node.operands[1])
             case "multiply":
-                return Noise(product(context, a.bits, b.bits))
+                return Noise(product(context, a.bits, b.bits), 0, noisier.plaintexts)
             case "times":
-                return Noise(times(a.bits, node.detail), a.sums)
+                return a._replace(bits=times(a.bits, node.detail))
             case "relinearize" | "galois":
-                return Noise(switched(before, a.bits), a.sums)
+                return a._replace(bits=switched(before, a.bits))
             case "divide":
-                return Noise(rescaled(before, a.bits), a.sums)
+                bits = rescaled(before, a.bits)
+                return Noise(bits, a.sums, a.plaintexts if bits > rounding(context) + 1 else ())
             case "matrix":
                 count = int(np.count_nonzero(node.detail.values.any(axis=-1)))
                 return Noise(times(times_plaintext(context, switched(before, a.bits)), count))
         return a
+
+
+def _times_plaintext(a: Noise, plaintext: Node) -> Noise:
+    """A plaintext is Gaussian at each root of unity, so a k-th power has k! times the variance."""
+    source = plaintext.operands[0] if plaintext.operation == "lift" else plaintext
+    name = source.detail.data if source.operation == "constant" else source.detail
+    bits = (
+        times_plaintext(plaintext.type.context, a.bits)
+        + math.log2(a.plaintexts.count(name) + 1) / 2
+    )
+    return Noise(bits, 0 if _spreads(plaintext) else a.sums, (*a.plaintexts, name))
 
 
 def _is_rotation(node: Node) -> bool:
@@ -114,11 +127,15 @@ def total(*terms: float) -> float:
 
 
 def fresh(context: Context) -> float:
-    """t (e0 + u e + e1 s) from a public key, which a special prime divides down to a rounding."""
+    """t (e0 + u e + e1 s) from a public key, which a special prime divides down to a rounding.
+
+    Only under a tiny N is a secret key's t e larger than that.
+    """
     errors = _plain(context) + math.log2(ERROR_DEVIATION**2 * (1 + 4 * context.n / 3)) / 2
     if not context.special_moduli:
         return errors
-    return total(errors - math.log2(context.special_moduli[0]), rounding(context))
+    public = total(errors - math.log2(context.special_moduli[0]), rounding(context))
+    return max(public, _plain(context) + math.log2(ERROR_DEVIATION))
 
 
 def rounding(context: Context) -> float:

@@ -62,8 +62,11 @@ class Value:
     detail: Any
     at: Location | None  # the user's line that first asked for it
 
-    @property
+    @functools.cached_property
     def is_plaintext(self) -> bool:
+        """Whether it is a plaintext argument, into which a constant may have been folded."""
+        if self.operation in {"multiply_constant", "multiply_integer"}:
+            return self.operands[0].is_plaintext
         return self.operation == "input" and self.recorder.inputs[self.detail].parts == 1
 
     def then(self, operation: Operation, detail: Hashable = None) -> Value:

@@ -80,7 +80,7 @@ class _Noise:
         return total * math.sqrt(count * self._context.n / 12)
 
     def argument(self, kind: Type) -> Slots:
-        """A ciphertext is taken to come from a public key, which is the noisier way."""
+        """A ciphertext gets the noise of either key. The public key's is larger from N = 256 on."""
         context, total = self._context, self.rounding(1)
         if kind.error:
             total = total + self.normal() * (kind.error * kind.scale * math.sqrt(2) / _DEVIATIONS)
@@ -90,6 +90,7 @@ class _Noise:
             2 * context.n / 3
         )
         errors *= noise.ERROR_DEVIATION * math.sqrt(context.n)
+        total = total + self.normal() * noise.ERROR_DEVIATION * math.sqrt(context.n)
         if not context.special_moduli:
             return np.asarray(total + errors)
         return np.asarray(total + errors / context.special_moduli[0] + self.rounding(2))

@@ -80,7 +80,8 @@ class _Folder:
 
     def _times(self, a: Value, c: Slots, level: int, reach: int = _REACH) -> Value | None:
         """c a on this level or above, if there is a way."""
-        if a.is_plaintext or self._level(a) < level or not reach:
+        is_number = not c.ndim and not np.iscomplexobj(c)
+        if (a.is_plaintext and not is_number) or self._level(a) < level or not reach:
             return None
         if self._level(a) > level:
             return a * c
