@@ -8,7 +8,7 @@ constant coefficient.
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +23,8 @@ _SUMS_THAT_GATHER = 2
 GATHERED = "a sum of rotations has gathered the noise in one coefficient, which may overflow unseen"
 
 
-class Noise(NamedTuple):
+@dataclass(frozen=True)
+class Noise:
     bits: float
     sums: int = 0  # with a rotation, since a product last spread the noise over the coefficients
     plaintexts: tuple[Hashable, ...] = ()  # that the largest part of it was multiplied by
@@ -64,9 +65,9 @@ class Estimator(dict[Node, Noise]):
             case "multiply":
                 return Noise(product(context, a.bits, b.bits), 0, noisier.plaintexts)
             case "times":
-                return a._replace(bits=times(a.bits, node.detail))
+                return replace(a, bits=times(a.bits, node.detail))
             case "relinearize" | "galois":
-                return a._replace(bits=switched(before, a.bits))
+                return replace(a, bits=switched(before, a.bits))
             case "divide":
                 bits = rescaled(before, a.bits)
                 return Noise(bits, a.sums, a.plaintexts if bits > rounding(context) + 1 else ())
