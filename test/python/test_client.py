@@ -168,7 +168,8 @@ def test_a_scale_given_in_bits_is_refused() -> None:
 
 def test_a_special_modulus_smaller_than_a_digit_is_named() -> None:
     context = rs.CKKS(32, bits=[60, 60], special_bits=[30, 30], scale=2**40)
-    rotate = rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
+    with pytest.warns(UserWarning, match="may drown"):
+        rotate = rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
     with pytest.raises(rs.ParameterError, match="of 60 bits is smaller than a digit of 120"):
         context.client(insecure=True).evaluation_keys(rotate)
 

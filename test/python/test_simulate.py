@@ -88,6 +88,12 @@ def test_too_little_depth_says_how_many_levels_are_needed():
         rs.simulate(lambda x: (x**128 + x) ** 2 * 0.5, [CKKS.ciphertext()], 1)
 
 
+def test_too_much_noise_says_how_many_levels_are_needed():
+    assert rs.simulate(lambda x: x**8, [BGV.ciphertext()], 1).errors == [0]
+    with pytest.raises(rs.CompileError, match=r"needs 10 levels of products, and this is level 4"):
+        rs.simulate(lambda x: x**1024, [BGV.ciphertext()], 1)
+
+
 def test_a_very_deep_program_is_refused_like_any_other():
     with pytest.raises(rs.CompileError, match="needs 2000 levels"):
         rs.simulate(lambda x: math.prod([x] * 2000, start=x), [CKKS.ciphertext()], 1)

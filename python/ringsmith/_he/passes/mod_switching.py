@@ -57,8 +57,18 @@ class ModSwitching(Placement):
     def checked(self, a: Node) -> Node:
         budget = noise.budget(a.type, self._noise(a))
         if budget < -_DOUBT_BITS:
-            raise DepthError(f"too little depth: {noise.shortfall(self.context, budget)}")
+            needs = self._products_in_a_row()
+            count = f"; the program needs {needs} levels of products, and this is level {a.depth}"
+            shortfall = noise.shortfall(self.context, budget)
+            raise DepthError(f"too little depth: {shortfall}{count if needs > 1 else ''}")
         return a
+
+    def _products_in_a_row(self) -> int:
+        depths: dict[Value, int] = {}
+        for value in self.recording.values:
+            is_product = value.operation == "multiply" and not value.operands[1].is_plaintext
+            depths[value] = max((depths[x] for x in value.operands), default=0) + is_product
+        return max(depths.values())
 
     def _noise(self, a: Node) -> float:
         return self._estimator.extend(self.evaluator.nodes[len(self._estimator) :])[a].bits
