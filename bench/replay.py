@@ -24,7 +24,7 @@ from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
 from ringsmith._he.evaluator import Evaluator
 from ringsmith._he.graph import Circuit, Node
-from ringsmith._he.interface import Interface, operand_limbs
+from ringsmith._he.interface import Interface
 from ringsmith._he.slots import Slots
 from ringsmith._schemes import rlwe
 from seal_client import Client
@@ -106,10 +106,10 @@ class OneByOne:
         }
         for node, (text, interface) in self._steps.items():
             kernel = self._kernels[text]
-            lengths = {k.element: operand_limbs(client.context, k.limbs) for k in interface.keys}
+            keys = [client._keys[key.element].for_use_at(key.limbs) for key in interface.keys]
             values[node] = kernel(
                 *(values[operand] for operand in _ciphertexts(node)),
-                *(client._keys[g].operand(limbs).on(kernel, 0) for g, limbs in lengths.items()),
+                *(key.operand().on(kernel, 0) for key in keys),
                 *(encoding.constant(client.context, constant) for constant in interface.constants),
             )
         times = {text: time_us(kernel, threads) for text, kernel in self._kernels.items()}

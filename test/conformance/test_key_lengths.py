@@ -12,7 +12,7 @@ def test_short_and_whole_keys_give_the_same_slots(target, special):
     program = rs.compile(lambda x: x.rotate(1), [low], target=target.name, device=target.device)
     at_the_top = rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
     short, whole = client.evaluation_keys(program), client.evaluation_keys(at_the_top)
-    assert len(bytes(short)) < len(bytes(whole))
+    assert (len(bytes(short)) < len(bytes(whole))) == (special > 1)
     x = client.encrypt([1, 2, 3], low)
     for keys in (short, whole, bytes(short), bytes(whole)):
         for y in (program(x, keys=keys), *program.map([x], keys=keys)):

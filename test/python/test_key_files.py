@@ -85,12 +85,12 @@ def test_a_seed_gives_nothing_secret(monkeypatch):
 
 
 @EACH_KIND_OF_KEY
-def test_a_key_is_no_longer_than_its_highest_use(special):
-    context = bgv(special)
+def test_a_key_is_as_long_as_its_operand(special):
+    context, limbs = bgv(special), 5 if special == 1 else 3
     client, program = context.client(insecure=True), rotation(context, 3)
-    keys, digits = client.evaluation_keys(program), -(-3 // special)
+    keys, digits = client.evaluation_keys(program), -(-limbs // special)
     header, words = parts_of(keys)
-    assert words.size == digits * (3 + special) * 16
+    assert words.size == digits * (limbs + special) * 16
     operand = rs.EvaluationKeys.load(bytes(keys)).residues[3]
     assert np.array_equal(operand, keys.residues[3])
     assert operand.shape == ((5, 2, 6, 16) if special == 1 else (2, 2, 5, 16))
@@ -112,16 +112,56 @@ def test_a_key_serves_lower_levels_and_is_refused_at_higher_ones(special, tmp_pa
         for j, program in enumerate(programs):
             is_operand = special == 1 or i in (j, 2)
             for given in [keys, bytes(keys), *[tmp_path / "key.npy"] * is_operand]:
-                if j <= i:
+                if j <= i or special == 1:
                     assert rotates(program, client, given)
                 else:
                     with pytest.raises(rs.InputError, match="rotation by 1 is too short"):
                         rotates(program, client, given)
     assert rotates(programs[2], client, made[::-1])
-    assert parts_of(client.evaluation_keys(*programs[:2]))[0]["limbs"] == [3]
+    assert parts_of(client.evaluation_keys(*programs[:2]))[0]["limbs"] == [5 if special == 1 else 3]
     assert rotates(programs[1], client, bytes(client.evaluation_keys(programs[1])))
     (y,) = programs[1].map([client.encrypt([1, 2], programs[1].inputs[0])], keys=made[2])
     assert client.decrypt(y)[0] == 2
+
+
+@EACH_KIND_OF_KEY
+def test_a_recipe_at_a_higher_level_is_right_or_refuses_the_key(special):
+    context = bgv(special)
+    client, low, top = context.client(insecure=True), rotation(context, 2), rotation(context, 5)
+    primes = {"moduli": context.moduli, "special_moduli": context.special_moduli}
+    recipe = rs.compile("bgv.rotate", n=16, **primes, plain_modulus=97, steps=1, target="cpu")
+    x = client.encrypt([1, 2, 3])
+
+    def rotated(keys):
+        y = rs.Ciphertext.from_residues(x.type, recipe(x.residues, keys.residues[3]))
+        return client.decrypt(y)[:3].tolist()
+
+    made, whole = client.evaluation_keys(low), client.evaluation_keys(top)
+    assert rotated(whole) == [2, 3, 0]
+    for keys in (
+        made,
+        client.evaluation_keys(low.signature),
+        rs.EvaluationKeys.load(bytes(made)),
+        low.load_keys(whole),
+        low.load_keys(bytes(whole)),
+        rs.EvaluationKeys.load(bytes(low.load_keys(whole))),
+    ):
+        if special == 1:
+            assert rotated(keys) == [2, 3, 0]
+        else:
+            with pytest.raises(rs.InputError, match="shape"):
+                rotated(keys)
+
+
+def test_a_file_with_a_short_key_for_one_special_prime_is_refused():
+    context = bgv(1)
+    program = rotation(context, 3)
+    data = bytes(context.client(insecure=True).evaluation_keys(program))
+    data = data[:-32].replace(b'"limbs": [5]', b'"limbs": [3]')
+    data += hashlib.blake2b(data, digest_size=32).digest()
+    for load in (rs.EvaluationKeys.load, program.load_keys):
+        with pytest.raises(rs.FileError, match="a key of its context has 5 limbs, not 3"):
+            load(data)
 
 
 def test_one_key_is_used_at_two_levels():

@@ -108,14 +108,13 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
                 f"{limbs} limbs, but the program uses it at {key.limbs}; "
                 "pass keys=client.evaluation_keys(program)"
             )
-    keys = {element: replace(found[element], limbs=limbs) for element, limbs in needed.items()}
+    keys = {element: found[element].for_use_at(limbs) for element, limbs in needed.items()}
     return EvaluationKeys(context, keys, owner(sets))
 
 
 def key_operands(keys: EvaluationKeys) -> list[Resident]:
     """The operands of the program for which `evaluation_keys` chose these keys."""
-    chosen = keys_by_element(keys).values()
-    return [key.operand(operand_limbs(keys.context, key.limbs)) for key in chosen]
+    return [key.operand() for key in keys_by_element(keys).values()]
 
 
 def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | None:

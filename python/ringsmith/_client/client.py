@@ -31,7 +31,7 @@ from ringsmith._client.signature import Signature, signature_of
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._he import embedding, noise, security
-from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of
+from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of, operand_limbs
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import (
     Context,
@@ -139,7 +139,7 @@ class Client(_Encryptor):
             return values if has_complex_slots(ciphertext) else values.real.copy()
 
     def evaluation_keys(self, *programs: BareProgram | Signature) -> EvaluationKeys:
-        """The keys that these programs or signatures need, each as long as its highest use needs.
+        """The keys that these programs or signatures need, each as long as its longest operand.
 
         A key is remembered, and made again only if a later program needs a longer one.
         """
@@ -179,7 +179,7 @@ class Client(_Encryptor):
         return kernels.run(formulas.encrypt, kind, operands=operands)[0], seed
 
     def _switching_key(self, element: int, limbs: int) -> SwitchingKey:
-        key = self._keys.get(element)
+        key, limbs = self._keys.get(element), operand_limbs(self.context, limbs)
         if key is None or key.limbs < limbs:
             seed = sampling.new_seed()
             key = switching_keys.of_digits(self.context, limbs, seed, self._digits(element, seed))

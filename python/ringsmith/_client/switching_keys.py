@@ -1,14 +1,15 @@
-"""Key-switching keys, each as long as its highest use needs.
+"""Key-switching keys, each as long as the operand of the program that it is for.
 
 A key of l limbs switches ciphertexts of up to l limbs. With K special primes it has ceil(l / K)
 digits, each a pair (b, a) under the first l data primes and the special ones. So leaving digits
-and limbs out of a key gives a shorter key.
+and limbs out of a key gives a shorter key. A key is never padded: kernels take bare arrays, and
+only the shape tells them that a key is too short.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
@@ -33,23 +34,22 @@ class SwitchingKey:
 
     @staticmethod
     def of_words(context: Context, words: Words) -> SwitchingKey:
-        """From an operand. A uniform limb is never zero, so those that are were left out."""
-        room = words.shape[2] - len(context.special_moduli)
-        limbs = int(words[0, 1, :room].any(axis=-1).sum())
-        return SwitchingKey(context, limbs, None, {room: Resident(words)})
+        limbs = words.shape[2] - len(context.special_moduli)
+        return SwitchingKey(context, limbs, None, {limbs: Resident(words)})
 
-    def operand(self, limbs: int) -> Resident:
-        """The key in the shape of a key of this many limbs, cut short or filled with zeros."""
-        if (array := self.arrays.get(limbs)) is None:
-            held = self._longest()
-            self.arrays[limbs] = array = _filled(self.context, limbs, held)
-            if (length := held.shape[2] - len(self.context.special_moduli)) < limbs:
-                self.arrays.pop(length, None)
-        return array
+    def for_use_at(self, limbs: int) -> SwitchingKey:
+        """The key as a program takes it whose highest use is at this many limbs."""
+        return replace(self, limbs=operand_limbs(self.context, limbs))
+
+    def operand(self) -> Resident:
+        """The key's array, which is cut from the longest one when it is first needed."""
+        if self.limbs not in self.arrays:
+            self.arrays[self.limbs] = _gathered(self.context, self.limbs, self._longest())
+        return self.arrays[self.limbs]
 
     def residues(self) -> Words:
         """A program's operand. It is read-only, since a file would keep only its seed."""
-        view = self.operand(operand_limbs(self.context, self.limbs)).numpy().view()
+        view = self.operand().numpy().view()
         view.flags.writeable = False
         return view
 
@@ -68,7 +68,7 @@ def of_digits(
     context: Context, limbs: int, seed: bytes | None, digits: Iterable[Digit]
 ) -> SwitchingKey:
     """Gather a key from its digits, one at a time. They may have limbs to spare."""
-    return SwitchingKey(context, limbs, seed, {limbs: _filled(context, limbs, digits)})
+    return SwitchingKey(context, limbs, seed, {limbs: _gathered(context, limbs, digits)})
 
 
 def read(
@@ -76,19 +76,20 @@ def read(
 ) -> SwitchingKey | None:
     """Read a stored key of `limbs` limbs.
 
-    Given `needed`, keep only that many limbs, as a program's operand. If that is 0, keep nothing.
+    Given `needed`, keep only the operand for a use at that many limbs. If that is 0, keep nothing.
     """
     stored = key_type(context, checked_limbs(context, limbs))
+    if limbs < (least := operand_limbs(context, limbs)):
+        raise InputError(f"a key of its context has {least} limbs, not {limbs}")
     ring = Ring(context.n, stored.moduli)
     digit_words = (1 if seed else 2) * len(ring.moduli) * ring.n
     reader.require(stored.axes[0] * digit_words)
-    kept = limbs if needed is None else min(limbs, needed)
-    count = key_type(context, kept).axes[0] if kept else 0
-    key = None
-    if kept:
-        room = kept if needed is None else operand_limbs(context, kept)
+    key, count = None, 0
+    if needed != 0:
+        kept = min(limbs, operand_limbs(context, needed or limbs))
+        count = key_type(context, kept).axes[0]
         digits = (storage.read_pair(reader, ring, seed, digit) for digit in range(count))
-        key = SwitchingKey(context, kept, seed, {room: _filled(context, room, digits)})
+        key = of_digits(context, kept, seed, digits)
     reader.skip((stored.axes[0] - count) * digit_words)
     return key
 
@@ -101,10 +102,9 @@ def checked_limbs(context: Context, limbs: object) -> int:
     return limbs
 
 
-def _filled(context: Context, limbs: int, digits: Iterable[Digit]) -> Resident:
+def _gathered(context: Context, limbs: int, digits: Iterable[Digit]) -> Resident:
     array, special = resident.zeros(key_type(context, limbs)), len(context.special_moduli)
     for target, digit in zip(array.words, digits, strict=False):
         for half, words in zip(target, digit, strict=True):
-            shared = min(limbs, len(words) - special)
-            half[:shared], half[limbs:] = words[:shared], words[-special:]
+            half[:limbs], half[limbs:] = words[:-special][:limbs], words[-special:]
     return Resident(array)
