@@ -2,6 +2,6 @@
 
 import sys
 
-from ringsmith._cli import main
+from ringsmith._cli import entry_point
 
-sys.exit(main())
+sys.exit(entry_point())

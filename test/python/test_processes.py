@@ -36,6 +36,11 @@ if sys.argv[1] == "thread":
 else:
     work()
 """
+TERMINATED_WHILE_SAVING = """
+import os, runpy, signal
+os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
+runpy.run_module("ringsmith", run_name="__main__")
+"""
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 
 
@@ -71,6 +76,14 @@ def test_a_signal_leaves_no_compiler_and_no_file(how, number, tmp_path):
         for child in children:
             os.close(child)
     assert (left, list(scratch.iterdir())) == ([], [])
+
+
+def test_a_command_that_is_terminated_while_saving_leaves_only_the_old_file(tmp_path):
+    (old := tmp_path / "add.rsk").write_text("old")
+    line = "compile ckks.add --n 16 --bits 30 --target cpu --no-cache -o add.rsk"
+    command = [sys.executable, "-c", TERMINATED_WHILE_SAVING, *line.split()]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == -signal.SIGTERM
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
 
 
 @pytest.mark.parametrize("chip", ["cpu", "sm_90"])

@@ -10,7 +10,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,6 +26,8 @@ Contents = bytes | Iterable[bytes | memoryview]  # whole, or in pieces
 _SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
 _START_BYTES = 1 << 12
 _CHUNK_BYTES = 1 << 20
+
+_unfinished: set[Path] = set()  # the temporary files of every `write` in progress
 
 
 def read_bytes(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
@@ -126,6 +128,7 @@ def write(files: Sequence[tuple[PathName, Contents]], *, private: bool = False) 
                 destination = Path(os.path.realpath(path))
                 temporary = destination.with_name(f".ringsmith-{secrets.token_hex(8)}")
                 with open(temporary, "xb", opener=opener) as file:
+                    _unfinished.add(temporary)
                     staged.append((path, temporary, destination))
                     if destination.exists() and not private:
                         shutil.copymode(destination, temporary)
@@ -141,6 +144,14 @@ def write(files: Sequence[tuple[PathName, Contents]], *, private: bool = False) 
     finally:
         for _, temporary, _ in staged:
             temporary.unlink(missing_ok=True)
+            _unfinished.discard(temporary)
+
+
+def remove_unfinished() -> None:
+    """For a process that is about to end, perhaps in the middle of a `write`."""
+    for temporary in list(_unfinished):
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def make_folder(path: PathName) -> None:

@@ -3,12 +3,13 @@
 import argparse
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ringsmith._base import text, tools
+from ringsmith._base import files, text, tools
 from ringsmith._base.errors import Error
 from ringsmith._base.version import VERSION
 from ringsmith._cli import (
@@ -54,6 +55,19 @@ class _CMakeDir(argparse.Action):
         except Error as error:
             parser.exit(_fail(error, 1))
         parser.exit()
+
+
+def entry_point() -> int:
+    """`main` for a process of its own, in which SIGTERM leaves no half-written file."""
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _terminate)
+    return main()
+
+
+def _terminate(number: int, _frame: object) -> None:
+    files.remove_unfinished()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
