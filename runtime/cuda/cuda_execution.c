@@ -18,14 +18,15 @@ static bool depends_on(const rs_bundle *bundle, const struct rs_format_launch *l
   return false;
 }
 
-static bool is_short_chain(const rs_bundle *bundle) {
-  const size_t first = bundle->target->setup_count;
-  if (bundle->launch_count - first > MAX_DIRECT_LAUNCHES)
-    return false;
-  for (size_t i = first + 1; i < bundle->launch_count; ++i)
+static bool is_chain(const rs_bundle *bundle) {
+  for (size_t i = bundle->target->setup_count + 1; i < bundle->launch_count; ++i)
     if (!depends_on(bundle, &bundle->launches[i], bundle->launches[i].dependency_count, i - 1))
       return false;
   return true;
+}
+
+static bool is_short_chain(const rs_bundle *bundle) {
+  return bundle->launch_count - bundle->target->setup_count <= MAX_DIRECT_LAUNCHES && is_chain(bundle);
 }
 
 rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,
@@ -101,7 +102,7 @@ static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t ind
 }
 
 // `parents` is room for a node for each launch.
-static rs_status add_node(struct rs_cuda_execution *execution, size_t index, rs_cu_node *parents) {
+static rs_status add_node(struct rs_cuda_execution *execution, size_t index, bool may_overlap, rs_cu_node *parents) {
   const rs_bundle *bundle = execution->base.module->bundle;
   const struct rs_format_launch *launch = &bundle->launches[index];
   size_t parent_count = 0;
@@ -110,7 +111,7 @@ static rs_status add_node(struct rs_cuda_execution *execution, size_t index, rs_
     if (!depends_on(bundle, launch, i, parent)) // the driver refuses an edge twice
       parents[parent_count++] = execution->nodes[parent];
   }
-  const bool overlaps = parent_count == 1 && rs_cuda.graph_add_edges &&
+  const bool overlaps = may_overlap && parent_count == 1 && rs_cuda.graph_add_edges &&
                         (bundle->kernels[launch->kernel].flags & RS_KERNEL_WAITS);
   const size_t plain_count = overlaps ? 0 : parent_count;
 
@@ -138,8 +139,11 @@ static rs_status build_graph(struct rs_cuda_execution *execution) {
   rs_cu_node *parents = rs_new_array(bundle->launch_count, sizeof(rs_cu_node));
   rs_status status =
       execution->bound_words && execution->nodes && parents ? RS_OK : RS_FAIL_HOST_MEMORY();
+  // A graph with both early edges and branches takes up to a third longer once the process has
+  // loaded other kernels.
+  const bool may_overlap = is_chain(bundle);
   for (size_t i = bundle->target->setup_count; status == RS_OK && i < bundle->launch_count; ++i)
-    status = add_node(execution, i, parents);
+    status = add_node(execution, i, may_overlap, parents);
   free(parents);
   RS_TRY(status);
   RS_CUDA_TRY(rs_cuda.graph_instantiate(&execution->instance, execution->graph, 0),

@@ -189,11 +189,18 @@ def test_the_choice_of_replay(driver: Driver) -> None:
 
 @with_driver(CUDA_13)
 def test_a_graph_has_the_plans_edges(driver: Driver) -> None:
+    with open_execution(gpu_plan([], [1], [1], [2, 3, 2])):
+        assert driver.take("edge") == [
+            f"edge {pair} plain" for pair in ("0 1", "0 2", "1 3", "2 3")
+        ]
+
+
+@with_driver(CUDA_13)
+def test_a_chain_has_early_edges_if_the_driver_takes_them(driver: Driver) -> None:
     for refuses, early in [(0, "early"), (1, "plain")]:
         driver["refuses_early_edges"] = refuses
-        with open_execution(gpu_plan([], [1], [1], [2, 3, 2])):
-            edges = ["0 1 plain", f"0 2 {early}", "1 3 plain", "2 3 plain"]
-            assert driver.take("edge") == [f"edge {edge}" for edge in edges]
+        with open_execution(gpu_plan(), replay=GRAPH):
+            assert driver.take("edge") == ["edge 0 1 plain", f"edge 1 2 {early}"]
 
 
 @with_driver(CUDA_13)
