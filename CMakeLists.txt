@@ -11,7 +11,7 @@ if(RINGSMITH_BUILT)
 endif()
 
 include(cmake/FindToolchain.cmake)
-project(Ringsmith VERSION 0.1.0 LANGUAGES C CXX)
+project(Ringsmith VERSION 0.2.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,6 +1,6 @@
 # Builds by itself (cmake -S runtime) or as a part of Ringsmith. It needs neither LLVM nor CUDA.
 cmake_minimum_required(VERSION 3.20)
-project(RingsmithRuntime VERSION 0.1.0 LANGUAGES C)
+project(RingsmithRuntime VERSION 0.2.0 LANGUAGES C)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -82,7 +82,7 @@ include(CMakePackageConfigHelpers)
 set(package lib/cmake/Ringsmith)
 set(built_package ${CMAKE_BINARY_DIR}/${package})
 write_basic_package_version_file(${built_package}/RingsmithConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/RingsmithConfig.cmake ${built_package} COPYONLY)
 export(EXPORT Ringsmith NAMESPACE Ringsmith:: FILE ${built_package}/RingsmithTargets.cmake)
 install(EXPORT Ringsmith NAMESPACE Ringsmith:: FILE RingsmithTargets.cmake DESTINATION ${package})

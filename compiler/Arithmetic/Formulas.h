@@ -12,6 +12,7 @@
 //   lowHalf highHalf multiplyHalves          between Half and Word
 //   addHalvesHigh(sum, x, y)                 adds the top half of that product
 //   hasWideMin()                             whether min is one instruction in 64 bits too
+//   hasAddMin()                              whether min(x + y, x) is one instruction
 //
 // A machine for floating point has the type Real, and
 //
@@ -56,6 +57,12 @@ public:
   /// The w in [1, q) of which this is floor(w 2^W / q). An odd q does not divide w 2^W.
   Word constantOf(Word quotient) { return m.add(multiplyHigh(quotient, q()), m.constant(1)); }
 
+  /// From w 2^W = quotient q + scaled, each of the two gives the other modulo 2^W.
+  Word quotientOf(Word scaled) {
+    return m.mul(scaled, m.sub(m.constant(0), m.parameter(Parameter::Inverse)));
+  }
+  Word scaledOf(Word quotient) { return m.mul(quotient, m.parameter(Parameter::NegatedModulus)); }
+
   /// Reduces a sum of products of variables.
   Word finishDot(Wide z, bool divided) {
     Word result = reduce(rules.products, z);
@@ -85,7 +92,8 @@ public:
     if (multiple == 0)
       return fold(x);
     // If x is the smaller, the difference wraps round to something larger.
-    Word difference = m.sub(x, m.multiple(multiple));
+    Word difference =
+        m.hasAddMin() ? m.add(x, m.multiple(-uint64_t(multiple))) : m.sub(x, m.multiple(multiple));
     return rules.width == 64 && !m.hasWideMin() ? m.select(m.isNegative(difference), x, difference)
                                                 : m.min(x, difference);
   }
@@ -198,14 +206,23 @@ public:
   }
 
   /// x - k q, for the integer k nearest to x/q.
-  Real fold(Real x) {
-    // Next to this number, floating point has a step of 1.
-    Real shifter = m.real(std::ldexp(1.5, int(rules.width) - 1));
-    Real k = m.sub(m.fma(x, m.reciprocal(), shifter), shifter);
-    return m.fma(m.neg(k), m.modulus(), x);
+  Real fold(Real x) { return subtractMultiple(x, x); }
+
+  /// The same for a sum that no word holds. Its small part is far enough below 2^W that the large
+  /// part less k q is exact.
+  Real foldSum(Real large, Real small) {
+    return m.add(subtractMultiple(large, m.add(large, small)), small);
   }
 
 private:
+  /// x - k q, for the integer k nearest to estimate/q.
+  Real subtractMultiple(Real x, Real estimate) {
+    // Next to this number, floating point has a step of 1.
+    Real shifter = m.real(std::ldexp(1.5, int(rules.width) - 1));
+    Real k = m.sub(m.fma(estimate, m.reciprocal(), shifter), shifter);
+    return m.fma(m.neg(k), m.modulus(), x);
+  }
+
   Machine &m;
   modarith::Arithmetic rules;
 };

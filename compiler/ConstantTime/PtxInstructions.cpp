@@ -15,7 +15,7 @@ struct Row {
 
 constexpr Row kOpcodes[] = {
     {Kind::Arithmetic, 1, "activemask"},
-    {Kind::Arithmetic, 2, "abs neg not cnot popc clz bfind brev getctarank"},
+    {Kind::Arithmetic, 2, "abs neg not cnot popc clz bfind brev getctarank createpolicy"},
     {Kind::Arithmetic, 3, "sub addc subc mul mul24 min max and or xor shl shr szext bmsk copysign"},
     {Kind::Arithmetic, 4, "madc mad24 fma sad bfe bfi dp4a dp2a lop3 shf prmt slct"},
     {Kind::Matrix, 2, "mma movmatrix"},
@@ -50,7 +50,7 @@ constexpr StringLiteral kModifiers =
     "v2 v4 v8 nc ca cg cs lu cv wb wt weak volatile relaxed acquire release acq_rel sc "
     "cta cluster gpu sys gl L1 L2 L1::* L2::* add inc dec min max exch cas noftz "
     "sync aligned arrive red popc warp uni all any ballot up down bfly idx wait launch_dependents "
-    "m8n8* m16n8* row col trans x1 x2 x4 b1 s4 u4 tf32";
+    "fractional m8n8* m16n8* row col trans x1 x2 x4 b1 s4 u4 tf32";
 
 bool decodeOpcode(StringRef &text, Mnemonic &mnemonic) {
   if (isOneOf(text, "cp.async.commit_group cp.async.wait_group cp.async.wait_all")) {

@@ -50,6 +50,8 @@ constexpr auto kPipeline = std::to_array<Entry>({
     {Stage::Tile, createFuse},
     {Stage::Tile, createAssignLayouts},
     {Stage::Tile, createPlanBuffers},
+    {Stage::Tile, createPlaceWaits},
+    {Stage::Tile, createMarkStreams},
     {Stage::Threads, createDistribute},
     {Stage::Threads, createMergeProducts},
     {Stage::Threads, createPlaceCorrections},

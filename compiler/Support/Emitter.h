@@ -34,6 +34,15 @@ public:
     return value;
   }
 
+  /// The same from a table of its own, so that no back end sees a product in it.
+  mlir::Value storedMultiple(uint64_t k, unsigned width) {
+    mlir::Value &value = multiples[{k, width}];
+    if (!value)
+      value = lookUp(width,
+                     [&](uint64_t q) { return k * q & llvm::maskTrailingOnes<uint64_t>(width); });
+    return value;
+  }
+
   /// q or 1/q, in floating point.
   mlir::Value real(bool reciprocal) {
     mlir::Value &value = reals[reciprocal];
@@ -67,6 +76,7 @@ public:
       : b(builder), modulus(modulus), width(width) {}
 
   static bool hasWideMin() { return false; }
+  static bool hasAddMin() { return false; }
 
   Word constant(uint64_t n) { return b.number(n, llvm::PowerOf2Ceil(width)); }
   Word parameter(Parameter which) { return modulus.parameter(which, width); }
@@ -116,6 +126,16 @@ protected:
   unsigned width;
 };
 
+/// u32 on a GPU. Its multiplier is the busiest unit, and ptxas would give it every sum with k q.
+class GpuWordEmitter : public WordEmitter {
+public:
+  GpuWordEmitter(IntegerBuilder &builder, ModulusConstants &modulus)
+      : WordEmitter(builder, modulus, 32) {}
+
+  static bool hasAddMin() { return true; }
+  Word multiple(uint64_t k) { return modulus.storedMultiple(k, width); }
+};
+
 class RealEmitter {
 public:
   using Real = mlir::Value;
@@ -132,10 +152,10 @@ public:
   Real neg(Real x) { return mlir::arith::NegFOp::create(b, x); }
   Real fma(Real x, Real y, Real z) { return mlir::math::FmaOp::create(b, x, y, z); }
 
-  /// An integer below 2^52, exactly. It becomes the significand of a number next to 2^52.
-  Real fromInteger(mlir::Value x) {
-    constexpr double kBase = 0x1p52;
-    return sub(b.asReal(b.bitOr(b.resize(x, 64), llvm::bit_cast<uint64_t>(kBase))), real(kBase));
+  /// An integer below 2^52, times 2^shift. It becomes the significand of a number next to `base`.
+  Real fromInteger(mlir::Value x, int shift = 0) {
+    double base = std::ldexp(0x1p52, shift);
+    return sub(b.asReal(b.bitOr(b.resize(x, 64), llvm::bit_cast<uint64_t>(base))), real(base));
   }
 
   /// The signed integer in a number between -2^51 and 2^51.

@@ -45,6 +45,7 @@ public:
   Wide addWide(Wide x, Wide y) { return add(add(x, y), y); }
 
   static bool hasWideMin() { return false; }
+  static bool hasAddMin() { return false; }
 
   Word mul(Word x, Word y) { return count(x || y, parts == 1 ? multiply : costs.multiplyWide + 2); }
   Word addProduct(Word sum, Word x, Word y) { return add(sum, mul(x, y)); }
@@ -134,6 +135,15 @@ public:
     return total;
   }
 
+  /// A term of a loop's sum.
+  double summand() {
+    if (rules.products != modarith::Reduction::Montgomery)
+      return product(/*divided=*/true);
+    total = 0;
+    UnsignedFormulas(words, rules).correct(words.addWide(words.multiplyWide(true, true), true), 2);
+    return total;
+  }
+
 private:
   void correct(Bound &x) {
     modarith::Correction step = rules.nextCorrection(x, foldPrice).value_or(modarith::Correction{});
@@ -165,6 +175,7 @@ double costOf(const Arithmetic &rules, const Workload &workload, const Costs &co
   Estimator estimator(rules, costs);
   double cost = workload.butterflies * estimator.butterfly();
   cost += workload.exactProducts * estimator.product(/*divided=*/false);
+  cost += workload.summedProducts * estimator.summand();
   return cost + workload.dividedProducts * estimator.product(/*divided=*/true);
 }
 

@@ -13,6 +13,8 @@ struct Workload {
   double exactProducts = 0;
   /// Products that may keep Montgomery's factor.
   double dividedProducts = 0;
+  /// The same, where a loop adds them up in two words if they are Montgomery's.
+  double summedProducts = 0;
 };
 
 /// The cost of the workload, with the corrections that it needs.

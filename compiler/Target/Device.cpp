@@ -12,21 +12,22 @@ namespace ringsmith {
 /// In order of compute capability, with the makers' figures; the H100's rates are measured. The
 /// costs are the H100's, except that f64 runs at 1/32 of the integer rate outside data centres.
 /// Additions run beside the multiplier, and cost little more than their issue slots.
+constexpr Costs kFast = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 1};
+constexpr Costs kSlow = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 32};
+
 std::vector<Device> Device::builtIn() {
   constexpr unsigned kKiB = 1024;
-  constexpr Costs kFast = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 1};
-  constexpr Costs kSlow = {.nativeBits = 32, .add = 0.2, .multiplyWide = 2.25, .fma64 = 32};
   return {
-      {"v100", 70, 80, 96 * kKiB, kFast, 1530, 900},
-      {"xavier", 72, 8, 96 * kKiB, kSlow, 1377, 137},
-      {"t4", 75, 40, 64 * kKiB, kSlow, 1590, 320},
-      {"a100", 80, 108, 163 * kKiB, kFast, 1410, 2039},
-      {"rtx3090", 86, 82, 99 * kKiB, kSlow, 1695, 936},
-      {"orin", 87, 16, 163 * kKiB, kSlow, 1300, 205},
-      {"rtx4090", 89, 128, 99 * kKiB, kSlow, 2520, 1008},
-      {"h100", 90, 132, 227 * kKiB, kFast, 1980, 2990},
-      {"b200", 100, 148, 227 * kKiB, kFast, 1965, 7700},
-      {"rtx5090", 120, 170, 99 * kKiB, kSlow, 2410, 1792},
+      {"v100", 70, 80, 96 * kKiB, kFast, 1530, 900, 6},
+      {"xavier", 72, 8, 96 * kKiB, kSlow, 1377, 137, 1},
+      {"t4", 75, 40, 64 * kKiB, kSlow, 1590, 320, 4},
+      {"a100", 80, 108, 163 * kKiB, kFast, 1410, 2039, 40},
+      {"rtx3090", 86, 82, 99 * kKiB, kSlow, 1695, 936, 6},
+      {"orin", 87, 16, 163 * kKiB, kSlow, 1300, 205, 4},
+      {"rtx4090", 89, 128, 99 * kKiB, kSlow, 2520, 1008, 72},
+      {"h100", 90, 132, 227 * kKiB, kFast, 1980, 2990, 50},
+      {"b200", 100, 148, 227 * kKiB, kFast, 1965, 7700, 126},
+      {"rtx5090", 120, 170, 99 * kKiB, kSlow, 2410, 1792, 96},
   };
 }
 
@@ -50,8 +51,13 @@ Device Device::cpu(unsigned instructionSet, unsigned storageBytes) {
 
 Device Device::typical(unsigned architecture) {
   std::vector<Device> devices = builtIn();
-  auto device = find_if(devices, [&](const Device &d) { return d.architecture >= architecture; });
-  Device result = device == devices.end() ? devices.back() : *device;
+  Device result = *min_element(devices, [&](const Device &a, const Device &b) {
+    return AbsoluteDifference(a.architecture, architecture) <
+           AbsoluteDifference(b.architecture, architecture);
+  });
+  // Code that expects fast f64 is many times slower without it, and the reverse costs far less.
+  if (result.architecture != architecture)
+    result.costs = kSlow;
   result.architecture = architecture;
   return result;
 }

@@ -33,6 +33,8 @@ struct Device {
   unsigned megahertz = 1;
   /// The bytes that a copy reads and writes.
   unsigned gigabytesPerSecond = 1;
+  /// The second-level cache of a GPU.
+  unsigned cacheMebibytes = 0;
   /// Of a CPU: the size of its vectors, or zero, and whether they multiply words of 52 bits.
   unsigned vectorBytes = 0;
   bool hasIfma = false;
@@ -40,7 +42,7 @@ struct Device {
   static std::vector<Device> builtIn();
   /// A CPU with one of the RS_ISA_ instruction sets, for operands in words of this size.
   static Device cpu(unsigned instructionSet, unsigned storageBytes);
-  /// A typical GPU of this compute capability.
+  /// A typical GPU of this compute capability, or else of the nearest one.
   static Device typical(unsigned architecture);
   /// A built-in description, or that in a file.
   static llvm::Expected<Device> named(llvm::StringRef nameOrPath);
@@ -53,6 +55,8 @@ struct Device {
     return std::max(work / (kMultipliers * multiprocessors * megahertz),
                     bytes / (1e3 * gigabytesPerSecond));
   }
+  /// Whether a kernel can start while the one before it still runs.
+  bool overlapsLaunches() const { return architecture >= 90; }
   bool hasByteTensorCores() const { return architecture >= kFirstWithByteTensorCores; }
   /// At a quarter of the integer rate, an f64 butterfly is slower than one in u64.
   bool hasFastF64() const { return costs.fma64 < 4; }

@@ -134,7 +134,8 @@ void visitPerPass(auto &schedule, auto &&entry) {
   entry("cluster", schedule.cluster, Number{1, 8, /*isPowerOfTwo=*/true});
   entry("repeat", schedule.repeat, Number{1, 64});
   entry("exchange", schedule.exchange, Name<ExchangePath>{{"shared", "shuffle"}});
-  entry("twiddle_path", schedule.twiddlePath, Name<TwiddlePath>{{"direct", "shared", "shuffle"}});
+  entry("twiddle_path", schedule.twiddlePath,
+        Name<TwiddlePath>{{"direct", "shared", "shuffle", "generated"}});
 }
 
 void visitAll(auto &schedule, auto &entry) {
@@ -211,6 +212,13 @@ json::Object Schedule::toJson() const {
   Writer writer{json::Object{{"version", kVersion}}};
   visitAll(*this, writer);
   return std::move(writer.object);
+}
+
+bool Schedule::hasPerPassEntries() const {
+  bool any = false;
+  visitPerPass(*this,
+               [&](StringRef, const auto &field, const auto &) { any |= !field.values.empty(); });
+  return any;
 }
 
 std::optional<StringRef> Schedule::findMismatch(size_t passCount) const {

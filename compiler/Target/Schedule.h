@@ -46,7 +46,7 @@ struct ArithmeticChoice {
 /// The first value of each enumeration is one that every device can take.
 enum class Cut : uint8_t { AfterForward, BeforeInverse };
 enum class ExchangePath : uint8_t { Shared, Shuffle };
-enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle };
+enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle, Generated };
 enum class TwiddleTables : uint8_t { Full, Compact };
 enum class Hadamard : uint8_t { Plain, Karatsuba };
 enum class MixLowering : uint8_t { Words, Bytes };
@@ -88,6 +88,7 @@ struct Schedule {
   llvm::json::Object toJson() const;
   /// Fails if an entry asks for something that this architecture lacks. A CPU's is zero.
   llvm::Error checkAgainst(unsigned architecture) const;
+  bool hasPerPassEntries() const;
   /// The name of an entry whose list does not suit that many passes, if there is one.
   std::optional<llvm::StringRef> findMismatch(size_t passCount) const;
 };

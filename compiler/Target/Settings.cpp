@@ -45,6 +45,20 @@ SmallVector<StringRef> Settings::wordNames() const {
   return names;
 }
 
+bool Settings::canStage(ArrayRef<int32_t> passes, unsigned sources, unsigned bits) const {
+  constexpr int kColumnBits = 5;
+  // A list of lowerings counts the mixes that have kernels of their own.
+  bool wantsOwnKernel = schedule.mix.values.size() > 1 || schedule.mix.at(0) == MixLowering::Words;
+  // A thread holds a whole column, which may take half of its 128 registers with its sums.
+  int mostBits = bits <= 32 ? 5 : 4;
+  if (!device.hasByteTensorCores() || wantsOwnKernel || passes.size() < 2 ||
+      passes.front() > mostBits || sum_of(passes.drop_front()) < kColumnBits)
+    return false;
+  // A block has only four warps, so at least two blocks must fit a multiprocessor.
+  uint64_t bytes = uint64_t(sources) * (bits <= 32 ? 4 : 8) << (passes.front() + kColumnBits);
+  return bytes <= device.sharedBytes * 2 / 5;
+}
+
 unsigned Settings::cheapPrimeBits() const {
   if (storageBytes == 4 || (device.isGpu() && !device.hasFastF64()))
     return 30;

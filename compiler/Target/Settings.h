@@ -22,6 +22,8 @@ struct Settings {
   /// A fused mix reads its sources again for each target limb. On a GPU that beats a kernel of its
   /// own until the tensor cores have four terms for a step.
   unsigned fusedMixTerms() const { return schedule.fusedMixTerms.value_or(device.isGpu() ? 4 : 2); }
+  /// Whether a mix of `sources` limbs of `bits` bits can share a kernel with the first NTT pass.
+  bool canStage(llvm::ArrayRef<int32_t> passes, unsigned sources, unsigned bits) const;
   /// The words in which a schedule may ask for arithmetic.
   llvm::SmallVector<llvm::StringRef> wordNames() const;
   /// The width of the primes that carry the most bits for the least work.

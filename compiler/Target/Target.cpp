@@ -74,11 +74,17 @@ Expected<Target> Target::named(StringRef name) {
     if (name == names.emplace_back(set.name))
       return hostTarget(name, RS_BACKEND_CPU, isa);
   }
-  for (auto [architecture, ptx] : kPtxVersions) {
-    if (name == names.emplace_back("sm_" + utostr(architecture)))
-      return Target{name.str(), RS_BACKEND_CUDA,     architecture, ptx, "nvptx64-nvidia-cuda",
-                    name.str(), "+ptx" + utostr(ptx)};
-  }
+  for (unsigned architecture : gpuArchitectures())
+    names.push_back("sm_" + utostr(architecture));
+  // A GPU runs the code of the earlier ones of its generation.
+  unsigned wanted = 0;
+  if (StringRef digits = name; digits.consume_front("sm_") && !digits.getAsInteger(10, wanted))
+    for (auto [architecture, ptx] : reverse(kPtxVersions))
+      if (architecture <= wanted && architecture / 10 == wanted / 10) {
+        std::string chip = "sm_" + utostr(architecture);
+        return Target{chip, RS_BACKEND_CUDA,     architecture, ptx, "nvptx64-nvidia-cuda",
+                      chip, "+ptx" + utostr(ptx)};
+      }
   return createStringError("the target " + name + " is not one of " + join(names, ", "));
 }
 

@@ -26,8 +26,6 @@ struct Target {
   bool isCuda() const { return backend == RS_BACKEND_CUDA; }
   bool isEmulator() const { return backend == RS_BACKEND_EMULATOR; }
   bool hasFma() const { return isCuda() || architecture != RS_ISA_X86_64; }
-  /// Whether a kernel can start while the one before it still runs.
-  bool overlapsLaunches() const { return isCuda() && architecture >= 90; }
 };
 
 } // namespace ringsmith

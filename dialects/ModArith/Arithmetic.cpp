@@ -165,6 +165,16 @@ MaybeBound Arithmetic::dot(double z, unsigned terms, bool divided) const {
   return result;
 }
 
+MaybeBound Arithmetic::accumulate(Bound high, double z) const {
+  // The carry out of the low word is 1, which is at most q/2.
+  return products == Reduction::Montgomery ? fit(high + roundUp(z / headroom()) + 0.5)
+                                           : std::nullopt;
+}
+
+MaybeBound Arithmetic::finishAccumulation(Bound high) const {
+  return products == Reduction::Montgomery ? fit(high + 1) : std::nullopt;
+}
+
 unsigned Arithmetic::maxCombineBits() const {
   return isFloat() ? width - 3 : std::min(width - 1, kMaxModulusBits);
 }
@@ -187,6 +197,14 @@ MaybeBound Arithmetic::combine(unsigned terms, unsigned bits) const {
   default:
     return terms == 1 ? fit(0.5 + roundUp(1.01 * fill)) : std::nullopt;
   }
+}
+
+MaybeBound Arithmetic::reduceSum(unsigned bits) const {
+  if (!isFloat())
+    return combine(1, bits);
+  // The quotient is off by 1/2, and by the roundings of the sum and of 1/q.
+  return bits <= maxCombineBits() ? fit(0.5 + roundUp(2.01 * std::ldexp(1, int(bits) - int(width))))
+                                  : std::nullopt;
 }
 
 MaybeBound Arithmetic::correct(Bound x, unsigned multiple) const {

@@ -72,8 +72,12 @@ struct Arithmetic {
   bool hasQuotients() const {
     return constants == Reduction::Shoup || constants == Reduction::Shoup3;
   }
+  /// Whether a kernel can make constants of words cheaply.
+  bool canEncode() const { return isFloat() || hasQuotients(); }
   /// The size of a word in memory.
   unsigned wordBytes() const { return width > 32 ? 8 : 4; }
+  /// The size of a constant that is ready to multiply by.
+  unsigned twiddleBytes() const { return (hasQuotients() ? 2 : 1) * wordBytes(); }
   std::string_view wordName() const;
 
   /// The widest modulus on which `reduction` can make progress in this word.
@@ -101,6 +105,10 @@ struct Arithmetic {
   MaybeBound reduce(Reduction reduction, double z) const;
   /// The same by the reduction of products. Unless `divided`, the result is exact.
   MaybeBound dot(double z, unsigned terms, bool divided) const;
+  /// The high word of a two-word sum, after a product below `z` q^2 has been added.
+  MaybeBound accumulate(Bound high, double z) const;
+  /// Montgomery's reduction of that sum.
+  MaybeBound finishAccumulation(Bound high) const;
 
   /// The widest plain integer that `combine` takes.
   unsigned maxCombineBits() const;
@@ -108,6 +116,8 @@ struct Arithmetic {
   Reduction combiner() const;
   /// A sum of products of constants and integers below 2^bits.
   MaybeBound combine(unsigned terms, unsigned bits) const;
+  /// The end of such a sum that was added up elsewhere, and is below 2^bits q.
+  MaybeBound reduceSum(unsigned bits) const;
 
   MaybeBound correct(Bound x, unsigned multiple) const;
   /// The cheapest step down from `x`, or nothing if the word is fully reduced. A subtraction halves

@@ -115,6 +115,11 @@ MaybeBound MulConstantOp::inferBound(ArrayRef<Bound> x) {
   return rulesOf(*this).multiplyByConstant(x[0]);
 }
 
+MaybeBound DecodeOp::inferBound(ArrayRef<Bound>) {
+  Arithmetic rules = rulesOf(*this);
+  return !rules.canEncode() ? std::nullopt : MaybeBound(rules.isFloat() ? 0.5 : 1);
+}
+
 MaybeBound ShiftOp::inferBound(ArrayRef<Bound>) {
   return rulesOf(*this).isGoldilocks() ? MaybeBound(1) : std::nullopt;
 }
@@ -127,13 +132,19 @@ MaybeBound DotOp::inferBound(ArrayRef<Bound> x) {
   return rulesOf(*this).dot(sum, terms, getDivided());
 }
 
+MaybeBound AccumulateOp::inferBound(ArrayRef<Bound> x) {
+  return rulesOf(*this).accumulate(x[0], x[1] * x[2]);
+}
+
+MaybeBound MontgomeryOp::inferBound(ArrayRef<Bound> x) {
+  return rulesOf(*this).finishAccumulation(x[0]);
+}
+
 MaybeBound CombineOp::inferBound(ArrayRef<Bound>) {
   return rulesOf(*this).combine(getIntegers().size(), getBits());
 }
 
-MaybeBound ReduceOp::inferBound(ArrayRef<Bound>) {
-  return rulesOf(*this).isFloat() ? std::nullopt : rulesOf(*this).combine(1, getBits());
-}
+MaybeBound ReduceOp::inferBound(ArrayRef<Bound>) { return rulesOf(*this).reduceSum(getBits()); }
 
 MaybeBound CorrectOp::inferBound(ArrayRef<Bound> x) {
   return rulesOf(*this).correct(x[0], getMultiple());
@@ -168,10 +179,18 @@ LogicalResult modarith::verifyBounds(Operation *op) {
   return success();
 }
 
-LogicalResult ExportOp::verify() {
-  if (getInput().getType().hasBound() && !rulesOf(*this).isExportable(boundOf(getInput())))
-    return emitOpError() << "needs a fully reduced word";
+static LogicalResult verifyReduced(Operation *op, TypedValue<WordType> word) {
+  if (word.getType().hasBound() && !rulesOf(op).isExportable(boundOf(word)))
+    return op->emitOpError() << "needs a fully reduced word";
   return success();
+}
+
+LogicalResult ExportOp::verify() { return verifyReduced(*this, getInput()); }
+
+LogicalResult EncodeOp::verify() {
+  if (!rulesOf(*this).canEncode())
+    return emitOpError() << "needs floating point, or constants with quotients";
+  return verifyReduced(*this, getInput());
 }
 
 LogicalResult MulConstantOp::verify() {

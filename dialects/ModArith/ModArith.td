@@ -164,6 +164,20 @@ def ModArith_ConstantOfOp : ModArith_Op<"constant_of", "The w of a quotient floo
   let hasVerifier = 1;
 }
 
+def ModArith_DecodeOp : ModArith_WordOp<"decode", "The word of which `encode` makes this constant"> {
+  let arguments = (ins Modulus:$modulus, ModArith_Bits:$constant);
+}
+
+def ModArith_EncodeOp : ModArith_Op<"encode", "A constant, from a fully reduced word"> {
+  let description = [{
+    In floating point this is the centred word itself. For Shoup's products the word is w 2^W, and
+    the result is the quotient of w. Either way, multiplying the word by a constant multiplies w.
+  }];
+  let arguments = (ins Modulus:$modulus, Word:$input);
+  let results = (outs ModArith_Bits:$result);
+  let hasVerifier = 1;
+}
+
 def ModArith_ShiftOp : ModArith_WordOp<"shift", "x 2^k modulo 2^64 - 2^32 + 1, for k below 192"> {
   let arguments = (ins Modulus:$modulus, Word:$input, ConfinedAttr<I32Attr, [IntMaxValue<191>,
                        IntNonNegative]>:$amount);
@@ -179,6 +193,19 @@ def ModArith_DotOp : ModArith_WordOp<"dot", "A sum of products, reduced once",
                        UnitAttr:$divided);
 }
 
+def ModArith_AccumulateOp : ModArith_WordOp<"accumulate", "Adds x y to a sum of two words"> {
+  let description = [{
+    The sum is high 2^W + low. Its high half is a word like any other, since a multiple of q taken
+    from it leaves the sum's residue alone. The arithmetic must have Montgomery's products.
+  }];
+  let arguments = (ins Modulus:$modulus, Word:$high, ModArith_Bits:$low, Word:$lhs, Word:$rhs);
+  let results = (outs Word:$result, ModArith_Bits:$newLow);
+}
+
+def ModArith_MontgomeryOp : ModArith_WordOp<"montgomery", "Such a sum, divided by 2^W"> {
+  let arguments = (ins Modulus:$modulus, Word:$high, ModArith_Bits:$low);
+}
+
 def ModArith_CombineOp : ModArith_WordOp<"combine", "A sum of integers times constants",
                                          [SameVariadicOperandSize]> {
   let description = [{
@@ -190,7 +217,10 @@ def ModArith_CombineOp : ModArith_WordOp<"combine", "A sum of integers times con
 }
 
 def ModArith_ReduceOp : ModArith_WordOp<"reduce", "The end of a `combine` made elsewhere"> {
-  let description = "The sum, in two unsigned words, is below 2^bits q.";
+  let description = [{
+    The sum is below 2^bits q. It is in two unsigned words, or for floating point it is
+    low + 2^32 high, where both parts are below 2^50.
+  }];
   let arguments = (ins Modulus:$modulus, ModArith_Bits:$low, ModArith_Bits:$high, I32Attr:$bits);
 }
 

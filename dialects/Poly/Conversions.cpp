@@ -36,7 +36,7 @@ struct Formula {
   ArrayRef<uint64_t> base;
   unsigned digitSize = 0;
   bool keep = true;
-  bool centresSum = false;
+  bool centresSum = false, centresTerms = false;
   uint64_t m = 0, a = 0, b = 0, term = 0, centre = 0;
   /// `scale` is this number times the product of the base or, if this number is 0, it is 1.
   int baseMultiple = 0;
@@ -45,8 +45,12 @@ struct Formula {
 Formula formulaOf(Operation *op, ArrayRef<uint64_t> sources) {
   Formula f{.base = sources, .digitSize = unsigned(sources.size())};
   f.centresSum = isa<CentredConvertOp>(op);
-  if (auto raise = dyn_cast<RaiseDigitsOp>(op))
+  if (auto fast = dyn_cast<FastConvertOp>(op))
+    f.centresTerms = fast.getBalanced();
+  if (auto raise = dyn_cast<RaiseDigitsOp>(op)) {
     f.digitSize = std::min<size_t>(raise.getSize(), sources.size());
+    f.centresTerms = raise.getBalanced();
+  }
   if (isa<ExactConvertOp>(op)) {
     f.base = sources.drop_back();
     f.m = sources.back();
@@ -90,6 +94,8 @@ ConversionMatrix matrixOfBaseConversion(Operation *conversion) {
     matrix.factors[i] = inverseMod(cofactors(f.base, f.digitSize, q)[i], q);
     if (f.centresSum)
       matrix.offsets[i] = mulMod(halfProduct(f.base, q), matrix.factors[i], q);
+    if (f.centresTerms)
+      matrix.offsets[i] = q / 2;
   }
 
   if (f.m != 0) {
@@ -108,8 +114,13 @@ ConversionMatrix matrixOfBaseConversion(Operation *conversion) {
     if (f.m != 0)
       row.push_back(scale);
     matrix.entries.append(row);
-    matrix.biases.push_back(
-        negMod(f.centresSum ? halfProduct(f.base, p) : mulMod(scale, f.centre, p), p));
+    for (size_t first = 0; first < f.base.size(); first += f.digitSize) {
+      uint64_t excess = f.centresSum ? halfProduct(f.base, p) : mulMod(scale, f.centre, p);
+      for (size_t i = first; f.centresTerms && i < std::min(first + f.digitSize, f.base.size());
+           ++i)
+        excess = addMod(excess, mulMod(matrix.offsets[i], row[i], p), p);
+      matrix.biases.push_back(negMod(excess, p));
+    }
   }
   return matrix;
 }

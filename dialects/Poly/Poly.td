@@ -21,7 +21,8 @@ def Poly_Dialect : Dialect {
 
         S(x) = sum over i of [x (Q/q_i)^-1]_(q_i) Q/q_i
 
-    For L moduli, S(x) = [x]_Q + kQ with 0 <= k < L.
+    For L moduli, S(x) = [x]_Q + kQ with 0 <= k < L. A `balanced` conversion takes each residue
+    in that sum between -q_i/2 and q_i/2 instead, so that S has mean zero and |S(x)| < LQ/2.
   }];
   let useDefaultAttributePrinterParser = 1;
   let extraClassDeclaration = [{
@@ -219,7 +220,10 @@ class Poly_ConversionOp<string mnemonic, string text>
   let hasVerifier = 1;
 }
 
-def Poly_FastConvertOp : Poly_ConversionOp<"fast_convert", "S(x)">;
+def Poly_FastConvertOp : Poly_ConversionOp<"fast_convert", "S(x)"> {
+  let arguments = (ins Poly_PolyType:$input, UnitAttr:$balanced);
+  let assemblyFormat = "$input (`balanced` $balanced^)? " # inputToResult;
+}
 
 def Poly_CentredConvertOp
     : Poly_ConversionOp<"centred_convert", "S(x + floor(Q/2)) - floor(Q/2)">;
@@ -254,8 +258,8 @@ def Poly_RaiseDigitsOp : Poly_ConversionOp<"raise_digits",
     Digit j is limbs jK to jK + K - 1, or those of them that exist. The digits become the last of
     the result's leading axes.
   }];
-  let arguments = (ins Poly_PolyType:$input, I64Attr:$size);
-  let assemblyFormat = "$input `of` $size " # inputToResult;
+  let arguments = (ins Poly_PolyType:$input, I64Attr:$size, UnitAttr:$balanced);
+  let assemblyFormat = "$input `of` $size (`balanced` $balanced^)? " # inputToResult;
 }
 
 #endif

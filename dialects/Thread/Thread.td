@@ -164,17 +164,31 @@ def Thread_Space : I32EnumAttr<"Space", "a kind of memory", [
 }
 
 def Thread_ReadOp : Thread_Op<"read", "Reads adjacent words in one access", [MemoryEffects<[MemRead]>]> {
-  let arguments = (ins Thread_Space:$space, Thread_Bits:$address, I64Attr:$offset);
+  let description = [{
+    A GPU's cache evicts the lines of a `streaming` access first. An `early` read comes before the
+    kernel's `await`, and so must not trust the first-level cache.
+  }];
+  let arguments = (ins Thread_Space:$space, Thread_Bits:$address, I64Attr:$offset,
+                       UnitAttr:$streaming, UnitAttr:$early);
   let results = (outs Variadic<AnyType>:$words);
   let assemblyFormat = "$space $address `+` $offset attr-dict `:` type($address) `->` type($words)";
 }
 
 def Thread_WriteOp : Thread_Op<"write", "Writes adjacent words in one access",
-                           [MemoryEffects<[MemWrite]>]> {
+                           [MemoryEffects<[MemWrite]>, AttrSizedOperandSegments]> {
+  let description = [{
+    With a `mask`, only the threads in which it holds write. Unlike a branch, it gives no back end a
+    reason to move the work that leads to the words.
+  }];
   let arguments = (ins Thread_Space:$space, Thread_Bits:$address, I64Attr:$offset,
-                       Variadic<AnyType>:$words);
+                       Variadic<AnyType>:$words, Optional<I1>:$mask, UnitAttr:$streaming);
+  let builders = [OpBuilder<(ins "Space":$space, "::mlir::Value":$address, "int64_t":$offset,
+                                 "::mlir::ValueRange":$words), [{
+    build($_builder, $_state, space, address, offset, words, ::mlir::Value());
+  }]>];
   let assemblyFormat = [{
-    $space $address `+` $offset `,` $words attr-dict `:` type($address) `,` type($words)
+    $space $address `+` $offset `,` $words (`if` $mask^)? attr-dict
+    `:` type($address) `,` type($words)
   }];
 }
 
@@ -200,7 +214,10 @@ def Thread_BarrierOp : Thread_Op<"barrier", "Waits for the other threads, and or
 }
 
 def Thread_AwaitOp : Thread_Op<"await", "Waits for the launches before this one"> {
-  let description = "Before it, a thread may read arguments and tables only.";
+  let description = [{
+    Before it, a thread may read only what the launch before this one does not write, and may write
+    no global memory. That launch started its own successor only after its own wait.
+  }];
   let assemblyFormat = "attr-dict";
 }
 

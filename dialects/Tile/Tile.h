@@ -34,6 +34,9 @@ inline bool isArray(mlir::Value value) { return mlir::isa<ArrayType>(value.getTy
 inline bool isFragment(mlir::Value value) { return mlir::isa<FragmentType>(value.getType()); }
 inline ArrayType arrayOf(mlir::Value value) { return mlir::cast<ArrayType>(value.getType()); }
 
+/// Whether an operation writes its second operand to memory.
+inline bool writesArray(mlir::Operation *op) { return mlir::isa<StoreOp, DepositOp>(op); }
+
 inline LayoutAttr layoutOf(mlir::Value fragment) {
   return mlir::cast<FragmentType>(fragment.getType()).getLayout();
 }

@@ -47,16 +47,27 @@ def Tile_WorkspaceOp : Tile_Op<"workspace", "The one buffer that planning leaves
 def Tile_ViewOp : Tile_Op<"view", "An offset and a stride for each axis", [Pure]> {
   let description = [{
     `element` is that of the view's automorphism. Lazy views that write and read the same words
-    share a `channel`, whatever buffer those end up in.
+    share a `channel`, whatever buffer those end up in. `digitSize` is the limbs of a digit, if the
+    view depends on digits.
   }];
   let arguments = (ins Tile_BufferType:$buffer, I64Attr:$offset, DenseI64ArrayAttr:$strides,
-                       OptionalAttr<I64Attr>:$element, OptionalAttr<I64Attr>:$channel);
+                       OptionalAttr<I64Attr>:$element, OptionalAttr<I64Attr>:$channel,
+                       OptionalAttr<I64Attr>:$digitSize);
   let results = (outs Tile_ViewType:$result);
   let assemblyFormat = [{
     $buffer `at` $offset `by` $strides attr-dict `:` qualified(type($buffer))
     `->` qualified(type($result))
   }];
   let hasVerifier = 1;
+}
+
+def Tile_StagingOp : Tile_Op<"staging", "Joins the instances of one staged mix"> {
+  let description = [{
+    One instance of the shape `sources` writes it, and instances of the shape `targets` in the same
+    launch read it. A block runs all of them on its columns, so the limbs never reach global memory.
+  }];
+  let results = (outs Res<Tile_StagingType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
 def Tile_ConstantsOp : Tile_Op<"constants", "A residue for each limb", [Pure]> {
@@ -76,18 +87,31 @@ def Tile_MatrixOp : Tile_Op<"matrix", "The constants of a mix", [Pure]> {
 //===----------------------------------------------------------------------===//
 
 def Tile_LoadOp : Tile_Op<"load", "Reads a view"> {
-  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view);
+  let description = "A `streaming` access tells the cache that the words will not be needed again.";
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view, UnitAttr:$streaming);
   let results = (outs Tile_Value:$result);
 }
 
 def Tile_StoreOp : Tile_Op<"store", "Writes a view"> {
   let description = "Until buffers are planned, each word is written once, before any is read.";
-  let arguments = (ins Arg<Tile_ViewType, "", [MemWrite]>:$view, Tile_Value:$value);
+  let arguments = (ins Arg<Tile_ViewType, "", [MemWrite]>:$view, Tile_Value:$value,
+                       UnitAttr:$streaming);
   let hasVerifier = 1;
 }
 
 def Tile_MixOp : Tile_Op<"mix", "Multiplies the limbs of a view by a matrix"> {
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view, Tile_MatrixType:$matrix);
+  let results = (outs Tile_Value:$result);
+  let hasVerifier = 1;
+}
+
+def Tile_DepositOp : Tile_Op<"deposit", "Writes source limbs for a staged mix"> {
+  let arguments = (ins Arg<Tile_StagingType, "", [MemWrite]>:$staging, Tile_Value:$value);
+}
+
+def Tile_StagedMixOp : Tile_Op<"staged_mix", "A mix whose sources lie in shared memory"> {
+  let description = "The sources are scaled already, and the matrix has no correction.";
+  let arguments = (ins Arg<Tile_StagingType, "", [MemRead]>:$staging, Tile_MatrixType:$matrix);
   let results = (outs Tile_Value:$result);
   let hasVerifier = 1;
 }
@@ -174,6 +198,14 @@ def Tile_YieldOp : Tile_Op<"yield", "The terms of one turn of a loop",
   let hasVerifier = 1;
 }
 
+def Tile_WaitOp : Tile_Op<"wait", "Waits for the launch before this one"> {
+  let description = [{
+    What comes before it in a body writes nothing, and reads only what earlier launches than that
+    one have finished. A body without it waits at its start.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_ExchangeOp : Tile_Op<"exchange", "The same fragment in another layout", [Pure]> {
   let arguments = (ins Tile_FragmentType:$input);
   let results = (outs Tile_FragmentType:$result);
@@ -188,14 +220,19 @@ def Tile_ShapeKind : I32Enum<"ShapeKind", "what a block's tile must hold", [
     I32EnumCase<"Routine", 0, "routine">,     // whatever the routine's own dialect lays out
     I32EnumCase<"Mix", 1, "mix">,             // all source limbs of some coefficients
     I32EnumCase<"Pointwise", 2, "pointwise">, // any coefficients of one limb
-    I32EnumCase<"Pass", 3, "pass">            // the index bits of one NTT pass, in one limb
+    I32EnumCase<"Pass", 3, "pass">,           // the index bits of one NTT pass, in one limb
+    I32EnumCase<"Sources", 4, "sources">,     // whole columns, of a limb for each warp
+    I32EnumCase<"Targets", 5, "targets">      // whole columns, of a limb for each lane of a quad
   ]> {
   let cppNamespace = "::ringsmith::tile";
 }
 
 def Tile_ShapeAttr : Tile_Attr<"Shape", "shape"> {
   let summary = "The shape of a block's tile. Only work of one shape can share a launch.";
-  let description = "`#tile.shape<pass 0>` is the tile of the first NTT pass, that of the high bits.";
+  let description = [{
+    `#tile.shape<pass 0>` is the tile of the first NTT pass, that of the high bits. The shapes
+    `sources` and `targets` are the two halves of a staged mix, and do share a launch.
+  }];
   let parameters = (ins EnumParameter<Tile_ShapeKind>:$kind,
                         OptionalParameter<"std::optional<unsigned>">:$pass);
   let builders = [AttrBuilder<(ins "ShapeKind":$kind), [{
@@ -223,6 +260,7 @@ def Tile_BodyOp : Tile_Op<"body", "The work of one block",
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
   let extraClassDeclaration = [{
+    bool isStaged() { return getShape().is(ShapeKind::Sources) || getShape().is(ShapeKind::Targets); }
     bool walksLimbs() { return getShape().is(ShapeKind::Mix); }
     /// Any of the body's layouts. They all have the same blocks and the same number of threads.
     LayoutAttr getAnyLayout();

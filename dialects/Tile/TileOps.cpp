@@ -31,12 +31,14 @@ LogicalResult ProgramOp::verify() {
 }
 
 LogicalResult ViewOp::verify() {
-  if (getStrides().size() != getType().getRank())
+  if (getStrides().size() != getType().getStrideCount())
     return emitOpError() << "needs one stride for each axis";
   if (getElement().has_value() != getType().isPermuted())
     return emitOpError() << "has an element exactly if it is permuted";
   if (getChannel().has_value() != getType().getLazy())
     return emitOpError() << "has a channel exactly if it is lazy";
+  if (getDigitSize().has_value() != getType().knowsDigits() || getDigitSize() == 0)
+    return emitOpError() << "has a digit size exactly if it depends on digits";
   if (getOffset() >= uint64_t(getBuffer().getType().getLimbs()))
     return emitOpError() << "starts outside its buffer";
   return success();
@@ -51,6 +53,15 @@ LogicalResult StoreOp::verify() {
 LogicalResult MixOp::verify() {
   if (getView().getType().getLazy() || getView().getType().isPermuted())
     return emitOpError() << "needs reduced residues in their own order";
+  return success();
+}
+
+LogicalResult StagedMixOp::verify() {
+  MatrixType matrix = getMatrix().getType();
+  StagingType staging = getStaging().getType();
+  if (matrix.getScaled() || matrix.getCorrected() || matrix.getSources() != staging.getLimbs() ||
+      matrix.getBits() > 8 * staging.getBytes())
+    return emitOpError() << "needs a plain matrix for just the limbs that are staged";
   return success();
 }
 
@@ -95,7 +106,10 @@ LogicalResult ExchangeOp::verify() {
 
 LayoutAttr BodyOp::getAnyLayout() {
   LayoutAttr layout;
-  walk([&](StoreOp store) { layout = layoutOf(store.getValue()); });
+  walk([&](Operation *op) {
+    if (writesArray(op))
+      layout = layoutOf(op->getOperand(1));
+  });
   return layout;
 }
 

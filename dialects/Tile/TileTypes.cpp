@@ -57,7 +57,9 @@ LogicalResult MatrixAttr::verify(function_ref<InFlightDiagnostic()> emitError, u
                                  ArrayRef<uint64_t> entries, ArrayRef<uint64_t> biases) {
   size_t columns = sourceCount + !weights.empty();
   if ((!factors.empty() && factors.size() != sourceCount) || offsets.size() != factors.size() ||
-      (!weights.empty() && weights.size() != columns) || entries.size() != columns * biases.size())
+      (!weights.empty() && weights.size() != columns) || columns == 0 || entries.empty() ||
+      entries.size() % columns != 0 || biases.empty() ||
+      biases.size() % (entries.size() / columns) != 0)
     return emitError() << "the lists of a matrix do not agree in length";
   return success();
 }

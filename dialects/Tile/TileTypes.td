@@ -64,7 +64,8 @@ def Tile_LayoutAttr : Tile_Attr<"Layout", "layout"> {
     thread can run the butterflies of bits 4 to 7 alone, and 16 threads read 16 adjacent words.
     On a GPU the first five thread bits are a warp's lanes; on a CPU threads are iterations.
 
-    A thread bit of -1 selects among adjacent limbs instead.
+    A thread bit of -1 selects among limbs instead. Those that the tensor cores convert together lie
+    in the two lowest lane bits.
   }];
   let parameters = (ins NumbersParameter<"bits">:$registers, NumbersParameter<"bits">:$threads,
                         NumbersParameter<"bits">:$blocks);
@@ -73,6 +74,10 @@ def Tile_LayoutAttr : Tile_Attr<"Layout", "layout"> {
     static constexpr int64_t kLimbBit = -1;
     static constexpr unsigned kLaneBits = 5;
 
+    /// The columns that a block of a staged mix takes are 2^kStagedColumnBits adjacent ones.
+    static constexpr unsigned kStagedColumnBits = kLaneBits;
+
+    bool hasLimbsInLanes() const { return ::llvm::is_contained(getLanes(), kLimbBit); }
     unsigned getRegisterCount() const { return 1U << getRegisters().size(); }
     unsigned getThreadCount() const { return 1U << getThreads().size(); }
     ::llvm::ArrayRef<int64_t> getLanes() const { return getThreads().take_front(kLaneBits); }
@@ -94,7 +99,8 @@ def Tile_MatrixAttr : Tile_Attr<"Matrix", "matrix"> {
 
     where I is the number of sources and c = [w_I + sum over i of w_i y_i]_m is a correction, with
     weights w and the modulus m at index `correctionModulus`. Without weights there is no correction, and
-    without factors y is x. With digits, the sum for digit d runs over that digit's sources only.
+    without factors y is x. With digits, the sum for digit d runs over that digit's sources only,
+    and each target has a bias for each digit.
   }];
   let parameters = (ins "unsigned":$sourceModulus, "unsigned":$sourceCount,
                         WordsParameter<"factors">:$factors, WordsParameter<"offsets">:$offsets,
@@ -103,6 +109,10 @@ def Tile_MatrixAttr : Tile_Attr<"Matrix", "matrix"> {
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     unsigned getColumnCount() const { return getSourceCount() + !getWeights().empty(); }
+    unsigned getTargetCount() const { return getEntries().size() / getColumnCount(); }
+    uint64_t getBias(unsigned target, unsigned digit) const {
+      return getBiases()[getBiases().size() / getTargetCount() * target + digit];
+    }
     ::llvm::ArrayRef<uint64_t> getRow(unsigned target) const {
       return getEntries().slice(size_t(target) * getColumnCount(), getColumnCount());
     }
@@ -120,12 +130,29 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
   let description = [{
     A `lazy` view holds words as the arithmetic of their limb left them; any other holds reduced
     residues. A view may be read through an automorphism of `coefficients` or of `evaluations`.
+
+    Where the limbs fall into digits, a view can depend on the digit that its limb is in. With
+    `otherDigits` its last axis steps over that index. With `ownDigit` it has one more stride than
+    axes, and takes that index along it.
   }];
-  let parameters = (ins "unsigned":$rank, Flag<>:$lazy, Flag<>:$coefficients, Flag<>:$evaluations);
+  let parameters = (ins "unsigned":$rank, Flag<>:$lazy, Flag<>:$coefficients, Flag<>:$evaluations,
+                        Flag<>:$otherDigits, Flag<>:$ownDigit);
+  let builders = [TypeBuilder<(ins "unsigned":$rank, CArg<"bool", "false">:$lazy), [{
+    return $_get($_ctxt, rank, lazy, false, false, false, false);
+  }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let extraClassDeclaration = [{
     bool isPermuted() const { return getCoefficients() || getEvaluations(); }
+    bool knowsDigits() const { return getOtherDigits() || getOwnDigit(); }
+    unsigned getStrideCount() const { return getRank() + getOwnDigit(); }
   }];
+}
+
+def Tile_StagingType : Tile_Type<"Staging", "staging"> {
+  let summary = "the source limbs of some columns, in a block's shared memory";
+  let description = "It holds up to `limbs` limbs at a time, as reduced residues of `bytes` bytes.";
+  let parameters = (ins "unsigned":$limbs, "unsigned":$bytes);
+  let assemblyFormat = "`<` struct(params) `>`";
 }
 
 def Tile_FactorsType : Tile_Type<"Factors", "factors"> {
@@ -144,10 +171,11 @@ def Tile_MatrixType : Tile_Type<"Matrix", "matrix"> {
   let summary = "what code needs to know of a matrix";
   let description = [{
     Each sum has `sources` terms of up to `bits` bits. With `digits`, the last axis of the result
-    numbers groups of that many sources. A `copy` has one source, with the entry 1.
+    numbers groups of that many sources. A `copy` has one source, with the entry 1. With
+    `skipsOwn`, nothing reads what a digit gives for its own limbs, so code may leave that out.
   }];
   let parameters = (ins "unsigned":$sources, "unsigned":$bits, Flag<>:$digits, Flag<>:$scaled,
-                        Flag<>:$corrected, Flag<>:$biased, Flag<>:$copy);
+                        Flag<>:$corrected, Flag<>:$biased, Flag<>:$copy, Flag<>:$skipsOwn);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -48,6 +48,7 @@ SCHEDULES = {
     "exchange by shuffle": ("--n 8192", {"exchange": "shuffle"}),
     "shared twiddles": ("--n 8192", {"twiddle_path": "shared"}),
     "shuffled twiddles": ("--n 8192", {"twiddle_path": "shuffle"}),
+    "generated twiddles": ("--n 8192", {"twiddle_path": "generated"}),
     "compact twiddles": ("--n 8192", {"twiddles": "compact"}),
     "karatsuba": ("--n 8192", {"hadamard": "karatsuba"}),
     "repeat": ("--n 8192 --batch 8", {"repeat": 4}),
@@ -93,6 +94,15 @@ def test_gpu_code_passes(recipe: str, chip: str, tmp_path: Path) -> None:
 def test_mixes_pass(recipe: str, chip: str, tmp_path: Path) -> None:
     options = [f"--nvdisasm={gpu_tools(chip)[1]}"] if chip.startswith("sm_") else []
     run_checker(compile_bundle(f"{recipe} --n 1024", chip, tmp_path), *options).passed()
+
+
+@pytest.mark.parametrize("chip", ["sm_80", "sm_120"])
+@pytest.mark.parametrize(
+    "moduli", ["30x12 --special-bits 30x6 --storage u32", "60,50x11 --special-bits 60x6"]
+)
+def test_staged_mixes_pass(moduli: str, chip: str, tmp_path: Path) -> None:
+    bundle = compile_bundle(f"ckks.multiply_relinearize --n 4096 --bits {moduli}", chip, tmp_path)
+    run_checker(bundle, f"--nvdisasm={gpu_tools(chip)[1]}").passed()
 
 
 @pytest.mark.parametrize("chip", ["avx2", "avx512", "neon", "sm_90"])

@@ -105,12 +105,13 @@ def offset(a: Residues, term: int) -> Residues:
     return a._pointwise(operator.add, term)
 
 
-def crt_sum(a: Residues) -> Integers:
+def crt_sum(a: Residues, *, balanced: bool = False) -> Integers:
     """S(a), the sum over i of [a (Q/q_i)^-1]_(q_i) Q/q_i."""
     product = math.prod(a.ring.moduli)
     total = np.zeros(a.words[..., 0, :].shape, object)
     for i, q in enumerate(a.ring.moduli):
-        total += a.words[..., i, :].astype(object) * pow(product // q, -1, q) % q * (product // q)
+        term = a.words[..., i, :].astype(object) * pow(product // q, -1, q) % q
+        total += (centred(term, q) if balanced else term) * (product // q)
     return total
 
 
@@ -126,8 +127,8 @@ def centred(values: Integers, m: int) -> Integers:
     return remainders
 
 
-def fast_convert_basis(a: Residues, moduli: Sequence[int]) -> Residues:
-    return residues(crt_sum(a), a.ring, moduli)
+def fast_convert_basis(a: Residues, moduli: Sequence[int], *, balanced: bool = False) -> Residues:
+    return residues(crt_sum(a, balanced=balanced), a.ring, moduli)
 
 
 def centred_convert_basis(a: Residues, moduli: Sequence[int]) -> Residues:
@@ -155,9 +156,13 @@ def remainder(a: Residues, moduli: Sequence[int], factor: int, term: int, m: int
     return residues((crt_sum(a) * factor + term) % m, a.ring, moduli)
 
 
-def raise_digits(a: Residues, moduli: Sequence[int], size: int) -> Residues:
+def raise_digits(
+    a: Residues, moduli: Sequence[int], size: int, *, balanced: bool = False
+) -> Residues:
     digits = (take_limbs(a, first, first + size) for first in range(0, len(a.ring.moduli), size))
-    return stack([fast_convert_basis(digit, moduli) for digit in digits], axis=-3)
+    return stack(
+        [fast_convert_basis(digit, moduli, balanced=balanced) for digit in digits], axis=-3
+    )
 
 
 def recipe(name: str, ring: rs.Ring, inputs: Sequence[Words]) -> Words:

@@ -23,7 +23,7 @@ import ringsmith as rs
 from slot_model import Slots, Value, random_values
 
 SEEDS_OF_A_CONTEXT = 8  # The client's kernels take longer to compile than a program does.
-SPECIAL_PRIMES = [0, 1, 1, 1, 1, 1, 1, 1]  # how many a context has
+SPECIAL_PRIMES = [0, 1, 1, 1, 1, 1, 2, 3]  # how many a context has
 RIGHT = 1e-3  # the largest error of a CKKS answer that came out right, as a share of its size
 
 Step = tuple[int, Callable[..., Value]]  # with the levels that it uses

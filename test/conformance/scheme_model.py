@@ -69,7 +69,7 @@ def _map(setting: Setting, c: Residues, key: Words) -> Residues:
 def _switch_key(setting: Setting, c: Residues, key: Words) -> Residues:
     size = len(setting.special_moduli)
     moduli = c.ring.moduli + setting.special_moduli
-    digits = oracle.ntt(oracle.raise_digits(_coefficients(c), moduli, size))
+    digits = oracle.ntt(oracle.raise_digits(_coefficients(c), moduli, size, balanced=size > 1))
     sums = np.empty((2, len(moduli), setting.n), np.uint64)
     for limb, q in enumerate(moduli):
         key_limb = key[: len(digits.words), :, setting.key.moduli.index(q)].astype(object)
@@ -86,7 +86,7 @@ def _divide(setting: Setting, x: Residues, count: int) -> Residues:
         s = crt_sum(last)
         delta = s + -s * pow(p, -1, setting.t) % setting.t * p
     else:
-        delta = crt_sum(oracle.offset(last, p // 2)) - p // 2
+        delta = crt_sum(last, balanced=True)
     excess = oracle.residues(delta, x.ring, kept.ring.moduli)
     difference = kept - (oracle.ntt(excess) if x.ring.form == "eval" else excess)
     return oracle.scale_limbs(difference, [pow(p, -1, q) for q in kept.ring.moduli])

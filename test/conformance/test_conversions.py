@@ -27,6 +27,8 @@ def every_conversion(moduli: Sequence[int], size: int) -> Pipeline:
             m.convert_to_multiple(a, moduli, 2**62 - 1),
             m.remainder(a, moduli, 2**58 + 5, 7, 3 * 2**58),
             m.raise_digits(a, moduli, size),
+            m.raise_digits(a, moduli, size, balanced=True),
+            m.fast_convert_basis(a, moduli, balanced=True),
         )
 
     return pipeline
@@ -71,6 +73,11 @@ def test_goldilocks_as_source_and_result(target: Target, mix: str) -> None:
     ring = rs.Ring(256, [p, GOLDILOCKS, q])
     schedule = {"version": 1, "mix": mix, "fused_mix_terms": 2}
     able_to(target, mix).check(pipeline, [ring], schedule=schedule)
+
+
+def test_goldilocks_as_the_last_source(target: Target) -> None:
+    p, q, r = rs.primes(256, [60, 30, 50])
+    target.check(every_conversion([r, p, GOLDILOCKS], 2), [rs.Ring(256, [p, q, GOLDILOCKS])])
 
 
 def test_the_smallest_degree_with_leading_axes_and_a_shared_modulus(target: Target) -> None:

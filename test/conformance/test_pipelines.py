@@ -62,8 +62,13 @@ def test_random_pipelines(
     target.check(pipeline, [ring, ring.eval, ring], checked=seed % 2 == 1)
 
 
-def random_pipeline_across_limbs(seed: int, steps: int, primes: list[int]) -> Pipeline:
-    """Like `random_pipeline`, but a step may also change the moduli, the axes or the order."""
+def random_pipeline_across_limbs(
+    seed: int, steps: int, primes: list[int], width: int = 3
+) -> Pipeline:
+    """Like `random_pipeline`, but a step may also change the moduli, the axes or the order.
+
+    A conversion gives about `width` limbs.
+    """
 
     def pipeline(m: Any, *inputs: Any) -> tuple[Any, ...]:
         generator = random.Random(seed)
@@ -95,9 +100,11 @@ def random_pipeline_across_limbs(seed: int, steps: int, primes: list[int]) -> Pi
             lambda x: m.scale_limbs(x, [generator.getrandbits(70) for _ in x.ring.moduli]),
             lambda x: m.offset(x, generator.getrandbits(70)),
             lambda x: m.stack([x.sum(), x[1]]),
-            lambda x: m.ntt(convert(x, generator.sample(primes, generator.randint(1, 3)))),
+            lambda x: m.ntt(
+                convert(x, generator.sample(primes, generator.randint(width - 2, width)))
+            ),
             lambda x: m.take_limbs(x, generator.randrange(len(x.ring.moduli))),
-            lambda x: m.ntt(m.raise_digits(coefficients(x), primes[:3], 2)).sum(1),
+            lambda x: m.ntt(m.raise_digits(coefficients(x), primes[:width], width - 1)).sum(1),
             extend,
         ]
         for _ in range(steps):
@@ -119,6 +126,16 @@ def test_random_pipelines_across_limbs(target: Target, seed: int, log_n: int) ->
     primes = rs.primes(1 << log_n, [60, 50, 30, 50, 62])
     ring = rs.Ring(1 << log_n, primes[:3]).array(2)
     pipeline = random_pipeline_across_limbs(seed, 10, primes)
+    target.check(pipeline, [ring, ring.eval], checked=seed % 2 == 1)
+
+
+@pytest.mark.parametrize(("seed", "limbs"), [(7, 5), (8, 6), (9, 7), (10, 9), (11, 13)])
+def test_random_pipelines_with_wide_conversions(target: Target, seed: int, limbs: int) -> None:
+    """From five limbs on, a GPU converts on tensor cores, and from N = 2^10 on it may stage."""
+    n = 256 if seed % 2 else 1024
+    primes = rs.primes(n, random.Random(seed).choices([30, 50, 60], k=limbs + 2))
+    ring = rs.Ring(n, primes[:limbs]).array(2)
+    pipeline = random_pipeline_across_limbs(seed, 6, primes, width=limbs)
     target.check(pipeline, [ring, ring.eval], checked=seed % 2 == 1)
 
 

@@ -121,7 +121,7 @@ def techniques_of(target: Target) -> set[Technique]:
     if target.name == "emulator" or not target.on_host:
         values["register_cap"] = [32, 255]
         values["exchange"] = ["shuffle"]
-        values["twiddle_path"] = ["shared", "shuffle"]
+        values["twiddle_path"] = ["shared", "shuffle", "generated"]
     if target.has_byte_tensor_cores:
         values["mix"] = ["words", "bytes"]
     if target.device == "h100" or (not target.on_host and int(target.name[3:]) >= 90):

@@ -14,12 +14,12 @@ using Check = void(const Subject &, Operands &, Sweep &);
 constexpr unsigned kGrain = 256;
 
 namespace words {
-Check add, subtract, negate, subtractIfPossible, fold, multiplyByConstant, constantOf, dot, combine,
-    shift, montgomeryReduced;
+Check add, subtract, negate, subtractIfPossible, fold, multiplyByConstant, constantOf, encode, dot,
+    accumulate, combine, shift, montgomeryReduced;
 } // namespace words
 
 namespace reals {
-Check addAndSubtract, fold, multiplyByConstant, dot, combine;
+Check addAndSubtract, fold, multiplyByConstant, encode, dot, combine, reduceSum;
 } // namespace reals
 
 } // namespace ringsmith::test

@@ -81,6 +81,14 @@ void reals::multiplyByConstant(const Subject &subject, Operands &operands, Sweep
   });
 }
 
+void reals::encode(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  t.eachConstant(operands, [&](uint64_t w, double encoded) {
+    if (t.q % 2 == 1)
+      sweep.expect(t.formulas.fold(double(w)) == encoded, subject, {w});
+  });
+}
+
 void reals::dot(const Subject &subject, Operands &operands, Sweep &sweep) {
   Trial t(subject, sweep);
   t.eachWord(operands, t.rules.limit(), [&](int64_t x, Bound xBound) {
@@ -101,6 +109,25 @@ void reals::combine(const Subject &subject, Operands &operands, Sweep &sweep) {
       t.eachConstant(operands, [&](uint64_t w, double encoded) {
         t.expect(t.formulas.multiply(double(x), encoded), *bound, Int128(x) * w, {x, w, bits});
       });
+    });
+  }
+}
+
+/// The parts are scaled to the word: in 53 bits, low + 2^32 high with both below 2^50.
+void reals::reduceSum(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  unsigned shift = 32 * t.rules.width / 53;
+  UInt128 end = UInt128(1) << (t.rules.width - 3);
+  for (unsigned bits = 1; MaybeBound bound = t.rules.reduceSum(bits); ++bits) {
+    UInt128 most = UInt128(t.q) << bits;
+    operands.below(std::min(most, end << shift), t.q, [&](UInt128 sum) {
+      // The low part takes as little of the sum as it can, and then as much.
+      UInt128 highest = sum >> shift;
+      for (UInt128 high : {highest, highest - std::min(highest, (end >> shift) - 1)}) {
+        auto low = uint64_t(sum - (high << shift));
+        t.expect(t.formulas.foldSum(std::ldexp(double(uint64_t(high)), int(shift)), double(low)),
+                 *bound, Int128(sum), {Int128(high), low, bits});
+      }
     });
   }
 }

@@ -135,6 +135,35 @@ void words::constantOf(const Subject &subject, Operands &operands, Sweep &sweep)
   });
 }
 
+void words::encode(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  operands.below(t.q, t.q, [&](uint64_t w) {
+    UInt128 shifted = UInt128(w) << t.rules.width;
+    auto quotient = uint64_t(shifted / t.q);
+    auto scaled = uint64_t(shifted % t.q);
+    if (t.q % 2 == 1)
+      sweep.expect(t.formulas.quotientOf(scaled) == quotient &&
+                       t.formulas.scaledOf(quotient) == scaled,
+                   subject, {w});
+  });
+}
+
+/// Each high word takes the largest low word, and the product of a word with itself.
+void words::accumulate(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  uint64_t low = ~uint64_t(0) >> (64 - t.rules.width);
+  t.eachWord(operands, [&](uint64_t high, Bound highBound) {
+    UInt128 sum = UInt128(high) << t.rules.width | low;
+    if (MaybeBound bound = t.rules.finishAccumulation(highBound))
+      t.expect(t.formulas.reduce(Reduction::Montgomery, sum), *bound, sum, {high}, t.radix());
+    t.eachWord(operands, [&](uint64_t x, Bound xBound) {
+      UInt128 next = sum + UInt128(x) * x;
+      if (MaybeBound bound = t.rules.accumulate(highBound, xBound * xBound))
+        sweep.expect(next >= sum && next >> t.rules.width < t.endOf(*bound), subject, {high, x});
+    });
+  });
+}
+
 /// The formula sees only the sum, so each sum is tried, up to eight of the largest products.
 void words::dot(const Subject &subject, Operands &operands, Sweep &sweep) {
   Trial t(subject, sweep);

@@ -33,6 +33,8 @@ public:
   Word mul(Word x, Word y) const { return x * y & mask; }
   Word addProduct(Word sum, Word x, Word y) const { return add(sum, mul(x, y)); }
   static bool hasWideMin() { return false; }
+  /// About half of the moduli take each way.
+  bool hasAddMin() const { return parameter(Parameter::Modulus) % 3 == 1; }
   static Word bitAnd(Word x, Word y) { return x & y; }
   static Word bitOr(Word x, Word y) { return x | y; }
   static Word min(Word x, Word y) { return std::min(x, y); }

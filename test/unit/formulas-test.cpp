@@ -69,6 +69,8 @@ void runWords(Runner &runner, Effort effort) {
       runner.run("sum of products", words::dot, rules, wide);
   }
   runner.run("constant of a quotient", words::constantOf, by(Reduction::Shoup), single);
+  runner.run("quotient of a scaled word", words::encode, by(Reduction::Shoup), single);
+  runner.run("sum in two words", words::accumulate, by(Reduction::Montgomery), pair);
   // The other formulas are the same for all ordinary reductions. barrett128 admits most moduli, but
   // at 12 bits only the primes are few enough to try every word on all of them.
   Arithmetic montgomery = by(Reduction::Montgomery);
@@ -93,6 +95,8 @@ void runReals(Runner &runner, Effort effort) {
   Arithmetic rules{effort.width, 0, false, Reduction::Fma, Reduction::Fma};
   runner.run("add and subtract", reals::addAndSubtract, rules, effort.pair);
   runner.run("fold", reals::fold, rules, effort.single);
+  runner.run("constant of a word", reals::encode, rules, effort.single);
+  runner.run("end of a sum", reals::reduceSum, rules, effort.pair);
   runner.run("product by a constant", reals::multiplyByConstant, rules, effort.pair);
   runner.run("product", reals::dot, rules, effort.pair);
   runner.run("combine", reals::combine, rules, effort.pair);

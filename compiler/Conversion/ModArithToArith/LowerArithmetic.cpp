@@ -39,6 +39,8 @@ public:
                                              word(mul.getConstant().back()));
         })
         .Case([&](ConstantOfOp from) { return formulas.constantOf(word(from.getQuotient())); })
+        .Case([&](DecodeOp from) { return formulas.scaledOf(word(from.getConstant())); })
+        .Case([&](EncodeOp to) { return formulas.quotientOf(word(to.getInput())); })
         .Case([&](ShiftOp shift) {
           return formulas.shift(word(shift.getInput()), shift.getAmount());
         })
@@ -47,6 +49,16 @@ public:
           auto bits = unsigned(std::ceil(std::log2(std::max(*llvm::max_element(bounds), 1.0))));
           return formulas.finishDot(sumOfProducts(dot.getLhs(), dot.getRhs(), modulusBits() + bits),
                                     dot.getDivided());
+        })
+        .Case([&](AccumulateOp step) {
+          auto sum = m.join(word(step.getLow()), word(step.getHigh()));
+          sum = m.addWide(m.multiplyWide(word(step.getLhs()), word(step.getRhs())), sum);
+          step.getNewLow().replaceAllUsesWith(m.low(sum));
+          return m.high(sum);
+        })
+        .Case([&](MontgomeryOp sum) {
+          return formulas.reduce(Reduction::Montgomery,
+                                 m.join(word(sum.getLow()), word(sum.getHigh())));
         })
         .Case([&](CombineOp sum) {
           return formulas.reduce(rules.combiner(),
@@ -108,6 +120,9 @@ public:
           return b.select(b.isNegative(x), wrapped, x);
         })
         .Case([&](UnpackOp unpack) { return b.asReal(unpack.getBits()); })
+        .Case([&](DecodeOp from) { return b.asReal(from.getConstant()); })
+        // The fold of a word below q errs by less than 1/2, so its result is exactly centred.
+        .Case([&](EncodeOp) { return b.asBits(formulas.fold(word(1))); })
         .Case([&](PackOp) { return b.asBits(word(1)); })
         .Case([&](AddOp) { return m.add(word(1), word(2)); })
         .Case([&](SubOp) { return m.sub(word(1), word(2)); })
@@ -119,6 +134,10 @@ public:
         .Case([&](CombineOp sum) {
           Value x = m.fromInteger(sum.getIntegers().front());
           return formulas.multiply(x, b.asReal(sum.getConstants().front()));
+        })
+        .Case([&](ReduceOp sum) {
+          Value large = m.fromInteger(sum.getHigh(), 32);
+          return formulas.foldSum(large, m.fromInteger(sum.getLow()));
         })
         .Case([&](CorrectOp) { return formulas.fold(word(1)); });
   }
@@ -171,6 +190,8 @@ private:
       lowerOn(IfmaEmitter(b, modulus));
     else if (rules.width == 64 && settings.vectorLanes() > 1)
       lowerOn(HalvesEmitter(b, modulus, settings.device));
+    else if (rules.width == 32 && settings.device.isGpu())
+      lowerOn(GpuWordEmitter(b, modulus));
     else
       lowerOn(WordEmitter(b, modulus, rules.width));
   }

@@ -1,6 +1,8 @@
 // tile-split-transforms, which Passes.td describes.
 #include "compiler/Conversion/PolyToTile/Basis.h"
+#include "compiler/Conversion/PolyToTile/Census.h"
 #include "compiler/Conversion/PolyToTile/Passes.h"
+#include "compiler/Conversion/PolyToTile/Patterns.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -13,27 +15,14 @@ namespace {
 using poly::PolyType;
 using poly::typeOf;
 
-/// The index bits of each NTT pass, from the high bits down.
-SmallVector<int32_t> choosePasses(int32_t logN, int64_t largestArray, const Device &device) {
-  // A CPU's block is a whole limb, which its caches take in parts.
-  if (!device.isGpu())
-    return {logN};
-  // One pass gives a limb one block. 2^12 words are 32 KiB of shared memory, which leaves room for
-  // several blocks, if the array has limbs enough for two on each multiprocessor. Up to 2^9 words a
-  // second pass could not make blocks of more than one warp.
-  if (logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
-    return {logN};
-  // Short columns make small blocks, and rows of up to 512 words need few barriers across a block.
-  int32_t rows = logN >= 16 ? 9 : std::clamp(logN - 4, 6, 8);
-  return {logN - rows, rows};
-}
-
 /// Where polynomials lie, before it is known whether they will be read or written.
 struct Place {
   Value buffer;
   int64_t offset = 0;
   SmallVector<int64_t> strides;
   uint64_t element = 1;
+  /// If the words are unreduced, the channel of the view that writes them.
+  std::optional<int64_t> channel = {};
 
   Place at(unsigned axis, int64_t index) const {
     Place place = from(index * strides[axis]);
@@ -41,7 +30,7 @@ struct Place {
     return place;
   }
 
-  Place from(int64_t limb) const { return {buffer, offset + limb, strides, element}; }
+  Place from(int64_t limb) const { return {buffer, offset + limb, strides, element, channel}; }
 };
 
 class Splitter {
@@ -73,9 +62,7 @@ public:
     SmallVector<int64_t> limbs;
     for (Value array : llvm::concat<Value>(routine->getResults(), routine->getOperands())) {
       Value buffer = (poly::liesInMemory(array) ? placeOf(array) : copyOf(array)).buffer;
-      auto type = b.getType<tile::ViewType>(0, /*lazy=*/false, false, false);
-      views.push_back(tile::ViewOp::create(b, location, type, buffer, 0, ArrayRef<int64_t>(),
-                                           /*element=*/IntegerAttr(), /*channel=*/IntegerAttr()));
+      views.push_back(view({buffer, 0, {}}, {}));
       limbs.push_back(cast<tile::BufferType>(buffer.getType()).getLimbs());
     }
     IRMapping arguments;
@@ -118,25 +105,32 @@ private:
     return llvm::all_of(words, [&](uint64_t each) { return each == word; });
   }
 
-  static bool isAddressing(Value value) {
-    return poly::liesInMemory(value) ||
-           isa<poly::TakeOp, poly::SliceOp, poly::TakeLimbsOp, poly::BroadcastOp,
-               poly::AutomorphismOp, poly::StackOp, poly::JoinLimbsOp>(value.getDefiningOp());
-  }
-
   tile::ArrayType arrayFor(PolyType type) {
     return b.getType<tile::ArrayType>(type.getShape(), basis.indexOf(type.getRing()),
                                       type.getLimbCount());
   }
 
-  Value view(const Place &place, PolyType type) {
+  /// How a view picks along its last stride, given the digit that each limb is in.
+  struct Digits {
+    bool others = false, own = false;
+    int64_t size = 0;
+  };
+
+  Value view(const Place &place, PolyType type) { return view(place, type, Digits()); }
+
+  Value view(const Place &place, PolyType type, Digits digits) {
     bool permuted = place.element != 1;
-    bool evaluations = type.getForm() == poly::Form::Eval;
-    auto viewType = b.getType<tile::ViewType>(place.strides.size(), /*lazy=*/false,
-                                              permuted && !evaluations, permuted && evaluations);
-    IntegerAttr element = permuted ? b.getI64IntegerAttr(int64_t(place.element)) : IntegerAttr();
+    bool evaluations = permuted && type.getForm() == poly::Form::Eval;
+    auto viewType =
+        b.getType<tile::ViewType>(place.strides.size() - digits.own, place.channel.has_value(),
+                                  permuted && !evaluations, evaluations, digits.others, digits.own);
+    auto numberIf = [&](bool given, int64_t number) {
+      return given ? b.getI64IntegerAttr(number) : IntegerAttr();
+    };
     return tile::ViewOp::create(b, place.buffer.getLoc(), viewType, place.buffer, place.offset,
-                                place.strides, element, /*channel=*/IntegerAttr());
+                                place.strides, numberIf(permuted, int64_t(place.element)),
+                                numberIf(viewType.getLazy(), place.channel.value_or(0)),
+                                numberIf(viewType.knowsDigits(), digits.size));
   }
 
   template <typename Kind>
@@ -208,8 +202,11 @@ private:
     return isCut ? load(placeOf(value), typeOf(value)) : arrayOf(value);
   }
 
-  Value load(const Place &place, PolyType type) {
-    return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type), view(place, type));
+  Value load(const Place &place, PolyType type) { return load(place, type, Digits()); }
+
+  Value load(const Place &place, PolyType type, Digits digits) {
+    return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type),
+                                view(place, type, digits));
   }
 
   template <typename Op>
@@ -232,7 +229,7 @@ private:
         .Case([&](poly::OffsetOp by) {
           return offset(operandOf(op, input), asWords(by.getConstants()));
         })
-        .Case([&](poly::NttOp) { return forward(arrayOf(input), op->getLoc()); })
+        .Case([&](poly::NttOp) { return forward(arrayOf(input), passes, op->getLoc()); })
         .Case([&](poly::InttOp transform) { return inverse(transform); })
         .Case([&](poly::SumOp total) { return sum(total); })
         .Default([&](Operation *) { return mix(op); });
@@ -244,9 +241,10 @@ private:
         .getResult(0);
   }
 
-  Value forward(Value array, Location location) {
-    int32_t high = llvm::sum_of(passes);
-    for (int32_t bits : passes) {
+  /// The passes that end a forward transform.
+  Value forward(Value array, ArrayRef<int32_t> remaining, Location location) {
+    int32_t high = llvm::sum_of(remaining);
+    for (int32_t bits : remaining) {
       array = stages(array, {}, high - bits, high, /*inverse=*/false, location);
       high -= bits;
     }
@@ -282,6 +280,10 @@ private:
 
   /// tile.sum runs along the last axis. Any other is first moved there, by a view.
   Value sum(poly::SumOp op) {
+    // The digits then lie in memory between two passes anyway, where a view can step over one.
+    if (passes.size() > 1 && cuts.empty())
+      if (std::optional<DigitProduct> product = DigitProduct::match(op))
+        return sumAroundOwnDigit(op, *product);
     PolyType type = op.getInput().getType();
     unsigned axis = op.getAxis();
     Value terms;
@@ -295,7 +297,42 @@ private:
     return tile::SumOp::create(b, op.getLoc(), arrayFor(op.getType()), terms);
   }
 
-  Value mix(Operation *op) {
+  /// Under its own moduli a digit is the value that it was cut from, whose evaluations are known.
+  /// So each limb sums the other digits, and adds that value's product.
+  Value sumAroundOwnDigit(poly::SumOp op, DigitProduct product) {
+    Location location = op.getLoc();
+    PolyType type = op.getType();
+    auto size = int64_t(product.raise.getSize());
+    Place factors = placeOf(product.factors);
+    Value own = typeOf(product.evaluations) == type ? arrayOf(product.evaluations)
+                                                    : load(placeOf(product.evaluations), type);
+    Value total =
+        tile::MulOp::create(b, location, own, load(factors, type, {.own = true, .size = size}));
+    int64_t count = op.getInput().getType().getShape().back();
+    if (count == 1)
+      return total;
+
+    PolyType terms = type.withAxis(type.getRank(), count - 1);
+    Value digits = otherDigits.lookup(product.raise);
+    if (!digits) {
+      int32_t logN = llvm::sum_of(passes);
+      Value columns = stages(mix(product.raise, /*skipsOwn=*/true), {}, logN - passes.front(), logN,
+                             /*inverse=*/false, location);
+      Place place = wholeOf(tile::AllocOp::create(b, location, bufferFor(product.raise.getType())),
+                            product.raise.getType());
+      place.channel = int64_t(otherDigits.size());
+      tile::StoreOp::create(b, location, view(place, terms), columns);
+      digits = forward(load(place, terms, {.others = true, .size = size}), passes.drop_front(),
+                       location);
+      otherDigits[product.raise] = digits;
+    }
+    Value products = tile::MulOp::create(b, location, digits,
+                                         load(factors, terms, {.others = true, .size = size}));
+    return tile::AddOp::create(b, location,
+                               tile::SumOp::create(b, location, arrayFor(type), products), total);
+  }
+
+  Value mix(Operation *op, bool skipsOwn = false) {
     poly::ConversionMatrix matrix = cast<poly::ConversionOp>(op).getMatrix();
     Value source = op->getOperand(0);
     PolyType type = typeOf(source);
@@ -326,7 +363,8 @@ private:
         matrix.sourcesPerSum,
         std::bit_width(std::max(*llvm::max_element(moduli), matrix.correctionModulus)),
         /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(), corrected,
-        /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected);
+        /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected,
+        skipsOwn);
     Value sources = view(place, type);
     return tile::MixOp::create(b, op->getLoc(), arrayFor(typeOf(op->getResult(0))), sources,
                                tile::MatrixOp::create(b, op->getLoc(), matrixType, value));
@@ -337,34 +375,10 @@ private:
   ArrayRef<int32_t> passes;
   ArrayRef<Cut> cuts;
   DenseMap<Value, Value> arrays;
+  /// The transformed digits of each raise_digits, without those of a limb's own.
+  DenseMap<Operation *, Value> otherDigits;
   DenseMap<Value, Place> places;
   std::map<std::tuple<void *, Words, Words>, Place> copies;
-};
-
-/// The rings of a function, and the limbs of its largest array that lies in memory from the start.
-struct Census {
-  SmallVector<poly::RingAttr> rings;
-  int64_t largestArray = 0;
-
-  explicit Census(func::FuncOp source) {
-    auto inMemory = llvm::to_vector(
-        llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
-    for (auto routine : source.getOps<poly::RoutineOp>())
-      llvm::append_range(inMemory, routine->getOperandTypes());
-    for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
-      auto operand = cast<PolyType>(type);
-      rings.push_back(operand.getRing());
-      largestArray =
-          std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
-    }
-    for (Operation &op : source.front().without_terminator())
-      if (poly::isPoly(op.getResult(0)))
-        rings.push_back(typeOf(op.getResult(0)).getRing());
-    // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
-    if (rings.empty())
-      rings.push_back(
-          poly::RingAttr::get(source.getContext(), poly::RingAttr::kMinDegree, 97, {}, false));
-  }
 };
 
 void lower(func::FuncOp source, BasisBuilder basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts) {
@@ -423,7 +437,7 @@ struct SplitTransformsPass : impl::SplitTransformsBase<SplitTransformsPass> {
     const Schedule &schedule = settings().schedule;
     SmallVector<int32_t> passes(schedule.passes.begin(), schedule.passes.end());
     if (passes.empty())
-      passes = choosePasses(logN, census.largestArray, settings().device);
+      passes = census.choosePasses(settings());
     if (llvm::sum_of(passes) != logN)
       return scheduleError(main, {"passes"})
              << "add up to " << llvm::sum_of(passes) << " bits, but log N is " << logN;

@@ -1,6 +1,9 @@
 // NVPTX intrinsics are called by name, which spares the build the NVVM dialect.
 #include "compiler/Conversion/ThreadToLLVM/Primitives.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
 using namespace mlir;
 using namespace ringsmith::thread;
 
@@ -58,6 +61,40 @@ public:
     return advance(b, base, b.number(offset, address.getType().getIntOrFloatBitWidth()));
   }
 
+  /// LLVM has no form for these, so they are PTX.
+  std::optional<SmallVector<Value>> lowerHinted(IntegerBuilder &b, Operation *op) override {
+    if (auto write = dyn_cast<WriteOp>(op); write && (write.getStreaming() || write.getMask())) {
+      TypeRange words = write.getWords().getTypes();
+      auto operands = llvm::to_vector(write.getWords());
+      operands.push_back(write.getAddress());
+      std::string guard;
+      if (write.getMask()) {
+        guard = llvm::formatv("@${0} ", operands.size());
+        operands.push_back(write.getMask());
+      }
+      assembly(b,
+               llvm::formatv("{0}st.global{1}{2} [${3}+{4}], {5};", guard,
+                             write.getStreaming() ? ".cs" : "", suffixOf(words), words.size(),
+                             write.getOffset(), listOf(words)),
+               {}, operands);
+      return SmallVector<Value>();
+    }
+    auto read = dyn_cast<ReadOp>(op);
+    if (!read || (!read.getStreaming() && !read.getEarly()))
+      return std::nullopt;
+    TypeRange words = read.getResultTypes();
+    std::string access = llvm::formatv("{0} {1}, [${2}+{3}]", suffixOf(words), listOf(words),
+                                       words.size(), read.getOffset());
+    std::string text =
+        !read.getEarly() ? "ld.global.cs" + access + ";"
+        : !read.getStreaming()
+            ? "ld.global.cg" + access + ";"
+            : "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0; "
+              "ld.global.cg.L2::cache_hint" +
+                  access + ", policy; }";
+    return assembly(b, text, words, read.getAddress());
+  }
+
   SmallVector<Value> lower(IntegerBuilder &b, ValueRange, Operation *op) override {
     auto read = [&](const Twine &name) {
       return call(b, "read.ptx.sreg." + name, {}, b.getI32Type());
@@ -77,7 +114,7 @@ public:
 
     if (auto barrier = dyn_cast<BarrierOp>(op)) {
       lowerBarrier(b, barrier.getScope());
-    } else if (isa<AwaitOp>(op) && settings.target.overlapsLaunches()) {
+    } else if (isa<AwaitOp>(op) && settings.device.overlapsLaunches()) {
       // The next kernel may start once every block of this one has, and waits in its turn.
       call(b, "griddepcontrol.wait", {});
       call(b, "griddepcontrol.launch.dependents", {});
@@ -92,6 +129,46 @@ private:
       return LLVM::CallIntrinsicOp::create(b, result, intrinsic, operands).getResult(0);
     LLVM::CallIntrinsicOp::create(b, intrinsic, operands);
     return {};
+  }
+
+  /// Such as .v2.b64
+  static std::string suffixOf(TypeRange words) {
+    std::string vector = words.size() > 1 ? ".v" + std::to_string(words.size()) : "";
+    return vector + ".b" + std::to_string(words.front().getIntOrFloatBitWidth());
+  }
+
+  /// Such as {$0, $1}
+  static std::string listOf(TypeRange words) {
+    auto names =
+        llvm::map_range(llvm::seq(words.size()), [](size_t i) { return "$" + std::to_string(i); });
+    return words.size() > 1 ? "{" + llvm::join(llvm::to_vector(names), ", ") + "}" : "$0";
+  }
+
+  /// PTX that keeps its place among barriers and accesses. The results are numbered first.
+  static SmallVector<Value> assembly(IntegerBuilder &b, const std::string &text, TypeRange results,
+                                     ValueRange operands) {
+    auto letterOf = [](Type type) -> std::string {
+      return type.isInteger(64) ? "l" : type.isInteger(1) ? "b" : "r";
+    };
+    auto constraints =
+        llvm::map_to_vector(results, [&](Type type) { return "=" + letterOf(type); });
+    llvm::append_range(constraints, llvm::map_range(operands.getTypes(), letterOf));
+    constraints.emplace_back("~{memory}");
+    SmallVector<Type> type(results);
+    if (results.size() > 1)
+      type = {LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(results))};
+    auto op = LLVM::InlineAsmOp::create(
+        b, type, operands, text, llvm::join(constraints, ","), /*has_side_effects=*/true,
+        /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
+        ArrayAttr());
+    return results.size() > 1 ? fieldsOf(b, op.getRes(), results.size())
+                              : SmallVector<Value>(op->getResults());
+  }
+
+  static SmallVector<Value> fieldsOf(IntegerBuilder &b, Value structure, size_t count) {
+    return llvm::map_to_vector(llvm::seq<int64_t>(int64_t(count)), [&](int64_t index) -> Value {
+      return LLVM::ExtractValueOp::create(b, structure, index);
+    });
   }
 
   static void lowerBarrier(IntegerBuilder &b, Scope scope) {
@@ -121,10 +198,8 @@ private:
   static SmallVector<Value> lowerMma(IntegerBuilder &b, MmaOp mma) {
     auto type =
         LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(mma.getResultTypes()));
-    Value sums = call(b, "mma.m16n8k32.row.col.u8", mma.getWords(), type);
-    return llvm::map_to_vector(
-        llvm::seq<int64_t>(mma.getNumResults()),
-        [&](int64_t index) -> Value { return LLVM::ExtractValueOp::create(b, sums, index); });
+    return fieldsOf(b, call(b, "mma.m16n8k32.row.col.u8", mma.getWords(), type),
+                    mma.getNumResults());
   }
 
   const Settings &settings;

@@ -52,6 +52,8 @@ private:
   using Values = SmallVector<Value>;
 
   Values lower(IntegerBuilder &b, Operation *op) {
+    if (std::optional<Values> hinted = primitives.lowerHinted(b, op))
+      return *hinted;
     return llvm::TypeSwitch<Operation *, Values>(op)
         .Case([&](ReadOp read) { return lowerRead(b, read); })
         .Case([&](WriteOp write) { return lowerWrite(b, write); })

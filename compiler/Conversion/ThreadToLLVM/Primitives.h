@@ -24,6 +24,11 @@ public:
   /// The pointer through which to make an access. `parameters` are those of the kernel's function.
   virtual mlir::Value pointer(IntegerBuilder &b, mlir::ValueRange parameters, thread::Space space,
                               mlir::Value address, int64_t offset, unsigned bytes, bool writes) = 0;
+  /// Emits a read or write that asks something of the cache, if the target has a way to say it.
+  virtual std::optional<llvm::SmallVector<mlir::Value>> lowerHinted(IntegerBuilder &,
+                                                                    mlir::Operation *) {
+    return std::nullopt;
+  }
   /// The results of any other thread operation, except those that are the same everywhere.
   virtual llvm::SmallVector<mlir::Value> lower(IntegerBuilder &b, mlir::ValueRange parameters,
                                                mlir::Operation *op) = 0;

@@ -1,6 +1,7 @@
 #include "compiler/Conversion/TileToThread/Bindings.h"
 #include "compiler/Arithmetic/Parameters.h"
 #include "compiler/Conversion/TileToThread/Record.h"
+#include "compiler/Conversion/TileToThread/TensorCores.h"
 #include "dialects/Support/NumberTheory.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,38 +31,11 @@ static void appendEntries(Words &words, ArrayRef<uint64_t> entries, unsigned int
                           .value);
 }
 
-/// The entries of one sum. A short last digit gets zeros.
-static Words entriesOf(MatrixOp op, unsigned target, unsigned digit) {
+Words entriesOf(MatrixOp op, unsigned target, unsigned digit) {
   MatrixType type = op.getType();
   Words entries(op.getValue().getRow(target).drop_front(size_t(digit) * type.getSources()));
   entries.resize(type.getSources() + type.getCorrected(), 0);
   return entries;
-}
-
-/// Appends the entries of up to four targets for the tensor cores.
-///
-/// Byte b of a source meets the bytes of entry 256^b. Matrix r of a step gives bytes 2r and
-/// 2r + 1 of each target, in the columns that leave a lane all the bytes of one.
-static void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<uint64_t> moduli,
-                              const Arithmetic &rules) {
-  constexpr size_t kBlockWords = kByteBlockBytes / kWordBytes;
-  size_t start = words.size();
-  size_t blocks = byteBlocksOf(rules.wordBytes());
-  words.resize(start + llvm::divideCeil(targets.front().size(), kQuad) * blocks * kBlockWords, 0);
-  for (auto [target, entries, q] : llvm::enumerate(targets, moduli)) {
-    for (auto [source, entry] : llvm::enumerate(entries)) {
-      uint64_t weight = encodeConstant(entry, q, rules.combiner(), rules.width).value;
-      for (unsigned in = 0; in < kWordBytes; ++in, weight = mulMod(weight, 256, q)) {
-        for (unsigned out = 0; out < rules.wordBytes(); ++out) {
-          size_t r = out / 2;
-          size_t block = source / kQuad * blocks + r / 2;
-          size_t lane = (2 * target + out % 2) * kQuad + source % kQuad;
-          words[start + block * kBlockWords + 2 * lane + r % 2] |= (weight >> 8 * out & 0xff)
-                                                                   << 8 * in;
-        }
-      }
-    }
-  }
 }
 
 int64_t RecordWriter::blocksOf(InstanceOp instance) const {
@@ -80,12 +54,14 @@ void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &ar
   arguments.add(llvm::product_of(domain.getShape()));
   for (unsigned axis = 1; axis < domain.getRank(); ++axis)
     arguments.add(domain.getShape()[axis]);
-  for (Value binding : instance.getBindings())
-    llvm::TypeSwitch<Operation *>(binding.getDefiningOp())
-        .Case([&](ViewOp view) { writeView(view, arguments); })
-        .Case([&](ConstantsOp op) { point(encodeConstants(op, instance), arguments); })
-        .Case([&](MatrixOp op) { writeMatrix(op, instance, arguments); })
-        .Case([&](arith::ConstantIntOp extent) { arguments.add(extent.value()); });
+  for (auto [argument, binding] :
+       llvm::zip(variants.bodyOf(instance).getBody()->getArguments(), instance.getBindings()))
+    if (wordCountOf(argument) > 0)
+      llvm::TypeSwitch<Operation *>(binding.getDefiningOp())
+          .Case([&](ViewOp view) { writeView(view, arguments); })
+          .Case([&](ConstantsOp op) { point(encodeConstants(op, instance), arguments); })
+          .Case([&](MatrixOp op) { writeMatrix(op, instance, arguments); })
+          .Case([&](arith::ConstantIntOp extent) { arguments.add(extent.value()); });
 }
 
 void RecordWriter::writeView(ViewOp view, Arguments &arguments) const {
@@ -99,6 +75,8 @@ void RecordWriter::writeView(ViewOp view, Arguments &arguments) const {
   if (std::optional<uint64_t> g = view.getElement())
     arguments.add(
         int64_t(view.getType().getCoefficients() ? inverseMod(*g, basis.getOrder()) : *g));
+  if (std::optional<uint64_t> size = view.getDigitSize())
+    arguments.add(int64_t(*size));
 }
 
 Words RecordWriter::encodeConstants(ConstantsOp op, InstanceOp instance) const {
@@ -134,7 +112,7 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
   }
   point(scales, arguments);
 
-  bool bytes = usesTensorCores(variants.bodyOf(instance).getAnyLayout());
+  bool bytes = mixesBytes(variants.bodyOf(instance));
   Words weights;
   if (op.getType().getCorrected()) {
     // The constant term leads, in a pair of its own.
@@ -156,7 +134,11 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
                          : encodeWordEntries(op, instance, digit));
   point(entries, arguments);
   arguments.add(int64_t(entries.size() / digits * kWordBytes));
-  point(Words(matrix.getBiases()), arguments);
+  Words biases;
+  for (unsigned digit = 0; digit < digits; ++digit)
+    for (unsigned target = 0; target < matrix.getTargetCount(); ++target)
+      biases.push_back(matrix.getBias(target, digit));
+  point(biases, arguments);
 }
 
 Words RecordWriter::encodeWordEntries(MatrixOp op, InstanceOp instance, unsigned digit) const {

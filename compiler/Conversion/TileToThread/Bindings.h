@@ -24,6 +24,9 @@ struct Arguments {
   }
 };
 
+/// The entries of one sum of a mix. A short last digit gets zeros.
+Words entriesOf(tile::MatrixOp op, unsigned target, unsigned digit);
+
 class RecordWriter {
 public:
   RecordWriter(tile::BasisAttr basis, const Variants &variants, unsigned storageBytes)

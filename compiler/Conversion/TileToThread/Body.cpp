@@ -4,6 +4,7 @@
 #include "compiler/Conversion/TileToThread/GlobalMemory.h"
 #include "compiler/Conversion/TileToThread/Mix.h"
 #include "compiler/Conversion/TileToThread/Prefetch.h"
+#include "compiler/Conversion/TileToThread/TensorCores.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -14,16 +15,10 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-void moveToLimb(Thread &thread, Value limb) {
-  thread.limb = limb;
-  thread.modulusIndex = thread.b.add(thread.recordWord(FirstModulusWord), limb);
-  thread.residues = Residues(thread.b, thread.variant.arithmetic, thread.modulusIndex);
-}
-
 class BodyEmitter {
 public:
-  BodyEmitter(Thread &thread, Twiddles &tables)
-      : thread(thread), b(thread.b), body(thread.variant.body),
+  BodyEmitter(Thread &thread, Twiddles &tables, StagingAccess staging = {})
+      : thread(thread), b(thread.b), body(thread.variant.body), staging(staging),
         exchanges(thread.settings.device.isGpu() ? Exchanges::forGpu(thread)
                                                  : Exchanges::forCpu(thread)),
         twiddles(thread, tables, exchanges->getSharedBytes()) {}
@@ -46,37 +41,39 @@ public:
     return std::max(exchanges->getSharedBytes(), twiddles.getSharedEnd());
   }
 
+  void emitOperations() { emitBlock(*body.getBody()); }
+
 private:
   void emitPolynomial(Value number, bool waits) {
-    thread.axes.resize(body.getRank());
-    for (unsigned axis = body.getRank(); axis-- > 1;) {
-      Value extent = thread.recordWord(FirstExtentWord + axis - 1);
-      Value outer = arith::DivUIOp::create(b, number, extent);
-      thread.axes[axis] = b.sub(number, b.mul(outer, extent));
-      number = outer;
-    }
-    if (body.getRank() > 0)
-      thread.axes.front() = number;
-
-    if (waits)
+    thread.moveToPolynomial(number, body.getRank());
+    thread.isEarly = !body.getOps<WaitOp>().empty();
+    if (waits && !thread.isEarly)
       AwaitOp::create(b);
-    body.walksLimbs() ? walkLimbs() : emitBlock(*body.getBody());
+    if (body.walksLimbs())
+      return walkLimbs();
+    // Such a mix leads to its body's only store, which nothing reads for the limb's own digit.
+    for (auto mix : body.getOps<MixOp>())
+      if (MatrixType type = mix.getMatrix().getType(); type.getSkipsOwn()) {
+        Value place = b.sub(thread.limb, b.mul(thread.axes.back(), type.getSources()));
+        return b.when(b.less(b.number(type.getSources() - 1), place), [&] { emitOperations(); });
+      }
+    emitOperations();
   }
 
   void walkLimbs() {
     for (auto mix : body.getOps<MixOp>())
       mixes.try_emplace(mix, thread, mix);
-    bool inQuads = usesTensorCores(body.getAnyLayout());
+    bool inQuads = usesTensorCores(body);
     Value count = thread.recordWord(LimbsWord);
     b.loop(count, inQuads ? kQuad : 1, {}, [&](Value limb, ValueRange) {
       if (inQuads) {
         // Lanes beyond the last limb are needed by the tensor cores, but must not store.
         limb = b.add(limb, b.bitAnd(thread.id, kQuad - 1));
-        active = b.less(limb, count);
+        thread.active = b.less(limb, count);
         limb = b.min(limb, b.sub(count, 1));
       }
-      moveToLimb(thread, limb);
-      emitBlock(*body.getBody());
+      thread.moveToLimb(limb);
+      emitOperations();
       return SmallVector<Value>();
     });
   }
@@ -86,6 +83,8 @@ private:
     SmallVector<Operation *> maps;
     SmallVector<ExchangeOp> exchanged;
     for (Operation &op : block) {
+      if (isAccumulated(&op))
+        continue;
       bool isMap = op.hasTrait<Map>() && !isPairProduct(&op);
       auto exchange = dyn_cast<ExchangeOp>(op);
       if (!exchange || !fragments.contains(exchange.getInput()))
@@ -98,16 +97,28 @@ private:
       else if (exchange)
         exchanged.push_back(exchange);
       else
-        llvm::TypeSwitch<Operation *>(&op).Case<LoadOp, StoreOp, MixOp, StagesOp, MulOp, LoopOp>(
-            [&](auto each) { emit(each); });
+        llvm::TypeSwitch<Operation *>(&op)
+            .Case<LoadOp, StoreOp, DepositOp, MixOp, StagedMixOp, StagesOp, MulOp, LoopOp, WaitOp>(
+                [&](auto each) { emit(each); });
     }
   }
 
   void emit(LoadOp load) { fragments[load] = emitLoad(thread, load); }
 
   void emit(StoreOp store) {
-    auto write = [&] { emitStore(thread, store, fragments[store.getValue()]); };
-    active ? b.when(active, write) : write();
+    // A spare lane reads the words of another's limb, which that lane may overwrite in place.
+    if (thread.active && !body.getOps<LoadOp>().empty())
+      BarrierOp::create(b, Scope::Warp);
+    emitStore(thread, store, fragments[store.getValue()]);
+  }
+
+  void emit(DepositOp deposit) { staging.deposit(thread, deposit, fragments[deposit.getValue()]); }
+
+  void emit(StagedMixOp mix) { fragments[mix] = staging.mix(thread, mix); }
+
+  void emit(WaitOp) {
+    AwaitOp::create(b);
+    thread.isEarly = false;
   }
 
   void emit(MixOp mix) {
@@ -141,12 +152,23 @@ private:
       fragments[result] = words;
   }
 
+  /// Whether this is a product that its loop adds up in two words, and reduces once at the end.
+  /// A CPU has too few registers for that.
+  bool isAccumulated(Operation *op) const {
+    auto product = dyn_cast<MulOp>(op);
+    return product && product.getDivided() && !product.getPairs() && op->hasOneUse() &&
+           isa<YieldOp>(*op->user_begin()) && thread.settings.device.isGpu() &&
+           thread.residues.rules().products == modarith::Reduction::Montgomery;
+  }
+
   /// The sums go round the loop through a channel, which keeps their bound from growing.
   void emit(LoopOp loop) {
     const Residues &residues = thread.residues;
     FlatSymbolRefAttr channel = thread.channels.fresh();
     unsigned registers = body.getAnyLayout().getRegisterCount();
-    SmallVector<Value> zeros(size_t(loop.getNumResults()) * registers,
+    auto terms = llvm::to_vector(loop.getBody()->getTerminator()->getOperands());
+    auto wordsOf = [&](Value term) { return isAccumulated(term.getDefiningOp()) ? 2U : 1U; };
+    SmallVector<Value> zeros(size_t(registers) * llvm::sum_of(llvm::map_range(terms, wordsOf)),
                              b.number(0, residues.bitsType().getIntOrFloatBitWidth()));
     ValueRange totals = b.loop(
         thread.bindingWord(loop.getExtent(), 0), 1, zeros, [&](Value index, ValueRange sums) {
@@ -156,15 +178,30 @@ private:
           prefetchNextTurn(thread, loop);
           thread.axes.pop_back();
           SmallVector<Value> next;
-          for (Value term : loop.getBody()->getTerminator()->getOperands())
-            for (Value word : fragments[term])
-              next.push_back(residues.pack(
-                  residues.make<modarith::AddOp>(residues.unpack(sums[next.size()], channel), word),
-                  channel));
+          for (Value term : terms)
+            for (unsigned r = 0; r < registers; ++r)
+              next.append(addTerm(sums.slice(next.size(), wordsOf(term)), term, r, channel));
           return next;
         });
-    for (auto [index, total] : llvm::enumerate(totals))
-      fragments[loop.getResult(index / registers)].push_back(residues.unpack(total, channel));
+    for (auto [result, term] : llvm::zip(loop.getResults(), terms)) {
+      for (unsigned r = 0; r < registers; ++r, totals = totals.drop_front(wordsOf(term))) {
+        Value word = residues.unpack(totals[0], channel);
+        fragments[result].push_back(
+            wordsOf(term) == 1 ? word : residues.make<modarith::MontgomeryOp>(word, totals[1]));
+      }
+    }
+  }
+
+  /// The carried words of a sum, after register r of a term is added.
+  Registers addTerm(ValueRange sum, Value term, unsigned r, FlatSymbolRefAttr channel) {
+    const Residues &residues = thread.residues;
+    Value word = residues.unpack(sum[0], channel);
+    if (sum.size() == 1)
+      return {residues.pack(residues.make<modarith::AddOp>(word, fragments[term][r]), channel)};
+    auto product = term.getDefiningOp<MulOp>();
+    auto step = residues.accumulate(word, sum[1], fragments[product.getLhs()][r],
+                                    fragments[product.getRhs()][r]);
+    return {residues.pack(step.getResult(), channel), step.getNewLow()};
   }
 
   /// Takes a run of maps register by register, so that no fragment in the middle is ever whole.
@@ -207,12 +244,11 @@ private:
   Thread &thread;
   IntegerBuilder &b;
   BodyOp body;
+  StagingAccess staging;
   std::unique_ptr<Exchanges> exchanges;
   TwiddleReader twiddles;
   std::map<Operation *, MixEmitter> mixes;
   DenseMap<Value, Registers> fragments;
-  /// Whether the thread's limb exists, if that is in doubt.
-  Value active;
 };
 
 } // namespace
@@ -222,8 +258,12 @@ int64_t emitBody(Thread &thread, Twiddles &twiddles) {
   unsigned tileBits = thread.variant.body.getAnyLayout().getBlocks().size();
   Value x = BlockIdOp::create(b, 0);
   thread.tile = b.bitAnd(x, (1U << tileBits) - 1);
-  moveToLimb(thread, thread.limb);
+  thread.moveToLimb(thread.limb);
   return BodyEmitter(thread, twiddles).run(b.shiftRight(x, tileBits));
+}
+
+void emitStagedBody(Thread &thread, Twiddles &twiddles, StagingAccess staging) {
+  BodyEmitter(thread, twiddles, staging).emitOperations();
 }
 
 } // namespace ringsmith

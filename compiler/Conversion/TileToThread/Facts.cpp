@@ -21,7 +21,9 @@ std::string describe(BodyOp body) {
     else if (auto load = dyn_cast<LoadOp>(op); load && load.getView().getType().isPermuted())
       names.insert("automorphism");
     else if (isa<MixOp>(op))
-      names.insert(usesTensorCores(body.getAnyLayout()) ? "mix on tensor cores" : "mix");
+      names.insert(mixesBytes(body) ? "mix on tensor cores" : "mix");
+    else if (isa<StagedMixOp>(op))
+      names.insert("mix on tensor cores");
     else if (isa<LoopOp>(op))
       names.insert("sum");
     else if (op->hasTrait<Map>())
@@ -51,8 +53,8 @@ StringRef wordFor(StagesOp stages) {
 StringRef mainWordFor(Operation *op) {
   if (auto stages = dyn_cast<StagesOp>(op))
     return wordFor(stages);
-  if (auto mix = dyn_cast<MixOp>(op))
-    return mix.getMatrix().getType().getDigits() ? "mod_up" : "convert";
+  if (isa<MixOp, StagedMixOp>(op))
+    return cast<MatrixType>(op->getOperand(1).getType()).getDigits() ? "mod_up" : "convert";
   if (auto load = dyn_cast<LoadOp>(op))
     return load.getView().getType().isPermuted() ? "automorphism" : "";
   if (!isa<MulOp>(op))
@@ -85,8 +87,8 @@ struct Tally {
         workload.butterflies += times;
       else if (isa<LoadOp, StoreOp>(op))
         wordsMoved += times;
+      mixes |= isa<MixOp, StagedMixOp>(op);
       if (auto mix = dyn_cast<MixOp>(op)) {
-        mixes = true;
         // Each source must be read once, however many targets there are.
         wordsMoved +=
             times * mix.getMatrix().getType().getSources() / instance.getDomain().getLimbs();
@@ -123,7 +125,7 @@ thread::FactsAttr factsOf(ArrayRef<InstanceOp> instances, const Variants &varian
     bytes += coefficients * tally.wordsMoved * settings.storageBytes;
     multiplies |= tally.workload.exactProducts + tally.workload.dividedProducts > 0;
     mixes |= tally.mixes;
-    tensorCores |= usesTensorCores(body.getAnyLayout());
+    tensorCores |= usesTensorCores(body);
     operations.insert(b.getStringAttr(describe(body)));
     for (unsigned modulusIndex :
          llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs())) {

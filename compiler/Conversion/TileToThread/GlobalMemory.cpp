@@ -7,9 +7,21 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 
 static Value limbAddress(const Thread &thread, Value view, Value limb) {
+  IntegerBuilder &b = thread.b;
+  auto type = cast<ViewType>(view.getType());
+  auto indices = llvm::to_vector(ArrayRef(thread.axes).take_front(type.getRank()));
+  if (type.knowsDigits()) {
+    Value size = thread.bindingWord(view, 1 + type.getStrideCount() + type.isPermuted());
+    if (type.getOwnDigit()) {
+      indices.push_back(arith::DivUIOp::create(b, limb, size));
+    } else {
+      Value next = b.add(indices.back(), 1);
+      indices.back() = b.select(b.less(limb, b.mul(next, size)), next, indices.back());
+    }
+  }
   Value address = thread.bindingWord(view, 0, 64);
-  for (unsigned axis = 0; axis < cast<ViewType>(view.getType()).getRank(); ++axis)
-    address = thread.advance(address, thread.axes[axis], thread.bindingWord(view, 1 + axis, 64));
+  for (auto [axis, index] : llvm::enumerate(indices))
+    address = thread.advance(address, index, thread.bindingWord(view, 1 + axis, 64));
   return thread.advance(address, limb, thread.basis.getN() * thread.settings.storageBytes);
 }
 
@@ -37,14 +49,16 @@ static void forEachVector(const Thread &thread, Value view, Value limb, LayoutAt
     access(address, layout.getRegisterIndex(first) * bytes, first, length);
 }
 
-Registers readIntegers(const Thread &thread, Value view, Value limb, LayoutAttr layout) {
+Registers readIntegers(const Thread &thread, Value view, Value limb, LayoutAttr layout,
+                       bool streaming) {
   Type stored = thread.b.getIntegerType(8 * thread.settings.storageBytes);
   Registers integers;
   forEachVector(
       thread, view, limb, layout, [&](Value address, int64_t offset, unsigned, unsigned length) {
         SmallVector<Type> types(length, stored);
-        llvm::append_range(
-            integers, ReadOp::create(thread.b, types, Space::Global, address, offset).getWords());
+        llvm::append_range(integers, ReadOp::create(thread.b, types, Space::Global, address, offset,
+                                                    streaming, thread.isEarly)
+                                         .getWords());
       });
   return integers;
 }
@@ -79,7 +93,7 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
   unsigned bytes = thread.settings.storageBytes;
   uint64_t n = thread.basis.getN();
   Value base = limbAddress(thread, view, thread.limb);
-  Value element = thread.bindingWord(view, 1 + type.getRank());
+  Value element = thread.bindingWord(view, 1 + type.getStrideCount());
   Value first = firstIndex(thread, layout);
 
   Registers words;
@@ -88,8 +102,9 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
     Value exponent = b.mul(index, element);
     Value source = type.getEvaluations() ? evaluationSource(thread, index, element)
                                          : b.bitAnd(exponent, n - 1);
-    auto read = ReadOp::create(b, b.getIntegerType(8 * bytes), Space::Global,
-                               thread.advance(base, source, bytes), 0);
+    auto read =
+        ReadOp::create(b, b.getIntegerType(8 * bytes), Space::Global,
+                       thread.advance(base, source, bytes), 0, /*streaming=*/false, thread.isEarly);
     Value word = wordFrom(thread, view, read.getResult(0));
     // X^N = -1
     if (type.getCoefficients() && !thread.basis.getCyclic())
@@ -103,7 +118,8 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
 Registers emitLoad(const Thread &thread, LoadOp load) {
   if (load.getView().getType().isPermuted())
     return loadPermuted(thread, load.getView(), layoutOf(load));
-  Registers words = readIntegers(thread, load.getView(), thread.limb, layoutOf(load));
+  Registers words =
+      readIntegers(thread, load.getView(), thread.limb, layoutOf(load), load.getStreaming());
   for (Value &word : words)
     word = wordFrom(thread, load.getView(), word);
   return words;
@@ -119,7 +135,8 @@ void emitStore(const Thread &thread, StoreOp store, const Registers &words) {
                     integers.push_back(
                         channel ? thread.b.resize(thread.residues.pack(word, channel), 8 * bytes)
                                 : thread.residues.toInteger(word, bytes));
-                  WriteOp::create(thread.b, Space::Global, address, offset, integers);
+                  WriteOp::create(thread.b, Space::Global, address, offset, integers, thread.active,
+                                  store.getStreaming());
                 });
 }
 

@@ -12,7 +12,7 @@ mlir::Value firstAddress(const Thread &thread, mlir::Value view, mlir::Value lim
 
 /// The integers that one limb of a view holds at the thread's indices.
 Registers readIntegers(const Thread &thread, mlir::Value view, mlir::Value limb,
-                       tile::LayoutAttr layout);
+                       tile::LayoutAttr layout, bool streaming = false);
 
 Registers emitLoad(const Thread &thread, tile::LoadOp load);
 void emitStore(const Thread &thread, tile::StoreOp store, const Registers &words);

@@ -15,6 +15,8 @@ KernelGroups::KernelGroups(ProgramOp program, const Variants &variants) : varian
 
 void KernelGroups::assign(LaunchOp launch) {
   auto waiting = llvm::to_vector(launch.getOps<InstanceOp>());
+  if (!waiting.empty() && variants.bodyOf(waiting.front()).isStaged())
+    return assignTogether(waiting);
   auto covered = [&](const KernelGroup *group) {
     return size_t(llvm::count_if(
         waiting, [&](InstanceOp each) { return group->bodies.contains(variants.bodyOf(each)); }));
@@ -42,6 +44,19 @@ void KernelGroups::assign(LaunchOp launch) {
       return belongs;
     });
   }
+}
+
+/// The two halves of a staged mix cannot be spread over kernels.
+void KernelGroups::assignTogether(ArrayRef<InstanceOp> instances) {
+  auto bodies =
+      llvm::map_to_vector(instances, [&](InstanceOp each) { return variants.bodyOf(each); });
+  auto known = llvm::find_if(groups, [&](const KernelGroup &group) {
+    return llvm::all_of(bodies, [&](BodyOp body) { return group.bodies.contains(body); });
+  });
+  KernelGroup &group = known == groups.end() ? groups.emplace_back() : *known;
+  group.bodies.insert_range(bodies);
+  for (InstanceOp instance : instances)
+    adopt(group, instance);
 }
 
 void KernelGroups::adopt(KernelGroup &group, InstanceOp instance) {

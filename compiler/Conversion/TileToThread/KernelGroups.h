@@ -31,6 +31,7 @@ public:
 
 private:
   void assign(tile::LaunchOp launch);
+  void assignTogether(llvm::ArrayRef<tile::InstanceOp> instances);
   void adopt(KernelGroup &group, tile::InstanceOp instance);
 
   const Variants &variants;

@@ -1,5 +1,6 @@
 #include "compiler/Conversion/TileToThread/Mix.h"
 #include "compiler/Conversion/TileToThread/GlobalMemory.h"
+#include "compiler/Conversion/TileToThread/TensorCores.h"
 
 using namespace mlir;
 using namespace ringsmith::thread;
@@ -10,7 +11,7 @@ namespace ringsmith {
 MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
     : thread(thread), b(thread.b), view(mix.getView()), matrix(mix.getMatrix()),
       type(mix.getMatrix().getType()), layout(layoutOf(mix)) {
-  bool bytes = usesTensorCores(layout);
+  bool bytes = mixesBytes(thread.variant.body);
   Value lane = bytes ? b.bitAnd(thread.id, kQuad - 1) : b.number(0);
   Value first = type.getDigits() ? b.add(b.mul(thread.axes.back(), type.getSources()), lane) : lane;
   for (unsigned source = 0; source < type.getSources(); source += bytes ? kQuad : 1) {
@@ -94,62 +95,24 @@ Registers MixEmitter::correction() const {
   Value weights = word(WeightsWord, 64);
   Value term = residues.fromInteger(thread.readTable(weights, 0, 1).front());
   weights = b.add(weights, kVectorBytes);
-  Registers sums =
-      usesTensorCores(layout) ? combineBytes(residues, weights) : combine(residues, weights);
+  Registers sums = mixesBytes(thread.variant.body) ? combineBytes(residues, weights)
+                                                   : combine(residues, weights);
   for (Value &sum : sums)
     sum = residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
   return sums;
 }
 
-/// appendByteEntries in Bindings.cpp has the order of the entries.
-Registers MixEmitter::combineBytes(const Residues &residues, Value blocks) const {
-  // Each right matrix gives two bytes of the result.
-  unsigned wordBytes = residues.rules().wordBytes();
-  unsigned matrices = wordBytes / 2;
-  Value entries = thread.advance(blocks, b.bitAnd(thread.id, 31), kVectorBytes);
+Registers MixEmitter::combineBytes(const Residues &residues, Value entries) const {
   auto half = [&](Value x, unsigned which) {
     return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
   };
-
-  // A pair of registers makes the two rows that a lane has of a left matrix.
-  unsigned pairs = layout.getRegisterCount() / 2;
-  SmallVector<Registers> sums(size_t(pairs) * matrices, Registers(4, b.number(0)));
-  for (auto [step, term] : llvm::enumerate(terms)) {
-    Registers right;
-    for (size_t block = 0; block < byteBlocksOf(wordBytes); ++block)
-      right.append(thread.readTable(
-          entries, int64_t(step * byteBlocksOf(wordBytes) + block) * kByteBlockBytes, 4, 4));
-    for (auto [index, sum] : llvm::enumerate(sums)) {
-      Value upper = term[index / matrices * 2];
-      Value lower = term[index / matrices * 2 + 1];
-      Registers words = {half(upper, 0), half(lower, 0), half(upper, 1), half(lower, 1)};
-      llvm::append_range(words, ArrayRef(right).slice(index % matrices * 2, 2));
-      words.append(sum);
-      sum = Registers(MmaOp::create(b, ValueRange(sum).getTypes(), words).getSums());
-    }
-  }
-
-  uint64_t byteProducts = uint64_t(terms.size()) * kQuad * kWordBytes;
-  unsigned pairWidth = byteProducts * 255 * 255 * 257 <= UINT32_MAX ? 32 : 64;
-  Registers result;
-  for (unsigned r = 0; r < layout.getRegisterCount(); ++r) {
-    auto twoBytes = [&](unsigned m) {
-      ArrayRef<Value> sum = ArrayRef(sums[r / 2 * matrices + m]).drop_front(size_t(r) % 2 * 2);
-      return b.resize(
-          b.add(b.resize(sum[0], pairWidth), b.shiftLeft(b.resize(sum[1], pairWidth), 8)), 64);
-    };
-    Value low = b.add(twoBytes(0), b.shiftLeft(twoBytes(1), 16));
-    Value high = b.shiftRight(low, 32);
-    if (wordBytes == kWordBytes) {
-      high = b.add(b.add(twoBytes(2), b.shiftLeft(twoBytes(3), 16)), high);
-      low = b.bitOr(b.bitAnd(low, UINT32_MAX), b.shiftLeft(high, 32));
-      high = b.shiftRight(high, 32);
-    }
-    result.push_back(residues.make<modarith::ReduceOp>(b.resize(low, 8 * wordBytes),
-                                                       b.resize(high, 8 * wordBytes),
-                                                       llvm::Log2_64_Ceil(byteProducts * 255)));
-  }
-  return result;
+  auto sources = [&](unsigned step, unsigned pair) -> Registers {
+    Value x = terms[step][2 * pair];
+    Value y = terms[step][2 * pair + 1];
+    return {half(x, 0), half(y, 0), half(x, 1), half(y, 1)};
+  };
+  return ByteSums{unsigned(terms.size()), layout.getRegisterCount(), entries, sources}.emit(
+      thread, residues);
 }
 
 Registers MixEmitter::emitTarget() const {
@@ -163,11 +126,10 @@ Registers MixEmitter::emitTarget() const {
       modarith::roundUp(std::ldexp(1.001, int(type.getBits())) /
                         double(thread.variants.minModulus(thread.variant.arithmetic)));
   Registers words;
-  if (usesTensorCores(layout)) {
+  if (mixesBytes(thread.variant.body)) {
     words = combineBytes(
         residues, thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
-                                 byteStepsOf(type) * byteBlocksOf(residues.rules().wordBytes()) *
-                                     kByteBlockBytes));
+                                 terms.size() * byteBlocksOf(residues.rules()) * kByteBlockBytes));
   } else if (type.getCopy() && copied <= residues.rules().limit()) {
     for (Value integer : terms.front())
       words.push_back(residues.fromInteger(integer, copied));
@@ -177,7 +139,10 @@ Registers MixEmitter::emitTarget() const {
   }
 
   if (type.getBiased()) {
-    Value address = thread.advance(word(BiasesWord, 64), thread.limb, kWordBytes);
+    Value index = thread.limb;
+    if (type.getDigits())
+      index = b.add(b.mul(thread.axes.back(), thread.recordWord(LimbsWord)), index);
+    Value address = thread.advance(word(BiasesWord, 64), index, kWordBytes);
     Value bias = residues.fromInteger(thread.readTable(address, 0, 1).front());
     for (Value &x : words)
       x = residues.make<modarith::AddOp>(x, bias);

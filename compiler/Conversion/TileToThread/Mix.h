@@ -23,7 +23,7 @@ private:
   Registers readConstants(mlir::Value address, unsigned count) const;
   Registers combine(const Residues &residues, mlir::Value constants) const;
   Registers correction() const;
-  Registers combineBytes(const Residues &residues, mlir::Value blocks) const;
+  Registers combineBytes(const Residues &residues, mlir::Value entries) const;
 
   const Thread &thread;
   IntegerBuilder &b;

@@ -29,8 +29,9 @@ enum RecordWord : uint8_t {
   FirstExtentWord
 };
 
-/// A view is its address, a stride in bytes for each axis, and its element if it is permuted.
-/// Constants are an address, an extent is a number, and a matrix is these words.
+/// A view is its address, a stride in bytes for each axis, and its element if it is permuted,
+/// and its digit size if it has one. Constants are an address, an extent is a number, and a matrix
+/// is these words. A staged mix finds its matrix through its job instead.
 enum MatrixWord : uint8_t {
   SourceModulusWord,
   SourceCountWord,
@@ -43,9 +44,12 @@ enum MatrixWord : uint8_t {
   MatrixWordCount
 };
 
-inline unsigned wordCountOf(mlir::Type binding) {
+inline unsigned wordCountOf(mlir::Value argument) {
+  mlir::Type binding = argument.getType();
   if (auto view = mlir::dyn_cast<tile::ViewType>(binding))
-    return 1 + view.getRank() + view.isPermuted();
+    return 1 + view.getStrideCount() + view.isPermuted() + view.knowsDigits();
+  if (llvm::any_of(argument.getUsers(), llvm::IsaPred<tile::DepositOp, tile::StagedMixOp>))
+    return 0;
   return mlir::isa<tile::MatrixType>(binding) ? MatrixWordCount : 1;
 }
 
@@ -53,7 +57,7 @@ inline unsigned wordCountOf(mlir::Type binding) {
 inline unsigned firstWordOf(tile::BodyOp body, unsigned binding) {
   unsigned word = FirstExtentWord + std::max(body.getRank(), 1U) - 1;
   for (mlir::Value before : body.getBody()->getArguments().take_front(binding))
-    word += wordCountOf(before.getType());
+    word += wordCountOf(before);
   return word;
 }
 
@@ -81,17 +85,6 @@ inline unsigned wordsPerSumOf(tile::MatrixType matrix, unsigned maxCombineBits) 
   return llvm::alignTo(terms * Pieces(matrix.getBits(), maxCombineBits).count, 2);
 }
 
-/// On tensor cores, a quad of lanes takes four sources at a step and gives four targets. The
-/// entries for that are a block of 16 bytes a lane, for each 4 bytes of the targets' word.
-constexpr unsigned kQuad = 4;
-constexpr unsigned kByteBlockBytes = 32 * 16;
-
-inline unsigned byteBlocksOf(unsigned wordBytes) { return wordBytes / 4; }
-
-inline unsigned byteStepsOf(tile::MatrixType matrix) {
-  return llvm::divideCeil(matrix.getSources() + matrix.getCorrected(), kQuad);
-}
-
 inline bool isPairProduct(mlir::Operation *op) {
   auto product = mlir::dyn_cast<tile::MulOp>(op);
   return product && product.getPairs();
@@ -104,9 +97,10 @@ inline bool needsTwiddles(tile::BodyOp body) {
   return needs;
 }
 
-inline bool usesTensorCores(tile::LayoutAttr layout) {
-  return llvm::is_contained(layout.getThreads(), tile::LayoutAttr::kLimbBit);
-}
+/// Whether a body's mixes run on the tensor cores, apart from narrow ones beside a staged mix.
+inline bool usesTensorCores(tile::BodyOp body) { return body.getAnyLayout().hasLimbsInLanes(); }
+
+inline bool mixesBytes(tile::BodyOp body) { return body.walksLimbs() && usesTensorCores(body); }
 
 } // namespace ringsmith
 

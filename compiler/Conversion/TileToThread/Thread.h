@@ -22,6 +22,12 @@ inline unsigned vectorLanesOf(tile::LayoutAttr layout, const Settings &settings)
   return std::min(settings.vectorLanes(), layout.getThreadCount());
 }
 
+/// A word of the launch's arguments, counted from the byte offset `base`.
+inline mlir::Value argumentAt(IntegerBuilder &b, mlir::Value base, unsigned word,
+                              unsigned width = 32) {
+  return thread::ArgumentOp::create(b, b.getIntegerType(width), base, word * kWordBytes);
+}
+
 /// Builds modarith operations, still without bounds, under one modulus.
 class Residues {
 public:
@@ -56,8 +62,20 @@ public:
     return make<modarith::UnpackOp>(bits, channel);
   }
 
+  modarith::AccumulateOp accumulate(mlir::Value high, mlir::Value low, mlir::Value x,
+                                    mlir::Value y) const {
+    return modarith::AccumulateOp::create(*b, high.getType(), bitsType(), modulus, high, low, x, y);
+  }
+
   mlir::Value constantOf(mlir::Value quotient) const {
     return modarith::ConstantOfOp::create(*b, bitsType(), modulus, quotient);
+  }
+
+  /// The words of the constant that is the product of two, as `times` takes them.
+  Registers constantProduct(mlir::Value decoded, llvm::ArrayRef<mlir::Value> constant) const {
+    mlir::Value last =
+        modarith::EncodeOp::create(*b, bitsType(), modulus, times(decoded, constant));
+    return rules().hasQuotients() ? Registers{constantOf(last), last} : Registers{last};
   }
 
   /// x times a constant, of which `words` has at least as many words as this arithmetic takes.
@@ -111,9 +129,32 @@ struct Thread {
   /// The limb's number in the instance, and its modulus's index in the basis.
   mlir::Value limb = {}, modulusIndex = {};
   Residues residues = {};
+  /// Whether the thread's limb exists, if that is in doubt.
+  mlir::Value active = {};
+  /// Whether the launch before this one may still be running.
+  bool isEarly = false;
+
+  void moveToLimb(mlir::Value number) {
+    limb = number;
+    modulusIndex = b.add(recordWord(FirstModulusWord), limb);
+    residues = Residues(b, variant.arithmetic, modulusIndex);
+  }
+
+  /// Sets the first `rank` axes to the index of the instance's polynomial with this number.
+  void moveToPolynomial(mlir::Value number, unsigned rank) {
+    axes.resize(rank);
+    for (unsigned axis = rank; axis-- > 1;) {
+      mlir::Value extent = recordWord(FirstExtentWord + axis - 1);
+      mlir::Value outer = mlir::arith::DivUIOp::create(b, number, extent);
+      axes[axis] = b.sub(number, b.mul(outer, extent));
+      number = outer;
+    }
+    if (rank > 0)
+      axes.front() = number;
+  }
 
   mlir::Value recordWord(unsigned word, unsigned width = 32) const {
-    return thread::ArgumentOp::create(b, b.getIntegerType(width), record, word * kWordBytes);
+    return argumentAt(b, record, word, width);
   }
 
   mlir::Value bindingWord(mlir::Value binding, unsigned word, unsigned width = 32) const {

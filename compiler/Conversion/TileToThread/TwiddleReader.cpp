@@ -7,10 +7,10 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-/// The row pass has a twiddle for each word. A copy of those twiddles in shared memory pays if a
-/// loop reuses it, or if the first stages would otherwise wait for them, as an inverse's do. An
-/// exchange takes about as much shared memory as the copy, so a copy within a sixth of it leaves
-/// room for three blocks.
+/// The row pass has a twiddle for each word. Unless several polynomials share it, that table costs
+/// as much traffic as they do, so a block does better to generate its part. A copy of the part pays
+/// if the first stages would otherwise wait for it, as an inverse's do. An exchange takes about as
+/// much shared memory as either, so a part within a sixth of it leaves room for three blocks.
 static TwiddlePath usualPath(const Thread &thread) {
   BodyOp body = thread.variant.body;
   StagesOp first;
@@ -20,9 +20,13 @@ static TwiddlePath usualPath(const Thread &thread) {
   unsigned bytes =
       layout.getThreadCount() * layout.getRegisterCount() * twiddleBytes(thread.residues.rules());
   const Device &device = thread.settings.device;
-  bool pays = first && (first.getInverse() || first->getParentOfType<LoopOp>());
-  return device.isGpu() && isRows && pays && bytes <= device.sharedBytes / 6 ? TwiddlePath::Shared
-                                                                             : TwiddlePath::Direct;
+  if (!device.isGpu() || !isRows || !first || bytes > device.sharedBytes / 6)
+    return TwiddlePath::Direct;
+  int64_t sharers = thread.variants.maxPolynomials(body) * first.getNumResults();
+  bool loops = first->getParentOfType<LoopOp>();
+  if (thread.residues.rules().canEncode() && (loops || sharers <= 2))
+    return TwiddlePath::Generated;
+  return loops || first.getInverse() ? TwiddlePath::Shared : TwiddlePath::Direct;
 }
 
 TwiddleReader::TwiddleReader(const Thread &thread, Twiddles &twiddles, int64_t sharedStart)
@@ -31,8 +35,12 @@ TwiddleReader::TwiddleReader(const Thread &thread, Twiddles &twiddles, int64_t s
   BodyOp body = thread.variant.body;
   path = schedule.twiddlePath.at(body.getShape().getPass()).value_or(usualPath(thread));
   bool wholeWarps = body.getAnyLayout().getLanes().size() == LayoutAttr::kLaneBits;
-  if (!needsTwiddles(body) || schedule.twiddles == TwiddleTables::Compact || !wholeWarps)
+  if (!needsTwiddles(body) || schedule.twiddles == TwiddleTables::Compact || !wholeWarps ||
+      body.isStaged())
     path = TwiddlePath::Direct;
+  generates = path == TwiddlePath::Generated && thread.residues.rules().canEncode();
+  if (path == TwiddlePath::Generated)
+    path = TwiddlePath::Shared;
   if (path == TwiddlePath::Shared)
     copiesEnd = BarrierOp::create(thread.b, Scope::Block);
 }
@@ -157,13 +165,16 @@ SmallVector<int64_t> StageTwiddles::positionsIn(ArrayRef<int64_t> bits) const {
   return weights;
 }
 
-int64_t StageTwiddles::segmentOffset() const {
+/// The stage's twiddles for the indices that have only these bits set.
+Segment StageTwiddles::segmentOf(ArrayRef<int64_t> bits) const {
   auto exponentOf = [&](int64_t above) {
     return twiddleExponent(thread.basis, bit, above, inverse && !mirrored);
   };
-  return reader.twiddles.offsetOf(
-      {exponentOf(bit), llvm::map_to_vector<6>(order, exponentOf), isHalved},
-      thread.variant.arithmetic);
+  return {exponentOf(bit), llvm::map_to_vector<6>(bits, exponentOf), isHalved};
+}
+
+int64_t StageTwiddles::segmentOffset() const {
+  return reader.twiddles.offsetOf(segmentOf(order), thread.variant.arithmetic);
 }
 
 Value StageTwiddles::tableAddress(Value position) const {
@@ -215,25 +226,53 @@ Registers StageTwiddles::readShared(ArrayRef<int64_t> localOrder, int64_t positi
           .getWords());
 }
 
+/// A twiddle's exponent is a sum over index bits. So it is the product of one for the bits that
+/// vary in the block, from a table that all blocks share, and one for the block's own bits.
+void StageTwiddles::generate(ArrayRef<int64_t> localOrder, int64_t start) {
+  int64_t bytes = twiddleBytes(rules);
+  auto read = [&](ArrayRef<int64_t> bits, bool hasBase, Value position) {
+    Segment segment = segmentOf(bits);
+    segment.base *= hasBase;
+    int64_t offset = reader.twiddles.offsetOf(segment, thread.variant.arithmetic);
+    return thread.readTable(tableAddress(position),
+                            offset + (mirrored ? (segment.size() - 1) * bytes : 0),
+                            twiddleWords(rules), rules.wordBytes());
+  };
+  auto blockOrder = llvm::filter_to_vector(
+      order, [&](int64_t above) { return !llvm::is_contained(localOrder, above); });
+  Value factor = thread.residues.make<modarith::DecodeOp>(
+      read(blockOrder, /*hasBase=*/false, thread.weigh(layout, positionsIn(blockOrder))).back());
+  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
+  for (int64_t first = 0; first < int64_t(1) << localOrder.size(); first += threads) {
+    Value entry = b.add(b.bitAnd(thread.id, threads - 1), first);
+    Registers words =
+        thread.residues.constantProduct(factor, read(localOrder, /*hasBase=*/true, entry));
+    WriteOp::create(b, Space::Shared, b.mul(entry, bytes), start, words);
+  }
+}
+
 /// The block's threads copy its twiddles together, once, before it waits for its operands.
 int64_t StageTwiddles::copyToShared(ArrayRef<int64_t> localOrder) {
-  int64_t offset = segmentOffset();
-  auto [copy, isNew] = reader.copies.try_emplace({offset, mirrored, llvm::to_vector(localOrder)},
+  auto [copy, isNew] = reader.copies.try_emplace({bit, inverse, llvm::to_vector(localOrder)},
                                                  llvm::alignTo(reader.sharedEnd, kVectorBytes));
   if (!isNew)
     return copy->second;
   int64_t count = int64_t(1) << localOrder.size();
   int64_t bytes = twiddleBytes(rules);
+  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
   reader.sharedEnd = copy->second + count * bytes;
-  if (mirrored)
-    offset += ((int64_t(1) << order.size()) - 1) * bytes;
 
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(reader.copiesEnd);
+  // The stages with fewer twiddles than threads have little of the table.
+  if (reader.generates && count >= threads && localOrder.size() < order.size()) {
+    generate(localOrder, copy->second);
+    return copy->second;
+  }
+  int64_t offset = segmentOffset() + (mirrored ? ((int64_t(1) << order.size()) - 1) * bytes : 0);
   SmallVector<int64_t> blockWeights = positionsIn(order);
   auto localWeights = llvm::map_to_vector(
       localOrder, [&](int64_t above) { return std::exchange(blockWeights[above], 0); });
-  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
   Value own = b.bitAnd(thread.id, threads - 1);
   b.when(b.less(own, count), [&] {
     for (int64_t first = 0; first < count; first += threads) {

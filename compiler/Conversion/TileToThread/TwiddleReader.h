@@ -24,6 +24,8 @@ private:
   const Thread &thread;
   Twiddles &twiddles;
   TwiddlePath path;
+  /// Whether the copies in shared memory are products of two small tables.
+  bool generates = false;
   /// The barrier that ends the copies, and where each copy lies.
   mlir::Operation *copiesEnd = nullptr;
   std::map<std::tuple<int64_t, bool, llvm::SmallVector<int64_t>>, int64_t> copies;
@@ -48,10 +50,12 @@ private:
   llvm::SmallVector<int64_t> positionsIn(llvm::ArrayRef<int64_t> bits) const;
   /// The address of the twiddle at a position that varies, before the static part is added.
   mlir::Value tableAddress(mlir::Value position) const;
+  Segment segmentOf(llvm::ArrayRef<int64_t> bits) const;
   int64_t segmentOffset() const;
   Registers readDirectly(int64_t position, mlir::Value extraBytes = {});
   Registers readByShuffle(int64_t position);
   Registers readShared(llvm::ArrayRef<int64_t> localOrder, int64_t position);
+  void generate(llvm::ArrayRef<int64_t> localOrder, int64_t start);
   int64_t copyToShared(llvm::ArrayRef<int64_t> localOrder);
 
   TwiddleReader &reader;

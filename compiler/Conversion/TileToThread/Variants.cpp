@@ -23,6 +23,8 @@ Variants::Variants(ProgramOp program, bool hasIfma)
   program.walk([&](InstanceOp instance) {
     BodyOp body = bodyOf(instance);
     ArrayType domain = instance.getDomain();
+    int64_t &most = polynomials[body];
+    most = std::max(most, llvm::product_of(domain.getShape()));
     usedModuli[body].insert_range(
         llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()));
     for (auto [argument, binding] :

@@ -241,14 +241,12 @@ private:
 /// The widths of primes to try, in order. Primes of 50 bits, the widest that f64 words hold, carry
 /// the most bits for the least work. A GPU with slow f64 does better with primes of 30 bits in u32
 /// words, unless it needs very many: the CRT grows with the square of their number.
-/// `kMostNarrowPrimes` is an estimate of where that outweighs the cheaper transforms. `kSlowFma`
-/// only has to separate the two kinds of GPU, whose f64 costs 1 or 32.
+/// `kMostNarrowPrimes` is an estimate of where that outweighs the cheaper transforms.
 SmallVector<unsigned> primeWidths(const Settings &settings, Width widest) {
   if (settings.schedule.primeBits)
     return {*settings.schedule.primeBits};
-  constexpr double kSlowFma = 4;
   constexpr int64_t kMostNarrowPrimes = 64;
-  if (settings.device.isGpu() && settings.device.costs.fma64 >= kSlowFma &&
+  if (settings.device.isGpu() && !settings.device.hasFastF64() &&
       widest.bits() < 30 * kMostNarrowPrimes)
     return {30, 50};
   return {50};

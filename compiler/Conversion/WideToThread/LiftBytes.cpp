@@ -4,7 +4,7 @@
 // has the bytes of the factors that meet them at byte c of the sum. A quad of lanes shares the work
 // on its four coefficients: lane t supplies limbs 4s + t, and receives bytes 16t to 16t + 15 of
 // each 64. Shuffles then hand each lane its own coefficient.
-#include "compiler/Conversion/TileToThread/Record.h"
+#include "compiler/Conversion/TileToThread/TensorCores.h"
 #include "compiler/Conversion/WideToThread/Lift.h"
 
 using namespace mlir;

@@ -21,7 +21,7 @@ public:
   LogicalResult run(ModuleOp module) {
     SmallVector<Operation *> operations;
     module.walk([&](Operation *op) {
-      if (isa<BoundedOp, PackOp, UnpackOp, ExportOp>(op))
+      if (isa<BoundedOp, PackOp, UnpackOp, ExportOp, EncodeOp>(op))
         operations.push_back(op);
       if (auto pack = dyn_cast<PackOp>(op))
         groups[{op->getBlock(), pack.getChannelAttr()}].push_back(pack.getInput());
@@ -61,7 +61,7 @@ private:
       Bound ceiling = channel.isFixed ? channel.bound : ceilingFor(pack);
       status = correctUntil(op, words, [&](ArrayRef<Bound> x) { return x[0] <= ceiling; });
       channel.bound = std::max(channel.bound, states[words[0]].bound);
-    } else if (isa<ExportOp>(op)) {
+    } else if (isa<ExportOp, EncodeOp>(op)) {
       status = correctUntil(op, words, [&](ArrayRef<Bound> x) { return rules.isExportable(x[0]); });
     } else {
       MaybeBound result;

@@ -49,6 +49,7 @@ public:
         scratchBytes(kernel.getSharedBytes() * kernel.getCluster()) {}
 
   void run() {
+    kernel.walk([&](WriteOp write) { unmask(write); });
     kernel.walk([&](MmaOp mma) { expand(mma); });
     kernel.walk([&](ShuffleOp shuffle) { expand(shuffle); });
     kernel.walk([&](scf::ForOp loop) {
@@ -92,6 +93,14 @@ private:
       slot.write(b, id, word);
     BarrierOp::create(b, Scope::Lanes);
     return published;
+  }
+
+  static void unmask(WriteOp write) {
+    if (Value mask = write.getMask()) {
+      IntegerBuilder b(write.getLoc(), write);
+      write.getMaskMutable().clear();
+      b.when(mask, [&] { write->moveBefore(b.getBlock(), b.getInsertionPoint()); });
+    }
   }
 
   void expand(ShuffleOp shuffle) {

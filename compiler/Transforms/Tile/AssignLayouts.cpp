@@ -82,7 +82,7 @@ private:
   /// The layout in which an operation takes an operand.
   LayoutAttr wantedBy(OpOperand &use) const {
     Operation *op = use.getOwner();
-    if (isa<StoreOp>(op))
+    if (writesArray(op))
       return forMemory(layoutOf(use.get()));
     if (auto yield = dyn_cast<YieldOp>(op))
       return layoutOf(yield.getParentOp().getResult(use.getOperandNumber()));

@@ -37,7 +37,7 @@ public:
   /// Returns what the instance must supply.
   SmallVector<Value> build() {
     for (Operation *op : group)
-      if (isa<StoreOp>(op) && domainOf(op).getRank() == body.getRank())
+      if (writesArray(op) && domainOf(op).getRank() == body.getRank())
         emit(sourcesOf(op).front());
     return bindings;
   }
@@ -68,6 +68,9 @@ private:
   void pairStages() {
     std::map<std::tuple<Operation *, unsigned, bool, bool>, Operation *> open;
     for (Operation *op : group) {
+      if (isa<SumOp>(op) ||
+          llvm::any_of(sourcesOf(op), [&](Operation *x) { return followsSum.contains(x); }))
+        followsSum.insert(op);
       unsigned depth = 0;
       for (Operation *source : sourcesOf(op))
         depth = std::max(depth, depths[source]);
@@ -101,6 +104,10 @@ private:
     } else if (isa<SumOp>(op)) {
       emitLoop(scopeSummedBy(op));
     } else {
+      // Whatever is computed before a loop would take registers all through it.
+      for (Operation *source : sourcesOf(op))
+        if (followsSum.contains(source))
+          emit(source);
       for (Operation *source : sourcesOf(op))
         if (loadsLate && depths[source] > 0)
           emit(source);
@@ -140,7 +147,7 @@ private:
       OpBuilder::InsertionGuard guard(b);
       b.createBlock(&loop.getRegion());
       for (Operation *op : group)
-        if (isa<StoreOp>(op) && scopes.isEquivalent(op, scope))
+        if (writesArray(op) && scopes.isEquivalent(op, scope))
           emit(sourcesOf(op).front());
       YieldOp::create(b, location, llvm::map_to_vector(sums, [&](Operation *sum) {
                         return inside(sum->getOperand(0));
@@ -156,7 +163,7 @@ private:
     for (auto [array, result] : llvm::zip(op->getResults(), results))
       fragments[array] = result;
     for (Operation *user : group)
-      if (isa<StoreOp>(user) && sourcesOf(user).front() == op)
+      if (writesArray(user) && sourcesOf(user).front() == op)
         emit(user);
   }
 
@@ -172,7 +179,7 @@ private:
   DenseMap<Operation *, unsigned> depths;
   DenseMap<Operation *, SmallVector<StagesOp>> sideBySide;
   DenseMap<Operation *, Operation *> leaders;
-  DenseSet<Operation *> emitted;
+  DenseSet<Operation *> followsSum, emitted;
   DenseMap<Value, Value> fragments;
   SmallVector<Value> bindings;
 };

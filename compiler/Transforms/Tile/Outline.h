@@ -8,7 +8,7 @@ namespace ringsmith {
 
 /// The type of the array that an operation computes or stores.
 inline tile::ArrayType domainOf(mlir::Operation *op) {
-  return tile::arrayOf(mlir::isa<tile::StoreOp>(op) ? op->getOperand(1) : op->getResult(0));
+  return tile::arrayOf(tile::writesArray(op) ? op->getOperand(1) : op->getResult(0));
 }
 
 class Outliner {

@@ -56,3 +56,22 @@ def PlanBuffers : ProgramPass<"tile-plan-buffers", "LayoutsAssigned"> {
     must hold. The others share one workspace according to their lifetimes.
   }];
 }
+
+def PlaceWaits : ProgramPass<"tile-place-waits", "BuffersPlanned"> {
+  let summary = "Start a body's work before the launch before it has ended";
+  let description = [{
+    From `sm_90` on, a kernel can start once every block of the launch before it has passed its own
+    wait. All earlier launches have then ended. So a body waits only before its first store, or
+    before its first read of something that the launch before it writes, in any of its instances.
+    A small launch then runs beside the start of the next.
+  }];
+}
+
+def MarkStreams : ProgramPass<"tile-mark-streams", "BuffersPlanned"> {
+  let summary = "Tell the cache which words are not needed again";
+  let description = [{
+    If a program's buffers overflow a GPU's second-level cache, by less than eight times, marks as
+    `streaming` the loads and stores of words that the next launch does not touch. The cache evicts
+    those first, and so keeps the values that pass from one launch to the next.
+  }];
+}

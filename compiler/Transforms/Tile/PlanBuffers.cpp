@@ -1,7 +1,7 @@
 // tile-plan-buffers, which Passes.td describes.
+#include "compiler/Transforms/Tile/Accesses.h"
 #include "compiler/Transforms/Tile/Passes.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
@@ -9,64 +9,6 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 namespace {
-
-/// One operation's use of a view.
-struct Access {
-  unsigned launch;
-  InstanceOp instance;
-  /// The load, mix or store in the body, or else a call, which has no instance.
-  Operation *op;
-  ViewOp view;
-  unsigned operandOfCall = 0;
-
-  bool writes() const { return instance ? isa<StoreOp>(op) : operandOfCall == 0; }
-
-  /// The end of the run of limbs that holds all it touches.
-  int64_t end() {
-    if (auto call = dyn_cast<CallOp>(op))
-      return int64_t(view.getOffset()) + call.getLimbs()[operandOfCall];
-    SmallVector<int64_t> shape;
-    for (Operation *loop = op->getParentOp(); isa<LoopOp>(loop); loop = loop->getParentOp())
-      shape.insert(shape.begin(), extentOf(cast<LoopOp>(loop)));
-    shape.insert(shape.begin(), instance.getDomain().getShape().begin(),
-                 instance.getDomain().getShape().end());
-    int64_t limbs = instance.getDomain().getLimbs();
-    if (auto mix = dyn_cast<MixOp>(op))
-      limbs = bound(mix.getMatrix()).getDefiningOp<MatrixOp>().getValue().getSourceCount();
-    for (auto [stride, extent] : llvm::zip(view.getStrides(), shape))
-      limbs += stride * (extent - 1);
-    return int64_t(view.getOffset()) + limbs;
-  }
-
-  Value bound(Value argument) {
-    return instance.getBindings()[cast<BlockArgument>(argument).getArgNumber()];
-  }
-
-  int64_t extentOf(LoopOp loop) {
-    return bound(loop.getExtent()).getDefiningOp<arith::ConstantIntOp>().value();
-  }
-};
-
-std::vector<Access> accessesOf(ProgramOp program) {
-  std::vector<Access> accesses;
-  SymbolTable symbols(moduleOf(program));
-  for (auto [index, launch] : llvm::enumerate(program.getOps<LaunchOp>())) {
-    for (auto call : launch.getOps<CallOp>())
-      for (OpOperand &view : call->getOpOperands())
-        accesses.push_back({unsigned(index),
-                            {},
-                            call,
-                            view.get().getDefiningOp<ViewOp>(),
-                            view.getOperandNumber()});
-    for (auto instance : launch.getOps<InstanceOp>()) {
-      Block *body = symbols.lookup<BodyOp>(instance.getCallee()).getBody();
-      for (auto [argument, binding] : llvm::zip(body->getArguments(), instance.getBindings()))
-        if (auto view = binding.getDefiningOp<ViewOp>())
-          accesses.push_back({unsigned(index), instance, *argument.user_begin(), view});
-    }
-  }
-  return accesses;
-}
 
 /// Whether each word that `store` writes is computed from the word at the same index of `load`. If
 /// so, no thread can write a word before its reader has it.
@@ -77,7 +19,7 @@ bool flowsInto(Value load, Operation *store) {
     for (OpOperand &use : reached[i].getUses()) {
       Operation *user = use.getOwner();
       // Transforms that run side by side keep their values apart.
-      if (!isa<StoreOp>(user))
+      if (!writesArray(user))
         reached.insert(user->getResult(isa<StagesOp>(user) ? use.getOperandNumber() : 0));
     }
   }
@@ -172,7 +114,7 @@ private:
   bool isLastAndOnlyView(Access &read) {
     Value buffer = read.view.getBuffer();
     if (!buffer.getDefiningOp<AllocOp>() || !buffer.hasOneUse() || !isa<LoadOp>(read.op) ||
-        !isa<BodyOp>(read.op->getParentOp()) ||
+        !isa<BodyOp>(read.op->getParentOp()) || read.view.getType().knowsDigits() ||
         read.instance.getDomain().getSize() != read.view.getBuffer().getType().getLimbs())
       return false;
     return llvm::all_of(byBuffer[buffer], [&](Access *other) {
@@ -199,8 +141,7 @@ private:
   static bool conflict(ArrayRef<Access *> earlier, ArrayRef<Access *> later) {
     for (Access *a : earlier)
       for (Access *b : later)
-        if ((a->writes() || b->writes()) && a->view.getBuffer() == b->view.getBuffer() &&
-            int64_t(a->view.getOffset()) < b->end() && int64_t(b->view.getOffset()) < a->end())
+        if ((a->writes() || b->writes()) && a->overlaps(*b))
           return true;
     return false;
   }

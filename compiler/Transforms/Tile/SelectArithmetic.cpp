@@ -57,17 +57,26 @@ SmallVector<OpOperand *> divideProducts(ProgramOp program) {
   // as much as two exact products add, so it pays from three terms on.
   program.walk([&](SumOp sum) {
     SmallVector<MulOp> products;
-    if (arrayOf(sum.getInput()).getShape().back() < 3 ||
-        !collectProducts(sum.getInput(), products) ||
-        llvm::any_of(products, [](MulOp product) { return product.getDivided(); }))
+    Value total = sum;
+    if (!collectProducts(sum.getInput(), products))
+      return;
+    int64_t terms = arrayOf(sum.getInput()).getShape().back();
+    // A product that is added to the sum is one more term.
+    if (auto add = total.hasOneUse() ? dyn_cast<AddOp>(*total.user_begin()) : AddOp();
+        add && add.getRhs().getDefiningOp<MulOp>() && collectProducts(add.getRhs(), products)) {
+      total = add;
+      ++terms;
+    }
+    if (terms < 3 || llvm::any_of(products, [](MulOp product) { return product.getDivided(); }))
       return;
     for (MulOp product : products)
       product.setDivided(true);
-    OpBuilder b(sum->getNextNode());
+    OpBuilder b(sum.getContext());
+    b.setInsertionPointAfterValue(total);
     Value ones = ConstantsOp::create(b, sum.getLoc(), b.getType<FactorsType>(),
                                      SmallVector<int64_t>(sum.getType().getLimbs(), 1));
-    auto scale = ScaleOp::create(b, sum.getLoc(), sum, ones, /*montgomeryFixup=*/true);
-    sum.getResult().replaceAllUsesExcept(scale, scale);
+    auto scale = ScaleOp::create(b, sum.getLoc(), total, ones, /*montgomeryFixup=*/true);
+    total.replaceAllUsesExcept(scale, scale);
     fixups.push_back(&scale.getConstantsMutable());
   });
   return fixups;
@@ -85,7 +94,7 @@ void makeUpForDivision(OpOperand &factors, BasisAttr basis, ArrayRef<Arithmetic>
   factors.set(ConstantsOp::create(b, owner->getLoc(), factors.get().getType(), asSigned(values)));
 }
 
-Workload workloadOf(ProgramOp program) {
+Workload workloadOf(ProgramOp program, const Device &device) {
   // A little of each, so that a program without one still gets a sensible choice for it.
   Workload workload{.butterflies = 0.01, .exactProducts = 0.01};
   program.walk([&](Operation *op) {
@@ -94,6 +103,9 @@ Workload workloadOf(ProgramOp program) {
     auto size = double(arrayOf(op->getResult(0)).getSize());
     if (auto stages = dyn_cast<StagesOp>(op))
       workload.butterflies += size * (stages.getHigh() - stages.getLow()) / 2;
+    else if (auto term = dyn_cast<MulOp>(op);
+             term && device.isGpu() && term.getDivided() && isa<SumOp>(*op->user_begin()))
+      workload.summedProducts += size;
     else if (auto product = dyn_cast<MulOp>(op))
       (product.getDivided() ? workload.dividedProducts : workload.exactProducts) += size;
     else
@@ -143,7 +155,7 @@ class Selector {
 public:
   Selector(ProgramOp program, const Settings &settings)
       : program(program), settings(settings), basis(program.getBasis()),
-        workload(workloadOf(program)) {}
+        workload(workloadOf(program, settings.device)) {}
 
   FailureOr<SmallVector<Arithmetic>> run() {
     ArrayRef<uint64_t> moduli = basis.getModuli();

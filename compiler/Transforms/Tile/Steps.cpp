@@ -1,5 +1,6 @@
 #include "compiler/Transforms/Tile/Steps.h"
 #include "compiler/Support/Program.h"
+#include "compiler/Transforms/Tile/Staging.h"
 #include "dialects/Support/NumberTheory.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -26,6 +27,14 @@ SmallVector<Value, 1> buffersReadBy(Operation *op) {
   return isa<LoadOp, MixOp>(op) ? SmallVector<Value, 1>{bufferOf(op)} : SmallVector<Value, 1>();
 }
 
+/// The product of a limb's own digit is a term of a later sum. Running it early would store it.
+bool readsOwnDigit(Operation *op) {
+  return llvm::any_of(op->getOperands(), [](Value operand) {
+    auto load = operand.getDefiningOp<LoadOp>();
+    return load && load.getView().getType().getOwnDigit();
+  });
+}
+
 /// Looks at an operation only when the last thing that it waits for is settled, so the time grows
 /// with the program and not with its square.
 class ListScheduler {
@@ -37,8 +46,16 @@ public:
         ++pendingStores[bufferOf(&op)];
       else if (op.getNumResults() == 0 || !isArray(op.getResult(0)))
         continue;
-      nodes[&op] = {.shape = shapeOf(&op), .position = all.size()};
+      nodes[&op] = {
+          .shape = shapeOf(&op), .position = all.size(), .waitsForUser = readsOwnDigit(&op)};
       all.push_back(&op);
+    }
+    for (auto stages : program.getOps<StagesOp>()) {
+      for (Operation *op : findStagedWork(stages, settings)) {
+        nodes[stages].shape = shapeOf(ShapeKind::Targets);
+        nodes[op].shape = {};
+        nodes[op].waitsForUser = true;
+      }
     }
     measureHeights();
   }
@@ -70,6 +87,8 @@ private:
     /// The shape of tile that it needs, if it needs any.
     ShapeAttr shape;
     size_t position = 0;
+    /// Whether it runs only when its user does, and never because its operand has just run.
+    bool waitsForUser = false;
     /// The most operations with a shape on a path from here to a result.
     unsigned height = 0;
     /// Its operands that are blocked, and the buffers that it reads before they are whole.
@@ -90,16 +109,8 @@ private:
         high -= program.getPasses()[pass];
       return ShapeAttr::get(op->getContext(), ShapeKind::Pass, pass);
     }
-    // A narrow mix is repeated for each target limb, and so is little more than a load.
     auto mix = dyn_cast<MixOp>(op);
-    if (!mix)
-      return {};
-    MatrixType matrix = mix.getMatrix().getType();
-    bool narrow = matrix.getSources() + matrix.getCorrected() <= settings.fusedMixTerms();
-    // Walking the limbs takes one arithmetic that holds all their moduli.
-    if (narrow || llvm::is_contained(moduliOf(program.getBasis(), arrayOf(mix)), kGoldilocks))
-      return {};
-    return shapeOf(ShapeKind::Mix);
+    return mix && isWide(mix, settings) ? shapeOf(ShapeKind::Mix) : ShapeAttr();
   }
 
   void measureHeights() {
@@ -176,7 +187,9 @@ private:
   }
 
   /// A kernel that walks the limbs has no inner loops.
-  bool canRun(const Node &node) const { return !node.sums || !stepIs(ShapeKind::Mix); }
+  bool canRun(const Node &node) const {
+    return !node.waitsForUser && (!node.sums || !stepIs(ShapeKind::Mix));
+  }
 
   bool stepIs(ShapeKind kind) const { return step.shape && step.shape.is(kind); }
 
@@ -208,6 +221,13 @@ private:
 };
 
 } // namespace
+
+bool isWide(MixOp mix, const Settings &settings) {
+  MatrixType matrix = mix.getMatrix().getType();
+  // Walking the limbs takes one arithmetic that holds all their moduli.
+  return matrix.getSources() + matrix.getCorrected() > settings.fusedMixTerms() &&
+         !llvm::is_contained(moduliOf(programOf(mix).getBasis(), arrayOf(mix)), kGoldilocks);
+}
 
 std::vector<Step> orderIntoSteps(ProgramOp program, const Settings &settings) {
   return ListScheduler(program, settings).run();

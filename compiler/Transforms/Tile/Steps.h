@@ -17,6 +17,10 @@ struct Step {
   llvm::SmallVector<mlir::Operation *> operations;
 };
 
+/// Whether a mix needs a tile of its own. A narrow one is repeated for each target limb, and so is
+/// little more than a load.
+bool isWide(tile::MixOp mix, const Settings &settings);
+
 std::vector<Step> orderIntoSteps(tile::ProgramOp program, const Settings &settings);
 
 } // namespace ringsmith

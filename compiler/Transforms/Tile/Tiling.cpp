@@ -49,6 +49,9 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program) {
           std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
     });
     body.walk([&](LoadOp) { ++needs.loads; });
+    // A loop's sums hide its loads, and the loads after it are few beside those of all its turns.
+    if (needs.fragments > 1 && !body.getOps<LoopOp>().empty())
+      needs.loads = std::min(needs.loads, needs.fragments);
     body.walk([&](MixOp mix) {
       MatrixType matrix = mix.getMatrix().getType();
       needs.terms = std::max(needs.terms, matrix.getSources() + matrix.getCorrected());
@@ -85,8 +88,7 @@ public:
     if (needs.span() == 0) {
       // A thread of a pointwise body moves 16 bytes at a time. A thread of a mix holds all its
       // sources, and takes two coefficients if those fill at most half of its 128 registers.
-      bits = shape.is(ShapeKind::Mix) ? int(needs.terms <= 16 || !device.isGpu())
-                                      : int(4 - llvm::Log2_32(settings.storageBytes));
+      bits = shape.is(ShapeKind::Mix) ? int(needs.terms <= 16 || !device.isGpu()) : vectorBits();
     } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape.getPass())) {
       bits = int(*given);
     } else {
@@ -167,6 +169,22 @@ public:
     return tiling;
   }
 
+  /// A thread holds a whole column. A warp takes a source limb, so that it runs one arithmetic, and
+  /// a quad takes four target limbs, as the tensor cores give them.
+  Tiling tileStaged(ShapeAttr shape, int columnBits) const {
+    constexpr int64_t kLimb = LayoutAttr::kLimbBit;
+    auto threads = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits));
+    threads.insert(shape.is(ShapeKind::Sources) ? threads.end() : threads.begin(), {kLimb, kLimb});
+    int low = logN - columnBits;
+    Tiling tiling;
+    tiling.memory =
+        LayoutAttr::get(context, llvm::to_vector(llvm::seq<int64_t>(low, logN)), threads,
+                        llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits, low)));
+    tiling.phases = {{unsigned(low), unsigned(logN), tiling.memory}};
+    tiling.registerCap = 128;
+    return tiling;
+  }
+
 private:
   void splitIntoPhases(Tiling &tiling, int lowest, int high, int registers,
                        ArrayRef<int64_t> bits) const {
@@ -174,8 +192,26 @@ private:
     while (high > lowest) {
       int low = high - ((high - lowest - 1) % registers + 1);
       auto window = llvm::to_vector(llvm::seq<int64_t>(high - registers, high));
+      // On a GPU the lowest of those also make its accesses wider.
+      for (int spare = 0;
+           device.isGpu() && lowest == 0 && 
+           spare < std::min(low - (high - registers), vectorBits()) &&
+           llvm::is_contained(bits, spare) && spare < high - registers;
+           ++spare)
+        window[spare] = spare;
       tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
       high = low;
+    }
+    // After the last phase of a row, a warp holds adjacent words. It can read and write them in
+    // whole lines and 16 bytes a lane, for an exchange that needs no other warp. A lone pass does
+    // better to keep the layout of its first phase.
+    int warpBits = registers + LayoutAttr::kLaneBits;
+    if (device.isGpu() && lowest == 0 && int(bits.size()) >= warpBits &&
+        high < logN) {
+      auto window = llvm::to_vector(llvm::seq<int64_t>(warpBits - registers, warpBits));
+      std::iota(window.begin(), window.begin() + std::min(registers, vectorBits()), 0);
+      tiling.memory = layout(window, bits);
+      return;
     }
     // Read and write memory in the layout of the last phase whose warps cover whole lines. The
     // phases after it cannot, and from this one they take the fewest exchanges.
@@ -184,6 +220,9 @@ private:
       if (settings.storageBytes << runBitsOf(phase.layout, settings) >= 128)
         tiling.memory = phase.layout;
   }
+
+  /// The bits that number the words of a GPU's widest access, which is 16 bytes.
+  int vectorBits() const { return 4 - int(llvm::Log2_32(settings.storageBytes)); }
 
   /// A thread keeps up to 128 bytes under way, counting the operands that it loads later. An NTT
   /// pass of up to 9 bits takes three phases of radix 8, so there a thread holds 64 bytes and twice
@@ -288,6 +327,8 @@ FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Setti
   // Among the bodies of one shape, those with butterflies decide the number of threads.
   llvm::MapVector<ShapeAttr, std::pair<bool, int>> threads;
   for (auto &[body, needs] : all) {
+    if (body.isStaged())
+      continue;
     std::pair<bool, int> &shared = threads[body.getShape()];
     shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
     if (settings.device.isGpu() &&
@@ -306,7 +347,9 @@ FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Setti
 
   DenseMap<BodyOp, Tiling> tilings;
   for (auto &[body, needs] : all)
-    tilings[body] = tiler.tile(body.getShape(), needs, threads[body.getShape()].second);
+    tilings[body] = body.isStaged()
+                        ? tiler.tileStaged(body.getShape(), program.getPasses().front())
+                        : tiler.tile(body.getShape(), needs, threads[body.getShape()].second);
   return tilings;
 }
 

@@ -4,13 +4,16 @@ Q is the product of the operand's moduli q_i, [x]_m lies in [0, m), and S is the
 
     S(x) = sum over i of [x (Q/q_i)^-1]_(q_i) Q/q_i,
 
-which for L moduli is [x]_Q + kQ with 0 <= k < L.
+which for L moduli is [x]_Q + kQ with 0 <= k < L. A balanced conversion takes each residue in that
+sum between -q_i/2 and q_i/2 instead, so that S has mean zero.
 """
 
+import math
 from collections.abc import Iterable
 from typing import SupportsIndex
 
 from ringsmith._base.errors import CompileError
+from ringsmith._poly.limbs import divide_exactly, take_limbs
 from ringsmith._poly.ring import MAX_BITS, Ring, with_axis, with_moduli
 from ringsmith._poly.values import Poly, polynomials, record
 
@@ -18,9 +21,9 @@ from ringsmith._poly.values import Poly, polynomials, record
 Basis = Iterable[SupportsIndex] | Ring
 
 
-def fast_convert_basis(a: Poly, moduli: Basis) -> Poly:
+def fast_convert_basis(a: Poly, moduli: Basis, *, balanced: bool = False) -> Poly:
     """The unreduced CRT sum S(a): the value in [0, Q), plus fewer than L times Q."""
-    return record("fast_convert", [a], result=_result(a, moduli))
+    return record("fast_convert", [a], " balanced" * balanced, result=_result(a, moduli))
 
 
 def centred_convert_basis(a: Poly, moduli: Basis) -> Poly:
@@ -34,7 +37,7 @@ def exact_convert_basis(a: Poly, moduli: Basis) -> Poly:
     if len(a.ring.moduli) < 2:
         raise CompileError("an exact conversion needs two limbs; centred_convert_basis takes one")
     if a.ring.moduli[-1] >> MAX_BITS:
-        raise CompileError(f"an exact conversion needs a last modulus of at most {MAX_BITS} bits")
+        return _exact_in_steps(a, result)
     return record("exact_convert", [a], result=result)
 
 
@@ -50,11 +53,20 @@ def remainder(a: Poly, moduli: Basis, factor: int, term: int, m: int) -> Poly:
     return record("remainder", [a], details, result=_result(a, moduli))
 
 
-def raise_digits(a: Poly, moduli: Basis, size: int) -> Poly:
+def raise_digits(a: Poly, moduli: Basis, size: int, *, balanced: bool = False) -> Poly:
     """S of each run of `size` limbs, along a new last leading axis. The last may be shorter."""
     digits = -(-len(a.ring.moduli) // size)
     result = with_axis(_result(a, moduli), len(a.ring.axes), digits)
-    return record("raise_digits", [a], f" of {size}", result=result)
+    return record("raise_digits", [a], f" of {size}{' balanced' * balanced}", result=result)
+
+
+def _exact_in_steps(a: Poly, moduli: Basis) -> Poly:
+    """Shenoy and Kumaresan's correction, for a last modulus too wide for `poly.exact_convert`."""
+    count = len(a.ring.moduli) - 1
+    base, last = take_limbs(a, 0, count), take_limbs(a, count, count + 1)
+    product = math.prod(base.ring.moduli)
+    excess = divide_exactly(fast_convert_basis(base, last.ring) - last, product)
+    return fast_convert_basis(base, moduli) - centred_convert_basis(excess, moduli) * product
 
 
 def _result(a: Poly, basis: Basis) -> Ring:

@@ -6,7 +6,12 @@ from typing import ClassVar, Literal
 
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import prime_above
-from ringsmith._poly.conversions import centred_convert_basis, raise_digits, remainder
+from ringsmith._poly.conversions import (
+    centred_convert_basis,
+    fast_convert_basis,
+    raise_digits,
+    remainder,
+)
 from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._poly.ring import MAX_LIMBS, Form, Ring, with_moduli
 from ringsmith._poly.values import Poly, automorphism, intt, ntt, stack
@@ -199,7 +204,10 @@ class Scheme:
     def mod_up(self, c: Poly) -> Poly:
         """ModUp: cut c into digits, and extend each digit to the basis QP, in evaluation form."""
         size = len(self.special_moduli)
-        return ntt(raise_digits(in_form(c, "coeff"), c.ring.moduli + self.special_moduli, size))
+        basis = c.ring.moduli + self.special_moduli
+        # Digits with a mean other than zero would gather their error in one slot. With one special
+        # prime they stay as SEAL has them.
+        return ntt(raise_digits(in_form(c, "coeff"), basis, size, balanced=size > 1))
 
     def key_products(self, digits: Poly, key: Poly) -> Poly:
         """The inner product of the digits with a key: P times the result of a key switch."""
@@ -221,5 +229,10 @@ class Scheme:
         return divide_exactly(kept - d, math.prod(last.ring.moduli))
 
     def _excess(self, x: Poly, basis: Ring) -> Poly:
-        """The representative of x that a division subtracts. A centred one rounds to nearest."""
+        """The representative of x that a division subtracts. It has mean zero.
+
+        From one prime it rounds to nearest.
+        """
+        if len(x.ring.moduli) > 1:
+            return fast_convert_basis(x, basis, balanced=True)
         return centred_convert_basis(x, basis)

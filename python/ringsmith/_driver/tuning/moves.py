@@ -118,7 +118,7 @@ class Moves:
         shapes = [{"register_bits": bits, "register_cap": cap} for bits, cap in _SHAPES]
         yield from (Move({"passes": split, **shapes[0]}) for split in splits[:2])
         yield from map(Move, shapes)
-        yield Move({"twiddle_path": ["direct", "shared"]})
+        yield from (Move({"twiddle_path": ["direct", rows]}) for rows in ("shared", "generated"))
         yield Move({"register_bits": [4, 2], "register_cap": 64})
         yield Move({"threads": [512, 256], "register_cap": 64})
         yield Move({"threads": 256, "register_cap": 64})

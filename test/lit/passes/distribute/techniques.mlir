@@ -1,6 +1,7 @@
 // Each of these choices in the schedule changes how words travel. The function has a kernel's name,
 // which must do no harm.
-// RUN: echo '{"passes": [8], "register_bits": 3, "exchange": "shuffle"}' > "%t.json"
+// RUN: echo '{"passes": [8], "register_bits": 3, "exchange": "shuffle", \
+// RUN:   "twiddle_path": "direct"}' > "%t.json"
 // RUN: ringsmith-opt "%s" --passes-before=tile-distribute --tile-distribute --schedule="%t.json" \
 // RUN:   | FileCheck "%s" --check-prefix=SHUFFLE --implicit-check-not="shared %"
 // RUN: echo '{"passes": [8], "cluster": 2, "register_bits": 2}' > "%t.json"

@@ -8,9 +8,10 @@
 
 modarith.moduli [97, 193]
 
+// A GPU adds and takes the minimum in one instruction, so its table holds the negated moduli.
 // CHECK-LABEL: @correction_reads_its_modulus_from_a_table
-// CHECK: %[[Q:.*]] = thread.lookup %arg0 in [97, 193] : i32
-// CHECK: %[[LESS:.*]] = arith.subi %arg1, %[[Q]]
+// CHECK: %[[NEGATED:.*]] = thread.lookup %arg0 in [4294967199, 4294967103] : i32
+// CHECK: %[[LESS:.*]] = arith.addi %arg1, %[[NEGATED]]
 // CHECK: arith.minui %arg1, %[[LESS]]
 func.func @correction_reads_its_modulus_from_a_table(%row: i32, %x: i32) -> i32 {
   %q = modarith.modulus %row : (i32) -> !u32

@@ -3,6 +3,7 @@
 // DEFINE: %{q} =
 // DEFINE: %{corrections} = sed s/MODULUS/%{q}/ "%s" > "%t.mlir" \
 // DEFINE:   && echo '{"passes": [8, 8], "register_bits": 4, "threads": 128, \
+// DEFINE:             "twiddle_path": "direct", \
 // DEFINE:             "arithmetic": {"word": "u64", "constants": "shoup"}}' \
 // DEFINE:   | ringsmith-opt "%t.mlir" --schedule=- --passes-before=modarith-place-corrections \
 // DEFINE:       --modarith-place-corrections \

@@ -1,0 +1,57 @@
+#include "compiler/Conversion/PolyToTile/Census.h"
+
+using namespace mlir;
+
+namespace ringsmith {
+
+using poly::PolyType;
+
+Census::Census(func::FuncOp source) {
+  auto inMemory =
+      llvm::to_vector(llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
+  for (auto routine : source.getOps<poly::RoutineOp>())
+    llvm::append_range(inMemory, routine->getOperandTypes());
+  for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
+    auto operand = cast<PolyType>(type);
+    rings.push_back(operand.getRing());
+    largestArray =
+        std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
+  }
+  for (Operation &op : source.front().without_terminator())
+    if (poly::isPoly(op.getResult(0)))
+      rings.push_back(poly::typeOf(op.getResult(0)).getRing());
+  // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
+  if (rings.empty())
+    rings.push_back(
+        poly::RingAttr::get(source.getContext(), poly::RingAttr::kMinDegree, 97, {}, false));
+  for (auto raise : source.getOps<poly::RaiseDigitsOp>())
+    digitSize = std::max<unsigned>(
+        digitSize, std::min<uint64_t>(raise.getSize(), raise.getInput().getType().getLimbCount()));
+}
+
+SmallVector<int32_t> Census::choosePasses(const Settings &settings) const {
+  const Device &device = settings.device;
+  auto logN = int32_t(llvm::Log2_64(rings.front().getN()));
+  // A CPU's block is a whole limb, which its caches take in parts.
+  if (!device.isGpu())
+    return {logN};
+  // One pass gives a limb one block. 2^12 words are 32 KiB of shared memory, which leaves room for
+  // several blocks, if the array has limbs enough for two on each multiprocessor. Up to 2^9 words a
+  // second pass could not make blocks of more than one warp.
+  if (logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
+    return {logN};
+  // Columns that one thread holds let a hybrid key switch stage its mixes. That saves four
+  // launches, which pays unless the rows get long. Those of 8-byte words do so sooner. A schedule's
+  // entries for each pass are meant for the usual passes.
+  int32_t columns = logN >= 16 ? 5 : 4;
+  SmallVector<int32_t> staged = {columns, logN - columns};
+  if (digitSize > settings.fusedMixTerms() && !settings.schedule.hasPerPassEntries() &&
+      staged[1] <= (settings.storageBytes == 4 ? 12 : 9) &&
+      settings.canStage(staged, digitSize, 8 * settings.storageBytes))
+    return staged;
+  // Short columns make small blocks, and rows of up to 512 words need few barriers across a block.
+  int32_t rows = logN >= 16 ? 9 : std::clamp(logN - 4, 6, 8);
+  return {logN - rows, rows};
+}
+
+} // namespace ringsmith

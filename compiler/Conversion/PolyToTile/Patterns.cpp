@@ -1,0 +1,43 @@
+#include "compiler/Conversion/PolyToTile/Patterns.h"
+
+using namespace mlir;
+using namespace ringsmith::poly;
+
+namespace ringsmith {
+
+bool isAddressing(Value value) {
+  return liesInMemory(value) ||
+         isa<TakeOp, SliceOp, TakeLimbsOp, BroadcastOp, AutomorphismOp, StackOp, JoinLimbsOp>(
+             value.getDefiningOp());
+}
+
+/// The other factor, if this use is a product with memory that only a sum along its last axis sees.
+static Value factorsOf(OpOperand &use) {
+  auto product = dyn_cast<MulOp>(use.getOwner());
+  if (!product || !product->hasOneUse())
+    return {};
+  auto sum = dyn_cast<SumOp>(*product->user_begin());
+  Value other = product->getOperand(1 - use.getOperandNumber());
+  return sum && sum.getAxis() == sum.getType().getRank() && isAddressing(other) ? other : Value();
+}
+
+std::optional<DigitProduct> DigitProduct::match(SumOp sum) {
+  auto product = sum.getInput().getDefiningOp<MulOp>();
+  if (!product)
+    return std::nullopt;
+  for (OpOperand &use : product->getOpOperands()) {
+    auto digits = use.get().getDefiningOp<NttOp>();
+    auto raise = digits ? digits.getInput().getDefiningOp<RaiseDigitsOp>() : RaiseDigitsOp();
+    auto inverse = raise ? raise.getInput().getDefiningOp<InttOp>() : InttOp();
+    if (!inverse || !raise->hasOneUse() || !llvm::all_of(digits->getUses(), factorsOf))
+      continue;
+    RingAttr sources = inverse.getType().getRing();
+    RingAttr targets = raise.getType().getRing();
+    if (targets.getLimbCount() <= sources.getLimbCount() &&
+        targets == sources.slice(0, targets.getLimbCount()))
+      return DigitProduct{raise, inverse.getInput(), factorsOf(use)};
+  }
+  return std::nullopt;
+}
+
+} // namespace ringsmith

@@ -1,0 +1,32 @@
+// Where the launches of a fused program read and write.
+#ifndef RINGSMITH_COMPILER_TRANSFORMS_TILE_ACCESSES_H
+#define RINGSMITH_COMPILER_TRANSFORMS_TILE_ACCESSES_H
+
+#include "dialects/Tile/Tile.h"
+
+namespace ringsmith {
+
+/// One operation's use of a view.
+struct Access {
+  unsigned launch;
+  tile::InstanceOp instance;
+  /// The load, mix or store in the body, or else a call, which has no instance.
+  mlir::Operation *op;
+  tile::ViewOp view;
+  unsigned operandOfCall = 0;
+
+  bool writes() const { return instance ? mlir::isa<tile::StoreOp>(op) : operandOfCall == 0; }
+  /// The extent along each of the view's strides.
+  llvm::SmallVector<int64_t> extents();
+  /// The end of the run of limbs that holds all it touches.
+  int64_t end();
+  /// Whether the runs of limbs that the two touch meet.
+  bool overlaps(Access &other);
+};
+
+/// In the order of the launches.
+std::vector<Access> accessesOf(tile::ProgramOp program);
+
+} // namespace ringsmith
+
+#endif

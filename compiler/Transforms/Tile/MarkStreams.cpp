@@ -1,0 +1,72 @@
+// tile-mark-streams, which Passes.td describes.
+#include "compiler/Transforms/Tile/Accesses.h"
+#include "compiler/Transforms/Tile/Passes.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+#define GEN_PASS_DEF_MARKSTREAMS
+#include "compiler/Transforms/Tile/Passes.h.inc"
+
+namespace {
+
+/// Whether an access meets each of its words once.
+bool isSinglePass(Access &access) {
+  return access.instance && isa<LoadOp, StoreOp>(access.op) &&
+         !access.view.getType().isPermuted() &&
+         llvm::all_of_zip(
+             access.view.getStrides(), access.extents(),
+             [](int64_t stride, int64_t extent) { return stride != 0 || extent == 1; });
+}
+
+int64_t limbsOf(ProgramOp program) {
+  int64_t limbs = (*program.getOps<WorkspaceOp>().begin()).getType().getLimbs();
+  for (Type buffer : program.getBody()->getArgumentTypes())
+    limbs += cast<BufferType>(buffer).getLimbs();
+  return limbs;
+}
+
+struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
+  LogicalResult runOnProgram(ProgramOp program) override {
+    const Device &device = settings().device;
+    uint64_t bytes = limbsOf(program) * program.getBasis().getN() * settings().storageBytes;
+    // Far beyond the cache's size, nothing lasts from one launch to the next either way.
+    uint64_t caches = (bytes >> 20) / std::max(device.cacheMebibytes, 1U);
+    if (!device.isGpu() || caches == 0 || caches >= 8)
+      return success();
+
+    std::vector<Access> accesses = accessesOf(program);
+    llvm::MapVector<Operation *, bool> streams;
+    auto *first = accesses.data();
+    for (Access &access : accesses) {
+      while (first->launch < access.launch)
+        ++first;
+      // What a later launch than the next one touches has left the cache by then either way.
+      bool isNeeded = false;
+      for (Access *other = first;
+           other != accesses.data() + accesses.size() && other->launch <= access.launch + 1;
+           ++other) {
+        if (other->launch > access.launch)
+          isNeeded |= other->overlaps(access);
+        else if (other != &access)
+          isNeeded |= other->view.getBuffer() == access.view.getBuffer() &&
+                      other->view.getOffset() == access.view.getOffset() && !access.writes() &&
+                      !other->writes() && other->view.getType() == access.view.getType();
+      }
+      streams.try_emplace(access.op, true).first->second &=
+          isSinglePass(access) && !isNeeded;
+    }
+    for (auto [op, isStream] : streams) {
+      if (auto load = dyn_cast<LoadOp>(op))
+        load.setStreaming(isStream);
+      else if (auto store = dyn_cast<StoreOp>(op))
+        store.setStreaming(isStream);
+    }
+    return success();
+  }
+};
+
+} // namespace
+} // namespace ringsmith

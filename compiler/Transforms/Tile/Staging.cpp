@@ -1,0 +1,194 @@
+#include "compiler/Transforms/Tile/Staging.h"
+#include "compiler/Support/Program.h"
+#include "compiler/Transforms/Tile/Steps.h"
+#include "dialects/Support/NumberTheory.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+/// Each map holds a column in registers beside that of the mix.
+constexpr size_t kMaxStagedWork = 6;
+
+static bool canStage(MixOp mix, const Settings &settings) {
+  MatrixType matrix = mix.getMatrix().getType();
+  ProgramOp program = programOf(mix);
+  return !matrix.getCorrected() && matrix.getBits() <= kMaxModulusBits &&
+         settings.canStage(program.getPasses(), matrix.getSources(), matrix.getBits());
+}
+
+SmallVector<Operation *> findStagedWork(StagesOp stages, const Settings &settings) {
+  if (stages.getInverse() || stages.getHigh() != programOf(stages).getBasis().getLogN())
+    return {};
+  SmallVector<Operation *> work;
+  SmallVector<Value> pending = {stages.getInputs().front()};
+  unsigned wideMixes = 0;
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    // These come from memory, wherever their user runs.
+    if (isa<LoadOp, StagesOp>(op))
+      continue;
+    auto mix = dyn_cast<MixOp>(op);
+    if (!op->hasOneUse() || (!mix && !op->hasTrait<Map>()) || work.size() == kMaxStagedWork)
+      return {};
+    if (mix && isWide(mix, settings) && (++wideMixes > 1 || !canStage(mix, settings)))
+      return {};
+    work.push_back(op);
+    llvm::append_range(pending, llvm::make_filter_range(op->getOperands(), isArray));
+  }
+  return wideMixes == 1 ? work : SmallVector<Operation *>();
+}
+
+namespace {
+
+class Stager {
+public:
+  Stager(std::vector<Launch> &launches, const Settings &settings)
+      : launches(launches), settings(settings) {}
+
+  void stage(Launch &launch) {
+    // Mixes share their staged sources if they read and scale them alike.
+    std::vector<SmallVector<Operation **>> sets;
+    for (Group &group : launch.groups) {
+      for (Operation *&op : group) {
+        if (auto mix = dyn_cast<MixOp>(op); mix && isWide(mix, settings)) {
+          auto set = llvm::find_if(
+              sets, [&](auto &known) { return readAlike(cast<MixOp>(*known.front()), mix); });
+          (set == sets.end() ? sets.emplace_back() : *set).push_back(&op);
+        }
+      }
+    }
+    for (ArrayRef<Operation **> mixes : sets)
+      launch.sources.push_back(stage(mixes));
+  }
+
+private:
+  static MatrixAttr matrixOf(MixOp mix) {
+    return mix.getMatrix().getDefiningOp<MatrixOp>().getValue();
+  }
+
+  static bool readAlike(MixOp x, MixOp y) {
+    auto key = [](MixOp mix) {
+      MatrixAttr matrix = matrixOf(mix);
+      MatrixType type = mix.getMatrix().getType();
+      return std::tuple(mix.getView(), matrix.getSourceModulus(), matrix.getSourceCount(),
+                        matrix.getFactors(), matrix.getOffsets(), type.getSources(),
+                        type.getDigits(), sourcesOf(mix));
+    };
+    return key(x) == key(y);
+  }
+
+  static ArrayType sourcesOf(MixOp mix) {
+    return ArrayType::get(mix.getContext(),
+                          arrayOf(mix).getShape().take_front(mix.getView().getType().getRank()),
+                          matrixOf(mix).getSourceModulus(), matrixOf(mix).getSourceCount());
+  }
+
+  /// Replaces the mixes, in their groups too, and returns the group that stages their sources.
+  Group stage(ArrayRef<Operation **> mixes) {
+    auto first = cast<MixOp>(*mixes.front());
+    MatrixType type = first.getMatrix().getType();
+    OpBuilder b = OpBuilder::atBlockBegin(first->getBlock());
+    Value staging = StagingOp::create(
+        b, first.getLoc(), b.getType<StagingType>(type.getSources(), type.getBits() <= 32 ? 4 : 8));
+    Group sources = takeProducer(first, mixes.size());
+    if (sources.empty())
+      sources = readSources(first);
+    b.setInsertionPointAfter(sources.back());
+    sources.push_back(DepositOp::create(b, first.getLoc(), staging, sources.back()->getResult(0)));
+
+    for (Operation **slot : mixes) {
+      auto mix = cast<MixOp>(*slot);
+      b.setInsertionPoint(mix);
+      *slot = StagedMixOp::create(b, mix.getLoc(), mix.getType(), staging, unscaled(b, mix));
+      mix->replaceAllUsesWith(*slot);
+      mix.erase();
+    }
+    return sources;
+  }
+
+  static Value unscaled(OpBuilder &b, MixOp mix) {
+    MatrixAttr m = matrixOf(mix);
+    MatrixType t = mix.getMatrix().getType();
+    ArrayRef<uint64_t> none;
+    return MatrixOp::create(b, mix.getLoc(),
+                            b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(),
+                                                  /*scaled=*/false, /*corrected=*/false,
+                                                  t.getBiased(), /*copy=*/false, t.getSkipsOwn()),
+                            b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none,
+                                                  none, 0, none, m.getEntries(), m.getBiases()));
+  }
+
+  /// A load of the sources, and the products and sums that the matrix asks for.
+  static Group readSources(MixOp mix) {
+    ImplicitLocOpBuilder b(mix.getLoc(), mix);
+    MatrixAttr matrix = matrixOf(mix);
+    Group group = {LoadOp::create(b, sourcesOf(mix), mix.getView())};
+    if (llvm::any_of(matrix.getFactors(), [](uint64_t factor) { return factor != 1; })) {
+      Value factors =
+          ConstantsOp::create(b, b.getType<FactorsType>(), asSigned(matrix.getFactors()));
+      group.push_back(ScaleOp::create(b, group.back()->getResult(0), factors));
+    }
+    if (llvm::any_of(matrix.getOffsets(), [](uint64_t offset) { return offset != 0; })) {
+      Value terms = ConstantsOp::create(b, b.getType<TermsType>(), asSigned(matrix.getOffsets()));
+      group.push_back(OffsetOp::create(b, group.back()->getResult(0), terms));
+    }
+    return group;
+  }
+
+  /// Takes out of its launch the group that writes a mix's sources, without its store, if those are
+  /// a temporary that only `readers` mixes read, and if columns are all that the group needs.
+  Group takeProducer(MixOp mix, size_t readers) {
+    auto view = mix.getView().getDefiningOp<ViewOp>();
+    Value buffer = view.getBuffer();
+    if (mix.getMatrix().getType().getScaled() || !buffer.getDefiningOp<AllocOp>() ||
+        !buffer.hasOneUse() || mix.getView().getNumUses() != readers + 1)
+      return {};
+    auto users = mix.getView().getUsers();
+    auto store = llvm::find_if(users, llvm::IsaPred<StoreOp>);
+    if (store == users.end() || arrayOf(store->getOperand(1)) != sourcesOf(mix))
+      return {};
+    for (Launch &launch : launches) {
+      for (Group &group : launch.groups) {
+        if (group.back() != *store)
+          continue;
+        if (!isColumnWork(group))
+          return {};
+        Group taken = std::move(group);
+        launch.groups.erase(&group);
+        taken.pop_back_val()->erase();
+        return taken;
+      }
+    }
+    return {};
+  }
+
+  /// Whether a group is maps and inverse column passes that lead to its last store and nowhere
+  /// else.
+  static bool isColumnWork(const Group &group) {
+    ArrayRef<Operation *> work = ArrayRef(group).drop_back();
+    return !work.empty() && work.back() == group.back()->getOperand(1).getDefiningOp() &&
+           llvm::all_of(work, [&](Operation *op) {
+             auto stages = dyn_cast<StagesOp>(op);
+             bool fits = op->hasTrait<Map>() || (stages && !stages.getFactors().empty());
+             return fits && llvm::all_of(op->getUsers(), [&](Operation *user) {
+                      return llvm::is_contained(group, user);
+                    });
+           });
+  }
+
+  std::vector<Launch> &launches;
+  const Settings &settings;
+};
+
+} // namespace
+
+void stageMixes(std::vector<Launch> &launches, const Settings &settings) {
+  Stager stager(launches, settings);
+  for (Launch &launch : launches)
+    if (launch.shape.is(ShapeKind::Targets))
+      stager.stage(launch);
+}
+
+} // namespace ringsmith

@@ -1,0 +1,102 @@
+"""The kernels of a key switch on a GPU: staged mixes, own digits and sums in two words."""
+
+import re
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import operands
+import recipe_oracle
+import ringsmith as rs
+from bench import peers
+from harness import Command, Target, assert_equal
+from ringsmith._runtime.bare_kernel import bundle_of
+
+PLAIN = "--plain-modulus 65537"
+STAGED = {
+    "a short last digit": "ckks.multiply_relinearize --bits 30x14 --special-bits 30x6",
+    "32-bit storage": "ckks.multiply_relinearize --bits 30x11 --special-bits 30x5 --storage u32",
+    "two arithmetics": "ckks.multiply_relinearize --bits 60,50x12 --special-bits 60x6",
+    "three, a batch and a lower level": (
+        "ckks.rotate --steps 1 --bits 60,40x6,28x3 --special-bits 60x5 --limbs 9 --batch 2"
+    ),
+    "fewer limbs than a digit": "ckks.relinearize --bits 50x8 --special-bits 50x5 --limbs 3",
+    "bgv": f"bgv.multiply_relinearize --bits 55x7 --special-bits 55x5 {PLAIN}",
+    "bfv": f"bfv.multiply_relinearize --bits 55x7 --special-bits 55x5 {PLAIN}",
+}
+
+
+@pytest.fixture
+def gpu(target: Target) -> Target:
+    if target.name == "emulator":
+        return replace(target, device="h100")
+    if not target.has_byte_tensor_cores:
+        pytest.skip("byte tensor cores begin with sm_80")
+    return target
+
+
+def check(gpu: Target, ringsmith: Command, arguments: str, passes: str = "") -> list[str]:
+    """Compares a recipe with the oracle, and gives the names of its launches."""
+    options = f"--target {gpu.name}" + " --device h100 --checked" * gpu.on_host
+    if passes:
+        schedule = gpu.folder / "schedule.json"
+        schedule.write_text(f'{{"passes": {passes}}}')
+        options += f" --schedule {shlex.quote(str(schedule))}"
+    ringsmith(f"compile {arguments} {options} -o kernel.rsk").succeeded()
+    kernel = rs.load("kernel.rsk")
+    given = bundle_of(kernel).inputs
+    types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
+    for pattern, inputs in operands.rounds(types):
+        result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))
+        assert_equal(result, recipe_oracle.evaluate(arguments, kernel, inputs), pattern)
+    return [launch["kernel"] for launch in kernel.description["launches"]]
+
+
+@pytest.mark.parametrize("arguments", STAGED.values(), ids=STAGED)
+def test_staged_mixes(gpu: Target, ringsmith: Command, arguments: str) -> None:
+    names = check(gpu, ringsmith, f"{arguments} --n 512", "[3, 6]")
+    assert any(re.search("(mod_up|convert).*ntt_columns", name) for name in names), names
+
+
+@pytest.mark.parametrize("passes", ["[1, 9]", "[2, 8]", "[5, 5]", "[3, 3, 4]"])
+def test_every_length_of_column(gpu: Target, ringsmith: Command, passes: str) -> None:
+    names = check(gpu, ringsmith, f"{STAGED['32-bit storage']} --n 1024", passes)
+    assert any("mod_up_ntt" in name for name in names), names
+
+
+@pytest.mark.parametrize("chip", ["sm_80", "sm_90"])
+def test_the_benchmarks_key_switch_takes_five_launches(ringsmith: Command, chip: str) -> None:
+    parameters = "--n 65536 --bits 30x40 --special-bits 30x12 --storage u32"
+    ringsmith(f"compile ckks.multiply_relinearize {parameters} --target {chip} -o k").succeeded()
+    assert len(rs.load("k").description["launches"]) == 5
+
+
+MIXING = {
+    re.sub(r"--n \d+", "--n 256", case.arguments): case.name
+    for case in peers.read_cases(peers.CASES)
+    if re.search("bfv|special|rescale", case.arguments)
+}
+
+
+@pytest.mark.parametrize("arguments", MIXING, ids=MIXING.get)
+def test_the_limb_counts_of_the_benchmarks(gpu: Target, ringsmith: Command, arguments: str) -> None:
+    check(gpu, ringsmith, arguments)
+
+
+@pytest.mark.parametrize("limbs", [5, 7])
+def test_spare_lanes_do_not_race_with_a_store_in_place(
+    gpu: Target, ringsmith: Command, limbs: int
+) -> None:
+    check(gpu, ringsmith, f"bfv.multiply --n 256 --bits 48x{limbs} {PLAIN}")
+
+
+def test_no_slot_stands_out_after_a_hybrid_key_switch(target: Target) -> None:
+    """Digits with a mean other than zero put their error into the slots nearest to X = 1."""
+    ckks = rs.CKKS(n=4096, bits=[30] * 6, special_bits=[31] * 6, scale=2**40)
+    program = rs.compile(lambda x: x.rotate(1), [ckks.ciphertext()], target=target.name)
+    client, values = ckks.client(insecure=True), np.linspace(-1, 1, ckks.slots)
+    result = program(client.encrypt(values), keys=client.evaluation_keys(program))
+    error = np.abs(client.decrypt(result) - np.roll(values, -1))
+    assert error.max() < 30 * np.median(error)
