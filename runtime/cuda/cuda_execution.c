@@ -26,7 +26,8 @@ static bool is_chain(const rs_bundle *bundle) {
 }
 
 static bool is_short_chain(const rs_bundle *bundle) {
-  return bundle->launch_count - bundle->target->setup_count <= MAX_DIRECT_LAUNCHES && is_chain(bundle);
+  return bundle->launch_count - bundle->target->setup_count <= MAX_DIRECT_LAUNCHES &&
+         is_chain(bundle);
 }
 
 rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,
@@ -102,7 +103,8 @@ static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t ind
 }
 
 // `parents` is room for a node for each launch.
-static rs_status add_node(struct rs_cuda_execution *execution, size_t index, bool may_overlap, rs_cu_node *parents) {
+static rs_status add_node(struct rs_cuda_execution *execution, size_t index, bool may_overlap,
+                          rs_cu_node *parents) {
   const rs_bundle *bundle = execution->base.module->bundle;
   const struct rs_format_launch *launch = &bundle->launches[index];
   size_t parent_count = 0;

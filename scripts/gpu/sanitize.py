@@ -33,6 +33,8 @@ CASES = (
     Case("bfv.multiply_relinearize --n 8192 --bits 43x2 --special-bits 43 --plain-modulus 65537"),
     Case("ckks.rotate --steps 1 --n 16384 --bits 60,50x2 --special-bits 60x2"),
     Case("ckks.multiply_relinearize --n 8192 --bits 30x4 --special-bits 30x2 --storage u32"),
+    Case("ckks.multiply_relinearize --n 2048 --bits 30x11 --special-bits 30x5 --storage u32"),
+    Case("ckks.rotate --steps 1 --n 1024 --bits 60,50x6 --special-bits 60x5"),
     Case("bfv.multiply --n 1024 --bits 55x9 --plain-modulus 65537", {"mix": "bytes"}),
     Case("bfv.multiply --n 1024 --bits 55x5 --plain-modulus 65537", {"mix": "words"}),
     Case("heaan.multiply --n 1024 --log-q 300 --log-big-q 300"),

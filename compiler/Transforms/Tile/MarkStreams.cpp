@@ -55,8 +55,7 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
                       other->view.getOffset() == access.view.getOffset() && !access.writes() &&
                       !other->writes() && other->view.getType() == access.view.getType();
       }
-      streams.try_emplace(access.op, true).first->second &=
-          isSinglePass(access) && !isNeeded;
+      streams.try_emplace(access.op, true).first->second &= isSinglePass(access) && !isNeeded;
     }
     for (auto [op, isStream] : streams) {
       if (auto load = dyn_cast<LoadOp>(op))

@@ -155,7 +155,7 @@ private:
           continue;
         if (!isColumnWork(group))
           return {};
-        Group taken = std::move(group);
+        Group taken = group;
         launch.groups.erase(&group);
         taken.pop_back_val()->erase();
         return taken;

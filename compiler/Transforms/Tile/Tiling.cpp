@@ -193,10 +193,9 @@ private:
       int low = high - ((high - lowest - 1) % registers + 1);
       auto window = llvm::to_vector(llvm::seq<int64_t>(high - registers, high));
       // On a GPU the lowest of those also make its accesses wider.
-      for (int spare = 0;
-           device.isGpu() && lowest == 0 && 
-           spare < std::min(low - (high - registers), vectorBits()) &&
-           llvm::is_contained(bits, spare) && spare < high - registers;
+      for (int spare = 0; device.isGpu() && lowest == 0 &&
+                          spare < std::min(low - (high - registers), vectorBits()) &&
+                          llvm::is_contained(bits, spare) && spare < high - registers;
            ++spare)
         window[spare] = spare;
       tiling.phases.push_back({unsigned(low), unsigned(high), layout(window, bits)});
@@ -206,8 +205,7 @@ private:
     // whole lines and 16 bytes a lane, for an exchange that needs no other warp. A lone pass does
     // better to keep the layout of its first phase.
     int warpBits = registers + LayoutAttr::kLaneBits;
-    if (device.isGpu() && lowest == 0 && int(bits.size()) >= warpBits &&
-        high < logN) {
+    if (device.isGpu() && lowest == 0 && int(bits.size()) >= warpBits && high < logN) {
       auto window = llvm::to_vector(llvm::seq<int64_t>(warpBits - registers, warpBits));
       std::iota(window.begin(), window.begin() + std::min(registers, vectorBits()), 0);
       tiling.memory = layout(window, bits);
