@@ -47,11 +47,10 @@ SmallVector<StringRef> Settings::wordNames() const {
 
 bool Settings::canStage(ArrayRef<int32_t> passes, unsigned sources, unsigned bits) const {
   constexpr int kColumnBits = 5;
-  // A list of lowerings counts the mixes that have kernels of their own.
-  bool wantsOwnKernel = schedule.mix.values.size() > 1 || schedule.mix.at(0) == MixLowering::Words;
+  bool wantsWords = schedule.mix.at(std::nullopt) == MixLowering::Words;
   // A thread holds a whole column, which may take half of its 128 registers with its sums.
   int mostBits = bits <= 32 ? 5 : 4;
-  if (!device.hasByteTensorCores() || wantsOwnKernel || passes.size() < 2 ||
+  if (!device.hasByteTensorCores() || wantsWords || passes.size() < 2 ||
       passes.front() > mostBits || sum_of(passes.drop_front()) < kColumnBits)
     return false;
   // A block has only four warps, so at least two blocks must fit a multiprocessor.

@@ -108,3 +108,15 @@ def test_what_is_known_of_a_results_values(folder):
     assert noisy.noise_is_gathered
     (line,) = rs.load(folder / "lines-avx2.rsk").description["lines"]
     assert (line["interval"], line["limbs"], line["keys"]) == ([0, 16], 1, ["relinearization"])
+
+
+@each_release_with("hybrid-schedule.json")
+def test_a_schedule_for_a_program_that_has_been_corrected_since(folder):
+    primes = rs.primes(4096, [50] * 15)
+    options = {"n": 4096, "moduli": primes[:10], "special_moduli": primes[10:]}
+    schedule = folder / "hybrid-schedule.json"
+    with pytest.warns(UserWarning, match='dropping "(program|mix)"') as warned:
+        kernel = rs.compile("ckks.relinearize", schedule=schedule, target="emulator", **options)
+    assert len(warned) == 2  # Its mixes are staged now, so the list has none to choose for.
+    chosen = kernel.description["schedule"]
+    assert (chosen["passes"], chosen["register_bits"]) == ([4, 8], [2, 3])
