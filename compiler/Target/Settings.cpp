@@ -46,9 +46,10 @@ SmallVector<StringRef> Settings::wordNames() const {
 }
 
 bool Settings::canStage(ArrayRef<int32_t> passes, unsigned sources, unsigned bits) const {
+  // A block takes 32 adjacent columns.
   constexpr int kColumnBits = 5;
   bool wantsWords = schedule.mix.at(std::nullopt) == MixLowering::Words;
-  // A thread holds a whole column, which may take half of its 128 registers with its sums.
+  // A thread holds a whole column. Beyond 128 bytes, the column and its sums spill from registers.
   int mostBits = bits <= 32 ? 5 : 4;
   if (!device.hasByteTensorCores() || wantsWords || passes.size() < 2 ||
       passes.front() > mostBits || sum_of(passes.drop_front()) < kColumnBits)

@@ -76,8 +76,6 @@ struct Arithmetic {
   bool canEncode() const { return isFloat() || hasQuotients(); }
   /// The size of a word in memory.
   unsigned wordBytes() const { return width > 32 ? 8 : 4; }
-  /// The size of a constant that is ready to multiply by.
-  unsigned twiddleBytes() const { return (hasQuotients() ? 2 : 1) * wordBytes(); }
   std::string_view wordName() const;
 
   /// The widest modulus on which `reduction` can make progress in this word.

@@ -43,7 +43,7 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
     for (Access &access : accesses) {
       while (first->launch < access.launch)
         ++first;
-      // What a later launch than the next one touches has left the cache by then either way.
+      // Only this launch and the next count: by a later one, the words have left the cache anyway.
       bool isNeeded = false;
       for (Access *other = first;
            other != accesses.data() + accesses.size() && other->launch <= access.launch + 1;

@@ -27,7 +27,8 @@ DenseSet<Operation *> findDependentAccesses(ProgramOp program) {
     auto predecessors =
         llvm::to_vector(launches[access.launch].getAfter().value_or(ArrayRef<int32_t>()));
     bool waits = access.writes() || predecessors.empty();
-    // In a graph the launch before is one of those, and in a stream it is the last in the plan.
+    // The launch that may still be running is a predecessor in a graph. On a stream it is the one
+    // before in the plan.
     if (!waits)
       predecessors.push_back(int32_t(access.launch) - 1);
     for (int32_t earlier : predecessors)
@@ -57,8 +58,8 @@ struct PlaceWaitsPass : impl::PlaceWaitsBase<PlaceWaitsPass> {
           !body.getOps<WaitOp>().empty())
         continue;
       auto first = llvm::find_if(*body.getBody(), mustWait);
-      // The next launch cannot start before this wait, which only a loop's worth of work makes up
-      // for.
+      // A later wait also delays the start of the next launch. That pays only if a whole loop runs
+      // before the wait.
       if (std::any_of(body.getBody()->begin(), first, llvm::IsaPred<LoopOp>)) {
         OpBuilder b(body.getBody(), first);
         WaitOp::create(b, body.getLoc());
