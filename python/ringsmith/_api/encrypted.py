@@ -12,7 +12,7 @@ from typing import Any, NoReturn, SupportsIndex
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._api import numpy_calls
+from ringsmith._api import numpy_calls, scipy_matrices
 from ringsmith._base.errors import CompileError, InputError
 from ringsmith._base.locations import Location
 from ringsmith._circuits import functions, matrices, polynomials, series
@@ -127,13 +127,14 @@ class Encrypted:
         return self._compared(functions.IS_NOT_NEGATIVE, other, -1)
 
     def __rmatmul__(self, matrix: npt.ArrayLike) -> Encrypted:
-        """Multiply each block of slots by a matrix of numbers.
+        """Multiply each block of slots by a matrix of numbers, dense or SciPy's sparse.
 
         A block is the least power of two of slots that holds a row and a column, unless
         `in_blocks` states it. Its first slots are the vector, and become the product and zeros.
         """
-        values = self._values(matrix)
-        if values.ndim != 2 or not values.size:
+        is_sparse = scipy_matrices.is_sparse(matrix)
+        values = scipy_matrices.entries(matrix, self._values) if is_sparse else self._values(matrix)
+        if len(values.shape) != 2 or 0 in values.shape:
             raise CompileError(
                 f"@ takes a matrix, not an array of shape {list(values.shape)}; "
                 "an inner product is (x * weights).sum(len(weights))"
@@ -143,7 +144,8 @@ class Encrypted:
     def __matmul__(self, matrix: npt.ArrayLike) -> Encrypted:
         if isinstance(matrix, Encrypted):
             raise CompileError("@ takes a matrix of numbers; an inner product is (x * y).sum()")
-        return self.__rmatmul__(self._values(matrix).T)
+        given: Any = matrix if scipy_matrices.is_sparse(matrix) else self._values(matrix)
+        return self.__rmatmul__(given.T)
 
     def in_blocks(self, size: SupportsIndex) -> Encrypted:
         """The same values, with a vector every `size` slots for `@`, here and in what follows."""
@@ -326,7 +328,9 @@ class Encrypted:
             "slots cannot be indexed; multiply by a list of zeros and ones, then .rotate()"
         )
 
-    def __array__(self, *_arguments: object, **_keywords: object) -> NoReturn:
+    def __array__(self, *_arguments: object, **_keywords: object) -> Slots:
+        if scipy_matrices.is_asking_for_array():
+            return np.empty((), object)
         raise CompileError(numpy_calls.UNSEEN)
 
     def __array_ufunc__(

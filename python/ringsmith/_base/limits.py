@@ -7,6 +7,7 @@ from ringsmith._base.capabilities import LIMITS
 
 OPERATIONS = 200_000  # on polynomials, in a traced program
 RESIDUES = LIMITS["max_residues"]  # in one array, with its batch
+DIAGONAL_VALUES = 1 << 27  # of one sparse matrix, with the zeros on its diagonals
 NESTING = 64  # of brackets, in a program, a schedule or a device's description
 
 SETTINGS_BYTES = 1 << 20

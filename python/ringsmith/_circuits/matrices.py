@@ -8,17 +8,30 @@ where d_gb = rot_-g(diagonal_k). See Halevi and Shoup, "Faster Homomorphic Linea
 in HElib".
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from ringsmith._base import limits
 from ringsmith._base.errors import CompileError
+from ringsmith._circuits import steps
+from ringsmith._circuits.steps import Offsets, Steps
+from ringsmith._he import embedding, slots
 from ringsmith._he.graph import Constant, Diagonals
 from ringsmith._he.recording import Value
 from ringsmith._he.slots import Slots, TooFewSlotsError
 from ringsmith._he.types import Context, require_slots
 
-# The work of a giant step and of a product by a diagonal, in baby steps, which share a ModUp.
-_GIANT_COST = 2.0
-_PRODUCT_COST = 0.05
+
+@dataclass(frozen=True)
+class Sparse:
+    """A matrix by its nonzero entries, no two of which are in one place."""
+
+    shape: tuple[int, ...]
+    rows: Offsets
+    columns: Offsets
+    values: Slots
 
 
 def block_size(context: Context, extent: int) -> int:
@@ -31,44 +44,89 @@ def block_size(context: Context, extent: int) -> int:
     return 1 << (extent - 1).bit_length()
 
 
-def product(matrix: Slots, x: Value, stated_block: int | None) -> Value:
+def product(matrix: Slots | Sparse, x: Value, stated_block: int | None) -> Value:
     """The product of the matrix with each block of slots."""
     context = x.recorder.context
-    found = diagonals(context, matrix, stated_block)
-    if found.babies == found.giants == (0,):
-        return x * np.resize(found.values, context.slots)
-    return x.then("matrix", found)
-
-
-def diagonals(context: Context, matrix: Slots, stated_block: int | None = None) -> Diagonals:
-    """The diagonals for a product with each block of slots, but for those that are all zeros."""
     require_slots(context)
     block = stated_block or block_size(context, max(matrix.shape))
     if max(matrix.shape) > block:
         raise CompileError(
             f"a matrix of shape {list(matrix.shape)} does not fit blocks of {block} slots"
         )
-    rows, columns = np.nonzero(matrix)
+    if isinstance(matrix, Sparse):
+        rows, columns, values = matrix.rows, matrix.columns, matrix.values
+    else:
+        rows, columns = np.nonzero(matrix)
+        values = matrix[rows, columns]
     offsets = columns - rows
     if block == context.n // 2:
         offsets %= block  # A block that is a whole row wraps around, so diagonals pair up.
     present = np.unique(offsets) if len(offsets) else np.zeros(1, int)
-    stride = min(range(1, min(block, 4 * len(present)) + 1), key=lambda s: _cost(present, s))
-    babies, giants = _steps(present, stride)
-
-    baby, giant = offsets % stride, offsets - offsets % stride
-    values = np.zeros((len(giants), len(babies), block), matrix.dtype)
-    places = np.searchsorted(giants, giant), np.searchsorted(babies, baby), (rows + giant) % block
-    values[places] = matrix[rows, columns]
-    return Diagonals(tuple(babies), tuple(giants), Constant.of(values), stated_block is not None)
-
-
-def _steps(offsets: Slots, stride: int) -> tuple[list[int], list[int]]:
-    babies = offsets % stride
-    return np.unique(babies).tolist(), np.unique(offsets - babies).tolist()
+    if isinstance(matrix, Sparse):
+        chosen = steps.strided(present, context.n // 2)
+        _require_room(chosen, block)
+    else:
+        chosen = steps.consecutive(present, block)
+    table = np.zeros((len(present), block), values.dtype)
+    table[np.searchsorted(present, offsets), rows] = values
+    found = _arranged(context, table, chosen)
+    return _applied(replace(found, block=block, block_is_stated=stated_block is not None), x)
 
 
-def _cost(offsets: Slots, stride: int) -> float:
-    babies, giants = _steps(offsets, stride)
-    rotations = np.count_nonzero(babies) + _GIANT_COST * np.count_nonzero(giants)
-    return float(rotations + _PRODUCT_COST * len(babies) * len(giants))
+def by_diagonals(
+    x: Value,
+    diagonals: Mapping[int, Slots],
+    *,
+    generator: int | None = None,
+    period: int | None = None,
+    babies: int | None = None,
+) -> Value:
+    """In slot j, the sum over k of diagonals[k][j] x[j + k]. A short diagonal is repeated.
+
+    generator: the g for which slot j is the value at root^(g^j), if it is not the context's.
+    period: after which the slots of x repeat.
+    babies: how many baby steps to take, in place of the cheapest count.
+    """
+    context = x.recorder.context
+    period = period or context.n // 2
+    given = [slots.numbers(context, diagonal) for diagonal in diagonals.values()]
+    present, places = np.unique(np.array(list(diagonals)) % period, return_inverse=True)
+    table = np.zeros((len(present), max(row.size for row in given)), np.result_type(*given))
+    for place, row in zip(places, given, strict=True):
+        table[place] += np.resize(row, table.shape[1])
+    if context.plain_modulus:
+        table %= context.plain_modulus
+    chosen = steps.strided(present, period, babies)
+    _require_room(chosen, table.shape[1])
+    return _applied(_arranged(context, table, chosen, generator), x)
+
+
+def _arranged(
+    context: Context, table: Slots, chosen: Steps, generator: int | None = None
+) -> Diagonals:
+    """`table` has a row for each offset."""
+    table = slots.one_period(table)
+    babies, columns = np.unique(chosen.baby, return_inverse=True)
+    giants, rows = np.unique(chosen.giant, return_inverse=True)
+    values = np.zeros((len(giants), len(babies), table.shape[-1]), table.dtype)
+    for diagonal, row, column in zip(table, rows, columns, strict=True):
+        values[row, column] = np.roll(diagonal, giants[row])
+    if generator:
+        values = embedding.reordered(values, context.n, generator)
+    return Diagonals(tuple(babies.tolist()), tuple(giants.tolist()), Constant.of(values), generator)
+
+
+def _applied(matrix: Diagonals, x: Value) -> Value:
+    if matrix.babies == matrix.giants == (0,):
+        return x * np.resize(matrix.values, x.recorder.context.slots)
+    return x.then("matrix", matrix)
+
+
+def _require_room(chosen: Steps, length: int) -> None:
+    count = len(np.unique(chosen.baby)) * len(np.unique(chosen.giant))
+    if count * length > limits.DIAGONAL_VALUES:
+        raise CompileError(
+            f"the matrix takes {count} diagonals of {length} values, and the limit is "
+            f"{limits.DIAGONAL_VALUES // length}; order its rows and columns so that the entries "
+            "lie on fewer diagonals, or write it as a product of sparser matrices"
+        )

@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ringsmith._he import embedding
 from ringsmith._he.graph import Diagonals
 from ringsmith._he.recording import Recording, Value, factor_of, term_of
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context
-from ringsmith._schemes import rlwe
 
 _Summand = TypeVar("_Summand")
 
@@ -69,8 +69,10 @@ def rotated(context: Context, x: Slots, steps: int) -> Slots:
 
 
 def galois(context: Context, x: Slots, element: int) -> Slots:
-    if element != rlwe.conjugation_element(context.n):
-        return rotated(context, x, rlwe.rotation_steps(context.n, element))
+    steps, conjugates = embedding.motion(context.n, element)
+    x = rotated(context, x, steps) if steps else x
+    if not conjugates:
+        return x
     return np.roll(x, context.n // 2, axis=-1) if context.plain_modulus else np.conj(x)
 
 
@@ -102,13 +104,12 @@ def matrix_product(
 ) -> Slots:
     """The product by these diagonals, which are laid out for the baby and giant `steps`.
 
-    `rotate` takes the slots, the count, and whether it is a baby step.
+    `rotate` takes the slots, the Galois element, and whether it is a baby step.
     """
-    turn = rotate or (lambda y, count, _: rotated(context, y, count))
+    turn = rotate or (lambda y, element, _: galois(context, y, element))
     x = np.broadcast_to(x, (*x.shape[:-1], context.slots))
-    babies = np.stack([turn(x, count, True).reshape(-1, steps.block) for count in steps.babies])
-    inner = np.matmul(diagonals.transpose(2, 0, 1), babies.transpose(2, 0, 1)).transpose(1, 2, 0)
-    terms = (
-        turn(y.reshape(x.shape), count, False) for y, count in zip(inner, steps.giants, strict=True)
-    )
+    babies, giants = steps.elements(context.n)
+    turned = np.stack([turn(x, g, True).reshape(-1, diagonals.shape[-1]) for g in babies])
+    inner = np.matmul(diagonals.transpose(2, 0, 1), turned.transpose(2, 0, 1)).transpose(1, 2, 0)
+    terms = (turn(y.reshape(x.shape), g, False) for y, g in zip(inner, giants, strict=True))
     return sum(terms, np.zeros_like(x))

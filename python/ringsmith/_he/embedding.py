@@ -1,13 +1,43 @@
 """CKKS's slots as the values of a real polynomial, in SEAL's order: slot j is at root^(3^j)."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from ringsmith._he.slots import Slots
+from ringsmith._schemes import rlwe
 
 Floats = npt.NDArray[np.float64]
+
+
+class Motion(NamedTuple):
+    """What an automorphism does to the slots."""
+
+    steps: int  # to the left
+    conjugates: bool
+
+
+def motion(n: int, element: int) -> Motion:
+    """Every odd element is a power of the generator, or minus one."""
+    steps = rlwe.rotation_steps(n, element)
+    if rlwe.rotation_element(n, steps) == element:
+        return Motion(steps, conjugates=False)
+    return Motion(rlwe.rotation_steps(n, 2 * n - element), conjugates=True)
+
+
+def reordered(values: Slots, n: int, generator: int) -> Slots:
+    """The slots of the polynomial whose value at root^(generator^j) is values[..., j].
+
+    Both are one period, of at least two slots.
+    """
+    period = max(2, values.shape[-1])
+    order = 4 * period  # of the root of the smaller ring that has these slots
+    theirs = np.array([pow(generator, j, order) for j in range(period)])
+    spectrum = np.empty((*values.shape[:-1], order // 2), values.dtype)
+    spectrum[..., theirs // 2], spectrum[..., (order - theirs) // 2] = values, np.conj(values)
+    return spectrum[..., exponents(n)[:period] % order // 2]
 
 
 def slots_of_coefficients(coefficients: Floats) -> Slots:

@@ -65,22 +65,19 @@ class Diagonals:
 
     babies: tuple[int, ...]
     giants: tuple[int, ...]
-    constant: Constant  # [giant, baby, slot of a block]
+    constant: Constant  # [giant, baby, slot of a period], in the context's order of slots
+    generator: int | None = None  # whose powers the steps are, if it is not the context's
+    block: int | None = None  # the slots that each vector has, for a user's `@`
     block_is_stated: bool = False  # by the user, and not inferred from the matrix's shape
 
     @property
     def values(self) -> Slots:
         return self.constant.values
 
-    @property
-    def block(self) -> int:
-        return self.constant.shape[-1]
-
     def elements(self, n: int) -> list[list[int]]:
         """The Galois elements of the baby steps, and those of the giant steps."""
-        return [
-            [rlwe.rotation_element(n, k) for k in steps] for steps in (self.babies, self.giants)
-        ]
+        generator = self.generator or rlwe.rotation_element(n, 1)
+        return [[pow(generator, k, 2 * n) for k in steps] for steps in (self.babies, self.giants)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from ringsmith._base.errors import BundleError, Error
+from ringsmith._he import embedding
 from ringsmith._he.graph import Constant, Node
 from ringsmith._he.types import (
     Context,
@@ -184,7 +185,8 @@ def key_name(n: int, element: int) -> str:
         return "relinearization"
     if element == rlwe.conjugation_element(n):
         return "conjugation"
-    return f"rotation by {rlwe.rotation_steps(n, element)}"
+    steps, conjugates = embedding.motion(n, element)
+    return f"rotation by {steps}" + " with conjugation" * conjugates
 
 
 def _key(context: Context, stored: Mapping[str, Any]) -> Key:

@@ -73,6 +73,15 @@ def of_type(kind: Type, values: object) -> Slots:
     return array
 
 
+def one_period(values: Slots) -> Slots:
+    """The shortest start of the last axis, whose length is a power of two, that repeats to it."""
+    while (half := values.shape[-1] // 2) and np.array_equal(
+        values[..., :half], values[..., half:]
+    ):
+        values = values[..., :half]
+    return values
+
+
 def _floats(array: Slots) -> Slots:
     imaginary = array.dtype.kind == "c" or (
         array.dtype.kind == "O" and any(map(np.iscomplexobj, array.flat))

@@ -14,7 +14,7 @@ def disagreements(recording: Recording) -> Iterator[Finding]:
     spacing: dict[Value, int] = {}  # of the vectors in what comes from a matrix
     for value in recording.values:
         blocks = sorted({spacing[x] for x in value.operands if x in spacing})
-        if value.operation == "matrix":
+        if value.operation == "matrix" and value.detail.block:
             own = value.detail.block
             is_free = value.detail.block_is_stated or not blocks or own <= blocks[0]
             blocks = [own] if value.detail.block_is_stated or not blocks else [*blocks, own]

@@ -19,7 +19,6 @@ from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type
-from ringsmith._schemes import rlwe
 
 # A Gaussian error passes this many deviations once in 40,000 times.
 _DEVIATIONS = 4.2
@@ -179,14 +178,12 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
 def _matrix_product(node: Node, draw: _Noise, x: Sample, diagonals: Sample) -> Sample:
     context, steps = node.type.context, node.detail
 
-    def rotate(y: Slots, count: int, is_baby: bool) -> Slots:
-        if not count:
+    def rotate(y: Slots, element: int, is_baby: bool) -> Slots:
+        if element == 1:
             return y
-        added = draw.key_switch(
-            node.type.limbs, rlwe.rotation_element(context.n, count), hoisted=is_baby
-        )
+        added = draw.key_switch(node.type.limbs, element, hoisted=is_baby)
         scale = (node.operands[0] if is_baby else node).type.scale
-        return clear.rotated(context, y, count) + added / float(scale)
+        return clear.galois(context, y, element) + added / float(scale)
 
     return Sample(
         clear.matrix_product(context, steps, diagonals.exact, x.exact),

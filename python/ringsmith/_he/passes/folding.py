@@ -16,7 +16,6 @@ from ringsmith._he.graph import Constant
 from ringsmith._he.passes import levels
 from ringsmith._he.recording import Recording, Value, factor_of, term_of
 from ringsmith._he.slots import Slots
-from ringsmith._schemes import rlwe
 
 # A constant that shrinks values more than this would let noise drown them if it moved earlier.
 _SMALL = 2.0**-8
@@ -119,8 +118,9 @@ class _Folder:
                 ends = sorted(c * end for end in a.detail)
                 return (new := self._times(x, c, level, reach)) and new.within(*ends)
             case "negate" | "galois" | "sum" if not c.ndim:
-                conjugation = rlwe.conjugation_element(a.recorder.context.n)
-                inner = np.conj(c) if (a.operation, a.detail) == ("galois", conjugation) else c
+                n = a.recorder.context.n
+                conjugates = a.operation == "galois" and embedding.motion(n, a.detail).conjugates
+                inner = np.conj(c) if conjugates else c
                 return (new := self._times(x, inner, level, reach)) and new.then(
                     a.operation, a.detail
                 )
@@ -128,7 +128,9 @@ class _Folder:
 
     def _into_matrix(self, product: Value, x: Value, c: Slots) -> Value | None:
         values = product.detail.values
-        if c.ndim or not self._may_merge(c, values):
+        # The giant steps of another generator may conjugate.
+        is_conjugated = product.detail.generator and np.iscomplexobj(c)
+        if c.ndim or is_conjugated or not self._may_merge(c, values):
             return None
         return x.then("matrix", replace(product.detail, constant=Constant.of(c * values)))
 
