@@ -47,6 +47,16 @@ inline bool liesInMemory(mlir::Value value) {
   return mlir::isa<mlir::BlockArgument>(value) || value.getDefiningOp<RoutineOp>();
 }
 
+/// Whether a value is an argument, or only a way to address the polynomials of another value.
+inline bool isView(mlir::Value value) {
+  return liesInMemory(value) || mlir::isa<TakeOp, SliceOp, TakeLimbsOp, BroadcastOp, AutomorphismOp,
+                                          RepeatOp, StackOp, JoinLimbsOp>(value.getDefiningOp());
+}
+
+/// A stack of up to this many views is read where they lie. Each takes a few words of a launch's
+/// arguments, so a longer stack is copied.
+constexpr size_t kMaxListEntries = 32;
+
 } // namespace ringsmith::poly
 
 #endif

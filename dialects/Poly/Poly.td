@@ -156,6 +156,18 @@ def Poly_AutomorphismOp : Poly_Op<"automorphism", [SameOperandsAndResultType]> {
   let hasFolder = 1;
 }
 
+def Poly_RepeatOp : Poly_Op<"repeat"> {
+  let summary = "Each entry of a smaller ring's evaluations, several times in a row";
+  let description = [{
+    From degree m to degree N, entry j of the result is entry floor(j m / N) of the operand. These
+    are the evaluations of a polynomial in X^(N/m), such as a plaintext whose slots repeat. The
+    operand must be an argument of the program, and its roots do not matter.
+  }];
+  let arguments = (ins Poly_PolyType:$input);
+  let assemblyFormat = "$input " # inputToResult;
+  let hasVerifier = 1;
+}
+
 //===----------------------------------------------------------------------===//
 // Axes and limbs
 //===----------------------------------------------------------------------===//

@@ -115,6 +115,18 @@ OpFoldResult AutomorphismOp::fold(FoldAdaptor) {
   return getResult();
 }
 
+LogicalResult RepeatOp::verify() {
+  PolyType input = getInput().getType();
+  RingAttr from = input.getRing();
+  RingAttr to = getType().getRing();
+  if (input.getForm() != Form::Eval || from.getN() >= to.getN())
+    return emitOpError() << "takes the evaluation form of a smaller degree";
+  return verifyKeeps(*this,
+                     input.with(to) == getType() && from.getModuli() == to.getModuli() &&
+                         from.getCyclic() == to.getCyclic(),
+                     "moduli, form and axes");
+}
+
 //===----------------------------------------------------------------------===//
 // Axes and limbs
 //===----------------------------------------------------------------------===//

@@ -41,6 +41,9 @@ inline LayoutAttr layoutOf(mlir::Value fragment) {
   return mlir::cast<FragmentType>(fragment.getType()).getLayout();
 }
 
+/// The entries of a list, or else the view itself. Any other value has none.
+llvm::SmallVector<ViewOp, 1> viewsOf(mlir::Value value);
+
 /// The strides of a row-major array whose innermost axis has this many limbs.
 llvm::SmallVector<int64_t> denseStrides(llvm::ArrayRef<int64_t> shape, int64_t limbs);
 

@@ -61,6 +61,16 @@ def Tile_ViewOp : Tile_Op<"view", "An offset and a stride for each axis", [Pure]
   let hasVerifier = 1;
 }
 
+def Tile_ListOp : Tile_Op<"list", "Views along one more axis", [Pure]> {
+  let description = [{
+    Each index of that axis has its own buffer, strides and automorphism, so one loop can run over
+    several keys or rotations. A list is only loaded from.
+  }];
+  let arguments = (ins Variadic<Tile_ViewType>:$entries);
+  let results = (outs Tile_ViewType:$result);
+  let hasVerifier = 1;
+}
+
 def Tile_StagingOp : Tile_Op<"staging", "Joins the instances of one staged mix"> {
   let description = [{
     One instance of the shape `sources` writes it, and instances of the shape `targets` in the same

@@ -31,7 +31,7 @@ LogicalResult ProgramOp::verify() {
 }
 
 LogicalResult ViewOp::verify() {
-  if (getStrides().size() != getType().getStrideCount())
+  if (getType().getListAxis() || getStrides().size() != getType().getStrideCount())
     return emitOpError() << "needs one stride for each axis";
   if (getElement().has_value() != getType().isPermuted())
     return emitOpError() << "has an element exactly if it is permuted";
@@ -44,14 +44,34 @@ LogicalResult ViewOp::verify() {
   return success();
 }
 
+LogicalResult ListOp::verify() {
+  std::optional<unsigned> axis = getType().getListAxis();
+  auto fits = [&](Value entry) {
+    auto view = entry.getDefiningOp<ViewOp>();
+    return view && !view.getType().getLazy() && view.getType().listedAlong(*axis) == getType();
+  };
+  if (!axis || *axis >= getType().getRank() || getEntries().empty() ||
+      !llvm::all_of(getEntries(), fits))
+    return emitOpError() << "needs views of reduced residues that lack only its axis";
+  return success();
+}
+
+SmallVector<ViewOp, 1> tile::viewsOf(Value value) {
+  if (auto view = value.getDefiningOp<ViewOp>())
+    return {view};
+  auto list = value.getDefiningOp<ListOp>();
+  return llvm::map_to_vector<1>(list ? list.getEntries() : ValueRange(),
+                                [](Value entry) { return entry.getDefiningOp<ViewOp>(); });
+}
+
 LogicalResult StoreOp::verify() {
-  if (getView().getType().isPermuted())
-    return emitOpError() << "cannot write through an automorphism";
+  if (!getView().getType().isPlain())
+    return emitOpError() << "cannot write through an automorphism, a repeat or a list";
   return success();
 }
 
 LogicalResult MixOp::verify() {
-  if (getView().getType().getLazy() || getView().getType().isPermuted())
+  if (getView().getType().getLazy() || !getView().getType().isPlain())
     return emitOpError() << "needs reduced residues in their own order";
   return success();
 }

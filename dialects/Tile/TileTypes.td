@@ -134,17 +134,30 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
     Where the limbs fall into digits, a view can depend on the digit that its limb is in. With
     `otherDigits` its last axis steps over that index. With `ownDigit` it has one more stride than
     axes, and takes that index along it.
+
+    With `repeatBits`, the buffer's limbs are 2^repeatBits times shorter than the program's, and
+    each word stands for as many entries. With a `listAxis` the view is a `tile.list`.
   }];
   let parameters = (ins "unsigned":$rank, Flag<>:$lazy, Flag<>:$coefficients, Flag<>:$evaluations,
-                        Flag<>:$otherDigits, Flag<>:$ownDigit);
+                        Flag<>:$otherDigits, Flag<>:$ownDigit,
+                        DefaultValuedParameter<"unsigned", "0">:$repeatBits,
+                        OptionalParameter<"std::optional<unsigned>">:$listAxis);
   let builders = [TypeBuilder<(ins "unsigned":$rank, CArg<"bool", "false">:$lazy), [{
-    return $_get($_ctxt, rank, lazy, false, false, false, false);
+    return $_get($_ctxt, rank, lazy, false, false, false, false, 0, std::nullopt);
   }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let extraClassDeclaration = [{
     bool isPermuted() const { return getCoefficients() || getEvaluations(); }
+    /// Whether each entry is at its own index in a limb of one buffer.
+    bool isPlain() const { return !isPermuted() && getRepeatBits() == 0 && !getListAxis(); }
     bool knowsDigits() const { return getOtherDigits() || getOwnDigit(); }
-    unsigned getStrideCount() const { return getRank() + getOwnDigit(); }
+    /// A list's entries have no stride for its axis.
+    unsigned getStrideCount() const { return getRank() + getOwnDigit() - getListAxis().has_value(); }
+    /// The type of a list of views of this type.
+    ViewType listedAlong(unsigned axis) const {
+      return get(getContext(), getRank() + 1, getLazy(), getCoefficients(), getEvaluations(),
+                 getOtherDigits(), getOwnDigit(), getRepeatBits(), axis);
+    }
   }];
 }
 

@@ -16,7 +16,7 @@ import ringsmith as rs
 import scheme_oracle
 from ringsmith._cli import main
 from ringsmith._driver import compiler
-from ringsmith._poly import conversions, limbs
+from ringsmith._poly import conversions, limbs, values
 from seal_oracle import Words
 from setting import Setting
 
@@ -31,6 +31,7 @@ OPERATIONS = SimpleNamespace(
     remainder=conversions.remainder,
     raise_digits=conversions.raise_digits,
     offset=limbs.offset,
+    repeat=values.repeat,
 )
 
 

@@ -88,6 +88,11 @@ def automorphism(a: Residues, g: int) -> Residues:
     return Residues(a.ring, words)
 
 
+def repeat(a: Residues, n: int) -> Residues:
+    ring = rs.Ring(n, a.ring.moduli).eval
+    return Residues(ring, np.repeat(a.words, n // a.ring.n, axis=-1))
+
+
 def take_limbs(a: Residues, start: int, stop: int | None = None) -> Residues:
     return Residues(_over(a.ring, a.ring.moduli[start:stop]), a.words[..., start:stop, :])
 

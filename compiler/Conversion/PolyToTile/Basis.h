@@ -25,7 +25,8 @@ public:
       return entry->second;
     llvm::SmallVector<Entry> run;
     for (auto [limb, q] : llvm::enumerate(ring.getModuli())) {
-      uint64_t root = ring.getGivenRoot(limb);
+      // The operand of a repeat is never transformed.
+      uint64_t root = ring.getN() == model.getN() ? ring.getGivenRoot(limb) : 0;
       run.emplace_back(q, root != 0 ? root : smallestRoot(q));
     }
     return entry->second = findOrAppend(run);

@@ -9,6 +9,14 @@ using poly::PolyType;
 Census::Census(func::FuncOp source) {
   auto inMemory =
       llvm::to_vector(llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
+  // The operands of repeats are of a smaller degree, and take little memory.
+  uint64_t n = 0;
+  for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>))
+    n = std::max(n, cast<PolyType>(type).getRing().getN());
+  auto isShort = [&](Type type) {
+    return isa<PolyType>(type) && cast<PolyType>(type).getRing().getN() < n;
+  };
+  llvm::erase_if(inMemory, isShort);
   for (auto routine : source.getOps<poly::RoutineOp>())
     llvm::append_range(inMemory, routine->getOperandTypes());
   for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
@@ -18,7 +26,7 @@ Census::Census(func::FuncOp source) {
         std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
   }
   for (Operation &op : source.front().without_terminator())
-    if (poly::isPoly(op.getResult(0)))
+    if (poly::isPoly(op.getResult(0)) && !isShort(op.getResult(0).getType()))
       rings.push_back(poly::typeOf(op.getResult(0)).getRing());
   // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
   if (rings.empty())

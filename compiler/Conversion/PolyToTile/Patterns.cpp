@@ -5,12 +5,6 @@ using namespace ringsmith::poly;
 
 namespace ringsmith {
 
-bool isAddressing(Value value) {
-  return liesInMemory(value) ||
-         isa<TakeOp, SliceOp, TakeLimbsOp, BroadcastOp, AutomorphismOp, StackOp, JoinLimbsOp>(
-             value.getDefiningOp());
-}
-
 /// The other factor, if this use is a product with memory that only a sum along its last axis sees.
 static Value factorsOf(OpOperand &use) {
   auto product = dyn_cast<MulOp>(use.getOwner());
@@ -18,7 +12,7 @@ static Value factorsOf(OpOperand &use) {
     return {};
   auto sum = dyn_cast<SumOp>(*product->user_begin());
   Value other = product->getOperand(1 - use.getOperandNumber());
-  return sum && sum.getAxis() == sum.getType().getRank() && isAddressing(other) ? other : Value();
+  return sum && sum.getAxis() == sum.getType().getRank() && isView(other) ? other : Value();
 }
 
 std::optional<DigitProduct> DigitProduct::match(SumOp sum) {

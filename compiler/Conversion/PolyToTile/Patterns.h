@@ -6,9 +6,6 @@
 
 namespace ringsmith {
 
-/// Whether a value is only a way to address polynomials that lie in memory.
-bool isAddressing(mlir::Value value);
-
 /// sum(ntt(raise_digits(intt(evaluations))) factors) along the digits, under the first moduli of
 /// `evaluations` itself, where nothing but such sums sees the digits.
 struct DigitProduct {

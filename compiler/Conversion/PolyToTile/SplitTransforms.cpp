@@ -3,6 +3,7 @@
 #include "compiler/Conversion/PolyToTile/Census.h"
 #include "compiler/Conversion/PolyToTile/Passes.h"
 #include "compiler/Conversion/PolyToTile/Patterns.h"
+#include "compiler/Conversion/PolyToTile/Place.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -15,43 +16,21 @@ namespace {
 using poly::PolyType;
 using poly::typeOf;
 
-/// Where polynomials lie, before it is known whether they will be read or written.
-struct Place {
-  Value buffer;
-  int64_t offset = 0;
-  SmallVector<int64_t> strides;
-  uint64_t element = 1;
-  /// If the words are unreduced, the channel of the view that writes them.
-  std::optional<int64_t> channel = {};
-
-  Place at(unsigned axis, int64_t index) const {
-    Place place = from(index * strides[axis]);
-    place.strides.erase(place.strides.begin() + axis);
-    return place;
-  }
-
-  Place from(int64_t limb) const { return {buffer, offset + limb, strides, element, channel}; }
-};
-
 class Splitter {
 public:
   Splitter(OpBuilder &builder, BasisBuilder &basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts)
       : b(builder), basis(basis), passes(passes), cuts(cuts) {}
 
-  static Place wholeOf(Value buffer, Type type) {
-    auto polynomials = dyn_cast<PolyType>(type);
-    if (!polynomials)
-      return {buffer, 0, {}};
-    return {buffer, 0, tile::denseStrides(polynomials.getShape(), polynomials.getLimbCount())};
-  }
-
   tile::BufferType bufferFor(Type type) {
+    if (auto polynomials = dyn_cast<PolyType>(type))
+      return b.getType<tile::BufferType>(llvm::product_of(polynomials.getShape()) *
+                                         polynomials.getLimbCount());
     int64_t words = llvm::product_of(cast<poly::OperandType>(type).getWordShape());
     return b.getType<tile::BufferType>(
         llvm::divideCeilSigned(words, int64_t(1) << llvm::sum_of(passes)));
   }
 
-  void bind(Value value, Value buffer) { places[value] = wholeOf(buffer, value.getType()); }
+  void bind(Value value, Value buffer) { places[value] = Place::wholeOf(buffer, value.getType()); }
 
   /// A routine takes whole buffers. It writes the given one, or a new one.
   void call(poly::RoutineOp routine, Value output = {}) {
@@ -61,8 +40,8 @@ public:
     SmallVector<Value> views;
     SmallVector<int64_t> limbs;
     for (Value array : llvm::concat<Value>(routine->getResults(), routine->getOperands())) {
-      Value buffer = (poly::liesInMemory(array) ? placeOf(array) : copyOf(array)).buffer;
-      views.push_back(view({buffer, 0, {}}, {}));
+      Value buffer = (poly::liesInMemory(array) ? placeOf(array) : copyOf(array)).getBuffer();
+      views.push_back(Place::wholeOf(buffer, b.getNoneType()).view(b));
       limbs.push_back(cast<tile::BufferType>(buffer.getType()).getLimbs());
     }
     IRMapping arguments;
@@ -87,7 +66,7 @@ public:
         auto slice = [&](ArrayRef<uint64_t> all) {
           return all.empty() ? all : all.slice(first, count);
         };
-        store(part, place.from(int64_t(first)), slice(factors), slice(offsets));
+        store(part, place.fromLimb(int64_t(first)), slice(factors), slice(offsets));
         first += count;
       }
       return;
@@ -97,7 +76,7 @@ public:
       array = scale(array, factors);
     if (!isAll(offsets, 0))
       array = offset(array, offsets);
-    tile::StoreOp::create(b, value.getLoc(), view(place, typeOf(value)), array);
+    tile::StoreOp::create(b, value.getLoc(), place.view(b), array);
   }
 
 private:
@@ -108,29 +87,6 @@ private:
   tile::ArrayType arrayFor(PolyType type) {
     return b.getType<tile::ArrayType>(type.getShape(), basis.indexOf(type.getRing()),
                                       type.getLimbCount());
-  }
-
-  /// How a view picks along its last stride, given the digit that each limb is in.
-  struct Digits {
-    bool others = false, own = false;
-    int64_t size = 0;
-  };
-
-  Value view(const Place &place, PolyType type) { return view(place, type, Digits()); }
-
-  Value view(const Place &place, PolyType type, Digits digits) {
-    bool permuted = place.element != 1;
-    bool evaluations = permuted && type.getForm() == poly::Form::Eval;
-    auto viewType =
-        b.getType<tile::ViewType>(place.strides.size() - digits.own, place.channel.has_value(),
-                                  permuted && !evaluations, evaluations, digits.others, digits.own);
-    auto numberIf = [&](bool given, int64_t number) {
-      return given ? b.getI64IntegerAttr(number) : IntegerAttr();
-    };
-    return tile::ViewOp::create(b, place.buffer.getLoc(), viewType, place.buffer, place.offset,
-                                place.strides, numberIf(permuted, int64_t(place.element)),
-                                numberIf(viewType.getLazy(), place.channel.value_or(0)),
-                                numberIf(viewType.knowsDigits(), digits.size));
   }
 
   template <typename Kind>
@@ -152,8 +108,8 @@ private:
     auto key = std::tuple(value.getAsOpaquePointer(), Words(factors), Words(offsets));
     if (auto known = copies.find(key); known != copies.end())
       return known->second;
-    Place place =
-        wholeOf(tile::AllocOp::create(b, value.getLoc(), bufferFor(typeOf(value))), typeOf(value));
+    Place place = Place::wholeOf(tile::AllocOp::create(b, value.getLoc(), bufferFor(typeOf(value))),
+                                 typeOf(value));
     store(value, place, factors, offsets);
     return copies[key] = place;
   }
@@ -169,28 +125,39 @@ private:
           return placeOf(input).at(take.getAxis(), int64_t(take.getIndex()));
         })
         .Case([&](poly::SliceOp slice) {
-          Place place = placeOf(input);
-          return place.from(int64_t(slice.getFirst()) * place.strides[slice.getAxis()]);
+          return placeOf(input).sliced(slice.getAxis(), int64_t(slice.getFirst()),
+                                       slice.getType().getShape()[slice.getAxis()]);
         })
-        .Case([&](poly::TakeLimbsOp take) { return placeOf(input).from(int64_t(take.getFirst())); })
-        .Case([&](poly::BroadcastOp broadcast) {
-          Place place = placeOf(input);
-          place.strides.insert(place.strides.begin() + broadcast.getAxis(), 0);
-          return place;
+        .Case([&](poly::TakeLimbsOp take) {
+          return placeOf(input).fromLimb(int64_t(take.getFirst()));
         })
+        .Case([&](poly::BroadcastOp along) { return placeOf(input).broadcast(along.getAxis()); })
         .Case([&](poly::AutomorphismOp map) {
-          Place place = placeOf(input);
-          place.element = place.element * map.getElement() % typeOf(value).getRing().getOrder();
-          return place;
+          return placeOf(input).permuted(map.getElement(), map.getType().getRing().getOrder());
         })
+        .Case([&](poly::RepeatOp) {
+          return placeOf(input).repeated(
+              llvm::Log2_64(typeOf(value).getRing().getN() / typeOf(input).getRing().getN()));
+        })
+        .Case([&](poly::StackOp stack) { return places[value] = placeOfStack(stack); })
         .Default([&](Operation *) { return copyOf(value); });
+  }
+
+  /// Views stay where they are. Anything else must be stored anyway, and so goes into one buffer.
+  Place placeOfStack(poly::StackOp stack) {
+    if (stack.getInputs().size() > poly::kMaxListEntries ||
+        !llvm::all_of(stack.getInputs(), poly::isView))
+      return copyOf(stack);
+    auto entries = llvm::map_to_vector(stack.getInputs(), [&](Value x) { return placeOf(x); });
+    std::optional<Place> list = Place::stack(entries, stack.getAxis());
+    return list ? *list : copyOf(stack);
   }
 
   Value arrayOf(Value value) {
     if (Value known = arrays.lookup(value))
       return known;
     Value array =
-        isAddressing(value) ? load(placeOf(value), typeOf(value)) : compute(value.getDefiningOp());
+        poly::isView(value) ? load(placeOf(value), typeOf(value)) : compute(value.getDefiningOp());
     return arrays[value] = array;
   }
 
@@ -202,11 +169,9 @@ private:
     return isCut ? load(placeOf(value), typeOf(value)) : arrayOf(value);
   }
 
-  Value load(const Place &place, PolyType type) { return load(place, type, Digits()); }
-
-  Value load(const Place &place, PolyType type, Digits digits) {
-    return tile::LoadOp::create(b, place.buffer.getLoc(), arrayFor(type),
-                                view(place, type, digits));
+  Value load(const Place &place, PolyType type, Digits digits = {}) {
+    Value view = place.view(b, type.getForm(), digits);
+    return tile::LoadOp::create(b, view.getLoc(), arrayFor(type), view);
   }
 
   template <typename Op>
@@ -290,9 +255,8 @@ private:
     if (axis + 1 == type.getRank()) {
       terms = operandOf(op, op.getInput());
     } else {
-      Place place = placeOf(op.getInput());
-      std::rotate(&place.strides[axis], &place.strides[axis] + 1, place.strides.end());
-      terms = load(place, op.getType().withAxis(type.getRank() - 1, type.getShape()[axis]));
+      terms = load(placeOf(op.getInput()).withAxisLast(axis),
+                   op.getType().withAxis(type.getRank() - 1, type.getShape()[axis]));
     }
     return tile::SumOp::create(b, op.getLoc(), arrayFor(op.getType()), terms);
   }
@@ -304,6 +268,8 @@ private:
     PolyType type = op.getType();
     auto size = int64_t(product.raise.getSize());
     Place factors = placeOf(product.factors);
+    if (factors.listsLastAxis())
+      factors = copyOf(product.factors);
     Value own = typeOf(product.evaluations) == type ? arrayOf(product.evaluations)
                                                     : load(placeOf(product.evaluations), type);
     Value total =
@@ -318,10 +284,10 @@ private:
       int32_t logN = llvm::sum_of(passes);
       Value columns = stages(mix(product.raise, /*skipsOwn=*/true), {}, logN - passes.front(), logN,
                              /*inverse=*/false, location);
-      Place place = wholeOf(tile::AllocOp::create(b, location, bufferFor(product.raise.getType())),
-                            product.raise.getType());
-      place.channel = int64_t(otherDigits.size());
-      tile::StoreOp::create(b, location, view(place, terms), columns);
+      Type all = product.raise.getType();
+      Place place = Place::wholeOf(tile::AllocOp::create(b, location, bufferFor(all)), all,
+                                   int64_t(otherDigits.size()));
+      tile::StoreOp::create(b, location, place.view(b), columns);
       digits = forward(load(place, terms, {.others = true, .size = size}), passes.drop_front(),
                        location);
       otherDigits[product.raise] = digits;
@@ -338,7 +304,7 @@ private:
     PolyType type = typeOf(source);
     ArrayRef<uint64_t> moduli = type.getRing().getModuli();
     if (auto scale = source.getDefiningOp<poly::ScaleOp>();
-        scale && isAddressing(scale.getInput())) {
+        scale && poly::isView(scale.getInput())) {
       multiplyInto(matrix.factors, scale);
       source = scale.getInput();
     }
@@ -346,8 +312,8 @@ private:
     // Whoever computes the sources also scales them. The mix does so only for those that lie ready,
     // and has no arithmetic for the one modulus beyond 62 bits.
     bool scaled = !isAll(matrix.factors, 1) || !isAll(matrix.offsets, 0);
-    bool ready = isAddressing(source) && !source.getDefiningOp<poly::JoinLimbsOp>() &&
-                 placeOf(source).element == 1 && !llvm::is_contained(moduli, kGoldilocks);
+    bool ready = poly::isView(source) && !source.getDefiningOp<poly::JoinLimbsOp>() &&
+                 placeOf(source).isPlain() && !llvm::is_contained(moduli, kGoldilocks);
     Place place = ready ? placeOf(source) : copyOf(source, matrix.factors, matrix.offsets);
     if (!ready || !scaled) {
       matrix.factors.clear();
@@ -365,7 +331,7 @@ private:
         /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(), corrected,
         /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected,
         skipsOwn);
-    Value sources = view(place, type);
+    Value sources = place.view(b);
     return tile::MixOp::create(b, op->getLoc(), arrayFor(typeOf(op->getResult(0))), sources,
                                tile::MatrixOp::create(b, op->getLoc(), matrixType, value));
   }
@@ -410,7 +376,7 @@ void lower(func::FuncOp source, BasisBuilder basis, ArrayRef<int32_t> passes, Ar
   }
   for (auto [result, buffer] : results)
     if (poly::isPoly(result))
-      splitter.store(result, Splitter::wholeOf(buffer, result.getType()));
+      splitter.store(result, Place::wholeOf(buffer, result.getType()));
   source.erase();
   program.setSignatureAttr(b.getArrayAttr(signature));
   // Corrections of conversions have added their moduli.

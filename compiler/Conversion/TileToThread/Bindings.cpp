@@ -45,7 +45,8 @@ int64_t RecordWriter::blocksOf(InstanceOp instance) const {
          << body.getAnyLayout().getBlocks().size();
 }
 
-void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &arguments) {
+void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &arguments,
+                         size_t firstListWord, Arguments &lists) {
   ArrayType domain = instance.getDomain();
   arguments.add(bodyNumber);
   arguments.add(domain.getFirstModulus());
@@ -59,6 +60,11 @@ void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &ar
     if (wordCountOf(argument) > 0)
       llvm::TypeSwitch<Operation *>(binding.getDefiningOp())
           .Case([&](ViewOp view) { writeView(view, arguments); })
+          .Case([&](ListOp list) {
+            arguments.add(int64_t((firstListWord + lists.words.size()) * kWordBytes));
+            for (ViewOp view : viewsOf(list))
+              writeView(view, lists);
+          })
           .Case([&](ConstantsOp op) { point(encodeConstants(op, instance), arguments); })
           .Case([&](MatrixOp op) { writeMatrix(op, instance, arguments); })
           .Case([&](arith::ConstantIntOp extent) { arguments.add(extent.value()); });
@@ -66,7 +72,7 @@ void RecordWriter::write(InstanceOp instance, unsigned bodyNumber, Arguments &ar
 
 void RecordWriter::writeView(ViewOp view, Arguments &arguments) const {
   auto operand = dyn_cast<BlockArgument>(view.getBuffer());
-  auto limbBytes = int64_t(basis.getN() * storageBytes);
+  auto limbBytes = int64_t(basis.getN() * storageBytes >> view.getType().getRepeatBits());
   arguments.add(int64_t(view.getOffset()) * limbBytes,
                 operand ? int32_t(operand.getArgNumber()) : DispatchOp::kWorkspace);
   for (int64_t stride : view.getStrides())

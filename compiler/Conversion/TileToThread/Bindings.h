@@ -34,7 +34,9 @@ public:
 
   /// The extent of the grid's x axis that an instance needs.
   int64_t blocksOf(tile::InstanceOp instance) const;
-  void write(tile::InstanceOp instance, unsigned bodyNumber, Arguments &arguments);
+  /// The views of its lists go to `lists`, which will start at the word `firstListWord`.
+  void write(tile::InstanceOp instance, unsigned bodyNumber, Arguments &arguments,
+             size_t firstListWord, Arguments &lists);
 
   /// The start of the tables.
   llvm::ArrayRef<uint64_t> getConstants() const { return constants; }

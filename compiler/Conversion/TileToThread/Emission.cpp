@@ -34,10 +34,12 @@ Value Emission::emitKey(IntegerBuilder &b, const KernelGroup &group, Value recor
 
 void Emission::writeRecords(const KernelGroup &group, ArrayRef<InstanceOp> instances,
                             Arguments &arguments) {
+  size_t firstListWord = arguments.words.size() + instances.size() * group.recordWords;
+  Arguments lists;
   for (InstanceOp instance : instances) {
     BodyOp body = variants.bodyOf(instance);
     size_t end = arguments.words.size() + group.recordWords;
-    records.write(instance, group.numberOf(body), arguments);
+    records.write(instance, group.numberOf(body), arguments, firstListWord, lists);
     arguments.padTo(end);
     ArrayType domain = instance.getDomain();
     if (needsTwiddles(body))
@@ -45,6 +47,8 @@ void Emission::writeRecords(const KernelGroup &group, ArrayRef<InstanceOp> insta
            llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()))
         twiddles.needModulus(index, variants.arithmeticOf(body, index));
   }
+  arguments.bases.append(lists.bases);
+  arguments.words.append(lists.words);
 }
 
 } // namespace ringsmith

@@ -16,7 +16,7 @@ struct Emission {
   /// Emits the key of the variant that runs the limb of the instance with this record.
   mlir::Value emitKey(IntegerBuilder &b, const KernelGroup &group, mlir::Value record,
                       mlir::Value limb) const;
-  /// Appends the records of instances, each as long as the group's longest.
+  /// Appends the records of instances, each as long as the group's longest, and their lists.
   void writeRecords(const KernelGroup &group, llvm::ArrayRef<tile::InstanceOp> instances,
                     Arguments &arguments);
 

@@ -6,12 +6,25 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
+/// A word of a view, or of the entry of a list at which the thread is.
+static Value viewWord(const Thread &thread, Value view, unsigned word, unsigned width = 32) {
+  auto type = cast<ViewType>(view.getType());
+  std::optional<unsigned> axis = type.getListAxis();
+  if (!axis)
+    return thread.bindingWord(view, word, width);
+  IntegerBuilder &b = thread.b;
+  Value entry = b.mul(thread.axes[*axis], wordsPerViewOf(type) * kWordBytes);
+  return argumentAt(b, b.add(thread.bindingWord(view, 0), entry), word, width);
+}
+
 static Value limbAddress(const Thread &thread, Value view, Value limb) {
   IntegerBuilder &b = thread.b;
   auto type = cast<ViewType>(view.getType());
   auto indices = llvm::to_vector(ArrayRef(thread.axes).take_front(type.getRank()));
+  if (std::optional<unsigned> axis = type.getListAxis())
+    indices.erase(indices.begin() + *axis);
   if (type.knowsDigits()) {
-    Value size = thread.bindingWord(view, 1 + type.getStrideCount() + type.isPermuted());
+    Value size = viewWord(thread, view, 1 + type.getStrideCount() + type.isPermuted());
     if (type.getOwnDigit()) {
       indices.push_back(arith::DivUIOp::create(b, limb, size));
     } else {
@@ -19,10 +32,11 @@ static Value limbAddress(const Thread &thread, Value view, Value limb) {
       indices.back() = b.select(b.less(limb, b.mul(next, size)), next, indices.back());
     }
   }
-  Value address = thread.bindingWord(view, 0, 64);
+  Value address = viewWord(thread, view, 0, 64);
   for (auto [axis, index] : llvm::enumerate(indices))
-    address = thread.advance(address, index, thread.bindingWord(view, 1 + axis, 64));
-  return thread.advance(address, limb, thread.basis.getN() * thread.settings.storageBytes);
+    address = thread.advance(address, index, viewWord(thread, view, 1 + axis, 64));
+  return thread.advance(address, limb,
+                        thread.basis.getN() * thread.settings.storageBytes >> type.getRepeatBits());
 }
 
 /// The index of the coefficient in register 0.
@@ -93,7 +107,7 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
   unsigned bytes = thread.settings.storageBytes;
   uint64_t n = thread.basis.getN();
   Value base = limbAddress(thread, view, thread.limb);
-  Value element = thread.bindingWord(view, 1 + type.getStrideCount());
+  Value element = viewWord(thread, view, 1 + type.getStrideCount());
   Value first = firstIndex(thread, layout);
 
   Registers words;
@@ -102,6 +116,7 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
     Value exponent = b.mul(index, element);
     Value source = type.getEvaluations() ? evaluationSource(thread, index, element)
                                          : b.bitAnd(exponent, n - 1);
+    source = b.shiftRight(source, type.getRepeatBits());
     auto read =
         ReadOp::create(b, b.getIntegerType(8 * bytes), Space::Global,
                        thread.advance(base, source, bytes), 0, /*streaming=*/false, thread.isEarly);
@@ -115,9 +130,33 @@ static Registers loadPermuted(const Thread &thread, Value view, LayoutAttr layou
   return words;
 }
 
+/// Registers that differ only in the repeated bits share one read.
+static Registers loadRepeated(const Thread &thread, Value view, LayoutAttr layout) {
+  IntegerBuilder &b = thread.b;
+  unsigned bits = cast<ViewType>(view.getType()).getRepeatBits();
+  unsigned bytes = thread.settings.storageBytes;
+  Value address = thread.advance(limbAddress(thread, view, thread.limb),
+                                 b.shiftRight(firstIndex(thread, layout), bits), bytes);
+  llvm::SmallDenseMap<int64_t, Value> read;
+  Registers words;
+  for (unsigned r = 0; r < layout.getRegisterCount(); ++r) {
+    int64_t offset = (layout.getRegisterIndex(r) >> bits) * bytes;
+    Value &word = read[offset];
+    if (!word)
+      word = wordFrom(thread, view,
+                      ReadOp::create(b, b.getIntegerType(8 * bytes), Space::Global, address, offset,
+                                     /*streaming=*/false, thread.isEarly)
+                          .getResult(0));
+    words.push_back(word);
+  }
+  return words;
+}
+
 Registers emitLoad(const Thread &thread, LoadOp load) {
   if (load.getView().getType().isPermuted())
     return loadPermuted(thread, load.getView(), layoutOf(load));
+  if (load.getView().getType().getRepeatBits() > 0)
+    return loadRepeated(thread, load.getView(), layoutOf(load));
   Registers words =
       readIntegers(thread, load.getView(), thread.limb, layoutOf(load), load.getStreaming());
   for (Value &word : words)

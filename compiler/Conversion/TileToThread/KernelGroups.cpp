@@ -8,6 +8,10 @@ namespace ringsmith {
 
 constexpr size_t kMaxCopies = 2;
 
+size_t KernelGroup::wordsFor(ArrayRef<InstanceOp> instances) const {
+  return instances.size() * recordWords + llvm::sum_of(llvm::map_range(instances, listWordsOf));
+}
+
 KernelGroups::KernelGroups(ProgramOp program, const Variants &variants) : variants(variants) {
   for (auto launch : program.getOps<LaunchOp>())
     assign(launch);

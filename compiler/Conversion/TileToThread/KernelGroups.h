@@ -20,6 +20,8 @@ struct KernelGroup {
   /// The size of its longest record.
   size_t recordWords = 0;
 
+  /// The words that the records and lists of these instances take.
+  size_t wordsFor(llvm::ArrayRef<tile::InstanceOp> instances) const;
   unsigned numberOf(tile::BodyOp body) const { return llvm::find(bodies, body) - bodies.begin(); }
 };
 

@@ -40,9 +40,9 @@ SmallVector<Batch, 1> batchLimbJobs(Emission &emission, const KernelGroups &grou
     const KernelGroup *group = &groups.of(instance);
     unsigned jobs = jobsOf(instance, emission.variants);
     auto *batch = llvm::find_if(batches, [&](const Batch &open) {
-      size_t count = open.instances.size() + 1;
-      return open.group == group && count <= kMaxInstances &&
-             firstRecordWord(open.jobs + jobs) + count * group->recordWords <=
+      return open.group == group && open.instances.size() < kMaxInstances &&
+             firstRecordWord(open.jobs + jobs) + group->wordsFor(open.instances) +
+                     group->wordsFor(instance) <=
                  RS_FORMAT_MAX_ARGUMENTS;
     });
     if (batch == batches.end())

@@ -50,6 +50,10 @@ void prefetchNextTurn(const Thread &thread, LoopOp loop) {
     bool isDigit = mix && mix.getMatrix().getType().getDigits();
     if (!isDigit && !isa<LoadOp>(op))
       return;
+    // A list has no entry after its last, and a repeat is small.
+    if (auto view = cast<ViewType>(op.getOperand(0).getType());
+        view.getListAxis() || view.getRepeatBits() > 0)
+      continue;
     LayoutAttr layout = layoutOf(op.getResult(0));
     Stretch stretch(thread, layout);
     if (stretch.ends.size() < 2)

@@ -1,6 +1,7 @@
 // The arguments of a launch, in 64-bit words:
 //
 //   the address of the tables | the byte offset of the records | jobs | a record for each instance
+//   | lists
 //
 // The grid's y axis counts jobs. A job is 16 bits that name an instance and one of its limbs, and
 // the x axis counts that limb's tiles over all leading axes. The instance's record holds all that
@@ -31,7 +32,8 @@ enum RecordWord : uint8_t {
 
 /// A view is its address, a stride in bytes for each axis, and its element if it is permuted,
 /// and its digit size if it has one. Constants are an address, an extent is a number, and a matrix
-/// is these words. A staged mix finds its matrix through its job instead.
+/// is these words. A staged mix finds its matrix through its job instead. A list is the byte offset
+/// of its views, which follow the last record.
 enum MatrixWord : uint8_t {
   SourceModulusWord,
   SourceCountWord,
@@ -44,10 +46,22 @@ enum MatrixWord : uint8_t {
   MatrixWordCount
 };
 
+inline unsigned wordsPerViewOf(tile::ViewType view) {
+  return 1 + view.getStrideCount() + view.isPermuted() + view.knowsDigits();
+}
+
+inline unsigned listWordsOf(tile::InstanceOp instance) {
+  unsigned words = 0;
+  for (mlir::Value binding : instance.getBindings())
+    if (auto list = binding.getDefiningOp<tile::ListOp>())
+      words += list.getEntries().size() * wordsPerViewOf(list.getType());
+  return words;
+}
+
 inline unsigned wordCountOf(mlir::Value argument) {
   mlir::Type binding = argument.getType();
   if (auto view = mlir::dyn_cast<tile::ViewType>(binding))
-    return 1 + view.getStrideCount() + view.isPermuted() + view.knowsDigits();
+    return view.getListAxis() ? 1 : wordsPerViewOf(view);
   if (llvm::any_of(argument.getUsers(), llvm::IsaPred<tile::DepositOp, tile::StagedMixOp>))
     return 0;
   return mlir::isa<tile::MatrixType>(binding) ? MatrixWordCount : 1;

@@ -94,7 +94,7 @@ struct JobList {
   size_t firstQuadWord() const { return FirstJobWord + jobs.size() * JobWordCount; }
   bool fits(const KernelGroup &group) const {
     return instances.size() <= kMaxStagedInstances &&
-           firstQuadWord() + quads + instances.size() * group.recordWords <=
+           firstQuadWord() + quads + group.wordsFor(instances.getArrayRef()) <=
                RS_FORMAT_MAX_ARGUMENTS;
   }
 };

@@ -37,7 +37,14 @@ struct CheckProgramPass : impl::CheckProgramBase<CheckProgramPass> {
                                   settings().storageBytes);
 
     poly::RingAttr first;
-    for (Type type : llvm::concat<const Type>(main.getArgumentTypes(), main.getResultTypes())) {
+    SmallVector<Type> operands(main.getResultTypes());
+    // An argument that is only repeated is of a smaller degree, and has the moduli of its repeat.
+    for (BlockArgument argument : main.getArguments())
+      operands.push_back(!argument.use_empty() &&
+                                 llvm::all_of(argument.getUsers(), llvm::IsaPred<poly::RepeatOp>)
+                             ? argument.user_begin()->getResult(0).getType()
+                             : argument.getType());
+    for (Type type : operands) {
       if (failed(checkType(type, main.getLoc(), first, settings())))
         return failure();
       unsigned limbs = cast<poly::PolyType>(type).getLimbCount();

@@ -33,10 +33,18 @@ unsigned withoutBit(unsigned mask, unsigned position) {
 /// and the result of a product of two linear polynomials, whose parts are all treated differently.
 bool isLong(Value value, uint64_t axis) { return typeOf(value).getShape()[axis] > 3; }
 
+/// Whether this is a long stack of what its users can address where it lies. Such a stack is cut
+/// like any other value, but never along its own axis.
+bool isList(Value value) {
+  auto stack = value.getDefiningOp<StackOp>();
+  return stack && isLong(value, stack.getAxis()) && stack.getInputs().size() <= kMaxListEntries &&
+         llvm::all_of(stack.getInputs(), isView);
+}
+
 /// Whether a value lies in memory, where each user can address the part that it likes.
 bool isAddressed(Value value) {
   auto stack = value.getDefiningOp<StackOp>();
-  return liesInMemory(value) || (stack && isLong(value, stack.getAxis())) ||
+  return liesInMemory(value) || (stack && isLong(value, stack.getAxis()) && !isList(value)) ||
          llvm::any_of(value.getUsers(), [&](Operation *user) {
            auto take = dyn_cast<TakeOp>(user);
            return take && isLong(value, take.getAxis());
@@ -91,7 +99,7 @@ private:
         })
         .Case([&](StackOp stack) {
           for (Value part : stack.getInputs())
-            linkAcrossAxis(result, used(part), stack.getAxis(), true);
+            linkAcrossAxis(result, used(part), stack.getAxis(), !isList(stack));
         })
         .Case([&](TakeLimbsOp take) {
           End whole = used(input);
@@ -298,9 +306,14 @@ private:
           source.index[axis] += int64_t(slice.getFirst());
           return partOf(input, source);
         })
-        .Case([&](StackOp stack) {
+        .Case([&](StackOp stack) -> Value {
           unsigned axis = stack.getAxis();
-          return partOf(stack.getInputs()[part.index[axis]], part.withoutAxis(axis));
+          auto entryOf = [&](Value entry) { return partOf(entry, part.withoutAxis(axis)); };
+          if (part.index[axis] != Part::kAll)
+            return entryOf(stack.getInputs()[part.index[axis]]);
+          return StackOp::create(b, op->getLoc(), type,
+                                 llvm::map_to_vector(stack.getInputs(), entryOf),
+                                 part.positionOf(axis));
         })
         .Case([&](TakeLimbsOp take) {
           return limbsOf(input, {part.index, part.first + unsigned(take.getFirst()), part.count});

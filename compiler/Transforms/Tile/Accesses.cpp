@@ -20,6 +20,8 @@ SmallVector<int64_t> Access::extents() {
                  boundTo<arith::ConstantIntOp>(instance, cast<LoopOp>(loop).getExtent()).value());
   ArrayType domain = instance.getDomain();
   shape.insert(shape.begin(), domain.getShape().begin(), domain.getShape().end());
+  if (std::optional<unsigned> axis = typeInBody().getListAxis())
+    shape.erase(shape.begin() + *axis);
   shape.truncate(view.getType().getRank());
   if (view.getType().getOtherDigits())
     ++shape.back();
@@ -58,7 +60,7 @@ std::vector<Access> accessesOf(ProgramOp program) {
     for (auto instance : launch.getOps<InstanceOp>()) {
       Block *body = symbols.lookup<BodyOp>(instance.getCallee()).getBody();
       for (auto [argument, binding] : llvm::zip(body->getArguments(), instance.getBindings()))
-        if (auto view = binding.getDefiningOp<ViewOp>())
+        for (ViewOp view : viewsOf(binding))
           accesses.push_back({unsigned(index), instance, *argument.user_begin(), view});
     }
   }

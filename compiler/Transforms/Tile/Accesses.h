@@ -6,7 +6,7 @@
 
 namespace ringsmith {
 
-/// One operation's use of a view.
+/// One operation's use of a view, or of one entry of a list.
 struct Access {
   unsigned launch;
   tile::InstanceOp instance;
@@ -16,6 +16,10 @@ struct Access {
   unsigned operandOfCall = 0;
 
   bool writes() const { return instance ? mlir::isa<tile::StoreOp>(op) : operandOfCall == 0; }
+  /// The type of the list, if the view is an entry of one.
+  tile::ViewType typeInBody() const {
+    return mlir::cast<tile::ViewType>(op->getOperand(0).getType());
+  }
   /// The extent along each of the view's strides.
   llvm::SmallVector<int64_t> extents();
   /// The end of the run of limbs that holds all it touches.

@@ -1,4 +1,5 @@
 // tile-fuse, which Passes.td describes.
+#include "compiler/Transforms/Tile/Budget.h"
 #include "compiler/Transforms/Tile/Outline.h"
 #include "compiler/Transforms/Tile/Passes.h"
 #include "compiler/Transforms/Tile/Staging.h"
@@ -13,16 +14,6 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 namespace {
-
-/// A body's size is limited, for the sake of registers, compile time and the launch's arguments.
-/// Each operation of size 1 binds about two views of two or three words, so a body at the budget
-/// still fits the 512 words of a launch.
-constexpr unsigned kBodyBudget = 64;
-
-unsigned sizeOf(Operation *op) {
-  constexpr unsigned kTransform = 6;
-  return isa<StagesOp, MixOp>(op) ? kTransform : 1 + domainOf(op).getRank() / 2;
-}
 
 /// Operations are connected if one uses the other, or if they use the same load and `shareLoads`.
 SmallVector<Group> connectedGroups(ArrayRef<Operation *> operations, bool shareLoads = true) {
@@ -46,23 +37,24 @@ std::vector<Step> withinBudget(const Step &step) {
   std::vector<Step> steps;
   for (const Group &group : connectedGroups(step.operations)) {
     DenseMap<Operation *, size_t> turns;
-    unsigned total = 0;
+    Budget budget(group);
+    size_t turn = 0;
     for (Operation *op : group) {
       auto source = isa<StoreOp>(op) ? turns.find(op->getOperand(1).getDefiningOp()) : turns.end();
-      total += sizeOf(op);
+      if (!budget.spend(op)) {
+        ++turn;
+        budget.renew();
+        budget.spend(op);
+      }
       // A store stays with its value.
-      size_t turn = source != turns.end() ? source->second : (total - 1) / kBodyBudget;
-      turns[op] = turn;
-      steps.resize(std::max(steps.size(), turn + 1), Step{step.shape, {}});
-      steps[turn].operations.push_back(op);
+      size_t own = source != turns.end() ? source->second : turn;
+      turns[op] = own;
+      steps.resize(std::max(steps.size(), own + 1), Step{step.shape, {}});
+      steps[own].operations.push_back(op);
     }
   }
   llvm::erase_if(steps, [](const Step &turn) { return turn.operations.empty(); });
   return steps;
-}
-
-unsigned sizeOf(const Group &group) {
-  return llvm::sum_of(llvm::map_range(group, [](Operation *op) { return sizeOf(op); }));
 }
 
 /// Moves each group whose results only one later group needs into that group, if their tiles have
@@ -97,15 +89,15 @@ void sinkGroups(std::vector<Launch> &launches, int64_t leastLimbs) {
           later = place.launch;
         }
       }
-      unsigned size = sizeOf(group);
+      Group joined = group;
       for (Group *user : users)
-        size += sizeOf(*user);
+        joined.append(*user);
       // What stays must still fill the device, or the launch would wait on a few long loops.
       int64_t staying = 0;
       for (const Group &other : launch.groups)
         if (&other != &group && !other.empty())
           staying += domainOf(other.back()).getLimbs();
-      if (!later || !fits || (staying > 0 && staying < leastLimbs) || size > kBodyBudget)
+      if (!later || !fits || (staying > 0 && staying < leastLimbs) || !Budget::holds(joined))
         continue;
       Group &home = *users.front();
       users.insert(&group);

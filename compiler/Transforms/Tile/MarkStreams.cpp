@@ -14,8 +14,7 @@ namespace {
 
 /// Whether an access meets each of its words once.
 bool isSinglePass(Access &access) {
-  return access.instance && isa<LoadOp, StoreOp>(access.op) &&
-         !access.view.getType().isPermuted() &&
+  return access.instance && isa<LoadOp, StoreOp>(access.op) && access.view.getType().isPlain() &&
          llvm::all_of_zip(
              access.view.getStrides(), access.extents(),
              [](int64_t stride, int64_t extent) { return stride != 0 || extent == 1; });

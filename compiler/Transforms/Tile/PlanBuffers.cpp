@@ -115,6 +115,7 @@ private:
     Value buffer = read.view.getBuffer();
     if (!buffer.getDefiningOp<AllocOp>() || !buffer.hasOneUse() || !isa<LoadOp>(read.op) ||
         !isa<BodyOp>(read.op->getParentOp()) || read.view.getType().knowsDigits() ||
+        !read.typeInBody().isPlain() ||
         read.instance.getDomain().getSize() != read.view.getBuffer().getType().getLimbs())
       return false;
     return llvm::all_of(byBuffer[buffer], [&](Access *other) {

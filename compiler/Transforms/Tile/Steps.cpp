@@ -11,20 +11,17 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-/// The buffer that an operation reads or writes, if any.
-Value bufferOf(Operation *op) {
-  auto view = op->getOperand(0).getDefiningOp<ViewOp>();
-  return view ? view.getBuffer() : Value();
-}
+/// The buffer that an operation writes.
+Value bufferOf(Operation *op) { return op->getOperand(0).getDefiningOp<ViewOp>().getBuffer(); }
 
 bool writes(Operation *op) { return isa<StoreOp, CallOp>(op); }
 
 SmallVector<Value, 1> buffersReadBy(Operation *op) {
-  if (auto call = dyn_cast<CallOp>(op))
-    return llvm::map_to_vector<1>(call.getInputs(), [](Value view) -> Value {
-      return view.getDefiningOp<ViewOp>().getBuffer();
-    });
-  return isa<LoadOp, MixOp>(op) ? SmallVector<Value, 1>{bufferOf(op)} : SmallVector<Value, 1>();
+  SmallVector<Value, 1> buffers;
+  for (Value operand : op->getOperands().drop_front(writes(op)))
+    for (ViewOp view : viewsOf(operand))
+      buffers.push_back(view.getBuffer());
+  return buffers;
 }
 
 /// The product of a limb's own digit is a term of a later sum. Running it early would store it.

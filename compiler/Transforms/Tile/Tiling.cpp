@@ -23,6 +23,8 @@ struct Needs {
   /// How many fragments are alive during the butterflies.
   unsigned fragments = 1;
   unsigned loads = 0;
+  /// The most sums that one of its loops carries.
+  unsigned sums = 0;
   /// The terms of its widest mix.
   unsigned terms = 0;
   /// The coefficients of its largest launch.
@@ -49,6 +51,7 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program) {
           std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
     });
     body.walk([&](LoadOp) { ++needs.loads; });
+    body.walk([&](LoopOp loop) { needs.sums = std::max(needs.sums, loop.getNumResults()); });
     // A loop's sums hide its loads, and the loads after it are few beside those of all its turns.
     if (needs.fragments > 1 && !body.getOps<LoopOp>().empty())
       needs.loads = std::min(needs.loads, needs.fragments);
@@ -89,6 +92,9 @@ public:
       // A thread of a pointwise body moves 16 bytes at a time. A thread of a mix holds all its
       // sources, and takes two coefficients if those fill at most half of its 128 registers.
       bits = shape.is(ShapeKind::Mix) ? int(needs.terms <= 16 || !device.isGpu()) : vectorBits();
+      // Sums take two words each, and should leave half of the 128 registers to the rest.
+      while (bits > 0 && (2 * needs.sums * settings.storageBytes << bits) > 256)
+        --bits;
     } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape.getPass())) {
       bits = int(*given);
     } else {

@@ -35,8 +35,6 @@ class Function:
         shared: Collection[int],
         locate: Callable[[], Location | None],
     ) -> None:
-        if len({(ring.n, ring.cyclic) for ring in inputs}) > 1:
-            raise CompileError("the rings of one program must agree in N and in being cyclic")
         self.finished = False
         self.arguments = [
             Value(f"%arg{i}", ring, batch is not None and i not in shared)
@@ -48,6 +46,7 @@ class Function:
         self._aliases: dict[tuple[object, ...], str] = {}
         self._definitions: list[str] = []
         self._body: list[str] = []
+        self._repeated: set[str] = set()  # the arguments that may be of a smaller degree
         self._signature = ", ".join(f"{a.name}: {self._type(a)}" for a in self.arguments)
 
     def operation(
@@ -60,6 +59,8 @@ class Function:
         result: Ring | None = None,
     ) -> Value:
         """Append `poly.name`. Without a `result`, it has the one type of its operands."""
+        if name == "repeat":
+            self._repeated.add(operands[0].name)
         batched = any(operand.batched for operand in operands)
         if batched:
             operands = [self._over_batch(operand) for operand in operands]
@@ -69,6 +70,9 @@ class Function:
 
     def text(self, results: Sequence[Value]) -> str:
         """The whole module, for a function that returns these values."""
+        rings = [value.ring for value in self.arguments if value.name not in self._repeated]
+        if len({(ring.n, ring.cyclic) for ring in rings}) > 1:
+            raise CompileError("the rings of one program must agree in N and in being cyclic")
         types = ", ".join(map(self._type, results))
         lines = [
             *self._definitions,
@@ -114,7 +118,7 @@ class Function:
                 f"an array holds at most {limits.RESIDUES} residues, "
                 f"so its shape cannot be {list(ring.shape)}"
             )
-        key = (ring.moduli, ring.roots)
+        key = (ring.n, ring.moduli, ring.roots)
         if key not in self._aliases:
             self._aliases[key] = f"#ring{len(self._aliases) or ''}"
             self._definitions.append(f"{self._aliases[key]} = {_attribute(ring)}")

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, SupportsIndex
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
 from ringsmith._poly import mlir
-from ringsmith._poly.ring import FORMS, Ring, root_order, with_axis, without_axis
+from ringsmith._poly.ring import FORMS, Ring, root_order, with_axis, with_fields, without_axis
 
 Program = Callable[..., "Poly | Sequence[Poly]"]
 
@@ -168,6 +168,13 @@ def automorphism(a: Poly, g: SupportsIndex) -> Poly:
     if element % 2 == 0:
         raise CompileError(f"a Galois element must be odd, not {element}")
     return record("automorphism", [a], f" by {element % root_order(a.ring)}")
+
+
+def repeat(a: Poly, n: int) -> Poly:
+    """Each evaluation of an argument of degree m, n/m times in a row: a polynomial in X^(n/m)."""
+    if polynomials("repeat", [a])[0].ring.n == n:
+        return a
+    return record("repeat", [a], result=with_fields(a.ring, n=n, roots=None))
 
 
 def stack(parts: Iterable[Poly], axis: int = 0) -> Poly:

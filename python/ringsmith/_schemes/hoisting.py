@@ -26,22 +26,25 @@ class Rotations:
     keys: Mapping[int, Poly]  # by Galois element
 
     def by(self, g: int) -> Poly:
-        k0, k1 = self.scheme.mod_down(self._key_products(g), self.ciphertext.ring.form)
+        products = self.scheme.key_products(automorphism(self._digits, g), self.keys[g])
+        k0, k1 = self.scheme.mod_down(products, self.ciphertext.ring.form)
         return stack([automorphism(self.ciphertext[0], g) + k0, k1])
 
-    def extended_by(self, g: int) -> Poly:
-        special = self.scheme.special_moduli
-        c = in_form(self.ciphertext, "eval")
-        if g == 1:
-            any_key = next(iter(self.keys.values()))
-            zeros = 0 * take_limbs(any_key[0], -len(special))
-            return join_limbs([c * math.prod(special), zeros])
-        k0, k1 = self._key_products(g)
-        kept = take_limbs(k0, 0, -len(special)) + automorphism(c[0], g) * math.prod(special)
-        return stack([join_limbs([kept, take_limbs(k0, -len(special))]), k1])
+    def extended_by(self, elements: Sequence[int]) -> list[Poly]:
+        """Each part of several rotations, along an axis."""
+        digits = stack(automorphism(self._digits, g) for g in elements)
+        k0, k1 = self.key_products(digits, elements)
+        c0 = stack(automorphism(self.evaluations[0], g) for g in elements)
+        return [_plus(k0, c0 * math.prod(self.scheme.special_moduli)), k1]
 
-    def _key_products(self, g: int) -> Poly:
-        return self.scheme.key_products(automorphism(self._digits, g), self.keys[g])
+    def key_products(self, digits: Poly, elements: Sequence[int]) -> list[Poly]:
+        """Each part of the products of digits [element, digit] with those elements' keys."""
+        keys = stack(self.scheme.key_for(digits, self.keys[g]) for g in elements)
+        return [(digits * keys[:, :, part]).sum(-1) for part in (0, 1)]
+
+    @functools.cached_property
+    def evaluations(self) -> Poly:
+        return in_form(self.ciphertext, "eval")
 
     @functools.cached_property
     def _digits(self) -> Poly:
@@ -51,18 +54,43 @@ class Rotations:
 def matrix_product(
     x: Rotations, diagonals: Poly, babies: Sequence[int], giants: Sequence[int]
 ) -> Poly:
-    """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(x)).
+    """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(x))."""
+    product = extended_matrix_product(x, diagonals, babies, giants)
+    return x.scheme.mod_down(product, x.ciphertext.ring.form)
 
-    The diagonals have the special limbs. All stays extended, but for a giant step's ModUp.
-    """
-    scheme = x.scheme
-    steps = [x.extended_by(g) for g in babies]
-    inner = [(stack(step[part] for step in steps) * diagonals).sum(-1) for part in (0, 1)]
-    terms = []
-    for i, g in enumerate(giants):
-        c0, c1 = (automorphism(part[i], g) for part in inner)
-        if g != 1:
-            k0, c1 = scheme.key_products(scheme.mod_up(scheme.mod_down(c1, "coeff")), x.keys[g])
-            c0 += k0
-        terms.append(stack([c0, c1]))
-    return scheme.mod_down(functools.reduce(operator.add, terms), x.ciphertext.ring.form)
+
+def extended_matrix_product(
+    x: Rotations, diagonals: Poly, babies: Sequence[int], giants: Sequence[int]
+) -> Poly:
+    """The diagonals have the special limbs. All stays extended, but for a giant step's ModUp."""
+    inner = dict(zip(giants, _inner_sums(x, list(diagonals), babies), strict=True))
+    terms = [stack(inner.pop(1))] if 1 in inner else []
+    if inner:
+        c0, c1 = (stack(automorphism(c[part], g) for g, c in inner.items()) for part in (0, 1))
+        k0, k1 = x.key_products(x.scheme.mod_up(x.scheme.mod_down(c1, "coeff")), list(inner))
+        terms.append(stack([(k0 + c0).sum(), k1.sum()]))
+    return functools.reduce(operator.add, terms)
+
+
+def _inner_sums(x: Rotations, rows: Sequence[Poly], babies: Sequence[int]) -> list[list[Poly]]:
+    """The parts of each row's sum. One loop makes each baby step and adds it to all the sums."""
+    first = int(babies[0] == 1)
+    if first < len(babies):
+        steps = x.extended_by(babies[first:])
+        sums = [[(step * row[first:]).sum() for step in steps] for row in rows]
+    else:
+        sums = [[0 * row[0]] * 2 for row in rows]
+    if not first:
+        return sums
+    unrotated = x.evaluations * math.prod(x.scheme.special_moduli)
+    limbs = len(unrotated.ring.moduli)
+    return [
+        [_plus(s, c * take_limbs(row[0], 0, limbs)) for s, c in zip(parts, unrotated, strict=True)]
+        for parts, row in zip(sums, rows, strict=True)
+    ]
+
+
+def _plus(extended: Poly, term: Poly) -> Poly:
+    """A sum with a multiple of P, whose special limbs are zero and left out."""
+    limbs = len(term.ring.moduli)
+    return join_limbs([take_limbs(extended, 0, limbs) + term, take_limbs(extended, limbs)])

@@ -211,11 +211,18 @@ class Scheme:
 
     def key_products(self, digits: Poly, key: Poly) -> Poly:
         """The inner product of the digits with a key: P times the result of a key switch."""
+        key = self.key_for(digits, key)
+        return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
+
+    def key_for(self, digits: Poly, key: Poly) -> Poly:
+        """The digits and limbs of a key that these digits meet."""
         size = len(self.special_moduli)
         limbs = len(digits.ring.moduli) - size
-        if limbs < len(key.ring.moduli) - size:
-            key = join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[: len(digits)]
-        return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
+        if limbs == len(key.ring.moduli) - size:
+            return key
+        return join_limbs([take_limbs(key, 0, limbs), take_limbs(key, -size)])[
+            : digits.ring.axes[-1]
+        ]
 
     def mod_down(self, x: Poly, form: Form) -> Poly:
         """ModDown: divide by P, which takes x from the basis QP back to Q."""

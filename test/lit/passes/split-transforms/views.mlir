@@ -32,3 +32,29 @@ func.func @automorphism_permutes_a_view(%x: !e) -> !e {
   %0 = poly.automorphism %x by 5 : !e
   return %0 : !e
 }
+
+// -----
+
+!e = !poly.eval<#poly.ring<n = 16, moduli = [97]>>
+!all = !poly.eval<2x#poly.ring<n = 16, moduli = [97]>>
+
+// CHECK-LABEL: tile.program "stack_of_views_is_a_list"
+// CHECK: tile.list {{.*}} -> !tile.view<rank = 1, evaluations = true, listAxis = 0>
+func.func @stack_of_views_is_a_list(%x: !e, %y: !e) -> !e {
+  %0 = poly.automorphism %y by 5 : !e
+  %1 = poly.stack %x, %0 axis 0 : !e -> !all
+  %2 = poly.sum %1 axis 0 : !all -> !e
+  return %2 : !e
+}
+
+// -----
+
+!short = !poly.eval<#poly.ring<n = 16, moduli = [257]>>
+!e = !poly.eval<#poly.ring<n = 64, moduli = [257]>>
+
+// CHECK-LABEL: tile.program "repeat_shifts_the_index"
+// CHECK: tile.view %arg0 {{.*}} repeatBits = 2
+func.func @repeat_shifts_the_index(%x: !short) -> !e {
+  %0 = poly.repeat %x : !short -> !e
+  return %0 : !e
+}
