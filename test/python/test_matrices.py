@@ -33,7 +33,8 @@ def banded(offsets: Value) -> Value:
 @pytest.mark.parametrize("context", [SMALL, EXACT])
 def test_a_sparse_product_equals_scipys(context: Value) -> None:
     random = np.random.default_rng(0)
-    whole = sparse.csr_array(random_values(context, random, 32, 32) * np.eye(32)[::-1])
+    near = sum(np.eye(32, k=8 * y + x) for y in (-1, 0, 1) for x in (-1, 0, 1))
+    whole = sparse.csr_array(random_values(context, random, 32, 32) * near)
     rows, columns = [0, 0, 2, 4, 4], [6, 6, 1, 0, 3]  # Two entries share a place.
     narrow = sparse.coo_matrix((random_values(context, random, 5), (rows, columns)), shape=(5, 7))
     client, x = context.client(insecure=True), random_values(context, random, context.slots)

@@ -106,14 +106,14 @@ def _arranged(
 ) -> Diagonals:
     """`table` has a row for each offset."""
     table = slots.one_period(table)
-    babies, columns = np.unique(chosen.baby, return_inverse=True)
-    giants, rows = np.unique(chosen.giant, return_inverse=True)
+    babies = sorted(set(chosen.baby.tolist()), key=lambda step: (step != 0, step))  # 0 goes first.
+    giants = sorted(set(chosen.giant.tolist()))
     values = np.zeros((len(giants), len(babies), table.shape[-1]), table.dtype)
-    for diagonal, row, column in zip(table, rows, columns, strict=True):
-        values[row, column] = np.roll(diagonal, giants[row])
+    for diagonal, baby, giant in zip(table, chosen.baby, chosen.giant, strict=True):
+        values[giants.index(giant), babies.index(baby)] = np.roll(diagonal, giant)
     if generator:
         values = embedding.reordered(values, context.n, generator)
-    return Diagonals(tuple(babies.tolist()), tuple(giants.tolist()), Constant.of(values), generator)
+    return Diagonals(tuple(babies), tuple(giants), Constant.of(values), generator)
 
 
 def _applied(matrix: Diagonals, x: Value) -> Value:
