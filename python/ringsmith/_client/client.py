@@ -37,12 +37,14 @@ from ringsmith._he.types import (
     Context,
     Type,
     bare,
-    capacity_bits,
+    chain_of,
+    moduli_of,
     modulus_bits,
     require_slots,
     ring_of,
+    span_of,
 )
-from ringsmith._poly.ring import Ring, with_form
+from ringsmith._poly.ring import Ring, with_form, with_limbs
 
 # Each bit by which a digit is wider than P is a bit of noise in every key switch.
 _EXCESS_BITS_TO_WARN = 8
@@ -171,7 +173,7 @@ class Client(_Encryptor):
     def _encrypt(self, kind: Type, m: tuple[Ring, Words]) -> tuple[Words, bytes]:
         level, seed = formulas.level(kind), sampling.new_seed()
         operands = [
-            (level, self._powers[0, : kind.limbs]),
+            (level, self._powers[0, span_of(kind)]),
             (with_form(level, ring_of(kind).form), sampling.uniform(level, seed)),
             (formulas.carrier(self.context), sampling.error(level.n)),
             m,
@@ -228,13 +230,13 @@ class Client(_Encryptor):
     def _decrypt_approximately(self, ciphertext: Ciphertext) -> Slots:
         context, kind = self.context, ciphertext.type
         needed = math.log2(kind.scale) + encoding.VALUE_BITS
-        limbs = next(
-            (i for i in range(1, kind.limbs) if capacity_bits(context, i) > needed), kind.limbs
-        )
+        moduli = moduli_of(kind)
+        enough = (i for i in range(1, kind.limbs) if math.log2(math.prod(moduli[:i])) - 1 > needed)
+        limbs = next(enough, kind.limbs)
         operands = self._with_powers(ciphertext, limbs)
         digits = kernels.run(formulas.decrypt_digits, operands=operands)[0].view(np.int64)
         total = np.zeros(context.n)
-        for digit, q in reversed(list(zip(digits, context.moduli, strict=False))):
+        for digit, q in reversed(list(zip(digits, moduli, strict=False))):
             total = total * q + (digit - (q & (q // 2 - digit) >> 63))
         coefficients = total / kind.scale
         values = embedding.slots_of_coefficients(coefficients)
@@ -242,11 +244,13 @@ class Client(_Encryptor):
         return values
 
     def _with_powers(self, ciphertext: Ciphertext, limbs: int) -> list[tuple[Ring, Words]]:
-        kind = replace(ciphertext.type, limbs=limbs)
-        return [
-            (ring_of(kind), resident_of(ciphertext).numpy()[:, :limbs]),
-            (formulas.level(kind).array(2), self._powers[:, :limbs]),
+        """The first limbs of the ciphertext, and the same of s and s^2."""
+        kind = ciphertext.type
+        whole = [
+            (ring_of(kind), resident_of(ciphertext).numpy()),
+            (formulas.level(kind).array(2), self._powers[:, span_of(kind)]),
         ]
+        return [(with_limbs(ring, 0, limbs), words[:, :limbs]) for ring, words in whole]
 
     def _contents(self) -> tuple[Header, Sequence[Words]]:
         return {"owner": self._owner}, [self._ternary]
@@ -270,7 +274,9 @@ def new_client(context: Context, *, insecure: bool) -> Client:
 
 
 def _check_special_moduli(context: Context) -> None:
-    excess = max(noise.digit_excess(context, len(context.moduli)))
+    chain = chain_of(context)
+    levels = range(1, chain.top + 1)
+    excess = max(max(noise.digit_excess(context, chain.limbs(level))) for level in levels)
     special = math.log2(math.prod(context.special_moduli))
     message = (
         f"the special modulus of {special:.0f} bits is smaller than a digit of "

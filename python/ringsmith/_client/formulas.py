@@ -6,7 +6,7 @@ Small signed coefficients arrive as words with a bias, in one limb of the carrie
 import math
 
 from ringsmith._client.sampling import ERROR_BIAS, TERNARY_BIAS
-from ringsmith._he.types import Context, Type, scheme_of
+from ringsmith._he.types import Context, Type, moduli_of, scheme_of, span_of
 from ringsmith._poly.conversions import centred_convert_basis, exact_convert_basis
 from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._poly.ring import Ring, primes
@@ -26,7 +26,7 @@ def chain(context: Context) -> Ring:
 
 
 def level(kind: Type) -> Ring:
-    return Ring(kind.context.n, kind.context.moduli[: kind.limbs]).eval
+    return Ring(kind.context.n, moduli_of(kind)).eval
 
 
 def plaintext(context: Context, digits: Poly) -> Poly:
@@ -55,8 +55,8 @@ def encrypt(kind: Type, s: Poly, a: Poly, e: Poly, m: Poly) -> Poly:
 
 def encrypt_publicly(kind: Type, key: Poly, ternary: Poly, errors: Poly, m: Poly) -> Poly:
     """As in SEAL, a special prime divides most of the noise away."""
-    context, count = kind.context, len(kind.context.moduli)
-    limbs = [take_limbs(key, 0, kind.limbs)]
+    context, count, span = kind.context, len(kind.context.moduli), span_of(kind)
+    limbs = [take_limbs(key, span.start, span.stop)]
     if context.special_moduli:
         limbs.append(take_limbs(key, count, count + 1))
     key = join_limbs(limbs)

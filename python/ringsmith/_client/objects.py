@@ -17,7 +17,7 @@ from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._he import slots
 from ringsmith._he.interface import key_name
-from ringsmith._he.types import Context, Type, ring_of, type_from_json, type_to_json
+from ringsmith._he.types import Context, Type, moduli_of, ring_of, type_from_json, type_to_json
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime.device_arrays import DeviceArray
 
@@ -171,7 +171,7 @@ def read_keys(
 
 
 def _part(kind: Type) -> Ring:
-    return Ring(kind.context.n, kind.context.moduli[: kind.limbs])
+    return Ring(kind.context.n, moduli_of(kind))
 
 
 def encode_plaintext(kind: Type, values: object) -> Plaintext:

@@ -11,7 +11,15 @@ from ringsmith._base.locations import Location
 from ringsmith._he import scales
 from ringsmith._he.graph import Constant, Diagonals, Node, Operation
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, bare, product_type, rescaled_type
+from ringsmith._he.types import (
+    Context,
+    Type,
+    bare,
+    level_of,
+    on_level,
+    product_type,
+    rescaled_type,
+)
 
 
 class Evaluator:
@@ -84,15 +92,16 @@ class Evaluator:
         self._require_special_prime("a rotation")
         return self.record("galois", (a,), a.type, element)
 
-    def rescale(self, a: Node) -> Node:
-        """Divide by the last prime. BFV and BGV call this modulus switching."""
-        return self.record("divide", (a,), rescaled_type(a.type), due=False)
+    def rescale(self, a: Node, level: int | None = None) -> Node:
+        """Divide down to a level, by default the next. BFV and BGV call this modulus switching."""
+        kind = rescaled_type(a.type, level or level_of(a.type) - 1)
+        return self.record("divide", (a,), kind, due=False)
 
-    def level_reduce(self, a: Node, limbs: int) -> Node:
-        """Drop the limbs beyond the first `limbs`, which keeps the scale."""
-        if limbs == a.type.limbs:
+    def level_reduce(self, a: Node, level: int) -> Node:
+        """Drop limbs, which keeps the scale. The level must have no prime that `a` lacks."""
+        if level == level_of(a.type):
             return a
-        return self.record("drop", (a,), replace(a.type, limbs=limbs))
+        return self.record("drop", (a,), on_level(a.type, level))
 
     def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
         """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(a))."""
@@ -114,7 +123,7 @@ class Evaluator:
     ) -> Node:
         """Unless `due` is given, a rescaling is due if it is for an operand."""
         due = any(operand.due for operand in operands) if due is None else due
-        due = due and kind.limbs > 1 and self.context.scheme == "ckks"
+        due = due and level_of(kind) > 1 and self.context.scheme == "ckks"
         key = operation, operands, detail, kind, meant, due
         if key not in self._known:
             depth = max((operand.depth for operand in operands), default=0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ringsmith._base.locations import Location
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type
+from ringsmith._he.types import Context, Type, level_of
 from ringsmith._schemes import rlwe
 
 # `inspect --json` counts operations by these names, so they stay as they are.
@@ -29,8 +29,8 @@ Operation = Literal[
     "plus",  # detail: an integer term for the first part
     "relinearize",
     "galois",  # detail: the element
-    "divide",  # rescaling or modulus switching: a division by the last prime
-    "drop",  # level reduction: drops the limbs beyond those of the type
+    "divide",  # rescaling or modulus switching: a division down to the type's level
+    "drop",  # level reduction: drops the limbs that the type lacks
     "matrix",  # operands: the vector and its diagonals; detail: Diagonals
 ]
 
@@ -94,8 +94,8 @@ class Node:
 
     @property
     def level(self) -> int:
-        """The limbs that are left after any rescaling that is due."""
-        return self.type.limbs - self.due
+        """The place in the chain after any rescaling that is due."""
+        return level_of(self.type) - self.due
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from ringsmith._he.types import (
     Context,
     Interval,
     Type,
+    chain_of,
     context_from_json,
     context_to_json,
     ring_of,
@@ -37,7 +38,7 @@ RELINEARIZATION = 0  # stands where a Galois element would, for the key from s^2
 class Key:
     element: int
     line: str | None  # the first line of the program that needs the key, as `file:line`
-    limbs: int  # the most that a ciphertext has when the key switches it
+    limbs: int  # how many of the data primes, from the first, cover each level that it is used on
 
 
 @dataclass(frozen=True)
@@ -149,9 +150,9 @@ def constant_type(context: Context, constant: Constant) -> Ring:
     if constant.limbs is None:
         return scheme.plaintext_type(scheme.ring).array(*constant.shape[:-1])
     special = context.special_moduli if constant.extended else ()
-    return Ring(context.n, context.moduli[: constant.limbs] + special).eval.array(
-        *constant.shape[:-1]
-    )
+    chain = chain_of(context)
+    moduli = chain.primes(chain.level(constant.limbs)) + special
+    return Ring(context.n, moduli).eval.array(*constant.shape[:-1])
 
 
 def key_type(context: Context, limbs: int) -> Ring:

@@ -11,7 +11,7 @@ from ringsmith._driver.compiler import Source
 from ringsmith._he import noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, keys_of
-from ringsmith._he.types import scheme_of
+from ringsmith._he.types import level_of, scheme_of, span_of
 from ringsmith._poly import values
 from ringsmith._poly.limbs import offset, take_limbs
 from ringsmith._poly.ring import Ring, with_form, with_limbs
@@ -39,11 +39,11 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
     for node in circuit.nodes:
         for element in keys_of(node):
             lines.setdefault(element, node.at and f"{Path(node.at.file).name}:{node.at.line}")
-            limbs[element] = max(limbs[element], node.operands[0].type.limbs)
+            limbs[element] = max(limbs[element], span_of(node.operands[0].type).stop)
     depth = max(node.depth for node in circuit.results)
     if circuit.context.scheme == "ckks":
-        top = max(node.type.limbs for node in circuit.nodes)
-        depth = max(depth, top - min(node.type.limbs for node in circuit.results))
+        top = max(level_of(node.type) for node in circuit.nodes)
+        depth = max(depth, top - min(level_of(node.type) for node in circuit.results))
     budgets = [noise.budget(x, x.noise) for x in analysis.results if x.noise is not None]
     return Interface(
         circuit.context,
@@ -137,7 +137,8 @@ class _Lowering:
         return self._scheme.divide_by_last(a, 1, a.ring.form)
 
     def _drop(self, node: Node, a: Poly) -> Poly:
-        return take_limbs(a, 0, node.type.limbs)
+        first = span_of(node.type).start - span_of(node.operands[0].type).start
+        return take_limbs(a, first, first + node.type.limbs)
 
     def _matrix(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
         rotations = self._rotations_of(node.operands[0], a)

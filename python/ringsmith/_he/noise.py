@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringsmith._he.graph import Node
-from ringsmith._he.types import Context, Type, capacity_bits
+from ringsmith._he.types import Context, Type, capacity_bits, chain_of
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
@@ -177,9 +177,12 @@ def switched(kind: Type, noise: float) -> float:
 
 def digit_excess(context: Context, limbs: int) -> list[float]:
     """log2 of each digit's modulus over P."""
-    widths = [math.log2(q) for q in context.moduli[:limbs]]
+    chain = chain_of(context)
+    span = chain.span(chain.level(limbs))
+    widths = [math.log2(q) * (i >= span.start) for i, q in enumerate(context.moduli[: span.stop])]
     size, special = len(context.special_moduli), math.log2(math.prod(context.special_moduli))
-    return [sum(widths[first : first + size]) - special for first in range(0, limbs, size)]
+    firsts = range(span.start // size * size, span.stop, size)
+    return [sum(widths[first : first + size]) - special for first in firsts]
 
 
 def _plain(context: Context) -> float:

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from ringsmith._base.errors import ParameterError
+from ringsmith._schemes.chains import Chain
 
 # Scales that differ by less are taken as equal, since an argument's scale may be a mere float.
 _TOLERANCE = 2.0**-44
@@ -74,6 +75,15 @@ def level_scales(top: float, moduli: tuple[int, ...]) -> Sequence[float]:
         square = scales[-1] * scales[-1]
         scales.append(square * max(1, int(top * q / square)) / q)
     return scales[::-1]
+
+
+@functools.lru_cache(maxsize=64)
+def of_chain(chain: Chain) -> Sequence[float]:
+    """The scale of each level: the stated one, or that whose square lands on the level below."""
+    scales: list[float] = []
+    for level, (_, _, stated) in enumerate(chain.levels, 1):
+        scales.append(stated or Scale(square_root(exact(scales[-1]) * chain.divisor(level))))
+    return scales
 
 
 def runs_away(top: float, moduli: tuple[int, ...]) -> bool:

@@ -5,6 +5,7 @@ Both classes are public, so what the other modules need of them is in this modul
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 import numbers
@@ -12,7 +13,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from ringsmith._base import pickling
 from ringsmith._base.errors import ParameterError
@@ -21,6 +22,7 @@ from ringsmith._he import scales, security
 from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
 from ringsmith._schemes.bookkeeping import Scaling
+from ringsmith._schemes.chains import Chain, prime_by_prime
 from ringsmith._schemes.rlwe import SchemeName
 
 # Each scheme's class of contexts. It makes clients, and so is defined in a higher layer.
@@ -30,6 +32,7 @@ _TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
 _FACTS = ("interval", "error", "noise", "noise_is_gathered")
 
 Interval = tuple[float, float]
+_Context = TypeVar("_Context", bound="Context")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -44,6 +47,7 @@ class Context:
     plain_modulus: int  # 0 in CKKS
     scale: float = field(compare=False)  # of a fresh CKKS ciphertext
     manual: bool = field(compare=False)
+    _chain: Chain | None = None  # unless it is SEAL's
 
     def __init_subclass__(cls) -> None:
         if "scheme" in vars(cls):
@@ -63,6 +67,7 @@ class Context:
         self,
         *,
         limbs: int | None = None,
+        levels: int | None = None,
         scale: float | None = None,
         correction_factor: int = 1,
         parts: int = 2,
@@ -70,6 +75,7 @@ class Context:
     ) -> Type:
         """The type of an encrypted argument. The defaults are those of a fresh ciphertext.
 
+        levels: how many times it can still be rescaled or switched, in place of `limbs`.
         interval: (low, high), between which a CKKS argument's values are real and must lie.
         """
         t, factor = self.plain_modulus, _integer(correction_factor, "correction_factor")
@@ -77,31 +83,38 @@ class Context:
             raise ParameterError("only BGV has a correction factor, a unit of the plain modulus")
         if _integer(parts, "parts") not in {2, 3}:
             raise ParameterError(f"a ciphertext has 2 or 3 parts, not {parts}")
-        plain = _plaintext_type(self, limbs, scale, interval)
+        plain = _plaintext_type(self, _limbs(self, limbs, levels), scale, interval)
         return replace(plain, parts=int(parts), correction_factor=factor % t if t else 1)
 
     def plaintext(
         self,
         *,
         limbs: int | None = None,
+        levels: int | None = None,
         scale: float | None = None,
         interval: Interval | None = None,
     ) -> Type:
         """The type of an argument that is not encrypted, and may change from call to call."""
-        if limbs is not None and self.scheme != "ckks":
+        if (limbs, levels) != (None, None) and self.scheme != "ckks":
             raise ParameterError("only a CKKS plaintext has limbs; others serve every level")
-        return _plaintext_type(self, limbs, scale, interval)
+        return _plaintext_type(self, _limbs(self, limbs, levels), scale, interval)
 
     def __getstate__(self) -> pickling.State:
-        return pickling.stamped(**{name: getattr(self, name) for name in _CONTEXT_FIELDS})
+        fields = {name: getattr(self, name) for name in _CONTEXT_FIELDS}
+        return pickling.stamped(**fields, **_chain_to_json(self))
 
     def __setstate__(self, state: pickling.State) -> None:
         vars(self).update(pickling.fields(state, *_CONTEXT_FIELDS))
+        if "chain" in state:
+            vars(self)["_chain"] = Chain.from_json(self.moduli, state["chain"])
 
     def __repr__(self) -> str:
         bits, special = ([q.bit_length() for q in x] for x in (self.moduli, self.special_moduli))
         t = self.plain_modulus
         own = f"plain_modulus={t}" if t else f"scale={scales.text(self.scale)}"
+        if chain := self._chain:
+            bits = [round(width) for width in chain.widths]
+            own += f", prime_bits={max(self.moduli).bit_length()}"
         return f"{type(self).__name__}(n={self.n}, bits={bits}, special_bits={special}, {own})"
 
 
@@ -134,7 +147,7 @@ class Type:
 
     def __repr__(self) -> str:
         """The call of the context's method that gives this type."""
-        given = [f"limbs={self.limbs}"] if self.limbs != len(self.context.moduli) else []
+        given = [f"limbs={self.limbs}"] if self.limbs != _limbs(self.context) else []
         if self.context.scheme == "ckks":
             given.append(f"scale={scales.text(self.scale)}")
         if self.correction_factor != 1:
@@ -146,6 +159,40 @@ class Type:
         return f"{'plaintext' if self.parts == 1 else 'ciphertext'}({', '.join(given)})"
 
 
+def chain_of(context: Context) -> Chain:
+    return context._chain or prime_by_prime(context.moduli)  # noqa: SLF001
+
+
+def with_chain(context: _Context, chain: Chain) -> _Context:
+    """A CKKS context in automatic mode with these levels, of which the lowest states its scale."""
+    if context.scheme != "ckks" or context.manual:
+        raise ParameterError("only CKKS in automatic mode has levels of several primes")
+    if chain.moduli != context.moduli or not chain.has_scales:
+        raise ParameterError("a chain must have the context's primes, and a scale on level 1")
+    for stated in {level.scale for level in chain.levels} - {None}:
+        scales.checked(stated)
+    chained = copy.copy(context)
+    vars(chained)["_chain"] = chain
+    return chained
+
+
+def level_of(kind: Type) -> int:
+    return chain_of(kind.context).level(kind.limbs)
+
+
+def span_of(kind: Type) -> slice:
+    """Where the type's primes lie among the data primes."""
+    return chain_of(kind.context).span(level_of(kind))
+
+
+def moduli_of(kind: Type) -> tuple[int, ...]:
+    return kind.context.moduli[span_of(kind)]
+
+
+def on_level(kind: Type, level: int) -> Type:
+    return replace(kind, limbs=chain_of(kind.context).limbs(level))
+
+
 @functools.lru_cache(maxsize=64)
 def scheme_of(context: Context) -> Scheme:
     """The context's operations on ciphertexts, as functions of polynomials."""
@@ -155,8 +202,8 @@ def scheme_of(context: Context) -> Scheme:
 
 def ring_of(kind: Type) -> Ring:
     """How an operand of this type is stored."""
-    scheme = scheme_of(kind.context)
-    level = with_limbs(scheme.ring, 0, kind.limbs)
+    scheme, span = scheme_of(kind.context), span_of(kind)
+    level = with_limbs(scheme.ring, span.start, span.stop)
     if kind.parts == 1:
         return scheme.plaintext_type(level)
     return with_form(level, scheme.forms[0]).array(kind.parts)
@@ -175,13 +222,13 @@ def product_type(a: Type, b: Type) -> Type:
     return replace(a, parts=a.parts + b.parts - 1, **vars(scaling))
 
 
-def rescaled_type(a: Type) -> Type:
-    """The type after a division by the last prime."""
-    context, q = a.context, a.context.moduli[a.limbs - 1]
+def rescaled_type(a: Type, level: int) -> Type:
+    """The type after a division that leads to this level."""
+    context, q = a.context, chain_of(a.context).divisor(level_of(a), level)
     if _has_exact_scales(context):
-        return replace(a, limbs=a.limbs - 1, scale=scales.Scale(scales.exact(a.scale) / q))
-    scaling = bookkeeping.divided(context.scheme, _scaling(a), q, context.plain_modulus)
-    return replace(a, limbs=a.limbs - 1, **vars(scaling))
+        return replace(on_level(a, level), scale=scales.Scale(scales.exact(a.scale) / q))
+    scaling = bookkeeping.divided(context.scheme, _scaling(a), int(q), context.plain_modulus)
+    return replace(on_level(a, level), **vars(scaling))
 
 
 def _has_exact_scales(context: Context) -> bool:
@@ -198,9 +245,17 @@ def scale_at(context: Context, limbs: int) -> float:
     """The default scale of a type: what squarings lead to, if the level has room for that."""
     if context.scheme != "ckks":
         return 1.0
+    if (chain := chain_of(context)).has_scales:
+        return scales.of_chain(chain)[chain.level(limbs) - 1]
     scale = scales.level_scales(context.scale, context.moduli)[limbs - 1]
     room = min(capacity_bits(context, limbs) + 1, scales.MAX_BITS)
     return scale if math.log2(scale) < room else context.scale
+
+
+def aimed_scale(context: Context, level: int) -> Fraction:
+    """The CKKS scale that products on this level are kept near."""
+    chain = chain_of(context)
+    return scales.exact(scales.of_chain(chain)[level - 1] if chain.has_scales else context.scale)
 
 
 def headroom_bits(kind: Type) -> float:
@@ -210,7 +265,8 @@ def headroom_bits(kind: Type) -> float:
 
 def capacity_bits(context: Context, limbs: int) -> float:
     """log2 of Q / 2, the largest size of a coefficient with this many limbs."""
-    return sum(map(math.log2, context.moduli[:limbs])) - 1
+    chain = chain_of(context)
+    return sum(map(math.log2, chain.primes(chain.level(limbs)))) - 1
 
 
 def modulus_bits(context: Context) -> int:
@@ -239,12 +295,19 @@ def require_slots(context: Context) -> None:
 def context_to_json(context: Context) -> dict[str, Any]:
     own = "scale" if context.scheme == "ckks" else "plain_modulus"
     names = ("scheme", "n", "moduli", "special_moduli", own, "manual")
-    return {name: getattr(context, name) for name in names}
+    return {name: getattr(context, name) for name in names} | _chain_to_json(context)
+
+
+def _chain_to_json(context: Context) -> dict[str, Any]:
+    chain = chain_of(context)
+    return {"chain": chain.to_json()} if chain.has_scales else {}
 
 
 def context_from_json(stored: Mapping[str, Any]) -> Context:
     keywords = {**stored, "exact_scale": True} if "scale" in stored else dict(stored)
-    return _CLASSES[keywords.pop("scheme")](**keywords)
+    chain = keywords.pop("chain", None)
+    context = _CLASSES[keywords.pop("scheme")](**keywords)
+    return context if chain is None else with_chain(context, Chain.from_json(context.moduli, chain))
 
 
 def type_to_json(kind: Type) -> dict[str, Any]:
@@ -257,7 +320,7 @@ def type_to_json(kind: Type) -> dict[str, Any]:
 def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
     limbs, scale = stored["limbs"], stored["scale"] if context.scheme == "ckks" else None
     if stored["parts"] == 1:
-        kind = _plaintext_type(context, limbs, scale, None)
+        kind = _plaintext_type(context, _limbs(context, limbs), scale, None)
     else:
         factor, parts = stored["correction_factor"], stored["parts"]
         kind = context.ciphertext(limbs=limbs, scale=scale, correction_factor=factor, parts=parts)
@@ -299,12 +362,21 @@ def checked_interval(context: Context, interval: object) -> Interval | None:
     return low, high
 
 
+def _limbs(context: Context, limbs: int | None = None, levels: int | None = None) -> int:
+    """The limbs that a user has asked for in either way, or else those of a fresh ciphertext."""
+    chain = chain_of(context)
+    if levels is None:
+        return chain.limbs(chain.fresh if limbs is None else chain.level(_integer(limbs, "limbs")))
+    if limbs is not None:
+        raise ParameterError("give limbs or levels, not both")
+    if not 0 <= _integer(levels, "levels") <= chain.fresh - chain.floor:
+        raise ParameterError(f"levels must be from 0 to {chain.fresh - chain.floor}, not {levels}")
+    return chain.limbs(chain.floor + levels)
+
+
 def _plaintext_type(
-    context: Context, limbs: int | None, scale: float | None, interval: Interval | None
+    context: Context, count: int, scale: float | None, interval: Interval | None
 ) -> Type:
-    count = len(context.moduli) if limbs is None else _integer(limbs, "limbs")
-    if not 1 <= count <= len(context.moduli):
-        raise ParameterError(f"limbs must be from 1 to {len(context.moduli)}, not {limbs}")
     if scale is None:
         scale = scale_at(context, count)
     elif context.scheme == "ckks":

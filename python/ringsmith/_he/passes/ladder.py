@@ -13,7 +13,7 @@ from fractions import Fraction
 from ringsmith._he import scales
 from ringsmith._he.passes.levels import Levels
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Context, scale_at
+from ringsmith._he.types import Context, aimed_scale, chain_of, level_of, scale_at
 
 # These leave the choice of their scale to their operand.
 _TRANSPARENT = frozenset(
@@ -37,74 +37,79 @@ def is_flexible(value: Value, level: Callable[[Value], int], undecided: Containe
 
 def chosen(recording: Recording) -> dict[int, Fraction]:
     """The scale of each level, from that of the highest argument down."""
-    context, level = recording.context, Levels()
-    forced, given = _forced(recording, level), _given(recording, level)
-    lowest = max(1, min(map(level, recording.results)))
+    context, levels = recording.context, Levels()
+    forced, given = _forced(recording, levels), _given(recording, levels)
+    lowest = max(1, min(map(levels, recording.results)))
     ladder = {max(given): given[max(given)]}
-    for limbs in range(max(given) - 1, 0, -1):
-        above = ladder[limbs + 1]
-        if limbs in forced:
-            ladder[limbs] = _squared(context, above, limbs)
+    for level in range(max(given) - 1, 0, -1):
+        above = ladder[level + 1]
+        if level in forced:
+            ladder[level] = _squared(context, above, level)
             continue
-        scale = given.get(limbs) or _after(context, above, limbs, lowest)
+        scale = given.get(level) or _after(context, above, level, lowest)
         # If a plain square lands there too, no factor needs a scale of its own.
-        squared = _squared(context, above, limbs)
+        squared = _squared(context, above, level)
         if scales.close(squared, scale) or (
-            limbs not in given and _is_wanted(context, squared, limbs)
+            level not in given and _is_wanted(context, squared, level)
         ):
             scale = squared
-        ladder[limbs] = (
-            scale if limbs in given else _before_run(context, limbs, scale, forced, given)
+        ladder[level] = (
+            scale if level in given else _before_run(context, level, scale, forced, given)
         )
     return ladder
 
 
-def _forced(recording: Recording, level: Levels) -> set[int]:
+def _forced(recording: Recording, levels: Levels) -> set[int]:
     """The levels that some product reaches with no choice of its scale."""
     forced = set()
     undecided: set[Value] = set()
     for value in recording.values:
-        if not is_flexible(value, level, undecided):
+        if not is_flexible(value, levels, undecided):
             if value.operation == "multiply":
-                forced.add(level(value))
+                forced.add(levels(value))
         elif recording.uses[value] == 1:
             undecided.add(value)
     return forced
 
 
-def _given(recording: Recording, level: Levels) -> dict[int, Fraction]:
+def _given(recording: Recording, levels: Levels) -> dict[int, Fraction]:
     """The scales of the arguments by level. Of several on a level, the usual one is taken."""
     context, given = recording.context, {}
     for value in recording.values:
         if value.operation == "input":
-            kind, limbs = recording.inputs[value.detail], level(value)
+            kind, level = recording.inputs[value.detail], levels(value)
             scale = scales.exact(kind.scale)
-            if limbs < kind.limbs:
-                scale = boosted(context, scale / context.moduli[limbs])
-            if limbs not in given or scales.close(scale, scale_at(context, limbs)):
-                given[limbs] = scale
+            if level < level_of(kind):
+                scale = _rescaled(context, scale, level)
+            if level not in given or scales.close(scale, _default(context, level)):
+                given[level] = scale
     return given
 
 
-def boosted(context: Context, scale: Fraction) -> Fraction:
-    """Under a prime much wider than the scale, a product by an integer keeps the scale up."""
-    return scales.Scale(scale * scales.boost(scale, scales.exact(context.scale))).ratio
+def _rescaled(context: Context, product: Fraction, level: int) -> Fraction:
+    """Under a divisor much wider than the scale, a product by an integer keeps the scale up."""
+    scale = product / chain_of(context).divisor(level + 1)
+    return scales.Scale(scale * scales.boost(scale, aimed_scale(context, level))).ratio
 
 
-def _squared(context: Context, above: Fraction, limbs: int) -> Fraction:
-    return boosted(context, above * above / context.moduli[limbs])
+def _default(context: Context, level: int) -> float:
+    return scale_at(context, chain_of(context).limbs(level))
 
 
-def _wanted(context: Context, limbs: int) -> Fraction:
+def _squared(context: Context, above: Fraction, level: int) -> Fraction:
+    return _rescaled(context, above * above, level)
+
+
+def _wanted(context: Context, level: int) -> Fraction:
     """A type's default scale, which other programs may expect, unless that has drifted."""
-    usual = scale_at(context, limbs)
-    is_steady = not scales.runs_away(context.scale, context.moduli)
+    usual = _default(context, level)
+    is_steady = chain_of(context).has_scales or not scales.runs_away(context.scale, context.moduli)
     is_near = math.isclose(usual, context.scale, rel_tol=0.01)
     return scales.exact(usual if is_steady or is_near else context.scale)
 
 
-def _is_wanted(context: Context, scale: Fraction, limbs: int) -> bool:
-    return scales.close(scale, _wanted(context, limbs), scales.ARGUMENT_TOLERANCE)
+def _is_wanted(context: Context, scale: Fraction, level: int) -> bool:
+    return scales.close(scale, _wanted(context, level), scales.ARGUMENT_TOLERANCE)
 
 
 def _before_run(
@@ -119,13 +124,16 @@ def _before_run(
     is_right = scales.close(reached, scale) if end in given else _is_wanted(context, reached, end)
     if is_right or end == start:
         return first
-    for limbs in range(end, start):
-        scale = scales.square_root(scale * context.moduli[limbs])
+    for level in range(end, start):
+        scale = scales.square_root(scale * chain_of(context).divisor(level + 1))
     return scale
 
 
-def _after(context: Context, above: Fraction, limbs: int, lowest: int) -> Fraction:
+def _after(context: Context, above: Fraction, level: int, lowest: int) -> Fraction:
     """Coming back from a large scale takes a coarse constant, so it is done only to make room."""
-    wanted, q = _wanted(context, limbs), context.moduli[limbs]
-    precise = above * min(scales.exact(context.scale), Fraction(q)) / (_COARSER * q)
-    return max(wanted, min(precise, wanted * math.prod(context.moduli[1:lowest])))
+    chain, wanted = chain_of(context), _wanted(context, level)
+    q = chain.divisor(level + 1)
+    # The scale of a constant that leads from the one level's aim to the next's.
+    usual = q * aimed_scale(context, level) / aimed_scale(context, level + 1)
+    precise = above * min(scales.exact(context.scale), usual) / (_COARSER * q)
+    return max(wanted, min(precise, wanted * chain.divisor(lowest, 1)))

@@ -1,12 +1,12 @@
 """The level that each CKKS value will have, worked out before any scale is chosen.
 
-A value's level is the number of limbs that it has once any rescaling that is due has been done.
+A value's level is its place in the chain once any rescaling that is due has been done.
 Levels go below 1 in a program that is too deep, which tells how many more it needs.
 """
 
 from ringsmith._he.graph import needed
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Type, scale_at
+from ringsmith._he.types import Type, level_of, scale_at
 
 PRODUCTS = frozenset({"multiply", "multiply_constant", "matrix"})
 _RESCALE_FIRST = frozenset({"galois", "sum", "rescale", "mod_switch", "lowest_level"})
@@ -30,7 +30,7 @@ class Levels:
         """The level, and whether a rescaling is due."""
         if value.operation == "input":
             kind = value.recorder.inputs[value.detail]
-            return kind.limbs - looks_due(kind), looks_due(kind)
+            return level_of(kind) - looks_due(kind), looks_due(kind)
         level = min(self._levels[x] for x in value.operands)
         if value.operation in PRODUCTS:
             return level - 1, True
@@ -43,7 +43,7 @@ class Levels:
 def looks_due(kind: Type) -> bool:
     """Whether a value whose scale the user chose is taken for a product that awaits rescaling."""
     usual = scale_at(kind.context, kind.limbs)
-    return kind.limbs > 1 and kind.scale > usual * kind.context.scale**0.5
+    return level_of(kind) > 1 and kind.scale > usual * kind.context.scale**0.5
 
 
 def lowest(recording: Recording) -> int:

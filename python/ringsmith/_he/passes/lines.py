@@ -11,7 +11,7 @@ from ringsmith._he import noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import Line, key_name, keys_of
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Interval, headroom_bits
+from ringsmith._he.types import Interval, chain_of, headroom_bits, level_of, moduli_of
 
 Place = tuple[str, int]
 
@@ -58,7 +58,9 @@ def transforms(node: Node) -> int:
         mod_ups = giants + (switches > giants)  # The baby steps share one.
         return (mod_ups * -(-kind.limbs // special) + giants + 2) * (kind.limbs + special)
     if kind.context.scheme != "bfv":
-        return kind.parts * (kind.limbs + 1) * (node.operation == "divide")
+        if node.operation != "divide":
+            return 0
+        return kind.parts * len({*moduli_of(kind), *moduli_of(node.operands[0].type)})
     if node.operation != "multiply":
         return 0
     return (
@@ -68,19 +70,18 @@ def transforms(node: Node) -> int:
 
 def _line(place: Place, node: Node, keys: Sequence[int], cost: int, measures: Measures) -> Line:
     kind, interval, error = node.type, measures.intervals[place], measures.errors.get(node)
-    context, scale_bits = kind.context, None
+    context, chain, scale_bits = kind.context, chain_of(kind.context), None
+    level = level_of(kind) - (node.due and not context.manual)  # Manual mode rescales when asked.
     if context.scheme == "ckks":
         size = max(map(abs, interval)) if interval else 1
         headroom = headroom_bits(kind) - math.log2(size or 1)
-        # Manual mode rescales nothing unasked.
-        is_due = node.due and not context.manual
-        scale_bits = round(math.log2(kind.scale / (context.moduli[node.level] if is_due else 1)), 2)
+        scale_bits = round(math.log2(kind.scale / chain.divisor(level_of(kind), level)), 2)
     else:
         headroom = noise.budget(kind, measures.noises[node].bits)
     return Line(
         line=f"{Path(place[0]).name}:{place[1]}",
         interval=interval and (_shown(interval[0], 4), _shown(interval[1], 4)),
-        limbs=kind.limbs if context.manual else node.level,
+        limbs=chain.limbs(level),
         scale_bits=scale_bits,
         error=error and _shown(error, 2),
         headroom_bits=round(max(headroom, -1e9), 1),

@@ -13,7 +13,7 @@ from ringsmith._he.graph import Circuit, Diagonals, Node
 from ringsmith._he.passes.findings import DepthError
 from ringsmith._he.recording import Recording, Value
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Interval, Type, capacity_bits, product_type
+from ringsmith._he.types import Interval, Type, capacity_bits, level_of, product_type
 from ringsmith._schemes import bookkeeping, rlwe
 
 # A relabelling that changes the values by less than this share is an error, and not its purpose.
@@ -72,7 +72,7 @@ class Placement(ABC):
 
     @abstractmethod
     def mod_switch(self, a: Node) -> Node:
-        """Take `a`, which has at least two limbs, down one level."""
+        """Take `a`, which is above the last level, down one level."""
 
     @abstractmethod
     def lowest_level(self, value: Value, a: Node) -> Node:
@@ -109,7 +109,7 @@ class Placement(ABC):
         return DepthError("too little depth: this is the last level; add a prime to bits")
 
     def above_last(self, a: Node) -> Node:
-        if a.type.limbs == 1:
+        if level_of(a.type) == 1:
             raise self.no_level_left()
         return a
 

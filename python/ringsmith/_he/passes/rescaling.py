@@ -20,7 +20,7 @@ from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.passes.placement import Placement
 from ringsmith._he.recording import Recording, Value
 from ringsmith._he.scales import Scale, exact
-from ringsmith._he.types import Type, capacity_bits
+from ringsmith._he.types import Type, aimed_scale, capacity_bits, chain_of, level_of
 
 # An integer multiplier this many bits narrower than the scale is still as precise as a constant.
 _COARSER_BITS = 4
@@ -39,6 +39,7 @@ class _Landing(NamedTuple):
 class Rescaling(Placement):
     def __init__(self, recording: Recording) -> None:
         super().__init__(recording)
+        self._chain = chain_of(self.context)
         self._ladder = ladder.chosen(recording)
         self._flexible: dict[Value, int] = {}  # with the highest level that each can have
         self._undecided: set[Value] = set()  # the flexible values that their use will place
@@ -113,7 +114,7 @@ class Rescaling(Placement):
         )
         is_fixed = other not in self._undecided and self._level(other) == usual.level
         first = _Landing(usual.level, self._scale(self.nodes[other])) if is_fixed else usual
-        rest = scale * self.context.moduli[level] / first.scale
+        rest = scale * self._chain.divisor(usual.level) / first.scale
         rest /= scales.boost(usual.scale, rest)
         second = usual if scales.same(rest, usual.scale) else _Landing(usual.level, rest)
         return [first, second] if value.operands == (other, free) else [second, first]
@@ -123,21 +124,19 @@ class Rescaling(Placement):
 
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         low = min(a, b, key=lambda x: (x.type.limbs, -x.type.scale))
-        usual = self._rung(low.level).scale * (self.context.moduli[low.level] if low.due else 1)
+        usual = self._rung(low.level).scale * self._due_divisor(low)
         own = usual if scales.close(usual, low.type.scale) else exact(low.type.scale)
-        lower = map(self._rung, range(low.type.limbs - 1, 0, -1))
-        for limbs, scale in itertools.chain([(low.type.limbs, own)], lower):
-            if (x := self._reach(a, limbs, scale)) and (y := self._reach(b, limbs, scale)):
+        lower = map(self._rung, range(level_of(low.type) - 1, 0, -1))
+        for level, scale in itertools.chain([(level_of(low.type), own)], lower):
+            if (x := self._reach(a, level, scale)) and (y := self._reach(b, level, scale)):
                 return x, y
         raise self.no_level_left()
 
     def product(self, value: Value, a: Node, b: Node) -> Node:
         a, b = self.normalized(a), self.normalized(b)
         if value not in self._flexible:
-            limbs = min(a.type.limbs, b.type.limbs)
-            a, b = (
-                x if x.type.limbs == limbs else self._moved(x, self._rung(limbs)) for x in (a, b)
-            )
+            level = min(a.level, b.level)
+            a, b = (x if x.level == level else self._moved(x, self._rung(level)) for x in (a, b))
             self._require_room(a, b.type.scale)
             return self._boosted(self.evaluator.multiply(a, b))
         product = self.evaluator.multiply(*map(self._moved, (a, b), self._asks(value)))
@@ -149,8 +148,10 @@ class Rescaling(Placement):
             self._require_room(a, self.context.scale)
             return a, self.context.scale
         level, scale = self._landings[value]
+        if not self._chain.holds(a.level, level + 1):
+            a = self._moved(a, self._rung(level + 1))
         a = self.evaluator.level_reduce(a, level + 1)
-        return a, Scale(scale * self.context.moduli[level] / exact(a.type.scale))
+        return a, Scale(scale * self._chain.divisor(level + 1) / exact(a.type.scale))
 
     def normalized(self, a: Node) -> Node:
         """Relinearizing comes first, since rounding a third part would add noise times s^2."""
@@ -159,7 +160,7 @@ class Rescaling(Placement):
 
     def mod_switch(self, a: Node) -> Node:
         normalized = self.normalized(a)
-        return normalized if a.due else self._moved(normalized, self._rung(a.type.limbs - 1))
+        return normalized if a.due else self._moved(normalized, self._rung(a.level - 1))
 
     def lowest_level(self, value: Value, a: Node) -> Node:
         """Drop the limbs that the values' interval leaves unused, with 2 bits to spare."""
@@ -170,8 +171,8 @@ class Rescaling(Placement):
                 "an interval, or say .within(low, high) before it"
             )
         bits = math.log2(max(bounds.size.max(), 1) * a.type.scale) + 2
-        fitting = (i for i in range(1, a.type.limbs) if capacity_bits(self.context, i) >= bits)
-        return self.evaluator.level_reduce(a, next(fitting, a.type.limbs))
+        fitting = (level for level in range(1, a.level) if self._capacity_bits(level) >= bits)
+        return self._lowered(a, next(fitting, a.level))
 
     def with_scale(self, a: Node, scale: float, factor: float, meant: float, /) -> Node:
         """The values change by the factor that the user saw, whichever scale `a` has in the end."""
@@ -182,10 +183,10 @@ class Rescaling(Placement):
         )
 
     def no_level_left(self) -> DepthError:
-        top = max(kind.limbs for kind in self.recording.inputs)
+        top = max(map(level_of, self.recording.inputs))
         missing = max(1, 1 - levels.lowest(self.recording))
-        count = len(self.context.moduli)
-        have = f"the {count} primes give" if top == count else f"its arguments' {top} limbs give"
+        limbs, is_fresh = self._chain.limbs(top), top == self._chain.fresh
+        have = f"the {limbs} primes give" if is_fresh else f"its arguments' {limbs} limbs give"
         needs = top - 1 + missing
         return DepthError(
             f"too little depth: the program needs {needs} level{'s' * (needs > 1)}, and {have} "
@@ -197,44 +198,65 @@ class Rescaling(Placement):
         return self._flexible[value] if value in self._undecided else self.nodes[value].level
 
     def _scale(self, a: Node) -> Fraction:
-        return exact(a.type.scale) / (self.context.moduli[a.level] if a.due else 1)
+        return exact(a.type.scale) / self._due_divisor(a)
+
+    def _due_divisor(self, a: Node) -> Fraction:
+        return self._chain.divisor(level_of(a.type), a.level)
+
+    def _capacity_bits(self, level: int) -> float:
+        return capacity_bits(self.context, self._chain.limbs(level))
 
     def _rung(self, level: int) -> _Landing:
-        return _Landing(level, self._ladder.get(level) or exact(self.context.scale))
+        return _Landing(level, self._ladder.get(level) or aimed_scale(self.context, level))
 
     def _require_room(self, a: Node, scale: float) -> None:
-        room = capacity_bits(self.context, 1) - _LAST_HEADROOM_BITS
-        if a.type.limbs == 1 and math.log2(a.type.scale) + math.log2(scale) > room:
+        room = self._capacity_bits(1) - _LAST_HEADROOM_BITS
+        if level_of(a.type) == 1 and math.log2(a.type.scale) + math.log2(scale) > room:
             raise self.no_level_left()
 
     def _boosted(self, a: Node, wanted: Fraction | None = None) -> Node:
         """Under a prime much wider than the scale, a product by an integer keeps the scale up."""
-        boost = scales.boost(self._scale(a), wanted or exact(self.context.scale)) if a.due else 1
+        wanted = wanted or aimed_scale(self.context, a.level)
+        boost = scales.boost(self._scale(a), wanted) if a.due else 1
         return self._times(a, boost, exact(a.type.scale) * boost)
 
     def _moved(self, a: Node, to: _Landing) -> Node:
-        return self._reach(a, *to) or self.evaluator.level_reduce(a, to.level)
+        return self._reach(a, *to) or self._lowered(a, to.level)
 
-    def _reach(self, a: Node, limbs: int, scale: Fraction) -> Node | None:
-        """The same numbers with these limbs and this scale, if that can be done precisely."""
+    def _lowered(self, a: Node, level: int) -> Node:
+        """The same numbers on this level, with about the same scale."""
+        if self._chain.holds(a.level, level):
+            return self.evaluator.level_reduce(a, level)
+        above = self.evaluator.level_reduce(a, self._chain.last_stop(a.level, level))
+        factor = round(self._chain.divisor(above.level, level))
+        return self.evaluator.rescale(
+            self._times(above, factor, exact(a.type.scale) * factor), level
+        )
+
+    def _reach(self, a: Node, level: int, scale: Fraction) -> Node | None:
+        """The same numbers on this level and with this scale, if that can be done precisely."""
         ratio, reduce = scale / exact(a.type.scale), self.evaluator.level_reduce
-        if a.type.limbs < limbs:
+        chain, own = self._chain, level_of(a.type)
+        if own < level:
             return None
-        if scales.close(ratio, round(ratio)) or self._is_precise(ratio):
-            return self._times(reduce(a, limbs), round(ratio), scale)
-        if a.type.limbs == limbs:
+        is_whole = scales.close(ratio, round(ratio))
+        if chain.holds(own, level) and (is_whole or self._is_precise(ratio, level)):
+            return self._times(reduce(a, level), round(ratio), scale)
+        if own == level:
             return None
         if a.due:
-            return self._reach(self.normalized(a), limbs, scale)
-        # The prime of a rescaling makes the multiplier wide enough.
-        q = self.context.moduli[limbs]
-        if ratio * q < _LEAST_MULTIPLIER and not self._is_precise(ratio * q):
+            return self._reach(self.normalized(a), level, scale)
+        # The divisor of a rescaling makes the multiplier wide enough.
+        stop = chain.last_stop(own, level)
+        q = chain.divisor(stop, level)
+        if ratio * q < _LEAST_MULTIPLIER and not self._is_precise(ratio * q, level):
             return None
-        above = reduce(self.normalized(a), limbs + 1)
-        return self.evaluator.rescale(self._times(above, round(ratio * q), scale * q))
+        above = reduce(self.normalized(a), stop)
+        return self.evaluator.rescale(self._times(above, round(ratio * q), scale * q), level)
 
-    def _is_precise(self, multiplier: Fraction) -> bool:
-        return multiplier * (1 << _COARSER_BITS) >= min(self.context.scale, *self.context.moduli)
+    def _is_precise(self, multiplier: Fraction, level: int) -> bool:
+        primes = [] if self._chain.has_scales else [Fraction(min(self.context.moduli))]
+        return multiplier * (1 << _COARSER_BITS) >= min([aimed_scale(self.context, level), *primes])
 
     def _times(self, a: Node, factor: int, scale: Fraction) -> Node:
         if factor == 1 and scales.same(scale, exact(a.type.scale)):
