@@ -2,17 +2,17 @@
 
 import io
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeAlias, TypeGuard
 
 import numpy as np
 
 from ringsmith._base import files, locations
-from ringsmith._base.errors import FileError, InputError
+from ringsmith._base.errors import InputError
 from ringsmith._base.files import File
 from ringsmith._base.words import Words
-from ringsmith._client import encoding, storage
+from ringsmith._client import storage
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
@@ -27,14 +27,13 @@ from ringsmith._client.objects import (
 from ringsmith._client.resident import Resident
 from ringsmith._client.storage import parse
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._formats import detection, seal_files
+from ringsmith._formats import detection
 from ringsmith._formats.detection import Input
-from ringsmith._formats.seal_operands import seal_parameters_of
+from ringsmith._formats.format import START_BYTES, Writer, naming
 from ringsmith._he import noise, scales
-from ringsmith._he.interface import RELINEARIZATION, Interface, key_name, key_type, operand_limbs
+from ringsmith._he.interface import Interface, key_name, key_type, operand_limbs
 from ringsmith._he.passes import budget, expansion
 from ringsmith._he.types import Context, Type, ring_of, scheme_of
-from ringsmith._poly.ring import FORMS
 from ringsmith._serving.kernel import Kernel
 
 Keys: TypeAlias = "EvaluationKeys | File | Sequence[Keys] | None"
@@ -44,7 +43,7 @@ _FILES = (str, os.PathLike, bytes, bytearray, memoryview)
 @dataclass(frozen=True)
 class Argument:
     value: Ciphertext | Plaintext | None
-    seal: seal_files.SealCiphertext | None = None  # if it came as such a file
+    answer: Writer | None = None  # if it came as another library's ciphertext
     residues: Any = None  # in place of a value; their type is taken on trust
 
     def on(self, kernel: Kernel, gpu: int) -> Input:
@@ -55,7 +54,7 @@ class Argument:
 
 
 def argument(given: object, position: int, wanted: Type) -> Argument:
-    name, plain, seal = f"argument {position}", wanted.parts == 1, None
+    name, plain, answer = f"argument {position}", wanted.parts == 1, None
     kind = Plaintext if plain else Ciphertext
     if isinstance(given, _FILES):
         name = files.name_of(given, name)
@@ -65,16 +64,19 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
             if plain and _are_residues(given, wanted):
                 words = storage.checked_residues(given, ring_of(wanted), name)
                 given = Plaintext(wanted, words, is_complex=True)
-        elif not seal_files.is_seal(data):
+        elif not (library := detection.format_of(data)):
             given = parse(kind, io.BytesIO(data), name)
         elif plain:
-            given = _seal_plaintext(data, name, wanted)
+            with naming(name):
+                given = Plaintext(*library.plaintext(data, wanted), is_complex=True)
         else:
-            given, seal = _seal_ciphertext(data, name, wanted.context)
+            with naming(name):
+                file = library.ciphertext(data, wanted)
+            given, answer = Ciphertext(file.type, file.residues, is_complex=True), file.answer
     if isinstance(given, Ciphertext | Plaintext):
         require_context(wanted.context, given.context, name, "the program")
         _require_type(given.type, wanted, name)
-        return Argument(given, seal)
+        return Argument(given, answer)
     if plain:
         return Argument(encode_plaintext(wanted, given))
     if len(getattr(given, "shape", ())) != len(ring_of(wanted).shape):
@@ -99,7 +101,7 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
             + (f", which {first.line} needs" if first.line else "")
             + (f", and {more} more" if more else "")
             + "; pass keys=client.evaluation_keys(program), "
-            "or a SEAL client's keys for all that `ringsmith inspect` lists"
+            "or another library's keys for all that `ringsmith inspect` lists"
         )
     for key in interface.keys:
         if (limbs := found[key.element].limbs) < key.limbs:
@@ -125,17 +127,6 @@ def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | N
             "make them all with one client"
         )
     return owners.pop() if owners else None
-
-
-def seal_answer(result: Ciphertext, request: seal_files.SealCiphertext) -> bytes:
-    """A result as a SEAL file, in the request's version and compression."""
-    answer = replace(
-        request,
-        residues=resident_of(result).numpy(),
-        scale=result.type.scale,
-        correction_factor=result.type.correction_factor,
-    )
-    return seal_files.write_ciphertext(answer, seal_parameters_of(result.context))
 
 
 def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
@@ -184,36 +175,6 @@ def result_types(given: Sequence[Argument], interface: Interface) -> list[Type]:
     return types
 
 
-def _seal_ciphertext(
-    data: bytes, name: str, context: Context
-) -> tuple[Ciphertext, seal_files.SealCiphertext]:
-    try:
-        file = seal_files.read_ciphertext(data, seal_parameters_of(context))
-    except (FileError, InputError) as error:
-        raise type(error)(f"{name}: {error}") from None
-    form = scheme_of(context).forms[0]
-    if file.is_ntt != (form == "eval"):
-        raise InputError(f"{name} is not in {FORMS[form]} form, as SEAL's are from version 4.1")
-    parts, limbs, _ = file.residues.shape
-    kind = Type(context, limbs, parts, file.scale, file.correction_factor)
-    return Ciphertext(kind, file.residues, is_complex=True), file
-
-
-def _seal_plaintext(data: bytes, name: str, wanted: Type) -> Plaintext:
-    context = wanted.context
-    try:
-        file = seal_files.read_plaintext(data, seal_parameters_of(context))
-    except (FileError, InputError) as error:
-        raise type(error)(f"{name}: {error}") from None
-    if file.is_ntt != (context.scheme == "ckks"):
-        raise InputError(f"{name} is not in the form that SEAL's encoder gives a plaintext")
-    if file.is_ntt:
-        kind = Type(context, len(file.residues), 1, file.scale)
-        return Plaintext(kind, file.residues, is_complex=True)
-    coefficients = np.pad(file.residues, (0, context.n - len(file.residues)))
-    return Plaintext(wanted, encoding.signed(context, coefficients))
-
-
 def _flattened(keys: Keys) -> Iterator[object]:
     if isinstance(keys, list | tuple):
         for item in keys:
@@ -242,13 +203,14 @@ def _key_file(
     stream: BinaryIO, name: str, context: Context, needed: Mapping[int, int], unnamed: Iterator[int]
 ) -> EvaluationKeys:
     """A .npy file does not say what key it is, so it is taken for the next of `unnamed`."""
-    start = stream.read(len(storage.MAGIC))
+    start = stream.read(START_BYTES)
     stream.seek(0)
-    if seal_files.is_seal(start):
-        try:
-            return _seal_keys(files.whole(stream, name), context, needed)
-        except (FileError, InputError) as error:
-            raise type(error)(f"{name}: {error}") from None
+    if library := detection.format_of(start):
+        data = files.whole(stream, name)
+        with naming(name):
+            arrays = library.keys(data, context, needed)
+        keys = {g: SwitchingKey.of_words(context, array) for g, array in arrays.items()}
+        return EvaluationKeys(context, keys, None)
     if detection.is_npy(start):
         if (element := next(unnamed, None)) is None:
             raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
@@ -264,21 +226,3 @@ def _key_file(
         name,
         lambda theirs, *rest: read_keys(theirs, *rest, needed=needed if theirs == context else {}),
     )
-
-
-def _seal_keys(data: bytes, context: Context, needed: Collection[int]) -> EvaluationKeys:
-    if len(context.special_moduli) != 1:
-        raise InputError(
-            f"SEAL's keys have one special prime, but the program has {len(context.special_moduli)}"
-        )
-    parameters = seal_parameters_of(context)
-    if not seal_files.holds_galois_keys(data):
-        arrays = {RELINEARIZATION: seal_files.read_relin_key(data, parameters).residues}
-    else:
-        try:
-            elements = set(needed) - {RELINEARIZATION}
-            arrays = dict(seal_files.read_galois_keys(data, parameters, elements))
-        except seal_files.MissingKeyError:  # Another file may hold the rest.
-            arrays = dict(seal_files.read_galois_keys(data, parameters))
-    keys = {g: SwitchingKey.of_words(context, array) for g, array in arrays.items()}
-    return EvaluationKeys(context, keys, None)

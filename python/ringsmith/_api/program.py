@@ -93,10 +93,10 @@ class Program(Kernel, BareProgram):
     ) -> Any:  # noqa: ANN401
         """Return a Ciphertext, or a tuple if the function did. On a GPU the call does not wait.
 
-        An input is a Ciphertext, or the path or bytes of a saved one or of SEAL's. If the first
-        ciphertext is SEAL's, so are the results, as bytes. A plaintext may also be its values.
+        An input is a Ciphertext, or the path or bytes of a saved one or of another library's. If
+        the first ciphertext is such, so are the results, as bytes. A plaintext may be its values.
 
-        keys: EvaluationKeys, files of them or of SEAL's keys, or a list of those.
+        keys: EvaluationKeys, files of them or of another library's keys, or a list of those.
         """
         with locations.at_caller():
             given = self._all_arguments(inputs)
@@ -175,7 +175,7 @@ class Program(Kernel, BareProgram):
         is_complex = self._has_complex_constants or any(
             argument.value is None or has_complex_slots(argument.value) for argument in given
         )
-        seal = self._first_ciphertext(given).seal
+        write = self._first_ciphertext(given).answer
         types = arguments.result_types(given, self._interface)
 
         def answer(outputs: Sequence[Any]) -> Results:
@@ -183,7 +183,7 @@ class Program(Kernel, BareProgram):
                 Ciphertext(kind, words, owner=owner, is_complex=is_complex)
                 for kind, words in zip(types, outputs, strict=True)
             ]
-            return [arguments.seal_answer(result, seal) for result in results] if seal else results
+            return [write(x.type, resident_of(x).numpy()) for x in results] if write else results
 
         return answer
 

@@ -1,1 +1,1 @@
-"""The files of other libraries, NumPy's and SEAL's, as a kernel's inputs and results."""
+"""The files of NumPy and of other HE libraries, as a kernel's inputs and results."""

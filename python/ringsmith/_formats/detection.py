@@ -9,8 +9,11 @@ import numpy.typing as npt
 
 from ringsmith._base import files
 from ringsmith._base.errors import InputError
-from ringsmith._formats import seal_files
+from ringsmith._formats.format import START_BYTES, Format
+from ringsmith._formats.seal import Seal
 from ringsmith._runtime.binding import Array
+
+FORMATS: tuple[Format, ...] = (Seal(),)
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ Input = npt.ArrayLike | files.PathName | bytes | bytearray | memoryview | Prepar
 
 
 @dataclass(frozen=True)
-class SealFile:
+class LibraryFile:
+    format: Format
     data: bytes
 
 
@@ -33,7 +37,7 @@ class Named:
     """An input, and what messages call it."""
 
     name: str
-    value: npt.ArrayLike | SealFile | Prepared
+    value: npt.ArrayLike | LibraryFile | Prepared
 
 
 def recognise(value: Input, position: int) -> Named:
@@ -48,13 +52,18 @@ def recognise(value: Input, position: int) -> Named:
 
 
 def _by_content(data: bytes, name: str) -> Named:
-    if seal_files.is_seal(data):
-        return Named(name, SealFile(data))
+    if found := format_of(data):
+        return Named(name, LibraryFile(found, data))
     if len(data) < 2:
         raise InputError(f"{name} is cut short: it has {len(data)} bytes")
     if not is_npy(data):
         raise InputError(f"{name} is not a .npy file or a SEAL file")
     return Named(name, read_npy(data, name))
+
+
+def format_of(data: bytes) -> Format | None:
+    """The HE library whose file starts with this data."""
+    return next((each for each in FORMATS if each.recognises(data[:START_BYTES])), None)
 
 
 def is_npy(data: bytes) -> bool:

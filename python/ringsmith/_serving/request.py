@@ -8,7 +8,8 @@ import numpy as np
 
 from ringsmith._base.errors import InputError
 from ringsmith._formats import seal_files, seal_operands
-from ringsmith._formats.detection import Input, Named, Prepared, SealFile, recognise
+from ringsmith._formats.detection import Input, LibraryFile, Named, Prepared, recognise
+from ringsmith._formats.seal import Seal
 from ringsmith._formats.seal_files import SealCiphertext, SealPlaintext
 from ringsmith._runtime import operand_words
 from ringsmith._runtime.binding import Array, Operand
@@ -37,10 +38,13 @@ class Request:
             return given.value.words
         if isinstance(given.value, DeviceArray):
             return operand_words.accept(given.value, operand, given.name)
-        if isinstance(given.value, SealFile):
+        if isinstance(given.value, LibraryFile):
             raise InputError(
                 f"{given.name} is a SEAL file, but the kernel takes only arrays, "
                 "since it was not compiled from a scheme's recipe"
+                if isinstance(given.value.format, Seal)
+                else f"{given.name} is a file of {given.value.format.name}, "
+                "which only a function of ciphertexts takes"
             )
         return operand_words.convert(given.value, operand, given.name)
 
@@ -77,7 +81,7 @@ class SchemeRequest(Request):
 
     def _array(self, position: int, given: Named, operand: Operand, /) -> Array | DeviceArray:
         role = self._operation.inputs[position]
-        if isinstance(given.value, SealFile):
+        if isinstance(given.value, LibraryFile) and isinstance(given.value.format, Seal):
             loaded = seal_operands.read(
                 given.value.data, given.name, self._operation, role, operand.shape
             )
