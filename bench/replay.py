@@ -18,7 +18,7 @@ import seal
 import ringsmith as rs
 from bench.runner import CORES
 from ringsmith._api import measurement
-from ringsmith._client import encoding
+from ringsmith._client.constants import Constants
 from ringsmith._driver import cached_build, compiler
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
@@ -26,6 +26,7 @@ from ringsmith._he.evaluator import Evaluator
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import Interface
 from ringsmith._he.slots import Slots
+from ringsmith._runtime.bare_kernel import bundle_of
 from ringsmith._schemes import rlwe
 from seal_client import Client
 from seal_oracle import Native
@@ -110,7 +111,7 @@ class OneByOne:
             values[node] = kernel(
                 *(values[operand] for operand in _ciphertexts(node)),
                 *(key.operand().on(kernel, 0) for key in keys),
-                *(encoding.constant(client.context, constant) for constant in interface.constants),
+                *Constants(bundle_of(kernel), interface).on(0),
             )
         times = {text: time_us(kernel, threads) for text, kernel in self._kernels.items()}
         (result,) = self._circuit.results

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 
 import ringsmith as rs
@@ -63,10 +64,19 @@ def test_whatever_changes_the_bundle_misses(compiles: list[object]) -> None:
     assert len(compiles) == len(variants)
 
 
-def test_other_constants_miss() -> None:
-    types = [rs.CKKS(16, bits=[50]).ciphertext()]
-    first, second = (rs.compile(lambda x, w=w: x + w, types, target="cpu") for w in ([1], [2]))
-    assert bundle_of(first).data != bundle_of(second).data
+def test_other_weights_compile_no_kernel(compiles: list[Any]) -> None:
+    context = rs.CKKS(64, bits=[60, 40], special_bits=[60])
+    client, kind = context.client(insecure=True), context.ciphertext(interval=(0, 1))
+    for seed in range(2):
+        w = np.random.default_rng(seed).normal(size=(4, 4))
+        compiles.clear()
+        program = rs.compile(lambda x, w=w: w @ x + w[0], [kind], target="emulator")
+        kernels = [source for source, *_ in compiles if source.text]
+        y = program(client.encrypt([1, 0, 0, 0]), keys=client.evaluation_keys(program))
+        np.testing.assert_allclose(client.decrypt(y)[:4], w[:, 0] + w[0], atol=1e-6)
+        _, high = program.results[0].interval or (0, 0)
+        assert high == pytest.approx((w.clip(0).sum(1) + w[0].clip(0)).max(), abs=0.01)
+        assert bool(kernels) == (seed == 0)
 
 
 def test_another_compiler_misses(

@@ -12,7 +12,7 @@ import ringsmith as rs
 from harness import Command
 from ringsmith._cli import report
 from ringsmith._cli.report import Junction
-from ringsmith._driver import compiler
+from ringsmith._driver import cached_build, compiler
 from ringsmith._poly.values import trace
 
 MARKUP = "</title><script>alert(1)</script><img src=x>&amp;\"'{{ 7 * 7 }}"
@@ -88,7 +88,7 @@ def product(name: str = "product", target: str = "emulator", **metadata: object)
     text = trace(lambda a, b: a * b, "product", [ring, ring]).replace('@"product', f'@"{quoted}')
     source = compiler.Source(text, "product", metadata)
     options = compiler.Options(target, schedule={"version": 1, "passes": [5, 5]})
-    return rs.Kernel(compiler.run(source, options))
+    return rs.Kernel(cached_build.build(source, options, cache=False))
 
 
 def tuning(**changes: object) -> dict[str, object]:

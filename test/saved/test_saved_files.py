@@ -110,6 +110,17 @@ def test_what_is_known_of_a_results_values(folder):
     assert (line["interval"], line["limbs"], line["keys"]) == ([0, 16], 1, ["relinearization"])
 
 
+@each_release_with("constants-avx2.rsk")
+def test_a_program_with_its_constants_in_sections(folder):
+    """It multiplies by 1, 2, 1, 2 and so on, and adds 3 to the first slot."""
+    program = rs.load(folder / "constants-avx2.rsk")
+    assert program.description["constant_bytes"] == (2 * 16 + 2 * 64) * 8
+    if can_run("avx2"):
+        client = program.context.client(insecure=True)
+        y = client.decrypt(program(client.encrypt(5.0)))
+        np.testing.assert_allclose(y[[0, 1, 2, 31]], [8, 10, 5, 10], atol=1e-6)
+
+
 @each_release_with("hybrid-schedule.json")
 def test_a_schedule_for_a_program_that_has_been_corrected_since(folder):
     primes = rs.primes(4096, [50] * 15)

@@ -13,19 +13,19 @@ from ringsmith._api.arguments import Argument, Keys
 from ringsmith._api.contexts import ClientContext
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError
-from ringsmith._client import encoding
+from ringsmith._client.constants import Constants
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
     has_complex_slots,
     resident_of,
 )
-from ringsmith._client.resident import Resident
 from ringsmith._client.signature import Signature, signature_of
+from ringsmith._driver import sections
 from ringsmith._formats.detection import Input
 from ringsmith._he.interface import BareProgram, Interface
 from ringsmith._he.types import Type
-from ringsmith._runtime.binding import Array
+from ringsmith._runtime.binding import Array, check_gpus
 from ringsmith._serving import batches
 from ringsmith._serving.kernel import Kernel
 
@@ -38,7 +38,9 @@ class Program(Kernel, BareProgram):
 
     def __init__(self, bundle: bytes) -> None:
         super().__init__(bundle)
-        self._interface = Interface.from_metadata(self._bundle.describe()["metadata"])
+        self._interface = Interface.from_metadata(
+            self._bundle.describe()["metadata"], sections.of_kind(bundle, sections.PROGRAM_CONSTANT)
+        )
 
     @property
     def context(self) -> ClientContext:
@@ -65,7 +67,7 @@ class Program(Kernel, BareProgram):
         description, interface = super().description, self._interface
         stored = description["metadata"]["program"]
         for constant in stored["constants"]:
-            del constant["data"]
+            constant.pop("data", None)
         operands = self._bundle.inputs + self._bundle.outputs
         sizes = [math.prod(operand.shape) * operand.word.itemsize for operand in operands]
         trailing = sizes[len(interface.inputs) : len(self._bundle.inputs)]
@@ -125,8 +127,9 @@ class Program(Kernel, BareProgram):
                     pending.append(self._answer(own + common, loaded))
                 yield tuple(argument.on_host() for argument in own)
 
-        fixed = [*arguments.key_operands(loaded), *self._constants]
-        trailing = [*(argument.on_host() for argument in common), *(r.numpy() for r in fixed)]
+        trailing = [argument.on_host() for argument in common]
+        trailing += [key.numpy() for key in arguments.key_operands(loaded)]
+        trailing += self._constants.on_host(check_gpus(options.get("gpus", [0]))[0])
         return (
             self._packed(pending.popleft()(outputs if isinstance(outputs, tuple) else [outputs]))
             for outputs in super().map(operands(), *trailing, **options)
@@ -164,8 +167,9 @@ class Program(Kernel, BareProgram):
     ) -> Results:
         loaded = self.load_keys(keys)
         answer = self._answer(given, loaded)
-        fixed = [*arguments.key_operands(loaded), *self._constants]
-        operands = [*(a.on(self, gpu) for a in given), *(each.on(self, gpu) for each in fixed)]
+        operands = [argument.on(self, gpu) for argument in given]
+        operands += [key.on(self, gpu) for key in arguments.key_operands(loaded)]
+        operands += self._constants.on(gpu)
         return answer(super()._run(operands, threads, stream))
 
     def _answer(self, given: Sequence[Argument], keys: EvaluationKeys) -> Answer:
@@ -194,9 +198,8 @@ class Program(Kernel, BareProgram):
         return [arguments.argument(v, i, self.inputs[i]) for i, v in enumerate(inputs, first)]
 
     @functools.cached_property
-    def _constants(self) -> list[Resident]:
-        """The last operands. The bundle holds their slots, which take far less room."""
-        return [Resident(encoding.constant(self.context, c)) for c in self._interface.constants]
+    def _constants(self) -> Constants:
+        return Constants(self._bundle, self._interface)
 
     @functools.cached_property
     def _has_complex_constants(self) -> bool:
@@ -210,5 +213,5 @@ class Program(Kernel, BareProgram):
         return f"<Program {description['name']} of {self.context!r} for {description['target']}>"
 
 
-def constants_of(program: Program) -> list[Resident]:
+def constants_of(program: Program) -> Constants:
     return program._constants  # noqa: SLF001

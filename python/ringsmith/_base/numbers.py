@@ -32,6 +32,15 @@ def prime_above(bound: int, order: int) -> int:
     return next(filter(is_prime, itertools.count(bound + -bound % order + 1, order)))
 
 
+@functools.lru_cache(maxsize=4096)
+def least_root(order: int, q: int) -> int:
+    """The smallest primitive root of unity of this order, a power of two, modulo the prime q."""
+    powers = (pow(base, (q - 1) // order, q) for base in itertools.count(2))
+    root = next(power for power in powers if is_primitive_root(power, order, q))
+    square = root * root % q
+    return min(itertools.accumulate(range(order // 2), lambda x, _: x * square % q, initial=root))
+
+
 def is_primitive_root(root: int, order: int, q: int) -> bool:
     """Say whether `root` has exactly this order modulo the prime q. The order is a power of two."""
     return pow(root, order // 2, q) == q - 1

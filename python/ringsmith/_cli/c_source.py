@@ -66,11 +66,8 @@ def files(kernel: Kernel, name: str) -> dict[str, str]:
     # In ASCII and within quotes, no text can end or continue the line of its comment.
     environment.filters |= {"quoted": lambda text: json.dumps(str(text)), "words": _words}
     description = kernel.description
-    word, own = (
-        bundle_of(kernel).outputs[0].word,
-        constants_of(kernel) if isinstance(kernel, Program) else [],
-    )
-    constants = [constant.numpy().astype(word).tobytes() for constant in own]
+    own = constants_of(kernel).by_this_cpu() if isinstance(kernel, Program) else []
+    constants = [words.tobytes() for words in own]
     operands = _operands(kernel, len(constants))
     inputs = [operand for operand in operands if operand.label.startswith("input")]
     outputs = operands[len(inputs) :]

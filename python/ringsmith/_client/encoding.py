@@ -2,6 +2,8 @@
 
 import functools
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -12,7 +14,6 @@ from ringsmith._client import formulas, kernels
 from ringsmith._client.formulas import DIGIT_BITS
 from ringsmith._he import embedding, scales
 from ringsmith._he.graph import Constant
-from ringsmith._he.interface import constant_type
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type, headroom_bits, scheme_of, spares_monomials
 from ringsmith._poly.ring import Ring
@@ -20,6 +21,7 @@ from ringsmith._poly.values import intt
 from ringsmith._schemes import host_arithmetic
 
 Indices = npt.NDArray[np.intp]
+Coefficients = npt.NDArray[Any]
 
 # A CKKS value is below 2 to this power, which bounds the limbs that decryption reads.
 VALUE_BITS = 128
@@ -43,23 +45,33 @@ def require_room(kind: Type, values: Slots) -> None:
         )
 
 
-def constant(context: Context, given: Constant) -> Words:
-    """The words of the operand that holds a program's constant."""
-    words = np.empty(constant_type(context, given).shape, np.uint64)
-    limbs = list(range(given.limbs or 0))
-    if given.extended:
-        limbs += range(-len(context.special_moduli), 0)
+def plain_constant(context: Context, given: Constant) -> Words:
+    """The words of a BFV or BGV constant that keeps the form of a plaintext."""
+    return signed(context, _coefficients(context, given.values))
+
+
+def coefficients(context: Context, given: Constant) -> Iterator[Coefficients]:
+    """Those of each polynomial of a constant, at its degree: floats in CKKS, and else integers."""
+    degree = given.degree or context.n
     for index in np.ndindex(given.shape[:-1]):
-        values = np.resize(given.values[index], context.slots) if given.shape else given.values
+        values = given.values[index]
         if context.scheme == "ckks":
-            words[index] = _evaluated(context, _digits(values, given.scale))[limbs]
-        elif given.limbs is None:
-            words[index] = signed(context, _coefficients(context, values))
-        else:
-            m, spare = _coefficients(context, values), spares_monomials(context, given.limbs)
-            digit = host_arithmetic.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
-            words[index] = _evaluated(context, digit.view(np.int64)[np.newaxis])[limbs]
-    return words
+            yield embedding.coefficients_of_slots(np.resize(values, degree // 2)) * given.scale
+            continue
+        m = _coefficients(context, np.resize(values, context.slots) if given.shape else values)
+        spare = spares_monomials(context, given.limbs or 0)
+        centred = host_arithmetic.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
+        yield centred.view(np.int64)[:: context.n // degree]
+
+
+def digits(numbers: Coefficients, bits: int, count: int) -> npt.NDArray[np.int64]:
+    """The signed digits of the nearest integers, the lowest first."""
+    found, rest = np.empty((count, len(numbers)), np.int64), numbers
+    for j in reversed(range(count)):
+        unit = 1 << bits * j
+        digit = rest // unit if numbers.dtype == np.int64 else np.rint(rest * (1 / unit))
+        found[j], rest = digit, rest - digit * numbers.dtype.type(unit)
+    return found
 
 
 def signed(context: Context, m: Words) -> Words:
@@ -95,12 +107,7 @@ def _coefficients(context: Context, values: Slots) -> Words:
 def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
     """The signed digits of the nearest integer polynomial. Two digits serve ordinary values."""
     rest = embedding.coefficients_of_slots(values) * scale
-    count = max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1)
-    digits = np.empty((count, len(rest)), np.int64)
-    for j in reversed(range(count)):
-        digit = np.rint(rest * 2.0 ** (-DIGIT_BITS * j))
-        digits[j], rest = digit, rest - digit * 2.0 ** (DIGIT_BITS * j)
-    return digits
+    return digits(rest, DIGIT_BITS, max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1))
 
 
 def _evaluated(context: Context, digits: npt.NDArray[np.int64]) -> Words:

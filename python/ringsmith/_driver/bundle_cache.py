@@ -29,7 +29,6 @@ def entry(source: Source, options: Options) -> Path | None:
     assembler = tools.assembler_and_disassembler(target) if target.startswith("sm_") else None
     key = saved_schedules.digest(
         *saved_schedules.program(source, options),
-        source.metadata,
         options.checked,
         options.schedule is None or ScheduleText.of(options.schedule).text,
         saved_schedules.device(options),

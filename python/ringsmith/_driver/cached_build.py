@@ -3,17 +3,28 @@
 import warnings
 from dataclasses import replace
 
-from ringsmith._driver import bundle_cache, compiler, saved_schedules, schedule_files
+from ringsmith._driver import bundle_cache, compiler, saved_schedules, schedule_files, sections
 from ringsmith._driver.compiler import Options, ScheduleText, Source
 
 
 def build(source: Source, options: Options, emit: str = "bundle", *, cache: bool) -> bytes:
+    output = None
     if cache and options.schedule is None:
         for schedule in saved_schedules.lookup(source, options):
-            output = _with_remembered(source, options, schedule, emit)
-            if output is not None:
-                return output
-    return _run(source, schedule_files.upgraded(source, options), emit, cache=cache)
+            if output := _with_remembered(source, options, schedule, emit):
+                break
+    output = output or _run(source, schedule_files.upgraded(source, options), emit, cache=cache)
+    return completed(output, source, options, cache=cache) if emit == "bundle" else output
+
+
+def completed(bundle: bytes, source: Source, options: Options, *, cache: bool) -> bytes:
+    """Add the metadata and the constants. The compiler sees neither, so they may change freely."""
+    if source.metadata is None:
+        return bundle
+    plain = replace(options, schedule=None, checked=False)
+    more = [(sections.PROGRAM_CONSTANT, data) for data in source.constants]
+    more += [(sections.EXPANDER, _run(x, plain, "bundle", cache=cache)) for x in source.expanders]
+    return sections.extended(bundle, source.metadata, more)
 
 
 def _with_remembered(

@@ -45,6 +45,8 @@ class Source:
     name: str
     metadata: Mapping[str, object] | None = None
     is_file: bool = False  # If not, the user never sees its lines, so no message cites one.
+    constants: tuple[bytes, ...] = ()  # of an HE program, as sections of its bundle
+    expanders: tuple["Source", ...] = ()  # the kernels that make operands of those
 
     @staticmethod
     def read(path: PathName) -> "Source":
@@ -166,8 +168,6 @@ def attempt(
         _check_limits(options.device)
     if options.device is None and target.startswith("sm_") and (gpu := device_at_hand(target)):
         texts["device"] = "of this machine's GPU", json.dumps(gpu)
-    if source.metadata is not None:
-        texts["metadata"] = "<metadata>", json.dumps(dict(source.metadata), ensure_ascii=False)
     return _execute(source, arguments, texts, abandon)
 
 

@@ -48,6 +48,7 @@ class Constant:
     scale: float
     limbs: int | None  # of its evaluation form; None keeps the form of a BFV or BGV plaintext
     extended: bool  # whether it has the special limbs too
+    degree: int | None = None  # of its operand, if that is less than N
 
     @staticmethod
     def of(values: Slots, scale: float = 1.0, limbs: int | None = None) -> Constant:

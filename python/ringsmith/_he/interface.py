@@ -5,14 +5,16 @@ The operands of the bundle are the function's arguments, then the keys, then the
 
 from __future__ import annotations
 
-import base64
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from ringsmith._base.errors import BundleError, Error
-from ringsmith._he import embedding
+from ringsmith._driver.compiler import Source
+from ringsmith._he import embedding, expanders, stored_constants
 from ringsmith._he.graph import Constant, Node
 from ringsmith._he.types import (
     Context,
@@ -86,6 +88,19 @@ class Interface:
             *(constant_type(self.context, constant) for constant in self.constants),
         ]
 
+    def source(self, text: str, name: str) -> Source:
+        """The program with all that its bundle holds beside the code."""
+        data = tuple(map(stored_constants.section, self.constants))
+        return Source(text, name, self.to_metadata(), constants=data, expanders=self.expanders())
+
+    def expanders(self) -> tuple[Source, ...]:
+        t = self.context.plain_modulus
+        return expanders.sources(
+            (constant_type(self.context, c), t or float(np.abs(c.values).max()) * float(c.scale))
+            for c in self.constants
+            if c.limbs is not None
+        )
+
     def to_metadata(self) -> dict[str, object]:
         n = self.context.n
         keys = [{"name": key_name(n, key.element), **asdict(key)} for key in self.keys]
@@ -97,7 +112,7 @@ class Interface:
                 "results": [type_to_json(kind) for kind in self.results],
                 "packed": self.packed,
                 "keys": keys,
-                "constants": [{**vars(c), "data": _pack(c.data)} for c in self.constants],
+                "constants": list(map(stored_constants.to_json, self.constants)),
                 "depth": self.depth,
                 "operations": dict(self.operations),
                 "noise_budget": self.noise_budget,
@@ -107,7 +122,9 @@ class Interface:
         }
 
     @staticmethod
-    def from_metadata(metadata: Mapping[str, Any]) -> Interface:
+    def from_metadata(metadata: Mapping[str, Any], constants: Sequence[memoryview]) -> Interface:
+        """`constants` are the bundle's sections of that kind."""
+        data = iter(constants)
         try:
             stored = metadata["program"]
             if stored["version"] not in range(1, _VERSION + 1):
@@ -122,7 +139,7 @@ class Interface:
                 [type_from_json(context, kind) for kind in stored["results"]],
                 stored["packed"],
                 [_key(context, key) for key in stored["keys"]],
-                [_constant(constant) for constant in stored["constants"]],
+                [stored_constants.read(constant, data) for constant in stored["constants"]],
                 stored["depth"],
                 stored["operations"],
                 stored["noise_budget"],
@@ -152,7 +169,10 @@ def constant_type(context: Context, constant: Constant) -> Ring:
     special = context.special_moduli if constant.extended else ()
     chain = chain_of(context)
     moduli = chain.primes(chain.level(constant.limbs)) + special
-    return Ring(context.n, moduli).eval.array(*constant.shape[:-1])
+    ring = Ring(context.n, moduli)
+    if constant.degree:
+        ring = stored_constants.subring(ring, constant.degree)
+    return ring.eval.array(*constant.shape[:-1])
 
 
 def key_type(context: Context, limbs: int) -> Ring:
@@ -197,13 +217,3 @@ def _key(context: Context, stored: Mapping[str, Any]) -> Key:
 
 def line_from_json(stored: Mapping[str, Any]) -> Line:
     return Line(**{field.name: stored[field.name] for field in fields(Line)})
-
-
-def _pack(data: bytes) -> str:
-    return base64.b64encode(zlib.compress(data)).decode()
-
-
-def _constant(stored: Mapping[str, Any]) -> Constant:
-    data = zlib.decompress(base64.b64decode(stored["data"]))
-    rest = stored["scale"], stored["limbs"], stored["extended"]
-    return Constant(data, stored["dtype"], tuple(stored["shape"]), *rest)

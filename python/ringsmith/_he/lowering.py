@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ringsmith._driver.compiler import Source
-from ringsmith._he import noise
-from ringsmith._he.graph import Circuit, Node
+from ringsmith._he import noise, stored_constants
+from ringsmith._he.graph import Circuit, Constant, Node
 from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, keys_of
 from ringsmith._he.types import level_of, scheme_of, span_of
 from ringsmith._poly import values
@@ -29,7 +29,7 @@ def source(circuit: Circuit, auxiliary_bits: int, analysis: Analysis | None = No
         return _Lowering(circuit, interface, scheme, operands).results()
 
     text = values.trace(program, circuit.name, interface.operand_types)
-    return Source(text, circuit.name, interface.to_metadata())
+    return interface.source(text, circuit.name)
 
 
 def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
@@ -51,13 +51,17 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
         analysis.results,
         circuit.packed,
         [Key(element, lines[element], limbs[element]) for element in sorted(lines)],
-        list(dict.fromkeys(n.detail for n in circuit.nodes if n.operation == "constant")),
+        list(dict.fromkeys(_stored(n) for n in circuit.nodes if n.operation == "constant")),
         depth,
         Counter(node.operation for node in circuit.nodes if node.operands),
         math.floor(min(budgets)) if budgets else None,
         analysis.lines,
         analysis.noise_growth,
     )
+
+
+def _stored(node: Node) -> Constant:
+    return stored_constants.compact(node.type.context, node.detail)
 
 
 class _Lowering:
@@ -88,7 +92,7 @@ class _Lowering:
         return stack([value]) if node.type.parts == 1 else value
 
     def _constant(self, node: Node) -> Poly:
-        return stack([self._constants[node.detail]])
+        return stack([values.repeat(self._constants[_stored(node)], node.type.context.n)])
 
     def _lift(self, node: Node, m: Poly) -> Poly:
         return self._scheme.lift(m, self._level(node).eval)

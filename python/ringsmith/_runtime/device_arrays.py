@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -214,13 +214,37 @@ def assemble(
     size, sources = whole.nbytes // len(pieces), [source for source, _ in pieces]
     begin_reading(sources, gpu, stream)
     for i, (source, number) in enumerate(pieces):
-        ends = address_of(whole) + i * size, address_of(source) + number * size
-        if gpu is None:
-            ctypes.memmove(*ends, size)
-        else:
-            gpu_context.get(gpu).copy(*ends, size, stream)
+        _copy(address_of(whole) + i * size, address_of(source) + number * size, size, gpu, stream)
     end_writing([whole], sources, gpu, stream)
     return whole
+
+
+def gather(
+    operand: Operand,
+    polynomials: Iterable[tuple[DeviceArray, Sequence[int]]],
+    gpu: int | None,
+    stream: Stream,
+) -> DeviceArray:
+    """Fill a new array with some limbs of each polynomial, and wait for that.
+
+    The polynomials are made on this stream, and none is kept after its turn.
+    """
+    whole = new(operand, gpu, stream)
+    size, to = operand.shape[-1] * operand.word.itemsize, address_of(whole)
+    for source, limbs in polynomials:
+        for run in np.split(np.array(limbs), np.flatnonzero(np.diff(limbs) != 1) + 1):
+            _copy(to, address_of(source) + int(run[0]) * size, len(run) * size, gpu, stream)
+            to += len(run) * size
+    if gpu is not None:
+        gpu_context.get(gpu).finish(stream)
+    return whole
+
+
+def _copy(to: int, source: int, size: int, gpu: int | None, stream: Stream) -> None:
+    if gpu is None:
+        ctypes.memmove(to, source, size)
+    else:
+        gpu_context.get(gpu).copy(to, source, size, stream)
 
 
 def borrow(value: object, gpu: int, stream: Stream, name: str) -> DeviceArray:

@@ -14,7 +14,7 @@ from concurrent import futures
 from dataclasses import dataclass, replace
 
 from ringsmith._base.errors import BundleError, CompileError, DeviceError, ParameterError
-from ringsmith._driver import compiler, saved_schedules, schedule_files
+from ringsmith._driver import cached_build, compiler, saved_schedules, schedule_files
 from ringsmith._driver.compiler import Options, ScheduleText, Source
 from ringsmith._driver.schedule_files import Schedule
 from ringsmith._driver.tuning import confirm, cost
@@ -135,7 +135,7 @@ class _Tuner:
         bundle, messages = compiler.attempt(source, options, abandon=self._stopped.is_set)
         for message in messages:
             warnings.warn(message, stacklevel=5)
-        return bundle
+        return cached_build.completed(bundle, source, options, cache=False)
 
     def _explore(self, search: Search, rig: Rig) -> None:
         """Compile on every core. A GPU is timed meanwhile, and a CPU only while none compiles."""
