@@ -54,7 +54,7 @@ def test_simulate_predicts_an_examples_error(name):
             program(client.encrypt(values), keys=client.evaluation_keys(program))
         )
         errors.append(np.abs(found - report.results[0]).max())
-    assert np.median(errors) < report.errors[0] < 10 * max(errors)
+    assert np.median(errors) < report.errors[0] < 10 * np.median(errors)
 
 
 def excerpts(page: Path) -> list[str]:

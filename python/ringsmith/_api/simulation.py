@@ -104,11 +104,10 @@ def _approximately(plan: Plan, arguments: Sequence[Slots]) -> _Outcome:
         else:
             findings += precision.drowned(node, estimate)
         approximation = precision.size_of(exact - truth[value])
-        errors.append(
-            math.inf if precision.wraps(node.type, exact, error) else error + approximation
-        )
+        may_wrap = precision.wraps(node.type, exact, error)
+        errors.append(math.inf if may_wrap else estimate.expected[node] + approximation)
     intervals = {place: ranges[value] for place, value in lines.last_values(written).items()}
-    rows = lines.summed_up(plan.circuit, last, lines.Measures(intervals, estimate.errors, {}))
+    rows = lines.summed_up(plan.circuit, last, lines.Measures(intervals, estimate.expected, {}))
     return [np.array(truth[value]) for value in written.results], errors, rows, findings
 
 

@@ -20,11 +20,12 @@ from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type
 
-# A Gaussian error passes this many deviations once in 40,000 times.
-_DEVIATIONS = 4.2
+# A Gaussian error passes the first many deviations once in 40,000 times, the second once in 1,000.
+_DEVIATIONS, _LIKELY_DEVIATIONS = 4.2, 3.3
 # The largest of many errors has an exponential tail, so one run's largest is far below this many
-# times the largest of all the runs.
-_BEYOND_THE_LARGEST = 2
+# times the largest of all the runs, and likely below that many.
+_BEYOND_THE_LARGEST, _LIKELY_BEYOND = 2, 1.4
+_NEAR_THE_MEDIAN = 3.2  # A safe estimate within this factor of the median run is a prediction too.
 _FLOAT_ERROR = 2.0**-51  # of the client's FFT, relative to the largest value
 _SHIFTS = 4099  # the ways to cut one draw from the pool of random numbers
 
@@ -36,15 +37,22 @@ class Sample:
     exact: Slots
     noisy: Slots
 
-    def error(self, *, real: bool) -> float:
-        """The largest error to expect in any slot, or in any slot's real part."""
+    def errors(self, *, real: bool) -> tuple[float, float]:
+        """The largest error in any slot or its real part: a safe estimate, and a prediction.
+
+        They differ where a few numbers in a key decide the error, which then varies tenfold.
+        """
         with np.errstate(all="ignore"):
             difference = self.noisy - self.exact
             sizes = np.abs(difference.real if real else difference)
-            deviation = np.sqrt(np.mean(sizes**2, axis=0).max())
-            error = max(_BEYOND_THE_LARGEST * sizes.max(), _DEVIATIONS * deviation)
-            error += _DEVIATIONS * _FLOAT_ERROR * np.abs(self.exact).max()
-        return float(error) if np.isfinite(error) else math.inf
+            deviation, largest = np.sqrt(np.mean(sizes**2, axis=0).max()), sizes.max(axis=-1)
+            safe = max(_BEYOND_THE_LARGEST * largest.max(), _DEVIATIONS * deviation)
+            likely = max(_LIKELY_BEYOND * largest.max(), _LIKELY_DEVIATIONS * deviation)
+            likely = np.clip(_NEAR_THE_MEDIAN * np.median(largest), likely, safe)
+            floats = _DEVIATIONS * _FLOAT_ERROR * np.abs(self.exact).max()
+        if not np.isfinite(safe + floats):
+            return math.inf, math.inf
+        return float(safe + floats), float(likely + floats)
 
 
 def rounding_deviation(context: Context) -> float:

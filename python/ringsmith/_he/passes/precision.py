@@ -39,6 +39,7 @@ class Estimate:
     """What runs of a circuit showed."""
 
     errors: dict[Node, float] = field(default_factory=dict)
+    expected: dict[Node, float] = field(default_factory=dict)  # the same, with less of a margin
     results: dict[Node, Sample] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     largest: float = 0  # of all the values on the way
@@ -114,7 +115,7 @@ def _estimate(
         if node.operation == "constant":
             losses[node] = float(np.abs(sample.noisy - sample.exact).max())
         if node in watched or node in circuit.results:
-            found.errors[node] = sample.error(real=is_real)
+            found.errors[node], found.expected[node] = sample.errors(real=is_real)
         if node in circuit.results:
             found.results[node] = sample
         if node.operation in {"times", "multiply", "matrix"}:
