@@ -66,6 +66,32 @@ def test_products_by_monomials_work_on_the_last_level():
     assert found == pytest.approx((x * turns + x) * 3j, abs=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("function", "limbs", "left", "error"),
+    [
+        (lambda x, y: x + 1j * y, 4, 4, 1e-9),
+        (lambda x, y: 2j * x - y + 1j * x * 3 + y.conjugate(), 2, 2, 1e-8),
+        (lambda x, y: x * x + 1j * (x * y), 4, 3, 1e-8),
+        (lambda x, y: x * x - 1j * (x * y).conjugate(), 4, 3, 1e-8),
+        (lambda x, y: x + 1j * y + x * y, 4, 3, 1e-8),
+        (lambda x, y: x + 1j * y, 1, 1, 2e-5),
+        (lambda x, y: (x + 1j * y) * x, 2, 1, 1e-6),
+        (lambda x, y: (x + 1j * y) * 0.3, 2, 1, 1e-6),
+    ],
+)
+def test_a_sum_with_a_product_by_i_takes_no_level(function, limbs, left, error):
+    context = rs.CKKS(64, bits=[60, 40, 40, 40], special_bits=[60], scale=2**40)
+    kind, client = context.ciphertext(limbs=limbs, interval=(-1, 1)), context.client(insecure=True)
+    values = np.random.default_rng(0).uniform(-1, 1, (2, 32))
+    program = rs.compile(function, [kind, kind], target="emulator")
+    found = program(
+        *(client.encrypt(v, kind) for v in values), keys=client.evaluation_keys(program)
+    )
+    assert found.type.limbs == left
+    worst = np.abs(client.decrypt(found) - function(*values)).max()
+    assert worst < min(error, found.type.error)
+
+
 def test_a_chain_of_narrow_primes_serves_as_many_products_as_in_seal():
     """Under these primes a scale of 2^21 would grow, by squarings, past the first one."""
     *moduli, special = rs.primes(8192, [40] + [21] * 6 + [40])
@@ -108,6 +134,14 @@ def test_decrypt_warns_of_what_the_compiler_could_not_know():
         answer(lambda x: x.within(0, 1), LAST.ciphertext(), 3)
     sums = answer(lambda x: x.sum(), LAST.ciphertext(interval=(0, 16000)), 16000)
     assert sums == pytest.approx(512000)
+
+
+def test_a_result_with_many_wrapped_coefficients_is_always_warned_of():
+    """Each of the 64 passes for a small one once in four times."""
+    for seed in range(5):
+        values = np.random.default_rng(seed).uniform(-1e5, 1e5, 32)
+        with pytest.warns(UserWarning, match="near its modulus"):
+            answer(lambda x: x * 1000, LAST.ciphertext(), values)
 
 
 def test_under_a_tiny_n_the_secret_keys_larger_noise_is_predicted():

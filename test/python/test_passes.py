@@ -138,6 +138,8 @@ def test_levels_are_counted_past_the_end_of_the_chain():
         (lambda x: (MATRIX @ (x * 0.3) + 1).sum(4) / 8, 1),
         (lambda x: (x * 0.3).conjugate() * (0.5 + 1j), 1),
         (lambda x: x * -1j, 0),
+        (lambda x: (x * 1j) ** 32, 5),
+        (lambda x, y: (x * 2j * y) ** 16 * x, 6),
         (lambda x: x * np.tile([2j, -2j], 8), 0),
         (lambda x: x * np.exp(5j * np.pi * (3 ** np.arange(16) % 64) / 32), 0),
         (lambda x: x**4 * 0.5, 3),

@@ -36,10 +36,13 @@ class _Folder:
         self._level = levels.Levels()
         self._shared: set[Value] = set()  # of the new values
         self._products_after: Counter[Value] = Counter()  # of the old ones
+        self._products_after_i: Counter[Value] = Counter()  # once a factor i has moved past some
         for value in reversed(recording.values):
-            count = self._products_after[value] + (value.operation == "multiply")
-            for operand in value.operands:
-                self._products_after[operand] = max(self._products_after[operand], count)
+            is_product, after = value.operation == "multiply", self._products_after[value]
+            after_i = self._products_after_i[value] if is_product else after
+            for x in value.operands:
+                self._products_after[x] = max(self._products_after[x], after + is_product)
+                self._products_after_i[x] = max(self._products_after_i[x], after_i)
 
     def run(self) -> Recording:
         return self._recording.rewritten(self._rule)
@@ -50,11 +53,13 @@ class _Folder:
             x for x, old in zip(operands, value.operands, strict=True) if uses[old] > 1
         )
         if value.operation == "multiply_constant":
-            c, may_drift = factor_of(value), self._products_after[value] <= _PRODUCTS_AFTER_I
-            if scale := _monomial_scale(c, allow_i=may_drift):
+            c, may_drift = factor_of(value), self._products_after_i[value] <= _PRODUCTS_AFTER_I
+            if scale := _monomial_scale(c, allow_i=may_drift or not self._smallest):
                 return a.then("multiply_monomial", Constant.of(c, scale))
             return self._times(a, c, self._level(a)) if self._may_move(c) else None
         if value.operation == "multiply":
+            if self._products_after[value] >= _PRODUCTS_AFTER_I and any(map(is_times_i, operands)):
+                return self._with_i_last(operands)
             low, high = sorted(operands, key=self._level)
             found = self._without_constant(low)
             if found and (other := self._times(high, found[0], self._level(low) + 1)):
@@ -62,6 +67,17 @@ class _Folder:
         if value.operation == "matrix" and (found := self._without_constant(a)):
             return self._into_matrix(value, found[1], found[0])
         return None
+
+    def _with_i_last(self, factors: list[Value]) -> Value:
+        """(i a) b becomes i (a b), and (i a) (i b) becomes -(a b)."""
+        bare = [x.operands[0] if is_times_i(x) else x for x in factors]
+        self._shared.update(bare)
+        product = _product(*bare)
+        c = math.prod((factor_of(x) for x in factors if is_times_i(x)), start=np.array(1))
+        if not c.ndim and not c.imag:
+            return product * c.real
+        scale = _monomial_scale(c, allow_i=True)
+        return product.then("multiply_monomial", Constant.of(c, scale)) if scale else product * c
 
     def _without_constant(self, a: Value, reach: int = _REACH) -> tuple[Slots, Value] | None:
         """(c, b) with a = c b, where b is on a higher level."""
@@ -140,6 +156,11 @@ class _Folder:
     def _may_merge(self, c: Slots, d: Slots) -> bool:
         """Two small constants keep more digits than their product would."""
         return max(_size(c), _size(d)) >= self._smallest and _size(c) * _size(d) < math.inf
+
+
+def is_times_i(value: Value) -> bool:
+    """Whether it is a product by a monomial that multiplies the scale by sqrt 2."""
+    return value.operation == "multiply_monomial" and value.detail.scale != 1
 
 
 def _product(a: Value, b: Value) -> Value:

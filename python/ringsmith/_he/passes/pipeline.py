@@ -1,8 +1,9 @@
 """Runs the passes on a recording."""
 
 import decimal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from ringsmith._base import locations
 from ringsmith._he import noise
@@ -13,18 +14,20 @@ from ringsmith._he.passes import (
     budget,
     expansion,
     folding,
+    imaginary,
     lines,
     precision,
     relinearization,
 )
-from ringsmith._he.passes.findings import Finding
+from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.passes.manual import Manual
 from ringsmith._he.passes.mod_switching import ModSwitching
 from ringsmith._he.passes.placement import Placement
-from ringsmith._he.passes.rescaling import Rescaling
 from ringsmith._he.recording import Recording, Value
 from ringsmith._he.types import Interval, Type
+
+_Placed = TypeVar("_Placed")
 
 _DIGITS = 3  # of a result's interval and error, which its client gets to see
 
@@ -43,8 +46,8 @@ class Plan:
 
 def planned(written: Recording, *, fold: bool = True) -> Plan:
     expanded, findings = expansion.expanded(written)
-    placement = _placement(expanded, fold=fold)
-    circuit = placed = placement.circuit()
+    placement, placed = _first_that_fits(_placements(expanded, fold=fold), Placement.circuit)
+    circuit = placed
     if not written.context.manual:
         circuit = replace(placed, results=relinearization.placed(placed.results))
     findings = [*blocks.disagreements(written), *findings]
@@ -54,16 +57,28 @@ def planned(written: Recording, *, fold: bool = True) -> Plan:
 def type_so_far(value: Value) -> Type:
     """The type that a value has if nothing more is asked of it."""
     expanded, _ = expansion.expanded(Recording("", [value]))
-    (node,) = _placement(expanded, fold=True).unfinished()
+    _, (node,) = _first_that_fits(_placements(expanded, fold=True), Placement.unfinished)
     return replace(node.type, interval=Intervals().of(expanded.results[0]))
 
 
-def _placement(recording: Recording, *, fold: bool) -> Placement:
+def _placements(recording: Recording, *, fold: bool) -> Iterable[Placement]:
     if recording.context.manual:
-        return Manual(recording)
+        return [Manual(recording)]
     if recording.context.plain_modulus:
-        return ModSwitching(recording)
-    return Rescaling(folding.folded(recording) if fold else recording)
+        return [ModSwitching(recording)]
+    return imaginary.placements(folding.folded(recording) if fold else recording)
+
+
+def _first_that_fits(
+    placements: Iterable[Placement], run: Callable[[Placement], _Placed]
+) -> tuple[Placement, _Placed]:
+    refusals = []
+    for placement in placements:
+        try:
+            return placement, run(placement)
+        except DepthError as error:  # noqa: PERF203
+            refusals.append(error)
+    raise refusals[0]
 
 
 def analysed(plan: Plan) -> tuple[Analysis, list[Finding]]:
