@@ -161,7 +161,8 @@ class Encrypted:
         require_slots(self._context)
         if not count:
             return self._new(self._ciphertext)
-        return self._then("galois", rlwe.rotation_element(n, count))
+        generator = self._context.conventions.generator
+        return self._then("galois", rlwe.rotation_element(n, count, generator))
 
     def conjugate(self) -> Encrypted:
         """The complex conjugate in CKKS. In BFV and BGV the two rows change places."""

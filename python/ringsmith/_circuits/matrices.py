@@ -112,7 +112,7 @@ def _arranged(
     for diagonal, baby, giant in zip(table, chosen.baby, chosen.giant, strict=True):
         values[giants.index(giant), babies.index(baby)] = np.roll(diagonal, giant)
     if generator:
-        values = embedding.reordered(values, context.n, generator)
+        values = embedding.reordered(values, context.n, generator, context.conventions.generator)
     return Diagonals(tuple(babies), tuple(giants), Constant.of(values), generator)
 
 

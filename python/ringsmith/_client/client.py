@@ -38,6 +38,7 @@ from ringsmith._he.types import (
     Type,
     bare,
     chain_of,
+    digit_size,
     moduli_of,
     modulus_bits,
     require_slots,
@@ -196,7 +197,7 @@ class Client(_Encryptor):
         other[:] = (
             square if element == RELINEARIZATION else s[:, encoding.permutation(context.n, element)]
         )
-        size, special = len(context.special_moduli), math.prod(context.special_moduli)
+        size, special = digit_size(context), math.prod(context.special_moduli)
         for first in range(0, len(context.moduli), size):
             gadget[:] = 0
             for limb, q in enumerate(context.moduli[first : first + size], first):
@@ -225,7 +226,7 @@ class Client(_Encryptor):
                 "the ciphertext's noise has filled its modulus, so the values are lost; "
                 "add primes to bits, or choose a smaller plain modulus"
             )
-        return encoding.slots_of_values(values)
+        return encoding.slots_of_values(self.context, values)
 
     def _decrypt_approximately(self, ciphertext: Ciphertext) -> Slots:
         context, kind = self.context, ciphertext.type
@@ -239,7 +240,7 @@ class Client(_Encryptor):
         for digit, q in reversed(list(zip(digits, moduli, strict=False))):
             total = total * q + (digit - (q & (q // 2 - digit) >> 63))
         coefficients = total / kind.scale
-        values = embedding.slots_of_coefficients(coefficients)
+        values = embedding.slots_of_coefficients(coefficients, context.conventions.generator)
         checks.warn_of_doubtful_values(kind, coefficients, values)
         return values
 

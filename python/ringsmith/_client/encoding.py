@@ -1,4 +1,4 @@
-"""From slots to a polynomial and back, in SEAL's order: slot j is the value at root^(3^j)."""
+"""From slots to a polynomial and back, in the order of the context's generator."""
 
 import functools
 import math
@@ -33,7 +33,7 @@ def plaintext(kind: Type, values: Slots) -> Words:
     if context.plain_modulus:
         return signed(context, _coefficients(context, values))
     require_room(kind, values)
-    return _evaluated(context, _digits(values, kind.scale))[: kind.limbs]
+    return _evaluated(context, _digits(context, values, kind.scale))[: kind.limbs]
 
 
 def require_room(kind: Type, values: Slots) -> None:
@@ -56,7 +56,10 @@ def coefficients(context: Context, given: Constant) -> Iterator[Coefficients]:
     for index in np.ndindex(given.shape[:-1]):
         values = given.values[index]
         if context.scheme == "ckks":
-            yield embedding.coefficients_of_slots(np.resize(values, degree // 2)) * given.scale
+            period = np.resize(values, degree // 2)
+            yield (
+                embedding.coefficients_of_slots(period, context.conventions.generator) * given.scale
+            )
             continue
         m = _coefficients(context, np.resize(values, context.slots) if given.shape else values)
         spare = spares_monomials(context, given.limbs or 0)
@@ -82,9 +85,9 @@ def signed(context: Context, m: Words) -> Words:
     return host_arithmetic.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
 
 
-def slots_of_values(values: Words) -> Slots:
+def slots_of_values(context: Context, values: Words) -> Slots:
     """The slots of a plaintext in evaluation form modulo t."""
-    return values.ravel()[_places(values.size)].astype(np.int64)
+    return values.ravel()[_places(context.n, context.conventions.generator)].astype(np.int64)
 
 
 def permutation(n: int, element: int) -> Indices:
@@ -99,14 +102,14 @@ def _coefficients(context: Context, values: Slots) -> Words:
     if values.ndim == 0:
         words[0] = values
         return words
-    words[_places(context.n)] = values
+    words[_places(context.n, context.conventions.generator)] = values
     ring = Ring(context.n, [context.plain_modulus]).eval
     return kernels.run(intt, operands=[(ring, words)])[0].ravel()
 
 
-def _digits(values: Slots, scale: float) -> npt.NDArray[np.int64]:
+def _digits(context: Context, values: Slots, scale: float) -> npt.NDArray[np.int64]:
     """The signed digits of the nearest integer polynomial. Two digits serve ordinary values."""
-    rest = embedding.coefficients_of_slots(values) * scale
+    rest = embedding.coefficients_of_slots(values, context.conventions.generator) * scale
     return digits(rest, DIGIT_BITS, max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1))
 
 
@@ -117,9 +120,9 @@ def _evaluated(context: Context, digits: npt.NDArray[np.int64]) -> Words:
 
 
 @functools.cache
-def _places(n: int) -> Indices:
+def _places(n: int, generator: int) -> Indices:
     """Where each slot lies in evaluation form."""
-    return _bit_reversal(n)[embedding.exponents(n) // 2]
+    return _bit_reversal(n)[embedding.exponents(n, generator) // 2]
 
 
 @functools.cache

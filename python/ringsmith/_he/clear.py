@@ -69,7 +69,7 @@ def rotated(context: Context, x: Slots, steps: int) -> Slots:
 
 
 def galois(context: Context, x: Slots, element: int) -> Slots:
-    steps, conjugates = embedding.motion(context.n, element)
+    steps, conjugates = embedding.motion(context.n, element, context.conventions.generator)
     x = rotated(context, x, steps) if steps else x
     if not conjugates:
         return x

@@ -1,4 +1,4 @@
-"""CKKS's slots as the values of a real polynomial, in SEAL's order: slot j is at root^(3^j)."""
+"""CKKS's slots as the values of a real polynomial, in a generator's order: j is at root^(g^j)."""
 
 import functools
 from typing import NamedTuple
@@ -19,54 +19,54 @@ class Motion(NamedTuple):
     conjugates: bool
 
 
-def motion(n: int, element: int) -> Motion:
+def motion(n: int, element: int, generator: int = 3) -> Motion:
     """Every odd element is a power of the generator, or minus one."""
-    steps = rlwe.rotation_steps(n, element)
-    if rlwe.rotation_element(n, steps) == element:
+    steps = rlwe.rotation_steps(n, element, generator)
+    if rlwe.rotation_element(n, steps, generator) == element:
         return Motion(steps, conjugates=False)
-    return Motion(rlwe.rotation_steps(n, 2 * n - element), conjugates=True)
+    return Motion(rlwe.rotation_steps(n, 2 * n - element, generator), conjugates=True)
 
 
-def reordered(values: Slots, n: int, generator: int) -> Slots:
+def reordered(values: Slots, n: int, generator: int, to: int = 3) -> Slots:
     """The slots of the polynomial whose value at root^(generator^j) is values[..., j].
 
-    Both are one period, of at least two slots.
+    They are in the order of the generator `to`. Both are one period, of at least two slots.
     """
     period = max(2, values.shape[-1])
     order = 4 * period  # of the root of the smaller ring that has these slots
     theirs = np.array([pow(generator, j, order) for j in range(period)])
     spectrum = np.empty((*values.shape[:-1], order // 2), values.dtype)
     spectrum[..., theirs // 2], spectrum[..., (order - theirs) // 2] = values, np.conj(values)
-    return spectrum[..., exponents(n)[:period] % order // 2]
+    return spectrum[..., exponents(n, to)[:period] % order // 2]
 
 
-def slots_of_coefficients(coefficients: Floats) -> Slots:
+def slots_of_coefficients(coefficients: Floats, generator: int = 3) -> Slots:
     n = coefficients.shape[-1]
     spectrum = np.fft.ifft(coefficients * _twist(n), norm="forward")
-    return spectrum[..., exponents(n)[: n // 2] // 2]
+    return spectrum[..., exponents(n, generator)[: n // 2] // 2]
 
 
-def coefficients_of_slots(values: Slots) -> Floats:
+def coefficients_of_slots(values: Slots, generator: int = 3) -> Floats:
     n = 2 * values.shape[-1]
     spectrum = np.empty((*values.shape[:-1], n), np.complex128)
-    spectrum[..., exponents(n) // 2] = np.concatenate([values, np.conj(values)], axis=-1)
+    spectrum[..., exponents(n, generator) // 2] = np.concatenate([values, np.conj(values)], axis=-1)
     return np.asarray((np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real)
 
 
-def rounded(values: Slots, scale: float) -> Slots:
+def rounded(values: Slots, scale: float, generator: int = 3) -> Slots:
     """What is left of the values once they are encoded at this scale.
 
     Slots with a short period are those of a smaller ring, so one period is enough.
     """
     period = values.shape[-1]
-    coefficients = coefficients_of_slots(np.tile(values, 2) if period == 1 else values)
-    return slots_of_coefficients(np.rint(coefficients * scale) / scale)[..., :period]
+    coefficients = coefficients_of_slots(np.tile(values, 2) if period == 1 else values, generator)
+    return slots_of_coefficients(np.rint(coefficients * scale) / scale, generator)[..., :period]
 
 
 @functools.cache
-def exponents(n: int) -> npt.NDArray[np.intp]:
-    """3^j for the first row of slots and -3^j for the second, modulo 2N."""
-    row = np.array([pow(3, j, 2 * n) for j in range(n // 2)])
+def exponents(n: int, generator: int = 3) -> npt.NDArray[np.intp]:
+    """generator^j for the first row of slots and its negative for the second, modulo 2N."""
+    row = np.array([pow(generator, j, 2 * n) for j in range(n // 2)])
     return np.concatenate([row, 2 * n - row])
 
 

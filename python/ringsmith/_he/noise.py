@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringsmith._he.graph import Node
-from ringsmith._he.types import Context, Type, capacity_bits, chain_of
+from ringsmith._he.types import Context, Type, capacity_bits, chain_of, digit_size
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
@@ -133,7 +133,7 @@ def fresh(context: Context) -> float:
     Only under a tiny N is a secret key's t e larger than that.
     """
     errors = _plain(context) + math.log2(ERROR_DEVIATION**2 * (1 + 4 * context.n / 3)) / 2
-    if not context.special_moduli:
+    if not (context.special_moduli and context.conventions.divides_fresh_noise):
         return errors
     public = total(errors - math.log2(context.special_moduli[0]), rounding(context))
     return max(public, _plain(context) + math.log2(ERROR_DEVIATION))
@@ -171,7 +171,8 @@ def switched(kind: Type, noise: float) -> float:
     """The noise after a key switch, which adds the digits times the keys' errors, over P."""
     context, size = kind.context, len(kind.context.special_moduli)
     digits = total(*digit_excess(context, kind.limbs))
-    added = digits + _plain(context) + math.log2(ERROR_DEVIATION * size * math.sqrt(context.n / 3))
+    deviation = ERROR_DEVIATION * digit_size(context) * math.sqrt(context.n / 3)
+    added = digits + _plain(context) + math.log2(deviation)
     return total(noise, added, times(rounding(context), size))
 
 
@@ -180,7 +181,7 @@ def digit_excess(context: Context, limbs: int) -> list[float]:
     chain = chain_of(context)
     span = chain.span(chain.level(limbs))
     widths = [math.log2(q) * (i >= span.start) for i, q in enumerate(context.moduli[: span.stop])]
-    size, special = len(context.special_moduli), math.log2(math.prod(context.special_moduli))
+    size, special = digit_size(context), math.log2(math.prod(context.special_moduli))
     firsts = range(span.start // size * size, span.stop, size)
     return [sum(widths[first : first + size]) - special for first in firsts]
 

@@ -11,7 +11,7 @@ import math
 import numbers
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
@@ -23,12 +23,14 @@ from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
 from ringsmith._schemes.bookkeeping import Scaling
 from ringsmith._schemes.chains import Chain, prime_by_prime
+from ringsmith._schemes.conventions import Conventions
 from ringsmith._schemes.rlwe import SchemeName
 
 # Each scheme's class of contexts. It makes clients, and so is defined in a higher layer.
 _CLASSES: dict[str, Callable[..., Context]] = {}
 _CONTEXT_FIELDS = ("n", "moduli", "special_moduli", "plain_modulus", "scale", "manual")
 _TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
+_USUAL = Conventions()
 _FACTS = ("interval", "error", "noise", "noise_is_gathered")
 
 Interval = tuple[float, float]
@@ -48,6 +50,7 @@ class Context:
     scale: float = field(compare=False)  # of a fresh CKKS ciphertext
     manual: bool = field(compare=False)
     _chain: Chain | None = None  # unless it is SEAL's
+    conventions: Conventions = _USUAL
 
     def __init_subclass__(cls) -> None:
         if "scheme" in vars(cls):
@@ -84,6 +87,8 @@ class Context:
         if _integer(parts, "parts") not in {2, 3}:
             raise ParameterError(f"a ciphertext has 2 or 3 parts, not {parts}")
         plain = _plaintext_type(self, _limbs(self, limbs, levels), scale, interval)
+        if (limbs, levels, scale, factor) == (None, None, None, 1):
+            return replace(plain, parts=int(parts), **vars(_fresh(plain)))
         return replace(plain, parts=int(parts), correction_factor=factor % t if t else 1)
 
     def plaintext(
@@ -101,12 +106,13 @@ class Context:
 
     def __getstate__(self) -> pickling.State:
         fields = {name: getattr(self, name) for name in _CONTEXT_FIELDS}
-        return pickling.stamped(**fields, **_chain_to_json(self))
+        return pickling.stamped(**fields, **_chain_to_json(self), **_conventions_to_json(self))
 
     def __setstate__(self, state: pickling.State) -> None:
         vars(self).update(pickling.fields(state, *_CONTEXT_FIELDS))
         if "chain" in state:
             vars(self)["_chain"] = Chain.from_json(self.moduli, state["chain"])
+        vars(self)["conventions"] = Conventions(**state.get("conventions", {}))
 
     def __repr__(self) -> str:
         bits, special = ([q.bit_length() for q in x] for x in (self.moduli, self.special_moduli))
@@ -115,6 +121,8 @@ class Context:
         if chain := self._chain:
             bits = [round(width) for width in chain.widths]
             own += f", prime_bits={max(self.moduli).bit_length()}"
+        if self.conventions != _USUAL:
+            own += f", generator={self.conventions.generator}, digit_size={digit_size(self)}"
         return f"{type(self).__name__}(n={self.n}, bits={bits}, special_bits={special}, {own})"
 
 
@@ -176,6 +184,20 @@ def with_chain(context: _Context, chain: Chain) -> _Context:
     return chained
 
 
+def with_conventions(context: _Context, conventions: Conventions) -> _Context:
+    if conventions.digit_size > len(context.moduli):
+        raise ParameterError(f"a digit has at most the {len(context.moduli)} data primes")
+    if conventions.scales == "extended" and len(context.moduli) == 1:
+        raise ParameterError("one prime cannot be the extra prime of a fresh ciphertext")
+    changed = copy.copy(context)
+    vars(changed)["conventions"] = conventions
+    return changed
+
+
+def digit_size(context: Context) -> int:
+    return scheme_of(context).digit_size
+
+
 def level_of(kind: Type) -> int:
     return chain_of(kind.context).level(kind.limbs)
 
@@ -195,9 +217,13 @@ def on_level(kind: Type, level: int) -> Type:
 
 @functools.lru_cache(maxsize=64)
 def scheme_of(context: Context) -> Scheme:
-    """The context's operations on ciphertexts, as functions of polynomials."""
-    ring = Ring(context.n, context.moduli)
-    return SCHEMES[context.scheme](ring, context.special_moduli, context.plain_modulus or None)
+    """The context's operations on ciphertexts, as functions of polynomials.
+
+    They round in Ringsmith's own way. Only manual mode follows the context's conventions in that.
+    """
+    ring, t = Ring(context.n, context.moduli), context.plain_modulus or None
+    layout = context.conventions.layout
+    return SCHEMES[context.scheme](ring, context.special_moduli, t, conventions=layout)
 
 
 def ring_of(kind: Type) -> Ring:
@@ -247,9 +273,35 @@ def scale_at(context: Context, limbs: int) -> float:
         return 1.0
     if (chain := chain_of(context)).has_scales:
         return scales.of_chain(chain)[chain.level(limbs) - 1]
-    scale = scales.level_scales(context.scale, context.moduli)[limbs - 1]
+    if context.conventions.scales == "fixed":
+        return context.scale
+    scale = scales.level_scales(context.scale, _squaring_moduli(context))[:limbs][-1]
     room = min(capacity_bits(context, limbs) + 1, scales.MAX_BITS)
     return scale if math.log2(scale) < room else context.scale
+
+
+def factor_at(context: Context, limbs: int) -> int:
+    """The correction factor that the context's conventions expect of a BGV ciphertext."""
+    if context.scheme != "bgv" or context.conventions.scales in {"any", "fixed"}:
+        return 1
+    return bookkeeping.level_factors(_squaring_moduli(context), context.plain_modulus)[:limbs][-1]
+
+
+def has_extra_prime(kind: Type) -> bool:
+    """Whether the last limb is one that the conventions add only to fresh ciphertexts."""
+    return kind.limbs > len(_squaring_moduli(kind.context))
+
+
+def _squaring_moduli(context: Context) -> tuple[int, ...]:
+    return context.moduli[:-1] if context.conventions.scales == "extended" else context.moduli
+
+
+def _fresh(plain: Type) -> Scaling:
+    context = plain.context
+    extra = context.moduli[-1] if has_extra_prime(plain) else 1
+    if context.scheme == "bgv":
+        return Scaling(1.0, factor_at(context, plain.limbs) * extra % context.plain_modulus)
+    return Scaling(plain.scale * extra if extra > 1 else plain.scale)
 
 
 def aimed_scale(context: Context, level: int) -> Fraction:
@@ -295,7 +347,12 @@ def require_slots(context: Context) -> None:
 def context_to_json(context: Context) -> dict[str, Any]:
     own = "scale" if context.scheme == "ckks" else "plain_modulus"
     names = ("scheme", "n", "moduli", "special_moduli", own, "manual")
-    return {name: getattr(context, name) for name in names} | _chain_to_json(context)
+    stored = {name: getattr(context, name) for name in names}
+    return stored | _chain_to_json(context) | _conventions_to_json(context)
+
+
+def _conventions_to_json(context: Context) -> dict[str, Any]:
+    return {} if context.conventions == _USUAL else {"conventions": asdict(context.conventions)}
 
 
 def _chain_to_json(context: Context) -> dict[str, Any]:
@@ -306,7 +363,8 @@ def _chain_to_json(context: Context) -> dict[str, Any]:
 def context_from_json(stored: Mapping[str, Any]) -> Context:
     keywords = {**stored, "exact_scale": True} if "scale" in stored else dict(stored)
     chain = keywords.pop("chain", None)
-    context = _CLASSES[keywords.pop("scheme")](**keywords)
+    conventions = Conventions(**keywords.pop("conventions", {}))
+    context = with_conventions(_CLASSES[keywords.pop("scheme")](**keywords), conventions)
     return context if chain is None else with_chain(context, Chain.from_json(context.moduli, chain))
 
 

@@ -34,6 +34,14 @@ def divided(scheme: SchemeName, a: Scaling, q: int, t: int) -> Scaling:
     return a
 
 
+def level_factors(moduli: Sequence[int], t: int) -> list[int]:
+    """BGV's correction factors with 1 limb, 2 and so on, if squarings start from the last prime."""
+    factors = [moduli[-1] % t]
+    for q in reversed(moduli[1:]):
+        factors.append(factors[-1] ** 2 * pow(q, -1, t) % t)
+    return factors[::-1]
+
+
 def ckks_scale(operation: str, scales: Sequence[float], moduli: Sequence[int]) -> float:
     """The scale of a recipe's result, from the scales and the moduli of its operands."""
     first, last = Scaling(scales[0]), Scaling(scales[-1])

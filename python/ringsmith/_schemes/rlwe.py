@@ -1,20 +1,20 @@
 """What the schemes share. A ciphertext (c0, c1, ...) stands for c0 + c1 s + ..., for a secret s."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import prime_above
 from ringsmith._poly.conversions import (
     centred_convert_basis,
-    fast_convert_basis,
     raise_digits,
     remainder,
 )
 from ringsmith._poly.limbs import divide_exactly, join_limbs, offset, take_limbs
 from ringsmith._poly.ring import MAX_LIMBS, Form, Ring, with_moduli
 from ringsmith._poly.values import Poly, automorphism, intt, ntt, stack
+from ringsmith._schemes.conventions import Conventions, Rounding, representative
 
 SchemeName = Literal["bfv", "bgv", "ckks"]
 
@@ -40,18 +40,18 @@ def tensor(a: Poly, b: Poly) -> Poly:
     return in_form(stack([a0 * b0, a0 * b1 + a1 * b0, a1 * b1]), a.ring.form)
 
 
-def rotation_element(n: int, steps: int) -> int:
-    """The Galois element that moves each of SEAL's N/2 slots in a row `steps` places left."""
+def rotation_element(n: int, steps: int, generator: int = 3) -> int:
+    """The Galois element that moves each of the N/2 slots in a row `steps` places left."""
     if abs(steps) >= n // 2:
         raise ParameterError(f"a rotation is by fewer than N/2 = {n // 2} steps, not {steps}")
-    return pow(3, steps, 2 * n)
+    return pow(generator, steps, 2 * n)
 
 
-def rotation_steps(n: int, element: int) -> int:
+def rotation_steps(n: int, element: int, generator: int = 3) -> int:
     """The shortest rotation that has this Galois element, found bit by bit."""
     steps = 0
     for bit in range(n.bit_length() - 2):
-        if (pow(3, steps, 2 * n) - element) % (8 << bit):
+        if (pow(generator, steps, 2 * n) - element) % (8 << bit):
             steps += 1 << bit
     return steps - n // 2 if steps > n // 4 else steps
 
@@ -75,6 +75,7 @@ class Scheme:
     special_moduli: tuple[int, ...] = ()
     plain_modulus: int | None = None
     auxiliary_bits: int = 60  # the width of primes that never show in a result
+    conventions: Conventions = field(default_factory=Conventions)
 
     def __post_init__(self) -> None:
         t = self.plain_modulus
@@ -98,13 +99,24 @@ class Scheme:
         return self.plain_modulus
 
     @property
+    def digit_size(self) -> int:
+        """The limbs in a digit of key switching. The last digit may have fewer."""
+        return self.conventions.digit_size or len(self.special_moduli)
+
+    @property
+    def has_centred_digits(self) -> bool:
+        """Other digits gather their error in one slot, and are kept only for a library's bits."""
+        is_seals = len(self.special_moduli) == 1 and self.conventions == Conventions()
+        return not is_seals and self.conventions.rounding != "floor"
+
+    @property
     def key_type(self) -> Ring:
-        """[ceil(L/K), 2, L + K, N] for L data primes and K special ones, whatever the level."""
+        """[digits, 2, L + K, N] for L data primes and K special ones, whatever the level."""
         if len(self.moduli) > MAX_LIMBS:
             raise ParameterError(
                 f"a key has at most {MAX_LIMBS} limbs with the special ones, not {len(self.moduli)}"
             )
-        digits = -(-len(self.ring.moduli) // len(self.special_moduli))
+        digits = -(-len(self.ring.moduli) // self.digit_size)
         return with_moduli(self.ring, self.moduli).eval.array(digits, 2)
 
     def plaintext_type(self, level: Ring) -> Ring:
@@ -166,7 +178,8 @@ class Scheme:
         size, p = len(self.special_moduli), math.prod(self.special_moduli)
         products = self.key_products(self.mod_up(c2), key)
         x = stack([c0, c1]) + divide_exactly(take_limbs(products, 0, -size), p)
-        d = divide_exactly(self._excess(intt(take_limbs(products, -size)), x.ring), p)
+        special = intt(take_limbs(products, -size))
+        d = divide_exactly(self._excess(special, x.ring, self.conventions.rounding), p)
         kept = take_limbs(x, 0, -1)
         e = self._excess(intt(take_limbs(x, -1)) - take_limbs(d, -1), kept.ring)
         return divide_exactly(kept - ntt(take_limbs(d, 0, -1) + e), x.ring.moduli[-1])
@@ -176,7 +189,11 @@ class Scheme:
         if g == 1:
             return a
         c0, c1 = automorphism(a, g)
-        k0, k1 = self._switch_key(c1, key)
+        if self.conventions.automorphism == "first":
+            digits = self.mod_up(c1)
+        else:
+            digits = automorphism(self.mod_up(a[1]), g)
+        k0, k1 = self.mod_down(self.key_products(digits, key), a.ring.form)
         return stack([c0 + k0, k1])
 
     def mod_switch(self, a: Poly) -> Poly:
@@ -203,11 +220,13 @@ class Scheme:
 
     def mod_up(self, c: Poly) -> Poly:
         """ModUp: cut c into digits, and extend each digit to the basis QP, in evaluation form."""
-        size = len(self.special_moduli)
-        basis = c.ring.moduli + self.special_moduli
-        # Digits with a mean other than zero would gather their error in one slot. With one special
-        # prime they stay as SEAL has them.
-        return ntt(raise_digits(in_form(c, "coeff"), basis, size, balanced=size > 1))
+        size, c = self.digit_size, in_form(c, "coeff")
+        basis, limbs = with_moduli(c.ring, c.ring.moduli + self.special_moduli), len(c.ring.moduli)
+        if self.conventions.rounding == "exact" and size > 1:
+            runs = (take_limbs(c, i, min(i + size, limbs)) for i in range(0, limbs, size))
+            digits = (representative(run, basis, "exact") for run in runs)
+            return ntt(stack(digits, axis=len(c.ring.axes)))
+        return ntt(raise_digits(c, basis, size, balanced=self.has_centred_digits))
 
     def key_products(self, digits: Poly, key: Poly) -> Poly:
         """The inner product of the digits with a key: P times the result of a key switch."""
@@ -226,20 +245,17 @@ class Scheme:
 
     def mod_down(self, x: Poly, form: Form) -> Poly:
         """ModDown: divide by P, which takes x from the basis QP back to Q."""
-        return self.divide_by_last(x, len(self.special_moduli), form)
+        return self.divide_by_last(x, len(self.special_moduli), form, self.conventions.rounding)
 
-    def divide_by_last(self, x: Poly, count: int, form: Form) -> Poly:
+    def divide_by_last(
+        self, x: Poly, count: int, form: Form, rounding: Rounding = "balanced"
+    ) -> Poly:
         """(x - d) / P, where P is the product of the last `count` moduli and d = x modulo P."""
         x = in_form(x, form)
         kept, last = take_limbs(x, 0, -count), take_limbs(x, -count)
-        d = in_form(self._excess(in_form(last, "coeff"), kept.ring), form)
+        d = in_form(self._excess(in_form(last, "coeff"), kept.ring, rounding), form)
         return divide_exactly(kept - d, math.prod(last.ring.moduli))
 
-    def _excess(self, x: Poly, basis: Ring) -> Poly:
-        """The representative of x that a division subtracts. It has mean zero.
-
-        From one prime it rounds to nearest.
-        """
-        if len(x.ring.moduli) > 1:
-            return fast_convert_basis(x, basis, balanced=True)
-        return centred_convert_basis(x, basis)
+    def _excess(self, x: Poly, basis: Ring, rounding: Rounding = "balanced") -> Poly:
+        """The representative of x that a division subtracts."""
+        return representative(x, basis, rounding)

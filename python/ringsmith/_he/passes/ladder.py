@@ -105,7 +105,8 @@ def _wanted(context: Context, level: int) -> Fraction:
     usual = _default(context, level)
     is_steady = chain_of(context).has_scales or not scales.runs_away(context.scale, context.moduli)
     is_near = math.isclose(usual, context.scale, rel_tol=0.01)
-    return scales.exact(usual if is_steady or is_near else context.scale)
+    is_expected = context.conventions.scales != "any"
+    return scales.exact(usual if is_steady or is_near or is_expected else context.scale)
 
 
 def _is_wanted(context: Context, scale: Fraction, level: int) -> bool:

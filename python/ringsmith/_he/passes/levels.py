@@ -6,7 +6,7 @@ Levels go below 1 in a program that is too deep, which tells how many more it ne
 
 from ringsmith._he.graph import needed
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Type, level_of, scale_at
+from ringsmith._he.types import Type, has_extra_prime, level_of, scale_at
 
 PRODUCTS = frozenset({"multiply", "multiply_constant", "matrix"})
 _RESCALE_FIRST = frozenset({"galois", "sum", "rescale", "mod_switch", "lowest_level"})
@@ -43,7 +43,8 @@ class Levels:
 def looks_due(kind: Type) -> bool:
     """Whether a value whose scale the user chose is taken for a product that awaits rescaling."""
     usual = scale_at(kind.context, kind.limbs)
-    return level_of(kind) > 1 and kind.scale > usual * kind.context.scale**0.5
+    divisor = kind.context.moduli[-1] if has_extra_prime(kind) else kind.context.scale
+    return level_of(kind) > 1 and kind.scale > usual * divisor**0.5
 
 
 def lowest(recording: Recording) -> int:

@@ -179,7 +179,7 @@ class Placement(ABC):
         return self.evaluator.add(a, b, subtract=subtract)
 
     def _rotated(self, a: Node, steps: int) -> Node:
-        element = rlwe.rotation_element(self.context.n, steps)
+        element = rlwe.rotation_element(self.context.n, steps, self.context.conventions.generator)
         return self.evaluator.galois(self.normalized(a), element)
 
     def _add_constant(self, a: Node, values: Slots, *, subtract: bool) -> Node:
