@@ -109,17 +109,24 @@ static rs_format_argument argumentFor(int32_t base, uint64_t word) {
 uint32_t BundleWriter::addLaunches(thread::PlanOp plan, const llvm::StringMap<uint32_t> &kernels) {
   uint32_t setupCount = 0;
   rs_format_launch launch = {};
+  // Launches with equal arguments share them, as most of a function's do from call to call.
+  DenseMap<std::pair<Attribute, Attribute>, uint32_t> firstArguments;
   SymbolTable symbols(moduleOf(plan));
   for (auto dispatch : plan.getOps<DispatchOp>()) {
     setupCount += dispatch.isSetup() ? 1 : 0;
     launch.kernel = kernels.lookup(dispatch.getKernel());
     llvm::copy(dispatch.getGrid(), launch.grid);
     launch.grid[0] *= symbols.lookup<thread::KernelOp>(dispatch.getKernel()).getCluster();
-    launch.first_argument += std::exchange(launch.argument_count, dispatch.getWords().size());
+    auto [first, isNew] = firstArguments.try_emplace(
+        {dispatch.getBasesAttr(), dispatch.getWordsAttr()},
+        sections[RS_SECTION_ARGUMENTS].size() / sizeof(rs_format_argument));
+    launch.first_argument = first->second;
+    launch.argument_count = dispatch.getWords().size();
     launch.first_dependency += std::exchange(launch.dependency_count, dispatch.getAfter().size());
     append(RS_SECTION_LAUNCHES, launch);
-    for (auto [base, word] : llvm::zip(dispatch.getBases(), dispatch.getWords()))
-      append(RS_SECTION_ARGUMENTS, argumentFor(base, word));
+    if (isNew)
+      for (auto [base, word] : llvm::zip(dispatch.getBases(), dispatch.getWords()))
+        append(RS_SECTION_ARGUMENTS, argumentFor(base, word));
     for (int32_t earlier : dispatch.getAfter())
       append(RS_SECTION_DEPENDENCIES, uint32_t(setupCount + earlier));
   }

@@ -29,6 +29,10 @@ static json::Array describeOperands(thread::PlanOp plan, bool outputs) {
   return operands;
 }
 
+static std::string textOf(StringRef name) {
+  return json::isUTF8(name) ? name.str() : json::fixUTF8(name);
+}
+
 static json::Array textsIn(ArrayAttr texts) {
   return json::Array(llvm::to_vector(texts.getAsValueRange<StringAttr>()));
 }
@@ -72,6 +76,15 @@ static json::Array describeLaunches(thread::PlanOp plan, const Device &device) {
   return launches;
 }
 
+static json::Array describeCalls(thread::PlanOp plan) {
+  json::Array calls;
+  for (auto call : plan.getCalls().getAsRange<thread::CallAttr>())
+    calls.push_back(json::Object{{"function", textOf(call.getFunction())},
+                                 {"first", call.getFirst()},
+                                 {"launches", call.getCount()}});
+  return calls;
+}
+
 static json::Array describeArithmetic(thread::PlanOp plan) {
   llvm::MapVector<modarith::ArithmeticAttr, SmallVector<size_t>> classes;
   for (auto [modulusIndex, arithmetic] : llvm::enumerate(arithmeticsIn(plan.getArithmetic())))
@@ -89,7 +102,6 @@ static json::Array describeArithmetic(thread::PlanOp plan) {
 }
 
 json::Object describeProgram(thread::PlanOp plan, const Settings &settings) {
-  StringRef name = plan.getFunction();
   tile::BasisAttr basis = plan.getBasis();
   auto products = moduleOf(plan)->getAttrOfType<IntegerAttr>(
       wide::WideDialect::ProductsAttrHelper::getNameStr());
@@ -98,7 +110,7 @@ json::Object describeProgram(thread::PlanOp plan, const Settings &settings) {
   Schedule schedule = settings.schedule;
   schedule.passes.assign(plan.getPasses().begin(), plan.getPasses().end());
   return json::Object{
-      {"name", json::isUTF8(name) ? name.str() : json::fixUTF8(name)},
+      {"name", textOf(plan.getFunction())},
       {"compiler", "ringsmith " RINGSMITH_VERSION},
       {"format_version", int(RS_FORMAT_VERSION)},
       {"target", settings.target.name},
@@ -119,6 +131,7 @@ json::Object describeProgram(thread::PlanOp plan, const Settings &settings) {
       {"outputs", describeOperands(plan, /*outputs=*/true)},
       {"kernels", launchCount},
       {"launches", std::move(launches)},
+      {"calls", describeCalls(plan)},
       {"arithmetic", describeArithmetic(plan)},
       {"twiddle_bytes", plan.getTwiddleBytes()},
       {"workspace_bytes", plan.getWorkspaceBytes()},

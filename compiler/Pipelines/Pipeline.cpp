@@ -24,6 +24,8 @@ using namespace mlir;
 namespace ringsmith {
 namespace {
 
+struct CallAsRoutine : poly::RoutineOp::ExternalModel<CallAsRoutine, func::CallOp> {};
+
 struct Entry {
   /// The stage that this pass helps to reach.
   Stage stage;
@@ -36,7 +38,9 @@ struct Entry {
   }
 };
 
+// clang-format off: scripts/reference-pages.sh reads one pass from each line.
 constexpr auto kPipeline = std::to_array<Entry>({
+    {Stage::Poly, createOrderFunctions},
     {Stage::Poly, createCheckProgram},
     {Stage::Tile, createSplitLongIntegers},
     {Stage::Tile, createExpandProducts},
@@ -62,6 +66,7 @@ constexpr auto kPipeline = std::to_array<Entry>({
     {Stage::Kernels, createVectorizeThreads},
     {Stage::LLVM, createLowerToLLVM},
 });
+// clang-format on
 
 } // namespace
 
@@ -70,6 +75,9 @@ void registerDialects(DialectRegistry &registry) {
                   modarith::ModArithDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect, scf::SCFDialect>();
   wide::registerRoutineEmitter(registry);
+  registry.addExtension(+[](MLIRContext *context, func::FuncDialect *) {
+    func::CallOp::attachInterface<CallAsRoutine>(*context);
+  });
 }
 
 void registerPasses(const ModulePass::SettingsSource &settings) {

@@ -27,6 +27,13 @@ protected:
   mlir::LogicalResult mustFollow(llvm::StringRef pass);
   mlir::LogicalResult mustPrecede(llvm::StringRef pass);
 
+  /// The user's functions. Fails unless they are all that the module holds, and have one block
+  /// each.
+  mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>> sourceFunctions();
+
+  /// Fails unless operations of other dialects than poly have been fused into routines.
+  mlir::LogicalResult requireRoutines(mlir::func::FuncOp function);
+
   /// Whether any operation of the module is of the dialect.
   template <typename Dialect>
   bool moduleHas() {
@@ -43,23 +50,22 @@ private:
   SettingsSource settingsSource;
 };
 
-/// A pass on the function that the user wrote.
+/// A pass on each function that the user wrote, in the module's order.
 class SourcePass : public ModulePass {
 protected:
   using ModulePass::ModulePass;
 
-  virtual mlir::LogicalResult runOnFunction(mlir::func::FuncOp main) = 0;
-  /// Fails unless operations of other dialects than poly have been fused into routines.
-  mlir::LogicalResult requireRoutines(mlir::func::FuncOp main);
+  virtual mlir::LogicalResult runOnFunction(mlir::func::FuncOp function) = 0;
 
 private:
   mlir::LogicalResult run(mlir::ModuleOp module) final;
 };
 
-/// A pass on a tile.program.
+/// A pass on tile.programs.
 class AnyProgramPass : public ModulePass {
 protected:
-  AnyProgramPass(mlir::TypeID id, Progress expected) : ModulePass(id), expected(expected) {}
+  AnyProgramPass(mlir::TypeID id, Progress expected, bool runsOnce)
+      : ModulePass(id), expected(expected), runsOnce(runsOnce) {}
 
   virtual mlir::LogicalResult runOnProgram(tile::ProgramOp program) = 0;
 
@@ -67,12 +73,21 @@ private:
   mlir::LogicalResult run(mlir::ModuleOp module) final;
 
   Progress expected;
+  bool runsOnce;
 };
 
+/// Runs on each program, and on a callee before its callers.
 template <Progress Expected>
 class ProgramPass : public AnyProgramPass {
 protected:
-  explicit ProgramPass(mlir::TypeID id) : AnyProgramPass(id, Expected) {}
+  explicit ProgramPass(mlir::TypeID id) : AnyProgramPass(id, Expected, /*runsOnce=*/false) {}
+};
+
+/// Runs once, on the main program, to decide what all programs share: their arithmetic or bodies.
+template <Progress Expected>
+class WholeProgramPass : public AnyProgramPass {
+protected:
+  explicit WholeProgramPass(mlir::TypeID id) : AnyProgramPass(id, Expected, /*runsOnce=*/true) {}
 };
 
 } // namespace ringsmith

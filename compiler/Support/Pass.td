@@ -8,5 +8,7 @@ class ModulePass<string flag> : PassBase<flag, "::ringsmith::ModulePass">;
 class SourcePass<string flag> : PassBase<flag, "::ringsmith::SourcePass">;
 class ProgramPass<string flag, string progress>
     : PassBase<flag, "::ringsmith::ProgramPass<::ringsmith::Progress::" # progress # ">">;
+class WholeProgramPass<string flag, string progress>
+    : PassBase<flag, "::ringsmith::WholeProgramPass<::ringsmith::Progress::" # progress # ">">;
 
 #endif

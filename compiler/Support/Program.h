@@ -10,7 +10,7 @@
 
 namespace ringsmith {
 
-/// The module's operation of this kind, if it has one. Passes keep the program last.
+/// The module's operation of this kind, if it has one. Passes keep the main program last.
 template <typename Op>
 Op findIn(mlir::ModuleOp module) {
   for (mlir::Operation &op : llvm::reverse(*module.getBody()))
@@ -23,9 +23,14 @@ inline mlir::ModuleOp moduleOf(mlir::Operation *op) {
   return op->getParentOfType<mlir::ModuleOp>();
 }
 
-/// The program that an operation is in, or whose body it is or is in.
+/// The main program of an operation's module. All programs have its basis, passes and arithmetic.
 inline tile::ProgramOp programOf(mlir::Operation *op) {
   return findIn<tile::ProgramOp>(moduleOf(op));
+}
+
+/// The limbs of the workspace of a program whose buffers are planned.
+inline int64_t workspaceLimbsOf(tile::ProgramOp program) {
+  return (*program.getOps<tile::WorkspaceOp>().begin()).getType().getLimbs();
 }
 
 /// The states of a tile.program, in order. Each shows in the IR itself.

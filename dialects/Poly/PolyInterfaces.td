@@ -25,8 +25,9 @@ def Poly_ConversionOpInterface : OpInterface<"ConversionOp"> {
 def Poly_RoutineOpInterface : OpInterface<"RoutineOp"> {
   let cppNamespace = "::ringsmith::poly";
   let description = [{
-    An operation that reads whole operands from memory and writes its one result there. Its region
-    says how, in a dialect that emits the kernel itself. Passes on polynomials never look inside.
+    An operation that reads whole operands from memory and writes its results there. Passes on
+    polynomials never look inside. It is a `func.call`, or else has one result and a region that says
+    how to compute it, in a dialect that emits the kernel itself.
   }];
 }
 

@@ -16,7 +16,7 @@ using namespace ringsmith::thread;
 #include "dialects/Thread/ThreadOps.cpp.inc"
 
 void ThreadDialect::initialize() {
-  addAttributes<FactsAttr>();
+  addAttributes<CallAttr, FactsAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/Thread/ThreadOps.cpp.inc"

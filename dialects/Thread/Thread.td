@@ -52,16 +52,27 @@ def Thread_FactsAttr : AttrDef<Thread_Dialect, "Facts"> {
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
+def Thread_CallAttr : AttrDef<Thread_Dialect, "Call"> {
+  let mnemonic = "call";
+  let summary = "The run of dispatches that one call of a function became, for `inspect`";
+  let description = "Its numbers leave the set-up launches out, as those in `after` do.";
+  let parameters = (ins "::mlir::StringAttr":$function, "unsigned":$first, "unsigned":$count);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
 def Thread_PlanOp : Thread_Op<"plan", "The launches of a program, and the memory that they need",
     [HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoTerminator, SingleBlock]> {
   let description = [{
     The first attributes are those of the `tile.program`. The tables are one allocation that starts
     with `constants` and goes on with `twiddleBytes` that set-up launches fill. `mixes` counts the
-    bodies that walked the limbs, for each of which a schedule has a choice.
+    bodies that walked the limbs, for each of which a schedule has a choice. Each of the `calls` comes
+    before those that it makes itself.
   }];
   let arguments = !con(Tile_ProgramAttributes,
                        (ins ArrayAttr:$arithmetic, DenseI64ArrayAttr:$constants,
-                            I64Attr:$twiddleBytes, I64Attr:$workspaceBytes, I64Attr:$mixes));
+                            I64Attr:$twiddleBytes, I64Attr:$workspaceBytes, I64Attr:$mixes,
+                            DefaultValuedOptionalAttr<TypedArrayAttrBase<Thread_CallAttr, "calls">,
+                                                      "{}">:$calls));
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$function `on` qualified($basis) `passes` $passes attr-dict-with-keyword $region";
 }

@@ -22,6 +22,10 @@ def Tile_ProgramOp : Tile_Op<"program", "The user's function, on buffers",
     The region takes a buffer for each entry of `signature`, the inputs first. `passes` has the
     index bits of each NTT pass, from the high bits down. Once words are chosen, `arithmetic` has a
     `#modarith.arithmetic` for each modulus of the basis.
+
+    The last program of a module is the main one. Each function that it calls is a program too, which
+    stands before its callers and has their basis, passes and arithmetic. Such a program has no
+    `signature`, and its last buffer holds all its results, one after another.
   }];
   let arguments = !con(Tile_ProgramAttributes, (ins OptionalAttr<ArrayAttr>:$arithmetic));
   let regions = (region SizedRegion<1>:$region);
@@ -292,16 +296,21 @@ def Tile_InstanceOp : Tile_Op<"instance", "A body, over the axes and limbs of an
   let assemblyFormat = "$callee `(` $bindings `)` `over` $domain attr-dict `:` type($bindings)";
 }
 
-def Tile_CallOp : Tile_Op<"call", "Another dialect's routine, on views of buffers",
+def Tile_CallOp : Tile_Op<"call", "A routine or a program, on views of buffers",
                           [IsolatedFromAbove, SingleBlock]> {
   let description = [{
-    The region is the routine's own. `limbs` is how far the routine reaches from the start of each
-    view, the output first.
+    It runs either the program whose function is `callee`, or another dialect's routine, whose region
+    it holds. `limbs` is how far that reaches from the start of each view, the output first.
   }];
   let arguments = (ins Tile_ViewType:$output, Variadic<Tile_ViewType>:$inputs,
-                       DenseI64ArrayAttr:$limbs);
-  let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "operands attr-dict `:` type(operands) $region";
+                       DenseI64ArrayAttr:$limbs, OptionalAttr<StrAttr>:$callee);
+  let regions = (region MaxSizedRegion<1>:$region);
+  let assemblyFormat = "($callee^ `on`)? operands attr-dict `:` type(operands) ($region^)?";
+  let extraClassDeclaration = [{
+    /// The program that it calls, if any.
+    ProgramOp getProgram();
+  }];
+  let hasVerifier = 1;
 }
 
 #endif

@@ -133,6 +133,32 @@ LayoutAttr BodyOp::getAnyLayout() {
   return layout;
 }
 
+ProgramOp CallOp::getProgram() {
+  for (Operation *op = (*this)->getParentOfType<ProgramOp>(); op && (op = op->getPrevNode());)
+    if (auto program = dyn_cast<ProgramOp>(op);
+        program && program.getFunctionAttr() == getCalleeAttr())
+      return program;
+  return {};
+}
+
+LogicalResult CallOp::verify() {
+  if (getCallee().has_value() != getRegion().empty())
+    return emitOpError() << "needs either a callee or a region";
+  if (getLimbs().size() != getNumOperands())
+    return emitOpError() << "needs limbs for each view";
+  if (!getCallee())
+    return success();
+  ProgramOp program = getProgram();
+  if (!program)
+    return emitOpError() << "names no program before its own";
+  auto limbs = llvm::map_to_vector(
+      getLimbs(), [&](int64_t count) -> Type { return BufferType::get(getContext(), count); });
+  std::ranges::rotate(limbs, limbs.begin() + 1);
+  if (program.getRegion().empty() || !llvm::equal(limbs, program.getBody()->getArgumentTypes()))
+    return emitOpError() << "does not match the buffers of its program";
+  return success();
+}
+
 LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto body = symbols.lookupNearestSymbolFrom<BodyOp>(*this, getCalleeAttr());
   if (!body)

@@ -15,6 +15,7 @@ PASSES = sorted(
     for flag in re.findall(r'Pass<"([\w-]+)"', declarations.read_text())
 )
 POLYNOMIALS = (ROOT / "test/lit/passes/Inputs/multiply.mlir").read_text()
+CALLS = (ROOT / "test/lit/passes/Inputs/calls.mlir").read_text()
 INTEGERS = """
 !factor = !wide.int<u40000>
 !product = !wide.int<u80000>
@@ -30,7 +31,9 @@ def opt(text, *flags):
     return subprocess.run(command, input=text, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("program", [POLYNOMIALS, INTEGERS], ids=["polynomials", "integers"])
+@pytest.mark.parametrize(
+    "program", [POLYNOMIALS, CALLS, INTEGERS], ids=["polynomials", "calls", "integers"]
+)
 @pytest.mark.parametrize("expected", PASSES)
 def test_no_pass_crashes_out_of_order(program, expected):
     state = opt(program, f"--passes-before={expected}")

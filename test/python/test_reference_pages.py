@@ -26,5 +26,5 @@ def test_every_declared_pass_is_described_once():
         for flag in re.findall(r'Pass<"([\w-]+)"', declarations.read_text())
     ]
     described = re.findall(r"^### `--(.*)`\n\n_.+_\n\n", pages(FOLDER)["passes.md"], re.MULTILINE)
-    assert described[0] == "poly-check-program"
+    assert described[0] == "poly-order-functions"
     assert sorted(described) == sorted(declared)

@@ -6,7 +6,16 @@ namespace ringsmith {
 
 using poly::PolyType;
 
-Census::Census(func::FuncOp source) {
+Census::Census(ArrayRef<func::FuncOp> functions) {
+  for (func::FuncOp function : llvm::reverse(functions))
+    add(function);
+  // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
+  if (rings.empty())
+    rings.push_back(poly::RingAttr::get(functions.front()->getContext(), poly::RingAttr::kMinDegree,
+                                        97, {}, false));
+}
+
+void Census::add(func::FuncOp source) {
   auto inMemory =
       llvm::to_vector(llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes()));
   // The operands of repeats are of a smaller degree, and take little memory.
@@ -16,9 +25,9 @@ Census::Census(func::FuncOp source) {
   auto isShort = [&](Type type) {
     return isa<PolyType>(type) && cast<PolyType>(type).getRing().getN() < n;
   };
-  llvm::erase_if(inMemory, isShort);
   for (auto routine : source.getOps<poly::RoutineOp>())
     llvm::append_range(inMemory, routine->getOperandTypes());
+  llvm::erase_if(inMemory, isShort);
   for (Type type : llvm::make_filter_range(inMemory, llvm::IsaPred<PolyType>)) {
     auto operand = cast<PolyType>(type);
     rings.push_back(operand.getRing());
@@ -28,10 +37,6 @@ Census::Census(func::FuncOp source) {
   for (Operation &op : source.front().without_terminator())
     if (poly::isPoly(op.getResult(0)) && !isShort(op.getResult(0).getType()))
       rings.push_back(poly::typeOf(op.getResult(0)).getRing());
-  // Buffers are measured in limbs, so a program without polynomials takes the smallest ring.
-  if (rings.empty())
-    rings.push_back(
-        poly::RingAttr::get(source.getContext(), poly::RingAttr::kMinDegree, 97, {}, false));
   for (auto raise : source.getOps<poly::RaiseDigitsOp>())
     digitSize = std::max<unsigned>(
         digitSize, std::min<uint64_t>(raise.getSize(), raise.getInput().getType().getLimbCount()));

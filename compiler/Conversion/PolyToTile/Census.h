@@ -10,7 +10,7 @@
 namespace ringsmith {
 
 struct Census {
-  explicit Census(mlir::func::FuncOp source);
+  explicit Census(llvm::ArrayRef<mlir::func::FuncOp> functions);
 
   /// The index bits of each NTT pass, from the high bits down.
   llvm::SmallVector<int32_t> choosePasses(const Settings &settings) const;
@@ -21,6 +21,9 @@ struct Census {
   int64_t largestArray = 0;
   /// The most limbs of a digit that a key switch raises.
   unsigned digitSize = 0;
+
+private:
+  void add(mlir::func::FuncOp source);
 };
 
 } // namespace ringsmith

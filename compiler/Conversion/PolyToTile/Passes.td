@@ -1,9 +1,9 @@
 include "compiler/Support/Pass.td"
 
-def SplitTransforms : SourcePass<"tile-split-transforms"> {
+def SplitTransforms : ModulePass<"tile-split-transforms"> {
   let summary = "Lower to NTT passes over arrays";
   let description = [{
-    Turns the function into a `tile.program` on buffers. Each transform becomes its NTT passes, each
+    Turns each function into a `tile.program` on buffers. Each transform becomes its NTT passes, each
     base conversion a mix, and each routine a call. Takes, stacks, broadcasts and automorphisms become
     views of buffers.
 

@@ -8,7 +8,7 @@ Place Place::wholeOf(Value buffer, Type type, std::optional<int64_t> channel) {
   Place place;
   place.channel = channel;
   Entry &entry = place.entries.emplace_back(Entry{buffer});
-  if (auto polynomials = dyn_cast<poly::PolyType>(type))
+  if (auto polynomials = dyn_cast_if_present<poly::PolyType>(type))
     entry.strides = tile::denseStrides(polynomials.getShape(), polynomials.getLimbCount());
   return place;
 }
@@ -78,6 +78,18 @@ Place Place::repeated(unsigned bits) const {
   Place place = *this;
   place.repeatBits = bits;
   return place;
+}
+
+Place Place::denseFromStart(Type type) const {
+  return wholeOf(getBuffer(), type).fromLimb(entries.front().offset);
+}
+
+bool Place::isDense(poly::PolyType type) const {
+  return isPlain() &&
+         llvm::all_of_zip(entries.front().strides, denseFromStart(type).entries.front().strides,
+                          type.getShape(), [](int64_t stride, int64_t dense, int64_t extent) {
+                            return stride == dense || extent == 1;
+                          });
 }
 
 Value Place::view(OpBuilder &b, poly::Form form, Digits digits) const {

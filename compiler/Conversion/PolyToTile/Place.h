@@ -29,9 +29,13 @@ public:
   /// Through X -> X^g, for roots of this order.
   Place permuted(uint64_t g, uint64_t order) const;
   Place repeated(unsigned bits) const;
+  /// From the first limb of a plain place on: an array of this type, or else no axes.
+  Place denseFromStart(mlir::Type type = {}) const;
 
   /// Whether each entry is at its own index in a limb of one buffer.
   bool isPlain() const { return !listAxis && entries.front().element == 1 && repeatBits == 0; }
+  /// Whether an array of this type lies here as an operand would: in order, and without gaps.
+  bool isDense(poly::PolyType type) const;
   bool listsLastAxis() const { return listAxis == entries.front().strides.size() - 1; }
   /// Of a plain place.
   mlir::Value getBuffer() const { return entries.front().buffer; }

@@ -30,6 +30,19 @@ public:
         llvm::divideCeilSigned(words, int64_t(1) << llvm::sum_of(passes)));
   }
 
+  /// One buffer for values that lie one after another.
+  tile::BufferType bufferFor(TypeRange types) {
+    return b.getType<tile::BufferType>(llvm::sum_of(
+        llvm::map_range(types, [&](Type type) { return bufferFor(type).getLimbs(); })));
+  }
+
+  /// Where such values lie, from a place without axes on.
+  SmallVector<Place> placesFrom(Place start, TypeRange types) {
+    return llvm::map_to_vector(types, [&](Type type) {
+      return std::exchange(start, start.fromLimb(bufferFor(type).getLimbs())).denseFromStart(type);
+    });
+  }
+
   void bind(Value value, Value buffer) { places[value] = Place::wholeOf(buffer, value.getType()); }
 
   /// A routine takes whole buffers. It writes the given one, or a new one.
@@ -45,10 +58,30 @@ public:
       limbs.push_back(cast<tile::BufferType>(buffer.getType()).getLimbs());
     }
     IRMapping arguments;
-    routine->getRegion(0).cloneInto(
-        &tile::CallOp::create(b, location, views.front(), ArrayRef(views).drop_front(), limbs)
-             .getRegion(),
-        arguments);
+    routine->getRegion(0).cloneInto(&tile::CallOp::create(b, location, views.front(),
+                                                          ArrayRef(views).drop_front(), limbs,
+                                                          /*callee=*/StringAttr())
+                                         .getRegion(),
+                                    arguments);
+  }
+
+  /// A function writes its results to the given place, or to a new buffer.
+  void call(func::CallOp op, const Place *output) {
+    tile::BufferType results = bufferFor(op.getResultTypes());
+    Place start = output ? output->denseFromStart()
+                         : Place::wholeOf(tile::AllocOp::create(b, op.getLoc(), results), {});
+    for (auto [result, place] : llvm::zip(op.getResults(), placesFrom(start, op.getResultTypes())))
+      places[result] = place;
+    SmallVector<Value> inputs;
+    SmallVector<int64_t> limbs = {results.getLimbs()};
+    for (Value operand : op.getOperands()) {
+      Place place = placeOf(operand);
+      inputs.push_back(
+          (place.isDense(typeOf(operand)) ? place : copyOf(operand)).denseFromStart().view(b));
+      limbs.push_back(bufferFor(operand.getType()).getLimbs());
+    }
+    tile::CallOp::create(b, op.getLoc(), start.view(b), inputs, limbs,
+                         op.getCalleeAttr().getAttr());
   }
 
   /// Stores [value factors + offsets]_q. Empty lists leave the value as it is.
@@ -347,40 +380,65 @@ private:
   std::map<std::tuple<void *, Words, Words>, Place> copies;
 };
 
-void lower(func::FuncOp source, BasisBuilder basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts) {
+/// Gives the program a buffer for each argument and result, and returns the places of the results.
+/// Those of a callee share a buffer, so that a call writes only one.
+SmallVector<Place> addBuffers(tile::ProgramOp program, func::FuncOp source, Splitter &splitter,
+                              bool isMain) {
+  auto add = [&](Type buffer) { return program.getBody()->addArgument(buffer, source.getLoc()); };
+  for (Value argument : source.getArguments())
+    splitter.bind(argument, add(splitter.bufferFor(argument.getType())));
+  TypeRange results = source.getResultTypes();
+  if (!isMain)
+    return splitter.placesFrom(Place::wholeOf(add(splitter.bufferFor(results)), {}), results);
+  return llvm::map_to_vector(
+      results, [&](Type type) { return Place::wholeOf(add(splitter.bufferFor(type)), type); });
+}
+
+ArrayAttr signatureOf(func::FuncOp main, BasisBuilder &basis) {
+  Builder b(main);
+  SmallVector<Attribute> signature;
+  for (Type type : llvm::concat<const Type>(main.getArgumentTypes(), main.getResultTypes())) {
+    auto polynomials = dyn_cast<PolyType>(type);
+    signature.push_back(
+        b.getAttr<tile::OperandAttr>(type, polynomials ? basis.indexOf(polynomials.getRing()) : 0,
+                                     /*output=*/signature.size() >= main.getNumArguments()));
+  }
+  return b.getArrayAttr(signature);
+}
+
+void lower(func::FuncOp source, BasisBuilder &basis, ArrayRef<int32_t> passes, ArrayRef<Cut> cuts,
+           bool isMain) {
   OpBuilder b(source);
   Splitter splitter(b, basis, passes, cuts);
-  auto program =
-      tile::ProgramOp::create(b, source.getLoc(), source.getSymNameAttr(), basis.finish(),
-                              b.getDenseI32ArrayAttr(passes), ArrayAttr(), ArrayAttr());
-  Block *block = b.createBlock(&program.getRegion());
-  SmallVector<Attribute> signature;
-  for (Type type : llvm::concat<const Type>(source.getArgumentTypes(), source.getResultTypes())) {
-    BlockArgument buffer = block->addArgument(splitter.bufferFor(type), source.getLoc());
-    bool isOutput = buffer.getArgNumber() >= source.getNumArguments();
-    auto polynomials = dyn_cast<PolyType>(type);
-    signature.push_back(b.getAttr<tile::OperandAttr>(
-        type, polynomials ? basis.indexOf(polynomials.getRing()) : 0, isOutput));
-    if (!isOutput)
-      splitter.bind(source.getArgument(buffer.getArgNumber()), buffer);
-  }
+  auto program = tile::ProgramOp::create(
+      b, source.getLoc(), source.getSymNameAttr(), basis.finish(), b.getDenseI32ArrayAttr(passes),
+      isMain ? signatureOf(source, basis) : ArrayAttr(), ArrayAttr());
+  b.createBlock(&program.getRegion());
+  SmallVector<Place> outputs = addBuffers(program, source, splitter, isMain);
+  Operation *end = source.front().getTerminator();
 
-  auto results = llvm::zip(source.front().getTerminator()->getOperands(),
-                           block->getArguments().drop_front(source.getNumArguments()));
+  // A call writes straight to an output if that is all that becomes of its results.
+  auto fillsOutput = [&](Value value) {
+    auto call = value.getDefiningOp<func::CallOp>();
+    return call && call.getNumResults() == 1 && value.hasOneUse() && *value.user_begin() == end;
+  };
   for (auto routine : source.getOps<poly::RoutineOp>()) {
-    if (llvm::none_of(routine->getUsers(), llvm::IsaPred<func::ReturnOp>))
+    Value first = routine->getResult(0);
+    if (auto call = dyn_cast<func::CallOp>(*routine)) {
+      splitter.call(call,
+                    fillsOutput(first) ? &outputs[first.use_begin()->getOperandNumber()] : nullptr);
+      continue;
+    }
+    if (!llvm::is_contained(first.getUsers(), end))
       splitter.call(routine);
-    for (auto [result, buffer] : results)
-      if (result == routine->getResult(0))
-        splitter.call(routine, buffer);
+    for (auto [result, output] : llvm::zip(end->getOperands(), outputs))
+      if (result == first)
+        splitter.call(routine, output.getBuffer());
   }
-  for (auto [result, buffer] : results)
-    if (poly::isPoly(result))
-      splitter.store(result, Place::wholeOf(buffer, result.getType()));
+  for (auto [result, output] : llvm::zip(end->getOperands(), outputs))
+    if (poly::isPoly(result) && !fillsOutput(result))
+      splitter.store(result, output);
   source.erase();
-  program.setSignatureAttr(b.getArrayAttr(signature));
-  // Corrections of conversions have added their moduli.
-  program.setBasisAttr(basis.finish());
 }
 
 } // namespace
@@ -391,14 +449,29 @@ void lower(func::FuncOp source, BasisBuilder basis, ArrayRef<int32_t> passes, Ar
 namespace {
 
 struct SplitTransformsPass : impl::SplitTransformsBase<SplitTransformsPass> {
-  LogicalResult runOnFunction(func::FuncOp main) override {
-    if (failed(requireRoutines(main)))
-      return failure();
-    for (auto product : main.getOps<poly::MulOp>())
-      if (product.getType().getForm() == poly::Form::Coeff)
-        return mustFollow("poly-place-transforms");
+  LogicalResult requireLowerable(ArrayRef<func::FuncOp> functions) {
+    DenseSet<StringRef> earlier;
+    for (func::FuncOp function : functions) {
+      if (failed(requireRoutines(function)))
+        return failure();
+      for (auto product : function.getOps<poly::MulOp>())
+        if (product.getType().getForm() == poly::Form::Coeff)
+          return mustFollow("poly-place-transforms");
+      for (auto call : function.getOps<func::CallOp>())
+        if (!earlier.contains(call.getCallee()))
+          return mustFollow("poly-order-functions");
+      earlier.insert(function.getSymName());
+    }
+    return success();
+  }
 
-    Census census(main);
+  LogicalResult run(ModuleOp module) override {
+    std::optional<SmallVector<func::FuncOp>> functions = sourceFunctions();
+    if (!functions || failed(requireLowerable(*functions)))
+      return failure();
+
+    func::FuncOp main = functions->back();
+    Census census(*functions);
     auto logN = int32_t(llvm::Log2_64(census.rings.front().getN()));
     const Schedule &schedule = settings().schedule;
     SmallVector<int32_t> passes(schedule.passes.begin(), schedule.passes.end());
@@ -410,7 +483,12 @@ struct SplitTransformsPass : impl::SplitTransformsBase<SplitTransformsPass> {
     if (std::optional<StringRef> entry = schedule.findMismatch(passes.size()))
       return scheduleError(main, {*entry})
              << "needs one value, or one for each of the " << passes.size() << " \"passes\"";
-    lower(main, BasisBuilder(census.rings), passes, schedule.cuts);
+    BasisBuilder basis(census.rings);
+    for (func::FuncOp function : *functions)
+      lower(function, basis, passes, schedule.cuts, function == main);
+    // Corrections of conversions have added their moduli.
+    for (auto program : module.getOps<tile::ProgramOp>())
+      program.setBasisAttr(basis.finish());
     return success();
   }
 };

@@ -1,4 +1,5 @@
 // tile-distribute, which Passes.td describes.
+#include "compiler/Conversion/TileToThread/DispatchList.h"
 #include "compiler/Conversion/TileToThread/Emission.h"
 #include "compiler/Conversion/TileToThread/Facts.h"
 #include "compiler/Conversion/TileToThread/Passes.h"
@@ -18,40 +19,68 @@ class Distributor {
 public:
   Distributor(ProgramOp program, const Settings &settings)
       : program(program), basis(program.getBasis()), settings(settings),
-        emission(program, settings), groups(program, emission.variants), kernels(program),
-        plan(program.getLoc(), program.getContext()) {
-    plan.setInsertionPointToEnd(&dispatchBlock);
-  }
+        emission(program, settings), groups(program, emission.variants), kernels(program) {}
 
   LogicalResult run() {
-    std::vector<SmallVector<int32_t>> dispatchesOfLaunch;
-    for (auto launch : program.getOps<LaunchOp>()) {
-      SmallVector<int32_t> after;
-      for (int32_t earlier : launch.getAfter().value_or(ArrayRef<int32_t>()))
-        after.append(dispatchesOfLaunch[earlier]);
-      dispatchesOfLaunch.emplace_back();
-      if (!launch.getOps<CallOp>().empty()) {
-        dispatchesOfLaunch.back().push_back(int32_t(dispatches.size()));
-        if (failed(dispatchRoutines(launch, after)))
-          return failure();
-      }
-      for (const Batch &batch : batchesOf(launch)) {
-        dispatchesOfLaunch.back().push_back(int32_t(dispatches.size()));
-        if (failed(dispatch(batch, after)))
-          return failure();
-      }
+    for (auto each : moduleOf(program).getOps<ProgramOp>()) {
+      list = &lists.try_emplace(each).first->second;
+      if (failed(dispatchAll(each)))
+        return failure();
     }
     finish();
     return success();
   }
 
 private:
+  LogicalResult dispatchAll(ProgramOp current) {
+    // For each launch, the dispatches that end it.
+    std::vector<SmallVector<int32_t>> endsOfLaunch;
+    for (auto launch : current.getOps<LaunchOp>()) {
+      SmallVector<int32_t> after;
+      for (int32_t earlier : launch.getAfter().value_or(ArrayRef<int32_t>()))
+        after.append(endsOfLaunch[earlier]);
+      SmallVector<int32_t> &ends = endsOfLaunch.emplace_back();
+      auto calls = llvm::to_vector(launch.getOps<CallOp>());
+      if (!calls.empty() && calls.front().getCallee()) {
+        if (failed(dispatchCalls(calls, ends = after)))
+          return failure();
+      } else if (!calls.empty()) {
+        ends.push_back(list->size());
+        if (failed(dispatchRoutines(launch, after)))
+          return failure();
+      }
+      for (const Batch &batch : batchesOf(launch)) {
+        ends.push_back(list->size());
+        if (failed(dispatch(batch, after)))
+          return failure();
+      }
+    }
+    return success();
+  }
+
+  /// The calls share their workspace, so each waits for the one before, and the first for `ends`.
+  LogicalResult dispatchCalls(ArrayRef<CallOp> calls, SmallVector<int32_t> &ends) {
+    for (CallOp call : calls) {
+      const DispatchList &callee = lists.at(call.getProgram());
+      if (list->size() + callee.size() > DispatchList::kMaxSize)
+        return emitError(call.getLoc())
+               << "with this call the program has more than " << DispatchList::kMaxSize
+               << " launches; compile it in parts";
+      Arguments buffers;
+      for (Value view : call.getInputs())
+        emission.records.writeView(view.getDefiningOp<ViewOp>(), buffers);
+      emission.records.writeView(call.getOutput().getDefiningOp<ViewOp>(), buffers);
+      ends = list->addCall(call.getCalleeAttr(), callee, buffers, ends);
+    }
+    return success();
+  }
+
   SmallVector<Batch, 1> batchesOf(LaunchOp launch) {
     bool isStaged = llvm::any_of(launch.getOps<InstanceOp>(), [&](InstanceOp each) {
       return emission.variants.bodyOf(each).isStaged();
     });
     return isStaged ? batchStagedJobs(emission, groups, launch)
-                    : batchLimbJobs(emission, groups, launch, dispatches.size());
+                    : batchLimbJobs(emission, groups, launch, list->size());
   }
 
   LogicalResult dispatch(const Batch &batch, ArrayRef<int32_t> after) {
@@ -70,11 +99,11 @@ private:
              << "need " << kernel.getSharedBytes() << " bytes of shared memory, but the device "
              << settings.device.name << " has " << settings.device.sharedBytes;
     kernel.setArgumentCount(std::max<uint64_t>(kernel.getArgumentCount(), words));
-    record({kernel,
-            {blocks, batch.jobs, 1},
-            batch.arguments,
-            factsOf(batch.instances, emission.variants, basis, settings)},
-           after);
+    list->add({kernel,
+               {blocks, batch.jobs, 1},
+               batch.arguments,
+               factsOf(batch.instances, emission.variants, basis, settings)},
+              after);
     return success();
   }
 
@@ -87,15 +116,8 @@ private:
         emitter->emitLaunch(launch, kernels, emission.records, settings);
     if (!made)
       return failure();
-    record(*made, after);
+    list->add(*made, after);
     return success();
-  }
-
-  void record(RoutineEmitter::Dispatch made, ArrayRef<int32_t> after) {
-    dispatches.emplace_back(DispatchOp::create(plan, made.kernel.getName(), made.grid,
-                                               made.arguments.bases, made.arguments.words, after,
-                                               made.facts),
-                            made.kernel);
   }
 
   KernelOp kernelFor(const KernelGroup &group) {
@@ -117,30 +139,27 @@ private:
   }
 
   void finish() {
-    // A kernel takes its arguments by value, so all its launches pass as many.
-    for (auto [dispatch, kernel] : dispatches) {
-      Arguments arguments{llvm::to_vector(dispatch.getBases()),
-                          llvm::to_vector(dispatch.getWords())};
-      arguments.padTo(kernel.getArgumentCount());
-      dispatch.setBases(arguments.bases);
-      dispatch.setWords(arguments.words);
-    }
+    // The dispatches gather here until all that their plan states is known.
+    Block dispatchBlock;
+    ImplicitLocOpBuilder plan(program.getLoc(), program.getContext());
+    plan.setInsertionPointToEnd(&dispatchBlock);
     auto constantBytes = int64_t(emission.records.getConstants().size() * kWordBytes);
-    plan.setInsertionPoint(dispatches.front().first);
     int64_t twiddleBytes = emission.twiddles.finish(constantBytes, kernels, plan);
-    int64_t workspaceLimbs = (*program.getOps<WorkspaceOp>().begin()).getType().getLimbs();
+    list->emit(plan);
+    int64_t workspaceLimbs = workspaceLimbsOf(program);
     auto bodies = llvm::to_vector(moduleOf(program).getOps<BodyOp>());
 
     ImplicitLocOpBuilder b(program.getLoc(), program);
     modarith::ModuliOp::create(b, asSigned(basis.getModuli()));
-    auto op =
-        PlanOp::create(b, program.getFunction(), basis, program.getPasses(), program.getSignature(),
-                       program.getArithmeticAttr(), asSigned(emission.records.getConstants()),
-                       twiddleBytes, workspaceLimbs * basis.getN() * settings.storageBytes,
-                       llvm::count_if(bodies, [](BodyOp body) { return body.walksLimbs(); }));
+    auto op = PlanOp::create(
+        b, program.getFunction(), basis, program.getPasses(), program.getSignature(),
+        program.getArithmeticAttr(), asSigned(emission.records.getConstants()), twiddleBytes,
+        workspaceLimbs * basis.getN() * settings.storageBytes,
+        llvm::count_if(bodies, [](BodyOp body) { return body.walksLimbs(); }), list->getCalls());
     Block &block = op.getRegion().emplaceBlock();
     block.getOperations().splice(block.end(), dispatchBlock.getOperations());
-    program.erase();
+    for (auto each : llvm::to_vector(moduleOf(program).getOps<ProgramOp>()))
+      each.erase();
     for (BodyOp body : bodies)
       body.erase();
   }
@@ -151,11 +170,10 @@ private:
   Emission emission;
   KernelGroups groups;
   Kernels kernels;
-  /// The dispatches gather here until all that their plan states is known.
-  Block dispatchBlock;
-  ImplicitLocOpBuilder plan;
   DenseMap<const KernelGroup *, KernelOp> kernelOfGroup;
-  SmallVector<std::pair<DispatchOp, KernelOp>> dispatches;
+  std::map<Operation *, DispatchList> lists;
+  /// That of the program at hand, which in the end is the main one.
+  DispatchList *list = nullptr;
 };
 
 } // namespace

@@ -13,8 +13,7 @@ size_t KernelGroup::wordsFor(ArrayRef<InstanceOp> instances) const {
 }
 
 KernelGroups::KernelGroups(ProgramOp program, const Variants &variants) : variants(variants) {
-  for (auto launch : program.getOps<LaunchOp>())
-    assign(launch);
+  moduleOf(program).walk([&](LaunchOp launch) { assign(launch); });
 }
 
 void KernelGroups::assign(LaunchOp launch) {

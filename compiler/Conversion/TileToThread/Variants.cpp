@@ -20,7 +20,9 @@ Variants::Variants(ProgramOp program, bool hasIfma)
     bodies[body.getSymNameAttr()] = body;
 
   DenseMap<BodyOp, SetVector<unsigned>> usedModuli;
-  program.walk([&](InstanceOp instance) {
+  // Each program numbers its channels from 0.
+  DenseMap<std::pair<Operation *, uint64_t>, int64_t> numbers;
+  moduleOf(program).walk([&](InstanceOp instance) {
     BodyOp body = bodyOf(instance);
     ArrayType domain = instance.getDomain();
     int64_t &most = polynomials[body];
@@ -30,9 +32,11 @@ Variants::Variants(ProgramOp program, bool hasIfma)
     for (auto [argument, binding] :
          llvm::zip(body.getBody()->getArguments(), instance.getBindings())) {
       auto view = binding.getDefiningOp<ViewOp>();
-      if (std::optional<uint64_t> channel = view ? view.getChannel() : std::nullopt)
-        channels.unionSets(firstChannels.try_emplace(argument, *channel).first->second,
-                           int64_t(*channel));
+      if (std::optional<uint64_t> channel = view ? view.getChannel() : std::nullopt) {
+        int64_t number =
+            numbers.try_emplace({view->getParentOp(), *channel}, numbers.size()).first->second;
+        channels.unionSets(firstChannels.try_emplace(argument, number).first->second, number);
+      }
     }
   });
 

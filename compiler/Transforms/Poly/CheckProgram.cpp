@@ -27,32 +27,37 @@ static LogicalResult checkType(Type type, Location location, poly::RingAttr &fir
 namespace {
 
 struct CheckProgramPass : impl::CheckProgramBase<CheckProgramPass> {
-  LogicalResult runOnFunction(func::FuncOp main) override {
+  LogicalResult runOnFunction(func::FuncOp function) override {
     // Whatever else the user's tools wrote there would only change the program's fingerprint.
     getOperation()->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-    main.removeArgAttrsAttr();
-    main.removeResAttrsAttr();
-    if (auto *other = dyn_cast<poly::SourceDialect>(&main.getResultTypes().front().getDialect()))
-      return other->verifyProgram(main.getLoc(), main.getFunctionType(), main.front(),
+    function.removeArgAttrsAttr();
+    function.removeResAttrsAttr();
+    if (auto *other =
+            dyn_cast<poly::SourceDialect>(&function.getResultTypes().front().getDialect()))
+      return other->verifyProgram(function.getLoc(), function.getFunctionType(), function.front(),
                                   settings().storageBytes);
 
-    poly::RingAttr first;
-    SmallVector<Type> operands(main.getResultTypes());
+    bool isMain = function == findIn<func::FuncOp>(getOperation());
+    SmallVector<Type> operands(function.getResultTypes());
     // An argument that is only repeated is of a smaller degree, and has the moduli of its repeat.
-    for (BlockArgument argument : main.getArguments())
-      operands.push_back(!argument.use_empty() &&
-                                 llvm::all_of(argument.getUsers(), llvm::IsaPred<poly::RepeatOp>)
-                             ? argument.user_begin()->getResult(0).getType()
-                             : argument.getType());
-    for (Type type : operands) {
-      if (failed(checkType(type, main.getLoc(), first, settings())))
+    // One that is passed on is checked in the callee.
+    for (BlockArgument argument : function.getArguments())
+      if (!poly::isPoly(argument) || argument.use_empty() ||
+          !llvm::all_of(argument.getUsers(), llvm::IsaPred<poly::RepeatOp, func::CallOp>))
+        operands.push_back(argument.getType());
+    for (Type type : operands)
+      if (failed(checkType(type, function.getLoc(), first, settings())))
         return failure();
-      unsigned limbs = cast<poly::PolyType>(type).getLimbCount();
-      if (limbs > poly::RingAttr::kMaxLimbs)
-        return emitError(main.getLoc()) << "an operand has at most " << poly::RingAttr::kMaxLimbs
-                                        << " moduli, not " << limbs;
-    }
-    for (Operation &op : main.front().without_terminator()) {
+    for (Type type :
+         llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes()))
+      if (unsigned limbs = cast<poly::PolyType>(type).getLimbCount();
+          isMain && limbs > poly::RingAttr::kMaxLimbs)
+        return emitError(function.getLoc())
+               << "an operand has at most " << poly::RingAttr::kMaxLimbs << " moduli, not "
+               << limbs;
+    for (Operation &op : function.front().without_terminator()) {
+      if (isa<func::CallOp>(op) && llvm::all_of(op.getResults(), poly::isPoly))
+        continue;
       if (!isa_and_nonnull<poly::PolyDialect>(op.getDialect()))
         return emitError(op.getLoc()) << "a program has poly operations only, not " << op.getName();
       if (failed(checkType(op.getResult(0).getType(), op.getLoc(), first, settings())))
@@ -60,6 +65,9 @@ struct CheckProgramPass : impl::CheckProgramBase<CheckProgramPass> {
     }
     return success();
   }
+
+  /// The first ring of any function.
+  poly::RingAttr first;
 };
 
 } // namespace

@@ -1,9 +1,20 @@
 include "compiler/Support/Pass.td"
 
+def OrderFunctions : ModulePass<"poly-order-functions"> {
+  let summary = "Put each function before its callers";
+  let description = [{
+    Orders the functions so that the public one comes last, and refuses recursion. It removes each call
+    whose results nothing needs, and each function that nothing then calls.
+
+    It runs first because later passes take the functions in this order, and plan a caller's memory
+    round that of its callees.
+  }];
+}
+
 def CheckProgram : SourcePass<"poly-check-program"> {
   let summary = "Check the module as a whole";
   let description = [{
-    Checks what no operation's verifier can see: the module is one function of `poly` operations,
+    Checks what no operation's verifier can see: each function is of `poly` operations and calls,
     whose rings share N, and whose moduli fit the storage. A function on another dialect's types is
     checked by that dialect. Later passes rely on all of this.
   }];

@@ -57,9 +57,11 @@ public:
   explicit CutAnalysis(Block &block) {
     addressed.insert_range(block.getArguments());
     for (Operation &op : block.without_terminator()) {
-      cuts[op.getResult(0)] = {};
-      if (isAddressed(op.getResult(0)))
-        addressed.insert(op.getResult(0));
+      for (Value result : op.getResults()) {
+        cuts[result] = {};
+        if (isAddressed(result))
+          addressed.insert(result);
+      }
     }
     do {
       changed = false;

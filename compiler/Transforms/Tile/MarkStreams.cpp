@@ -21,7 +21,7 @@ bool isSinglePass(Access &access) {
 }
 
 int64_t limbsOf(ProgramOp program) {
-  int64_t limbs = (*program.getOps<WorkspaceOp>().begin()).getType().getLimbs();
+  int64_t limbs = workspaceLimbsOf(program);
   for (Type buffer : program.getBody()->getArgumentTypes())
     limbs += cast<BufferType>(buffer).getLimbs();
   return limbs;

@@ -16,10 +16,12 @@ public:
   /// Bodies go before `program`. With `loadsLate`, a map's other operands are read after its
   /// transforms: a GPU hides their latency by reading them first, but a CPU would have to put them
   /// aside.
-  Outliner(mlir::Operation *program, bool loadsLate) : program(program), loadsLate(loadsLate) {}
+  Outliner(mlir::Operation *program, bool loadsLate)
+      : program(program), loadsLate(loadsLate),
+        bodies(program->getBlock()->getOps<tile::BodyOp>()) {}
 
   /// The group must be closed: all arrays come from its own loads and mixes, and go to its own
-  /// stores. Groups that do the same share one body.
+  /// stores. Groups that do the same share one body, in all programs.
   void outline(llvm::ArrayRef<mlir::Operation *> group, tile::ShapeAttr shape,
                tile::LaunchOp launch);
 

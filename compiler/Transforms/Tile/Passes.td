@@ -19,7 +19,7 @@ def TruncateTransforms : ProgramPass<"tile-truncate-transforms", "Arrays"> {
   }];
 }
 
-def SelectArithmetic : ProgramPass<"tile-select-arithmetic", "Arrays"> {
+def SelectArithmetic : WholeProgramPass<"tile-select-arithmetic", "Arrays"> {
   let summary = "Choose words and reductions";
   let description = [{
     Chooses a word and reductions for each class of moduli, by the device's costs or as the schedule
@@ -40,7 +40,7 @@ def Fuse : ProgramPass<"tile-fuse", "ArithmeticChosen"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def AssignLayouts : ProgramPass<"tile-assign-layouts", "Fused"> {
+def AssignLayouts : WholeProgramPass<"tile-assign-layouts", "Fused"> {
   let summary = "Form phases and exchanges";
   let description = [{
     Gives every fragment a layout. Butterflies are split into phases that a thread can run in its
@@ -54,10 +54,13 @@ def PlanBuffers : ProgramPass<"tile-plan-buffers", "LayoutsAssigned"> {
     Finds room for the values between kernels, and the order that launches must keep. A value lives
     where its consumer will write, if it can, since a kernel that works in place halves what the cache
     must hold. The others share one workspace according to their lifetimes.
+
+    A callee's workspace is the start of its caller's, at every call, so its launches keep their
+    addresses. Values that outlast a call lie beyond that part, and no launch runs beside a call.
   }];
 }
 
-def PlaceWaits : ProgramPass<"tile-place-waits", "BuffersPlanned"> {
+def PlaceWaits : WholeProgramPass<"tile-place-waits", "BuffersPlanned"> {
   let summary = "Start a body's work before the launch before it has ended";
   let description = [{
     From `sm_90` on, a kernel can start once every block of the launch before it has passed its own

@@ -41,10 +41,12 @@ DenseSet<Operation *> findDependentAccesses(ProgramOp program) {
 }
 
 struct PlaceWaitsPass : impl::PlaceWaitsBase<PlaceWaitsPass> {
-  LogicalResult runOnProgram(ProgramOp program) override {
+  LogicalResult runOnProgram(ProgramOp /*main*/) override {
     if (!settings().device.overlapsLaunches())
       return success();
-    DenseSet<Operation *> dependent = findDependentAccesses(program);
+    DenseSet<Operation *> dependent;
+    for (auto program : getOperation().getOps<ProgramOp>())
+      dependent.insert_range(findDependentAccesses(program));
     auto mustWait = [&](Operation &op) {
       return op
           .walk([&](Operation *inner) {

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/BitVector.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace ringsmith::tile;
 
@@ -33,6 +35,9 @@ public:
       byBuffer[access.view.getBuffer()].push_back(&access);
       if (access.writes())
         stores[access.instance].push_back(&access);
+      if (auto call = dyn_cast<CallOp>(access.op); call && call.getCallee() && access.writes())
+        frames[access.launch] =
+            std::max(frames[access.launch], workspaceLimbsOf(call.getProgram()));
     }
   }
 
@@ -61,15 +66,15 @@ public:
 
     SmallVector<Slot> live;
     DenseMap<Value, int64_t> offsets;
-    int64_t total = 0;
+    int64_t total = largestFrame(0, UINT_MAX);
     for (AllocOp buffer : buffers) {
       auto [born, dies] = lifetime(buffer);
       llvm::erase_if(live, [&](const Slot &slot) { return slot.lastLaunch < born; });
       int64_t size = buffer.getType().getLimbs();
-      int64_t first = 0;
+      int64_t first = largestFrame(born, dies);
       auto *next = live.begin();
       for (; next != live.end() && next->first < first + size; ++next)
-        first = next->end;
+        first = std::max(first, next->end);
       live.insert(next, {first, first + size, dies});
       offsets[buffer] = first;
       total = std::max(total, first + size);
@@ -98,7 +103,8 @@ public:
     for (auto [later, launch] : llvm::enumerate(launches)) {
       SmallVector<int32_t> after;
       for (size_t earlier = later; earlier-- > 0;) {
-        if (ancestors[later][earlier] || !conflict(byLaunch[earlier], byLaunch[later]))
+        if (ancestors[later][earlier] || !(frames.contains(earlier) || frames.contains(later) ||
+                                           conflict(byLaunch[earlier], byLaunch[later])))
           continue;
         after.push_back(int32_t(earlier));
         ancestors[later] |= ancestors[earlier];
@@ -139,6 +145,14 @@ private:
     return {*llvm::min_element(launches), *llvm::max_element(launches)};
   }
 
+  int64_t largestFrame(unsigned firstLaunch, unsigned lastLaunch) const {
+    int64_t largest = 0;
+    for (auto [launch, limbs] :
+         llvm::make_range(frames.lower_bound(firstLaunch), frames.upper_bound(lastLaunch)))
+      largest = std::max(largest, limbs);
+    return largest;
+  }
+
   static bool conflict(ArrayRef<Access *> earlier, ArrayRef<Access *> later) {
     for (Access *a : earlier)
       for (Access *b : later)
@@ -152,6 +166,8 @@ private:
   DenseMap<Value, SmallVector<Access *>> byBuffer;
   DenseMap<InstanceOp, SmallVector<Access *>> stores;
   DenseSet<Access *> hosts;
+  /// For each launch that calls programs, the limbs that they take at the start of the workspace.
+  std::map<unsigned, int64_t> frames;
 };
 
 } // namespace

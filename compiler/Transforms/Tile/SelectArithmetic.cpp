@@ -43,9 +43,9 @@ bool collectProducts(Value value, SmallVectorImpl<MulOp> &products) {
 
 /// Lets products keep Montgomery's factor wherever a later product by constants can make up for it.
 /// Returns those constants.
-SmallVector<OpOperand *> divideProducts(ProgramOp program) {
+SmallVector<OpOperand *> divideProducts(ModuleOp module) {
   SmallVector<OpOperand *> fixups;
-  program.walk([&](StagesOp stages) {
+  module.walk([&](StagesOp stages) {
     SmallVector<MulOp> products;
     if (stages.getFactors().empty() || !collectProducts(stages.getInputs().front(), products))
       return;
@@ -55,7 +55,7 @@ SmallVector<OpOperand *> divideProducts(ProgramOp program) {
   });
   // A sum that no inverse transform follows gets one fix-up for all its products. That costs about
   // as much as two exact products add, so it pays from three terms on.
-  program.walk([&](SumOp sum) {
+  module.walk([&](SumOp sum) {
     SmallVector<MulOp> products;
     Value total = sum;
     if (!collectProducts(sum.getInput(), products))
@@ -94,10 +94,10 @@ void makeUpForDivision(OpOperand &factors, BasisAttr basis, ArrayRef<Arithmetic>
   factors.set(ConstantsOp::create(b, owner->getLoc(), factors.get().getType(), asSigned(values)));
 }
 
-Workload workloadOf(ProgramOp program, const Device &device) {
+Workload workloadOf(ModuleOp module, const Device &device) {
   // A little of each, so that a program without one still gets a sensible choice for it.
   Workload workload{.butterflies = 0.01, .exactProducts = 0.01};
-  program.walk([&](Operation *op) {
+  module.walk([&](Operation *op) {
     if (!isa<StagesOp, MulOp, ScaleOp, MixOp>(op))
       return;
     auto size = double(arrayOf(op->getResult(0)).getSize());
@@ -155,7 +155,7 @@ class Selector {
 public:
   Selector(ProgramOp program, const Settings &settings)
       : program(program), settings(settings), basis(program.getBasis()),
-        workload(workloadOf(program, settings.device)) {}
+        workload(workloadOf(moduleOf(program), settings.device)) {}
 
   FailureOr<SmallVector<Arithmetic>> run() {
     ArrayRef<uint64_t> moduli = basis.getModuli();
@@ -250,7 +250,7 @@ namespace {
 
 struct SelectArithmeticPass : impl::SelectArithmeticBase<SelectArithmeticPass> {
   LogicalResult runOnProgram(ProgramOp program) override {
-    SmallVector<OpOperand *> fixups = divideProducts(program);
+    SmallVector<OpOperand *> fixups = divideProducts(getOperation());
     FailureOr<SmallVector<Arithmetic>> arithmetics = Selector(program, settings()).run();
     if (failed(arithmetics))
       return failure();
@@ -258,10 +258,12 @@ struct SelectArithmeticPass : impl::SelectArithmeticBase<SelectArithmeticPass> {
       makeUpForDivision(*factors, program.getBasis(), *arithmetics);
 
     Builder b(program);
-    program.setArithmeticAttr(
+    ArrayAttr chosen =
         b.getArrayAttr(llvm::map_to_vector(*arithmetics, [&](Arithmetic rules) -> Attribute {
           return b.getAttr<modarith::ArithmeticAttr>(rules);
-        })));
+        }));
+    for (auto each : getOperation().getOps<ProgramOp>())
+      each.setArithmeticAttr(chosen);
     return success();
   }
 };
