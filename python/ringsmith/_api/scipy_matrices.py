@@ -1,5 +1,6 @@
 """Takes SciPy's sparse matrices, without importing SciPy."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -30,5 +31,5 @@ def is_asking_for_array() -> bool:
 
     In `matrix @ x`, it leaves the product to x only if NumPy makes an array of one object of x.
     """
-    caller = sys._getframe(2)  # noqa: SLF001
+    caller = inspect.stack(context=0)[2].frame
     return str(caller.f_globals.get("__name__")).startswith("scipy.sparse.")
