@@ -13,7 +13,7 @@ from fractions import Fraction
 from ringsmith._he import scales
 from ringsmith._he.passes.levels import Levels
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Context, aimed_scale, chain_of, level_of, scale_at
+from ringsmith._he.types import Context, aimed_scale, capacity_bits, chain_of, level_of, scale_at
 
 # These leave the choice of their scale to their operand.
 _TRANSPARENT = frozenset(
@@ -22,6 +22,7 @@ _TRANSPARENT = frozenset(
 )
 # To bring a scale back, a constant's scale may be this many times below the primes.
 _COARSER = 4
+_USEFUL_BITS = 4  # No program expects a default scale that leaves fewer for the values.
 
 
 def is_flexible(value: Value, level: Callable[[Value], int], undecided: Container[Value]) -> bool:
@@ -101,12 +102,18 @@ def _squared(context: Context, above: Fraction, level: int) -> Fraction:
 
 
 def _wanted(context: Context, level: int) -> Fraction:
-    """A type's default scale, which other programs may expect, unless that has drifted."""
+    """A type's default scale, which other programs may expect.
+
+    If that has drifted, it is divided by an integer, by which a call can multiply it again.
+    """
     usual = _default(context, level)
     is_steady = chain_of(context).has_scales or not scales.runs_away(context.scale, context.moduli)
-    is_near = math.isclose(usual, context.scale, rel_tol=0.01)
     is_expected = context.conventions.scales != "any"
-    return scales.exact(usual if is_steady or is_near or is_expected else context.scale)
+    if is_steady or is_expected:
+        return scales.exact(usual)
+    if capacity_bits(context, chain_of(context).limbs(level)) - math.log2(usual) < _USEFUL_BITS:
+        return scales.exact(context.scale)
+    return scales.exact(usual) / max(round(usual / context.scale), 1)
 
 
 def _is_wanted(context: Context, scale: Fraction, level: int) -> bool:
