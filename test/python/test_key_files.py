@@ -140,7 +140,6 @@ def test_a_recipe_at_a_higher_level_is_right_or_refuses_the_key(special):
     assert rotated(whole) == [2, 3, 0]
     for keys in (
         made,
-        client.evaluation_keys(low.signature),
         rs.EvaluationKeys.load(bytes(made)),
         low.load_keys(whole),
         low.load_keys(bytes(whole)),
@@ -151,17 +150,6 @@ def test_a_recipe_at_a_higher_level_is_right_or_refuses_the_key(special):
         else:
             with pytest.raises(rs.InputError, match="shape"):
                 rotated(keys)
-
-
-def test_a_file_with_a_short_key_for_one_special_prime_is_refused():
-    context = bgv(1)
-    program = rotation(context, 3)
-    data = bytes(context.client(insecure=True).evaluation_keys(program))
-    data = data[:-32].replace(b'"limbs": [5]', b'"limbs": [3]')
-    data += hashlib.blake2b(data, digest_size=32).digest()
-    for load in (rs.EvaluationKeys.load, program.load_keys):
-        with pytest.raises(rs.FileError, match="a key of its context has 5 limbs, not 3"):
-            load(data)
 
 
 def test_one_key_is_used_at_two_levels():

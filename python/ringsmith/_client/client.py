@@ -142,9 +142,10 @@ class Client(_Encryptor):
             return values if has_complex_slots(ciphertext) else values.real.copy()
 
     def evaluation_keys(self, *programs: BareProgram | Signature) -> EvaluationKeys:
-        """The keys that these programs or signatures need, each as long as its longest operand.
+        """The keys that these programs or signatures need.
 
-        A key is remembered, and made again only if a later program needs a longer one.
+        Those for a program are its operands. Those for a signature are only as long as their
+        highest use. A key is remembered, and made again only if a longer one is needed.
         """
         needed: Counter[int] = Counter()
         with locations.at_caller():
@@ -155,7 +156,9 @@ class Client(_Encryptor):
             for each in programs:
                 wants = each if isinstance(each, Signature) else signature_of(interface_of(each))
                 require_context(wants.context, self.context, "the client", "the program")
-                needed |= Counter(wants.keys)
+                for element, limbs in wants.keys.items():
+                    length = limbs if wants is each else operand_limbs(self.context, limbs)
+                    needed[element] = max(needed[element], length)
             if needed:
                 _check_special_moduli(self.context)
         keys = {g: self._switching_key(g, limbs) for g, limbs in sorted(needed.items())}
@@ -182,7 +185,7 @@ class Client(_Encryptor):
         return kernels.run(formulas.encrypt, kind, operands=operands)[0], seed
 
     def _switching_key(self, element: int, limbs: int) -> SwitchingKey:
-        key, limbs = self._keys.get(element), operand_limbs(self.context, limbs)
+        key = self._keys.get(element)
         if key is None or key.limbs < limbs:
             seed = sampling.new_seed()
             key = switching_keys.of_digits(self.context, limbs, seed, self._digits(element, seed))

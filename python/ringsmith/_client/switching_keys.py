@@ -1,9 +1,9 @@
-"""Key-switching keys, each as long as the operand of the program that it is for.
+"""Key-switching keys of any length.
 
-A key of l limbs switches ciphertexts of up to l limbs. With K special primes it has ceil(l / K)
+A key of l limbs switches ciphertexts of up to l limbs. With digits of K limbs it has ceil(l / K)
 digits, each a pair (b, a) under the first l data primes and the special ones. So leaving digits
-and limbs out of a key gives a shorter key. A key is never padded: kernels take bare arrays, and
-only the shape tells them that a key is too short.
+and limbs out of a key gives a shorter key. Only the shape tells a kernel that a key is too short,
+so a key is padded only for a program that is known not to read the padding.
 """
 
 from __future__ import annotations
@@ -25,12 +25,13 @@ Digit = Iterable[Words]  # its b and a
 
 @dataclass(frozen=True)
 class SwitchingKey:
-    """Keys that differ only in `limbs` may share their `arrays`."""
+    """Keys that differ only in `limbs` and `padding` may share their `arrays`."""
 
     context: Context
     limbs: int
     seed: bytes | None  # that gives the a of every digit
     arrays: dict[int, Resident]  # by their counts of data limbs; the longest holds the whole key
+    padding: int = 0  # the limbs that a program's operand has beyond the key's
 
     @staticmethod
     def of_words(context: Context, words: Words) -> SwitchingKey:
@@ -39,13 +40,15 @@ class SwitchingKey:
 
     def for_use_at(self, limbs: int) -> SwitchingKey:
         """The key as a program takes it whose highest use is at this many limbs."""
-        return replace(self, limbs=operand_limbs(self.context, limbs))
+        length = operand_limbs(self.context, limbs)
+        return replace(self, limbs=min(self.limbs, length), padding=max(length - self.limbs, 0))
 
     def operand(self) -> Resident:
-        """The key's array, which is cut from the longest one when it is first needed."""
-        if self.limbs not in self.arrays:
-            self.arrays[self.limbs] = _gathered(self.context, self.limbs, self._longest())
-        return self.arrays[self.limbs]
+        """The key's array, which is made from the longest one when it is first needed."""
+        length = self.limbs + self.padding
+        if length not in self.arrays:
+            self.arrays[length] = _gathered(self.context, length, self._longest())
+        return self.arrays[length]
 
     def residues(self) -> Words:
         """A program's operand. It is read-only, since a file would keep only its seed."""
@@ -79,17 +82,17 @@ def read(
     Given `needed`, keep only the operand for a use at that many limbs. If that is 0, keep nothing.
     """
     stored = key_type(context, checked_limbs(context, limbs))
-    if limbs < (least := operand_limbs(context, limbs)):
-        raise InputError(f"a key of its context has {least} limbs, not {limbs}")
     ring = Ring(context.n, stored.moduli)
     digit_words = (1 if seed else 2) * len(ring.moduli) * ring.n
     reader.require(stored.axes[0] * digit_words)
     key, count = None, 0
     if needed != 0:
-        kept = min(limbs, operand_limbs(context, needed or limbs))
+        length = operand_limbs(context, needed) if needed else limbs
+        kept = min(limbs, length)
         count = key_type(context, kept).axes[0]
         digits = (storage.read_pair(reader, ring, seed, digit) for digit in range(count))
-        key = of_digits(context, kept, seed, digits)
+        arrays = {length: _gathered(context, length, digits)}
+        key = SwitchingKey(context, kept, seed, arrays, length - kept)
     reader.skip((stored.axes[0] - count) * digit_words)
     return key
 
@@ -106,5 +109,6 @@ def _gathered(context: Context, limbs: int, digits: Iterable[Digit]) -> Resident
     array, special = resident.zeros(key_type(context, limbs)), len(context.special_moduli)
     for target, digit in zip(array.words, digits, strict=False):
         for half, words in zip(target, digit, strict=True):
-            half[:limbs], half[limbs:] = words[:-special][:limbs], words[-special:]
+            data = words[:-special][:limbs]
+            half[: len(data)], half[limbs:] = data, words[-special:]
     return Resident(array)
