@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -32,6 +32,9 @@ Operation = Literal[
     "divide",  # rescaling or modulus switching: a division down to the type's level
     "drop",  # level reduction: drops the limbs that the type lacks
     "matrix",  # operands: the vector and its diagonals; detail: Diagonals
+    "enter",  # passes a value into a subroutine, unchanged; detail: a Use
+    "leave",  # passes a result out of it; detail: the same Use
+    "call",  # what `calls.outlined` makes of all between those two; detail: a Call
 ]
 
 
@@ -99,7 +102,7 @@ class Node:
         return level_of(self.type) - self.due
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Circuit:
     """The graph from a function's arguments to its results."""
 
@@ -119,6 +122,35 @@ class Circuit:
         rotations = [node for node in self.nodes if node.operation == "galois"]
         counts = Counter(node.operands for node in rotations)
         return {node for node in rotations if counts[node.operands] > 1 and not self.context.manual}
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """One time that a subroutine ran while a program was traced."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """The detail of any node that is a result of another circuit, whose inputs are its operands.
+
+    A circuit is lowered once, however many nodes call it.
+    """
+
+    circuit: Circuit
+    result: int = 0
+
+
+def with_callees(nodes: Iterable[Node]) -> Iterator[tuple[Node, Location | None]]:
+    """The nodes and their lines. A callee's nodes stand in place of its first call, on its line."""
+    seen = set()
+    for node in nodes:
+        if not isinstance(node.detail, Call):
+            yield node, node.at
+        elif node.detail.circuit not in seen:
+            seen.add(node.detail.circuit)
+            yield from ((inner, node.at) for inner, _ in with_callees(node.detail.circuit.nodes))
 
 
 class _Vertex(Protocol):

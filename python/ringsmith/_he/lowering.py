@@ -3,13 +3,13 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ringsmith._driver.compiler import Source
-from ringsmith._he import noise, stored_constants
-from ringsmith._he.graph import Circuit, Constant, Node
+from ringsmith._he import calls, noise, stored_constants
+from ringsmith._he.graph import Call, Circuit, Constant, Node, Use, with_callees
 from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, keys_of
 from ringsmith._he.types import level_of, scheme_of, span_of
 from ringsmith._poly import values
@@ -26,7 +26,13 @@ def source(circuit: Circuit, auxiliary_bits: int, analysis: Analysis | None = No
     scheme = replace(scheme_of(circuit.context), auxiliary_bits=auxiliary_bits)
 
     def program(*operands: Poly) -> list[Poly]:
-        return _Lowering(circuit, interface, scheme, operands).results()
+        rest = iter(operands[len(interface.inputs) :])
+        keys = {key.element: next(rest) for key in interface.keys}
+        constants = dict(zip(interface.constants, rest, strict=True))
+        callees: calls.Callees = calls.Callees(
+            lambda each, inputs: _Lowering(each, scheme, inputs, keys, constants).results(callees)
+        )
+        return callees.lower(calls.outlined(circuit), operands)
 
     text = values.trace(program, circuit.name, interface.operand_types)
     return interface.source(text, circuit.name)
@@ -36,9 +42,10 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
     analysis = analysis or Analysis([node.type for node in circuit.results], [], [])
     lines: dict[int, str | None] = {}
     limbs: Counter[int] = Counter()
-    for node in circuit.nodes:
+    every = list(with_callees(circuit.nodes))
+    for node, at in every:
         for element in keys_of(node):
-            lines.setdefault(element, node.at and f"{Path(node.at.file).name}:{node.at.line}")
+            lines.setdefault(element, at and f"{Path(at.file).name}:{at.line}")
             limbs[element] = max(limbs[element], span_of(node.operands[0].type).stop)
     depth = max(node.depth for node in circuit.results)
     if circuit.context.scheme == "ckks":
@@ -51,9 +58,9 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
         analysis.results,
         circuit.packed,
         [Key(element, lines[element], limbs[element]) for element in sorted(lines)],
-        list(dict.fromkeys(_stored(n) for n in circuit.nodes if n.operation == "constant")),
+        list(dict.fromkeys(_stored(n) for n, _ in every if n.operation == "constant")),
         depth,
-        Counter(node.operation for node in circuit.nodes if node.operands),
+        Counter(n.operation for n in circuit.nodes if n.operands and not isinstance(n.detail, Use)),
         math.floor(min(budgets)) if budgets else None,
         analysis.lines,
         analysis.noise_growth,
@@ -68,22 +75,25 @@ class _Lowering:
     """Has a method for each operation. A value is an array of parts, of one for a plaintext."""
 
     def __init__(
-        self, circuit: Circuit, interface: Interface, scheme: Scheme, operands: Sequence[Poly]
+        self,
+        circuit: Circuit,
+        scheme: Scheme,
+        inputs: Sequence[Poly],
+        keys: Mapping[int, Poly],
+        constants: Mapping[Constant, Poly],
     ) -> None:
         self._circuit = circuit
         self._scheme = scheme
-        rest = iter(operands)
-        self._inputs = [next(rest) for _ in interface.inputs]
-        self._keys = {key.element: next(rest) for key in interface.keys}
-        self._constants = dict(zip(interface.constants, rest, strict=True))
+        self._inputs, self._keys, self._constants = inputs, keys, constants
         self._values: dict[Node, Poly] = {}
         self._uses = Counter([*circuit.results, *(x for n in circuit.nodes for x in n.operands)])
         self._hoisted: dict[Node, hoisting.Rotations] = {}
 
-    def results(self) -> list[Poly]:
+    def results(self, callees: calls.Callees) -> list[Poly]:
         values = self._values
         for node in self._circuit.nodes:
-            lower = getattr(self, f"_{node.operation}")
+            is_call = isinstance(node.detail, Call)
+            lower = callees.result if is_call else getattr(self, f"_{node.operation}")
             values[node] = lower(node, *(values[operand] for operand in node.operands))
         return [values[node] for node in self._circuit.results]
 
@@ -93,6 +103,10 @@ class _Lowering:
 
     def _constant(self, node: Node) -> Poly:
         return stack([values.repeat(self._constants[_stored(node)], node.type.context.n)])
+
+    def _enter(self, _node: Node, a: Poly) -> Poly:
+        """What a subroutine computed but did not return is computed again where it is used."""
+        return a
 
     def _lift(self, node: Node, m: Poly) -> Poly:
         return self._scheme.lift(m, self._level(node).eval)
