@@ -10,9 +10,8 @@ def test_short_and_whole_keys_give_the_same_slots(target, special):
     context = rs.BGV(32, bits=[40] * 5, special_bits=[41] * special, plain_modulus=193)
     client, low = context.client(insecure=True), context.ciphertext(limbs=3)
     program = rs.compile(lambda x: x.rotate(1), [low], target=target.name, device=target.device)
-    at_the_top = rs.compile(lambda x: x.rotate(1), [context.ciphertext()], target="cpu")
-    short, whole = client.evaluation_keys(program), client.evaluation_keys(at_the_top)
-    assert (len(bytes(short)) < len(bytes(whole))) == (special > 1)
+    short, whole = client.evaluation_keys(program.signature), client.evaluation_keys(program)
+    assert len(bytes(short)) < len(bytes(whole))
     x = client.encrypt([1, 2, 3], low)
     for keys in (short, whole, bytes(short), bytes(whole)):
         for y in (program(x, keys=keys), *program.map([x], keys=keys)):

@@ -223,3 +223,33 @@ def test_an_exported_he_program_has_its_constants_and_names_its_keys(ringsmith):
     words = np.frombuffer(output, np.uint64).reshape(2, 2, 16)
     result = rs.Ciphertext.from_residues(program.results[0], words)
     assert client.decrypt(result)[:3].tolist() == [20, 31, 4]
+
+
+def test_an_exported_program_takes_the_words_of_a_whole_key_from_release_0_1(ringsmith):
+    saved = ROOT / "test/saved/0.1/compiled-again"
+    client, x = rs.Client.load(saved / "hybrid.secret"), rs.Ciphertext.load(saved / "hybrid.y")
+    program = rs.compile(lambda x: x.rotate(1), [x.type], target="cpu")
+    assert program.signature.keys == {3: 3}
+    program.save("he.rsk")
+    ringsmith("export he.rsk -o .").succeeded()
+    Path("main.c").write_text(
+        """#include "he.h"
+        #include <stdio.h>
+        static struct { he_input0 x; he_input1 key; } in;
+        static he_output0 y;
+        int main(void) {
+          he_program he;
+          return fread(&in, sizeof in, 1, stdin) != 1 || he_load(NULL, NULL, &he) ||
+                 he_run(&he, &in.x, &in.key, &y) || fwrite(&y, sizeof y, 1, stdout) != 1;
+        }"""
+    )
+    library = tools.native("libringsmith.so").resolve()
+    succeed("cc", *STRICT, "main.c", "he.c", library, f"-Wl,-rpath,{library.parent}", "-o", "main")
+
+    whole = rs.EvaluationKeys.load(saved / "hybrid.keys")
+    assert whole.residues[3].shape == (3, 2, 7, 16)
+    for keys in (whole, program.load_keys(client.evaluation_keys(program.signature))):
+        output = succeed("./main", input=x.residues.tobytes() + keys.residues[3].tobytes())
+        words = np.frombuffer(output, np.uint64).reshape(x.residues.shape)
+        result = rs.Ciphertext.from_residues(program.results[0], words)
+        assert client.decrypt(result)[:8].tolist() == [1, 0] * 4

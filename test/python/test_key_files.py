@@ -85,71 +85,62 @@ def test_a_seed_gives_nothing_secret(monkeypatch):
 
 
 @EACH_KIND_OF_KEY
-def test_a_key_is_as_long_as_its_operand(special):
-    context, limbs = bgv(special), 5 if special == 1 else 3
+def test_a_signatures_key_is_as_long_as_its_highest_use(special):
+    context = bgv(special)
     client, program = context.client(insecure=True), rotation(context, 3)
-    keys, digits = client.evaluation_keys(program), -(-limbs // special)
+    keys, digits = client.evaluation_keys(program.signature), -(-3 // special)
     header, words = parts_of(keys)
-    assert words.size == digits * (limbs + special) * 16
-    operand = rs.EvaluationKeys.load(bytes(keys)).residues[3]
-    assert np.array_equal(operand, keys.residues[3])
-    assert operand.shape == ((5, 2, 6, 16) if special == 1 else (2, 2, 5, 16))
-    assert operand.nbytes == program.description["key_bytes"]
+    assert words.size == digits * (3 + special) * 16
+    key = rs.EvaluationKeys.load(bytes(keys)).residues[3]
+    assert np.array_equal(key, keys.residues[3])
+    assert key.shape == (digits, 2, 3 + special, 16)
     for digit in range(digits):
         for limb, q in [(0, context.moduli[0]), (-1, context.special_moduli[-1])]:
-            assert operand[digit, 1, limb].tolist() == expanded(header["seeds"][0], digit, q, 16)
-    assert rotates(program, client, keys)
-    assert bytes(keys) == bytes(client.evaluation_keys(program))
+            assert key[digit, 1, limb].tolist() == expanded(header["seeds"][0], digit, q, 16)
+    for loaded in map(program.load_keys, (keys, bytes(keys))):
+        assert loaded.residues[3].nbytes == program.description["key_bytes"]
+        assert bytes(loaded) == bytes(keys) == bytes(client.evaluation_keys(program.signature))
+        assert rotates(program, client, loaded)
+        with pytest.raises(rs.InputError, match="too short"):
+            rotates(rotation(context, 4), client, loaded)
 
 
 @EACH_KIND_OF_KEY
-def test_a_key_serves_lower_levels_and_is_refused_at_higher_ones(special, tmp_path):
+def test_a_key_serves_lower_levels_and_is_refused_at_higher_ones(special):
     context = bgv(special)
     client, programs = context.client(insecure=True), [rotation(context, i) for i in (1, 3, 5)]
-    made = [client.evaluation_keys(program) for program in programs]
+    signatures = [program.signature for program in programs]
+    made = list(map(client.evaluation_keys, signatures))
     for i, keys in enumerate(made):
-        np.save(tmp_path / "key.npy", keys.residues[3])
         for j, program in enumerate(programs):
-            is_operand = special == 1 or i in (j, 2)
-            for given in [keys, bytes(keys), *[tmp_path / "key.npy"] * is_operand]:
-                if j <= i or special == 1:
+            for given in (keys, bytes(keys)):
+                if j <= i:
                     assert rotates(program, client, given)
                 else:
                     with pytest.raises(rs.InputError, match="rotation by 1 is too short"):
                         rotates(program, client, given)
     assert rotates(programs[2], client, made[::-1])
-    assert parts_of(client.evaluation_keys(*programs[:2]))[0]["limbs"] == [5 if special == 1 else 3]
-    assert rotates(programs[1], client, bytes(client.evaluation_keys(programs[1])))
-    (y,) = programs[1].map([client.encrypt([1, 2], programs[1].inputs[0])], keys=made[2])
-    assert client.decrypt(y)[0] == 2
+    assert parts_of(client.evaluation_keys(*signatures[:2]))[0]["limbs"] == [3]
+    assert rotates(programs[1], client, bytes(client.evaluation_keys(signatures[1])))
 
 
 @EACH_KIND_OF_KEY
-def test_a_recipe_at_a_higher_level_is_right_or_refuses_the_key(special):
+def test_a_programs_keys_serve_recipes_and_other_programs_at_any_level(special, tmp_path):
     context = bgv(special)
     client, low, top = context.client(insecure=True), rotation(context, 2), rotation(context, 5)
     primes = {"moduli": context.moduli, "special_moduli": context.special_moduli}
     recipe = rs.compile("bgv.rotate", n=16, **primes, plain_modulus=97, steps=1, target="cpu")
-    x = client.encrypt([1, 2, 3])
+    x, short = client.encrypt([1, 2, 3]), client.evaluation_keys(low.signature)
+    with pytest.raises(rs.InputError, match="shape"):
+        recipe(x.residues, short.residues[3])
 
-    def rotated(keys):
+    made = client.evaluation_keys(low)
+    for keys in (made, rs.EvaluationKeys.load(bytes(made)), low.load_keys(bytes(made))):
         y = rs.Ciphertext.from_residues(x.type, recipe(x.residues, keys.residues[3]))
-        return client.decrypt(y)[:3].tolist()
-
-    made, whole = client.evaluation_keys(low), client.evaluation_keys(top)
-    assert rotated(whole) == [2, 3, 0]
-    for keys in (
-        made,
-        rs.EvaluationKeys.load(bytes(made)),
-        low.load_keys(whole),
-        low.load_keys(bytes(whole)),
-        rs.EvaluationKeys.load(bytes(low.load_keys(whole))),
-    ):
-        if special == 1:
-            assert rotated(keys) == [2, 3, 0]
-        else:
-            with pytest.raises(rs.InputError, match="shape"):
-                rotated(keys)
+        assert client.decrypt(y)[:3].tolist() == [2, 3, 0]
+        assert rotates(top, client, keys)
+    np.save(tmp_path / "key.npy", made.residues[3])
+    assert all(rotates(program, client, tmp_path / "key.npy") for program in (low, top))
 
 
 def test_one_key_is_used_at_two_levels():
@@ -163,7 +154,8 @@ def test_one_key_is_used_at_two_levels():
     client, values = context.client(insecure=True), np.tile([0.1, 0.2, 0.3, 0.4], 4)
     assert max(program.signature.keys.values()) == 4 > min(program.signature.keys.values())
     y = program(
-        client.encrypt(values, program.inputs[0]), keys=bytes(client.evaluation_keys(program))
+        client.encrypt(values, program.inputs[0]),
+        keys=bytes(client.evaluation_keys(program.signature)),
     )
     assert client.decrypt(y)[:4] == pytest.approx(matrix @ np.roll(values**2, -1)[:4], abs=1e-3)
 

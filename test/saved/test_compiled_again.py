@@ -3,6 +3,7 @@
 Running this file under a release writes its folder, once. The secret keys there protect nothing.
 """
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -20,6 +21,7 @@ CONTEXTS = {
     "lowered": rs.CKKS(16, bits=[50] + [30] * 4, special_bits=[50], scale=1.1 * 2**30),
     "narrow": rs.CKKS(16, bits=[60, 39, 39, 39], special_bits=[60], scale=2**40),
     "bgv": rs.BGV(16, bits=[50] * 4, special_bits=[50], plain_modulus=97),
+    "hybrid": rs.BGV(16, bits=[50] * 5, special_bits=[51, 51], plain_modulus=97),
 }
 
 
@@ -39,11 +41,15 @@ def program_of(context):
 @pytest.mark.parametrize(
     "folder", sorted(HERE.glob("*/compiled-again")), ids=lambda f: f.parent.name
 )
-def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder, name):
+def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder, name, ringsmith):
     program, expected = program_of(CONTEXTS[name])
     keys = rs.EvaluationKeys.load(folder / f"{name}.keys")
     assert [key["element"] for key in program.description["keys"]] == list(keys.residues)
-    results = program(folder / f"{name}.x", folder / f"{name}.y", keys=keys)
+    inputs = [folder / f"{name}.{suffix}" for suffix in ("x", "y", "keys")]
+    program.save("program.rsk")
+    ringsmith(f"run program.rsk {shlex.join(map(str, inputs))} -o first -o second").succeeded()
+    results = program(*inputs[:2], keys=keys)
+    assert [Path(file).read_bytes() for file in ("first", "second")] == list(map(bytes, results))
     client, t = rs.Client.load(folder / f"{name}.secret"), program.context.plain_modulus
     for result, values in zip(results, expected, strict=True):
         assert client.decrypt(result)[:8] == pytest.approx(values % t if t else values, abs=1e-3)

@@ -184,9 +184,10 @@ def key_type(context: Context, limbs: int) -> Ring:
 def operand_limbs(context: Context, limbs: int) -> int:
     """The length of the operand that holds a key of this many limbs.
 
-    With one special prime it is whole, since a C server may give it SEAL's key as it stands.
+    C callers pass bare pointers to SEAL's keys, and to whole ones from release 0.1.0. Neither
+    exists for a designed chain.
     """
-    return len(context.moduli) if len(context.special_moduli) == 1 else limbs
+    return limbs if chain_of(context).has_scales else len(context.moduli)
 
 
 def keys_of(node: Node) -> Iterator[int]:
