@@ -88,6 +88,19 @@ def by_diagonals(
     babies: how many baby steps to take, in place of the cheapest count.
     """
     context = x.recorder.context
+    found = of_diagonals(context, diagonals, generator=generator, period=period, babies=babies)
+    return _applied(found, x)
+
+
+def of_diagonals(
+    context: Context,
+    diagonals: Mapping[int, Slots],
+    *,
+    generator: int | None = None,
+    period: int | None = None,
+    babies: int | None = None,
+) -> Diagonals:
+    """The matrix of `by_diagonals`."""
     period = period or context.n // 2
     given = [slots.numbers(context, diagonal) for diagonal in diagonals.values()]
     present, places = np.unique(np.array(list(diagonals)) % period, return_inverse=True)
@@ -98,7 +111,7 @@ def by_diagonals(
         table %= context.plain_modulus
     chosen = steps.strided(present, period, babies)
     _require_room(chosen, table.shape[1])
-    return _applied(_arranged(context, table, chosen, generator), x)
+    return _arranged(context, table, chosen, generator)
 
 
 def _arranged(

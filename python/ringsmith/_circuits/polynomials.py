@@ -42,14 +42,14 @@ def in_chebyshev(x: Value, coefficients: Terms) -> Value:
         twice = element(j) * element(degree - j) * 2
         return twice - 1 if degree == 2 * j else twice - element(2 * j - degree)
 
-    return _evaluate(element, _divided_by_chebyshev, coefficients)
+    return _evaluate(element, divided_by_chebyshev, coefficients)
 
 
-def _divided_by_chebyshev(terms: Terms, j: int) -> tuple[Terms, Terms]:
+def divided_by_chebyshev(terms: Terms, j: int) -> tuple[Terms, Terms]:
     """By the same formula, for a degree below 2 j."""
     remainder = list(terms[:j])
     for k, term in enumerate(terms[j + 1 :], 1):
-        remainder[j - k] -= term
+        remainder[j - k] = remainder[j - k] - term  # A term may be an array, which must not change.
     return [terms[j], *(2 * term for term in terms[j + 1 :])], remainder
 
 

@@ -24,6 +24,23 @@ def ternary(*shape: int) -> Words:
     return (_words(*shape) >> np.uint64(2)) * np.uint64(3) >> np.uint64(62)
 
 
+def sparse_ternary(secret: Words, weight: int) -> Words:
+    """`weight` coefficients of 1 or -1 among zeros, from a hash of another secret.
+
+    So all the keys that one client makes agree on it. No place is ever an index, and a draw with a
+    repeated place is thrown away whole, which tells nothing of the one that is kept.
+    """
+    n, one, label = secret.size, np.uint64(1), b"sparse secret" + secret.astype("<u8").tobytes()
+    while True:
+        label = hashlib.shake_256(label).digest(8 * weight + SEED_BYTES)
+        draws = np.frombuffer(label, "<u8", weight)[:, np.newaxis]
+        differences = np.arange(n, dtype=np.uint64) ^ draws & np.uint64(n - 1)
+        hits = (differences - one) >> np.uint64(63)
+        if np.bitwise_or.reduce(hits).sum() == weight:
+            signs = (draws >> np.uint64(63) << one) - one
+            return np.asarray((hits * signs).sum(axis=0) + np.uint64(TERNARY_BIAS))
+
+
 def error(*shape: int) -> Words:
     """The centred binomial distribution: the heads among 42 coins."""
     return _count_bits(_words(*shape) >> np.uint64(64 - 2 * ERROR_BIAS))

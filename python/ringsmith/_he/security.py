@@ -12,6 +12,9 @@ _MAX_BITS = {
 # What is proposed keeps to the tighter table of Bossuat and others, "Security Guidelines for
 # Implementing Homomorphic Encryption" (2024).
 _PROPOSED_BITS = (26, 53, 106, 214, 430, 868, 1747, 3523)
+# Bootstrapping has one key under a secret with 32 nonzero coefficients. Dumezy's "sparse key
+# estimate" gives such a secret 128 bits of security up to this modulus, at this N.
+LEAST_SPARSE_DEGREE, MAX_SPARSE_BITS = 2**16, 349
 _DEGREES = [1 << log for log in range(10, 18)]
 
 

@@ -43,12 +43,15 @@ class Conventions:
     automorphism: Automorphism = "first"
     scales: Scales = "any"
     divides_fresh_noise: bool = True  # by a special prime, in encryption with the public key
+    slots: int = 0  # in CKKS, a power of two after which the values repeat; 0 stands for N/2
 
     def __post_init__(self) -> None:
         if not (
-            type(self.generator) is type(self.digit_size) is int
+            type(self.generator) is type(self.digit_size) is type(self.slots) is int
             and self.generator in {3, 5}
             and self.digit_size >= 0
+            and self.slots >= 0
+            and self.slots.bit_count() <= 1
             and self.rounding in get_args(Rounding)
             and self.automorphism in get_args(Automorphism)
             and self.scales in get_args(Scales)
