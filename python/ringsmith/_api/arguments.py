@@ -29,11 +29,11 @@ from ringsmith._client.storage import parse
 from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._formats import detection
 from ringsmith._formats.detection import Input
-from ringsmith._formats.format import START_BYTES, Writer, naming
+from ringsmith._formats.format import START_BYTES, Format, Writer, naming
 from ringsmith._he import noise, scales
 from ringsmith._he.interface import Interface, key_name, key_type, operand_limbs
 from ringsmith._he.passes import budget, expansion
-from ringsmith._he.types import Context, Type, ring_of, scheme_of
+from ringsmith._he.types import Context, Type, chain_of, ring_of, scheme_of
 from ringsmith._serving.kernel import Kernel
 
 Keys: TypeAlias = "EvaluationKeys | File | Sequence[Keys] | None"
@@ -64,7 +64,7 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
             if plain and _are_residues(given, wanted):
                 words = storage.checked_residues(given, ring_of(wanted), name)
                 given = Plaintext(wanted, words, is_complex=True)
-        elif not (library := detection.format_of(data)):
+        elif not (library := _library(data, name, wanted.context)):
             given = parse(kind, io.BytesIO(data), name)
         elif plain:
             with naming(name):
@@ -127,6 +127,17 @@ def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | N
             "make them all with one client"
         )
     return owners.pop() if owners else None
+
+
+def _library(start: bytes, name: str, context: Context) -> Format | None:
+    """The other library whose file this is, if any."""
+    library = detection.format_of(start)
+    if library and chain_of(context).has_scales:
+        raise InputError(
+            f"{name} is a file of {library.name}, whose levels are not those of a context with "
+            "prime_bits; use the context's own client"
+        )
+    return library
 
 
 def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
@@ -205,7 +216,7 @@ def _key_file(
     """A .npy file does not say what key it is, so it is taken for the next of `unnamed`."""
     start = stream.read(START_BYTES)
     stream.seek(0)
-    if library := detection.format_of(start):
+    if library := _library(start, name, context):
         data = files.whole(stream, name)
         with naming(name):
             arrays = library.keys(data, context, needed)

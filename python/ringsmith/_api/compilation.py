@@ -19,6 +19,15 @@ from ringsmith._serving.kernel import Kernel
 from ringsmith._wide.integers import Integers
 
 
+class _Default(str):
+    """A default that can be told from an equal argument."""
+
+    __slots__ = ()
+
+
+_UNSTATED = _Default("u64")
+
+
 @overload
 def compile(program: Function, types: Sequence[Type], **options: Any) -> Program: ...  # noqa: A001, ANN401
 @overload
@@ -34,7 +43,7 @@ def compile(  # noqa: A001
     target: str = "auto",
     device: PathName | None = None,
     schedule: PathName | Mapping[str, object] | None = None,
-    storage: str = "u64",
+    storage: str = _UNSTATED,
     twiddles: str | None = None,
     checked: bool = False,
     cache: bool = True,
@@ -47,7 +56,8 @@ def compile(  # noqa: A001
     target: `auto`, `cpu`, `avx2`, `avx512`, `avx512ifma`, `neon`, `emulator`, or `sm_70` and later.
     device: the name or file of a device description, for a GPU or the emulator.
     schedule: choices that override the compiler's, as a JSON file or its contents.
-    storage: `u32` makes operands uint32, for moduli below 2^31.
+    storage: `u32` makes operands uint32, for moduli below 2^31. A context with `prime_bits` and
+        such moduli has it unless `u64` is stated.
     twiddles: `compact` keeps the tables of the transforms to a few KB a limb.
     checked: assert the bound of every value at run time, on the CPU or the emulator.
     cache: reuse the bundle of an equal compile and, without a `schedule`, use one that was tuned
@@ -57,7 +67,7 @@ def compile(  # noqa: A001
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
-    options = compiler.Options(target, device, schedule, storage, checked, twiddles)
+    options = compiler.Options(target, device, schedule, _stated(storage), checked, twiddles)
     source = _source(program, types, parameters, options)
     return loading.opened(cached_build.build(source, options, cache=cache))
 
@@ -69,7 +79,7 @@ def tune(
     target: str = "auto",
     device: PathName | None = None,
     schedule: PathName | Mapping[str, object] | None = None,
-    storage: str = "u64",
+    storage: str = _UNSTATED,
     twiddles: str | None = None,
     cache: bool = True,
     budget: float = tuner.DEFAULT_BUDGET,
@@ -89,7 +99,7 @@ def tune(
     save_schedule: where to write the fastest schedule.
     progress: report on standard error.
     """
-    options = compiler.Options(target, device, schedule, storage, twiddles=twiddles)
+    options = compiler.Options(target, device, schedule, _stated(storage), twiddles=twiddles)
     source = _source(program, types, parameters, options)
     paths = [] if save_schedule is None else [save_schedule]
     files.check_writable(paths, {"the program": source.name if source.is_file else None})
@@ -98,6 +108,10 @@ def tune(
     )
     files.write([(path, schedule_files.encode(tuned.schedule)) for path in paths])
     return loading.opened(tuned.bundle)
+
+
+def _stated(storage: str) -> str | None:
+    return None if storage is _UNSTATED else storage
 
 
 def _source(

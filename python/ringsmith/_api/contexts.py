@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,9 @@ from ringsmith._base.files import PathName
 from ringsmith._client.client import Client, new_client
 from ringsmith._client.objects import Plaintext, encode_plaintext
 from ringsmith._he import scales
-from ringsmith._he.types import Context, Interval, Type, capacity_bits, scheme_of
+from ringsmith._he.types import Context, Interval, Type, capacity_bits, scheme_of, with_chain
+from ringsmith._schemes.chain_design import Segment, designed
+from ringsmith._schemes.chains import Chain
 
 _MAX_SCALE_BITS = 120
 
@@ -52,6 +55,9 @@ class CKKS(ClientContext):
 
     The scale defaults to 2 to the width of the last data prime. Unless it is to be exact, as for a
     SEAL client, it is lowered a little if it would run away in a long chain.
+
+    With `prime_bits`, each of `bits` is the width of a level, which is made of primes that are no
+    wider than that. With 30, programs run in 32-bit words.
     """
 
     scheme = "ckks"
@@ -64,10 +70,16 @@ class CKKS(ClientContext):
         special_bits: Sequence[int] | None = None,
         moduli: Sequence[int] | None = None,
         special_moduli: Sequence[int] | None = None,
+        prime_bits: int | None = None,
         scale: float | None = None,
         exact_scale: bool = False,
         manual: bool = False,
     ) -> None:
+        chain = None
+        if prime_bits is not None:
+            given = {"n": n, "bits": bits, "moduli": moduli, "special_moduli": special_moduli}
+            chain = _designed(Parameters.from_keywords(given), prime_bits, scale, exact_scale)
+            bits, moduli, scale = None, chain.moduli, chain.levels[0].scale
         self._initialise(
             manual,
             n=n,
@@ -80,7 +92,10 @@ class CKKS(ClientContext):
             width = self.moduli[-1].bit_length()
             scale = 2.0 ** (width if len(self.moduli) > 1 else width // 2)
         top = scales.checked(scale, min(_MAX_SCALE_BITS, capacity_bits(self, len(self.moduli))))
-        vars(self)["scale"] = top if manual or exact_scale else scales.steady(top, self.moduli)
+        is_kept = manual or exact_scale or chain
+        vars(self)["scale"] = top if is_kept else scales.steady(top, self.moduli)
+        if chain:
+            vars(self).update(vars(with_chain(self, chain)))
 
     @classmethod
     def propose(
@@ -177,6 +192,21 @@ class BGV(ExactContext):
     """Exact arithmetic on N integers, which drops primes to keep the noise small."""
 
     scheme = "bgv"
+
+
+def _designed(given: Parameters, prime_bits: int, scale: float | None, exact_scale: bool) -> Chain:
+    """A level about as wide as the scale gets the scale at which squares do not drift."""
+    if given.n is None or not given.bits:
+        raise ParameterError("prime_bits chooses the primes, so give n and bits, and no moduli")
+    first, *rest = given.bits
+    default = 2.0 ** (rest[-1] if rest else first // 2)
+    scale = scales.checked(default if scale is None else scale, _MAX_SCALE_BITS)
+    segments = [
+        Segment(1, bits, scale if exact_scale or abs(bits - math.log2(scale)) >= 1 else None)
+        for bits in given.bits
+    ]
+    taken = given.special_moduli or ()
+    return designed(given.n, segments, scale=scale, prime_bits=prime_bits, taken=taken)
 
 
 def from_seal(

@@ -49,8 +49,8 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     group.add_argument(
         "--storage",
         choices=compiler.STORAGES,
-        default="u64",
-        help="the operands' word; u32 needs moduli below 2^31",
+        help="the operands' word; u32 needs moduli below 2^31, and is the default only for a "
+        "context with prime_bits",
     )
     group.add_argument(
         "--twiddles",

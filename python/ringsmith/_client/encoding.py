@@ -15,7 +15,7 @@ from ringsmith._client.formulas import DIGIT_BITS
 from ringsmith._he import embedding, scales
 from ringsmith._he.graph import Constant
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type, headroom_bits, scheme_of, spares_monomials
+from ringsmith._he.types import Context, Type, headroom_bits, scheme_of, span_of, spares_monomials
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import intt
 from ringsmith._schemes import host_arithmetic
@@ -33,7 +33,7 @@ def plaintext(kind: Type, values: Slots) -> Words:
     if context.plain_modulus:
         return signed(context, _coefficients(context, values))
     require_room(kind, values)
-    return _evaluated(context, _digits(context, values, kind.scale))[: kind.limbs]
+    return _evaluated(context, _digits(context, values, kind.scale))[span_of(kind)]
 
 
 def require_room(kind: Type, values: Slots) -> None:

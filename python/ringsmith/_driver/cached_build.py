@@ -21,7 +21,9 @@ def completed(bundle: bytes, source: Source, options: Options, *, cache: bool) -
     """Add the metadata and the constants. The compiler sees neither, so they may change freely."""
     if source.metadata is None:
         return bundle
-    plain = replace(options, schedule=None, checked=False)
+    plain = replace(
+        options, schedule=None, storage=options.storage or source.storage, checked=False
+    )
     more = [(sections.PROGRAM_CONSTANT, data) for data in source.constants]
     more += [(sections.EXPANDER, _run(x, plain, "bundle", cache=cache)) for x in source.expanders]
     return sections.extended(bundle, source.metadata, more)

@@ -47,6 +47,7 @@ class Source:
     is_file: bool = False  # If not, the user never sees its lines, so no message cites one.
     constants: tuple[bytes, ...] = ()  # of an HE program, as sections of its bundle
     expanders: tuple["Source", ...] = ()  # the kernels that make operands of those
+    storage: str = "u64"  # unless the options say otherwise
 
     @staticmethod
     def read(path: PathName) -> "Source":
@@ -77,7 +78,7 @@ class Options:
     target: str = "auto"
     device: PathName | None = None
     schedule: PathName | Mapping[str, object] | ScheduleText | None = None
-    storage: str = "u64"
+    storage: str | None = None
     checked: bool = False
     twiddles: str | None = None
 
@@ -141,7 +142,7 @@ def attempt(
     abandon: Callable[[], bool] | None = None,
 ) -> tuple[bytes, list[str]]:
     """The compiler's output and warnings. It is killed, and so fails, once `abandon` is true."""
-    if options.storage not in STORAGES:
+    if options.storage not in (None, *STORAGES):
         raise ParameterError(f"storage must be 'u32' or 'u64', not {options.storage!r}")
     if options.twiddles not in (None, *TWIDDLES):
         raise ParameterError(f"twiddles must be 'full' or 'compact', not {options.twiddles!r}")
@@ -149,7 +150,7 @@ def attempt(
     flags = {
         "target": target,
         "device": options.device,
-        "storage": options.storage,
+        "storage": options.storage or source.storage,
         "twiddles": options.twiddles,
         "emit": emit,
         "from": start,

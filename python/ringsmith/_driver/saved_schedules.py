@@ -98,7 +98,8 @@ def _user_path(source: Source, options: Options) -> Path | None:
 def program(source: Source, options: Options) -> list[object]:
     """What is compiled and for which target. Moving a function in its file changes nothing."""
     target = compiler.resolve_target(options.target)
-    return [_LOCATION.sub("", source.text), options.storage, options.twiddles, target]
+    storage = options.storage or source.storage
+    return [_LOCATION.sub("", source.text), storage, options.twiddles, target]
 
 
 def device(options: Options) -> object:

@@ -23,7 +23,9 @@ from ringsmith._he.types import (
     chain_of,
     context_from_json,
     context_to_json,
+    has_narrow_words,
     ring_of,
+    scheme_at,
     scheme_of,
     type_from_json,
     type_to_json,
@@ -91,7 +93,15 @@ class Interface:
     def source(self, text: str, name: str) -> Source:
         """The program with all that its bundle holds beside the code."""
         data = tuple(map(stored_constants.section, self.constants))
-        return Source(text, name, self.to_metadata(), constants=data, expanders=self.expanders())
+        storage = "u32" if has_narrow_words(self.context) else "u64"
+        return Source(
+            text,
+            name,
+            self.to_metadata(),
+            constants=data,
+            expanders=self.expanders(),
+            storage=storage,
+        )
 
     def expanders(self) -> tuple[Source, ...]:
         t = self.context.plain_modulus
@@ -166,7 +176,7 @@ def constant_type(context: Context, constant: Constant) -> Ring:
     scheme = scheme_of(context)
     if constant.limbs is None:
         return scheme.plaintext_type(scheme.ring).array(*constant.shape[:-1])
-    special = context.special_moduli if constant.extended else ()
+    special = scheme_at(context, constant.limbs).special_moduli if constant.extended else ()
     chain = chain_of(context)
     moduli = chain.primes(chain.level(constant.limbs)) + special
     ring = Ring(context.n, moduli)

@@ -88,6 +88,7 @@ class _Lowering:
         self._values: dict[Node, Poly] = {}
         self._uses = Counter([*circuit.results, *(x for n in circuit.nodes for x in n.operands)])
         self._hoisted: dict[Node, hoisting.Rotations] = {}
+        self._extended: dict[Node, Poly] = {}  # each matrix product before its ModDown
 
     def results(self, callees: calls.Callees) -> list[Poly]:
         values = self._values
@@ -136,23 +137,23 @@ class _Lowering:
         return stack([offset(c0, node.detail), *rest])
 
     def _relinearize(self, _node: Node, a: Poly) -> Poly:
-        return self._scheme.relinearize(a, self._keys[RELINEARIZATION])
+        return self._scheme_for(a).relinearize(a, self._keys[RELINEARIZATION])
 
     def _galois(self, node: Node, a: Poly) -> Poly:
         if node not in self._circuit.hoisted:
-            return self._scheme.apply_galois(a, self._keys[node.detail], node.detail)
+            return self._scheme_for(a).apply_galois(a, self._keys[node.detail], node.detail)
         return self._rotations_of(node.operands[0], a).by(node.detail)
 
     def _divide(self, node: Node, a: Poly) -> Poly:
-        (operand,) = node.operands
-        if (
-            operand.operation == "relinearize"
-            and self._uses[operand] == 1
-            and a.ring.form == "eval"
-        ):
-            product = self._values[operand.operands[0]]  # The compiler removes what made `a`.
-            return self._scheme.relinearize_rescale(product, self._keys[RELINEARIZATION])
-        return self._scheme.divide_by_last(a, 1, a.ring.form)
+        """After a ModDown, one transform serves both. The compiler removes what made `a`."""
+        (operand,), level, scheme = node.operands, self._level(node), self._scheme_for(a)
+        if self._uses[operand] == 1 and a.ring.form == "eval":
+            if operand.operation == "relinearize":
+                product = self._values[operand.operands[0]]
+                return scheme.relinearize_rescale(product, self._keys[RELINEARIZATION], level)
+            if operand.operation == "matrix":
+                return scheme.mod_down_rescale(self._extended[operand], level)
+        return scheme.divide_down(a, level)
 
     def _drop(self, node: Node, a: Poly) -> Poly:
         first = span_of(node.type).start - span_of(node.operands[0].type).start
@@ -160,13 +161,23 @@ class _Lowering:
 
     def _matrix(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
         rotations = self._rotations_of(node.operands[0], a)
-        return hoisting.matrix_product(rotations, diagonals[0], *node.detail.elements(a.ring.n))
+        steps = node.detail.elements(a.ring.n)
+        self._extended[node] = hoisting.extended_matrix_product(rotations, diagonals[0], *steps)
+        return rotations.scheme.mod_down(self._extended[node], a.ring.form)
 
     def _rotations_of(self, node: Node, a: Poly) -> hoisting.Rotations:
-        return self._hoisted.setdefault(node, hoisting.Rotations(self._scheme, a, self._keys))
+        return self._hoisted.setdefault(
+            node, hoisting.Rotations(self._scheme_for(a), a, self._keys)
+        )
+
+    def _scheme_for(self, a: Poly) -> Scheme:
+        return self._scheme.on_level(a.ring.moduli)
 
     def _level(self, node: Node) -> Ring:
-        return with_form(with_limbs(self._scheme.ring, 0, node.type.limbs), self._scheme.forms[0])
+        span = span_of(node.type)
+        return with_form(
+            with_limbs(self._scheme.ring, span.start, span.stop), self._scheme.forms[0]
+        )
 
 
 def _by_parts(

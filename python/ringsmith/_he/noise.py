@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringsmith._he.graph import Node
-from ringsmith._he.types import Context, Type, capacity_bits, chain_of, digit_size
+from ringsmith._he.types import Context, Type, capacity_bits, chain_of, digit_size, scheme_at
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
@@ -178,12 +178,10 @@ def switched(kind: Type, noise: float) -> float:
 
 def digit_excess(context: Context, limbs: int) -> list[float]:
     """log2 of each digit's modulus over P."""
-    chain = chain_of(context)
-    span = chain.span(chain.level(limbs))
-    widths = [math.log2(q) * (i >= span.start) for i, q in enumerate(context.moduli[: span.stop])]
-    size, special = digit_size(context), math.log2(math.prod(context.special_moduli))
-    firsts = range(span.start // size * size, span.stop, size)
-    return [sum(widths[first : first + size]) - special for first in firsts]
+    chain, scheme = chain_of(context), scheme_at(context, limbs)
+    special = math.log2(math.prod(scheme.special_moduli))
+    digits = scheme.digits(chain.primes(chain.level(limbs)))
+    return [sum(map(math.log2, digit)) - special for digit in digits]
 
 
 def _plain(context: Context) -> float:

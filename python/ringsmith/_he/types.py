@@ -22,6 +22,7 @@ from ringsmith._he import scales, security
 from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
 from ringsmith._schemes.bookkeeping import Scaling
+from ringsmith._schemes.chained import ChainedScheme
 from ringsmith._schemes.chains import Chain, prime_by_prime
 from ringsmith._schemes.conventions import Conventions
 from ringsmith._schemes.rlwe import SchemeName
@@ -223,7 +224,22 @@ def scheme_of(context: Context) -> Scheme:
     """
     ring, t = Ring(context.n, context.moduli), context.plain_modulus or None
     layout = context.conventions.layout
+    if chain_of(context).has_scales:  # Its digits keep their size under fewer special primes.
+        layout = replace(layout, digit_size=layout.digit_size or len(context.special_moduli))
+        return ChainedScheme(ring, context.special_moduli, conventions=layout)
     return SCHEMES[context.scheme](ring, context.special_moduli, t, conventions=layout)
+
+
+def scheme_at(context: Context, limbs: int) -> Scheme:
+    """The same, with the special primes that switch the keys of ciphertexts with these limbs."""
+    chain = chain_of(context)
+    return scheme_of(context).on_level(chain.primes(chain.level(limbs)))
+
+
+def has_narrow_words(context: Context) -> bool:
+    """Whether its programs have 32-bit operands, unless their user asks for others."""
+    widest = max(context.moduli + context.special_moduli)
+    return chain_of(context).has_scales and widest < 2**31
 
 
 def ring_of(kind: Type) -> Ring:

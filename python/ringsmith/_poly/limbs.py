@@ -1,5 +1,6 @@
 """Operations that tell the limbs of a polynomial apart. They work in either form."""
 
+import itertools
 from collections.abc import Iterable
 from typing import SupportsIndex
 
@@ -21,6 +22,13 @@ def take_limbs(a: Poly, start: SupportsIndex, stop: SupportsIndex | None = None)
     if end - first == count:
         return a
     return record("take_limbs", [a], f" from {first}", result=with_limbs(a.ring, first, end))
+
+
+def select_limbs(a: Poly, moduli: Iterable[int]) -> Poly:
+    """The limbs that have these moduli, in this order."""
+    places = enumerate(map(a.ring.moduli.index, moduli))
+    runs = (list(run) for _, run in itertools.groupby(places, lambda pair: pair[1] - pair[0]))
+    return join_limbs(take_limbs(a, run[0][1], run[-1][1] + 1) for run in runs)
 
 
 def join_limbs(parts: Iterable[Poly]) -> Poly:

@@ -100,7 +100,7 @@ class Chain:
         return next(each for each in range(lower + 1, level + 1) if self.holds(level, each))
 
     def to_json(self) -> dict[str, Any]:
-        levels = [level._asdict() for level in self.levels]
+        levels = [{"start": a, "stop": b, "scale": scale} for a, b, scale in self.levels]
         return {"levels": levels, "floor": self.floor, "fresh": self.fresh}
 
     @staticmethod

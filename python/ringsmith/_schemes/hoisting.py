@@ -51,18 +51,13 @@ class Rotations:
         return self.scheme.mod_up(self.ciphertext[1])
 
 
-def matrix_product(
-    x: Rotations, diagonals: Poly, babies: Sequence[int], giants: Sequence[int]
-) -> Poly:
-    """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(x))."""
-    product = extended_matrix_product(x, diagonals, babies, giants)
-    return x.scheme.mod_down(product, x.ciphertext.ring.form)
-
-
 def extended_matrix_product(
     x: Rotations, diagonals: Poly, babies: Sequence[int], giants: Sequence[int]
 ) -> Poly:
-    """The diagonals have the special limbs. All stays extended, but for a giant step's ModUp."""
+    """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(x)).
+
+    The diagonals have the special limbs. All stays extended, but for a giant step's ModUp.
+    """
     inner = dict(zip(giants, _inner_sums(x, list(diagonals), babies), strict=True))
     terms = [stack(inner.pop(1))] if 1 in inner else []
     if inner:

@@ -169,19 +169,32 @@ class Scheme:
     def multiply_relinearize(self, a: Poly, b: Poly, key: Poly) -> Poly:
         return self.relinearize(self.multiply(a, b), key)
 
-    def relinearize_rescale(self, a: Poly, key: Poly) -> Poly:
-        """Relinearize in evaluation form and divide by the last prime q, with the bits of both.
+    def on_level(self, _moduli: tuple[int, ...], /) -> "Scheme":
+        """The scheme that switches keys on the level of these primes."""
+        return self
+
+    def divide_down(self, a: Poly, level: Ring) -> Poly:
+        """Rescale or switch the modulus, to a lower level."""
+        return self.divide_by_last(a, len(a.ring.moduli) - len(level.moduli), a.ring.form)
+
+    def relinearize_rescale(self, a: Poly, key: Poly, level: Ring) -> Poly:
+        """Relinearize in evaluation form, and divide down to the next level."""
+        c0, c1, c2 = a
+        products = self.key_products(self.mod_up(c2), key)
+        return self.mod_down_rescale(products, level, stack([c0, c1]))
+
+    def mod_down_rescale(self, products: Poly, level: Ring, term: Poly | None = None) -> Poly:
+        """ModDown, add a term, and divide by the last prime q, with the bits of those steps.
 
         That gives (x - d/P - e)/q, where the excesses d and e share one transform.
         """
-        c0, c1, c2 = a
         size, p = len(self.special_moduli), math.prod(self.special_moduli)
-        products = self.key_products(self.mod_up(c2), key)
-        x = stack([c0, c1]) + divide_exactly(take_limbs(products, 0, -size), p)
+        x = divide_exactly(take_limbs(products, 0, -size), p)
+        x = x if term is None else term + x
         special = intt(take_limbs(products, -size))
         d = divide_exactly(self._excess(special, x.ring, self.conventions.rounding), p)
         kept = take_limbs(x, 0, -1)
-        e = self._excess(intt(take_limbs(x, -1)) - take_limbs(d, -1), kept.ring)
+        e = self._excess(intt(take_limbs(x, -1)) - take_limbs(d, -1), level)
         return divide_exactly(kept - ntt(take_limbs(d, 0, -1) + e), x.ring.moduli[-1])
 
     def apply_galois(self, a: Poly, key: Poly, g: int) -> Poly:
@@ -217,6 +230,10 @@ class Scheme:
     def _switch_key(self, c: Poly, key: Poly) -> Poly:
         """(k0, k1) with k0 + k1 s close to c s', for a key from s' to s."""
         return self.mod_down(self.key_products(self.mod_up(c), key), c.ring.form)
+
+    def digits(self, moduli: tuple[int, ...]) -> list[tuple[int, ...]]:
+        """The primes of each digit, on the level of these primes."""
+        return [moduli[i : i + self.digit_size] for i in range(0, len(moduli), self.digit_size)]
 
     def mod_up(self, c: Poly) -> Poly:
         """ModUp: cut c into digits, and extend each digit to the basis QP, in evaluation form."""

@@ -18,7 +18,7 @@ from ringsmith._he import clear, embedding, noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context, Type
+from ringsmith._he.types import Context, Type, scheme_at
 
 # A Gaussian error passes the first many deviations once in 40,000 times, the second once in 1,000.
 _DEVIATIONS, _LIKELY_DEVIATIONS = 4.2, 3.3
@@ -109,13 +109,16 @@ class _Noise:
         hundreds of times the rest, and hoisting rotates it with the slots. Digits of several primes
         are centred.
         """
-        context, size = self._context, len(self._context.special_moduli)
+        context, scheme = self._context, scheme_at(self._context, limbs)
         mean = clear.galois(context, self._halves, element) if hoisted else self._halves
-        digits = self.rounding(1, size) + (mean if size == 1 else 0)
+        digits = self.rounding(1, min(scheme.digit_size, limbs))
+        digits = digits if scheme.has_centred_digits else digits + mean
         excess = noise.total(*(2 * bits for bits in noise.digit_excess(context, limbs))) / 2
         errors = self._key_errors.setdefault(element, self.normal())
         deviation = 2 ** min(excess, 500) * noise.ERROR_DEVIATION * math.sqrt(context.n)
-        return np.asarray(digits * errors * deviation + self.rounding(2, size))
+        return np.asarray(
+            digits * errors * deviation + self.rounding(2, len(scheme.special_moduli))
+        )
 
 
 def samples(

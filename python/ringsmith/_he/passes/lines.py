@@ -11,7 +11,7 @@ from ringsmith._he import noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import Line, key_name, keys_of
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Interval, chain_of, headroom_bits, level_of, moduli_of
+from ringsmith._he.types import Interval, chain_of, headroom_bits, level_of, moduli_of, scheme_at
 
 Place = tuple[str, int]
 
@@ -52,11 +52,13 @@ def summed_up(circuit: Circuit, last: Mapping[Place, Node], measures: Measures) 
 
 def transforms(node: Node) -> int:
     """About how many NTTs of one limb a node takes, which is where most of the time goes."""
-    kind, special = node.type, len(node.type.context.special_moduli)
+    kind = node.type
     if switches := len(list(keys_of(node))):
+        scheme = scheme_at(kind.context, kind.limbs)
+        digits, special = len(scheme.digits(moduli_of(kind))), len(scheme.special_moduli)
         giants = sum(map(bool, node.detail.giants)) if node.operation == "matrix" else 0
         mod_ups = giants + (switches > giants)  # The baby steps share one.
-        return (mod_ups * -(-kind.limbs // special) + giants + 2) * (kind.limbs + special)
+        return (mod_ups * digits + giants + 2) * (kind.limbs + special)
     if kind.context.scheme != "bfv":
         if node.operation != "divide":
             return 0
