@@ -89,7 +89,7 @@ def _times_plaintext(a: Noise, plaintext: Node) -> Noise:
 
 
 def _is_rotation(node: Node) -> bool:
-    while node.operation in {"times", "negate", "plus", "divide"}:
+    while node.operation in {"times", "negate", "plus", "divide", "enter", "leave"}:
         node = node.operands[0]
     return node.operation == "galois"
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ringsmith._base.locations import Location
 from ringsmith._he import slots
-from ringsmith._he.graph import Constant, Diagonals, needed
+from ringsmith._he.graph import Constant, Diagonals, Use, needed
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Interval, Type
 
@@ -32,6 +32,8 @@ Operation = Literal[
     "sum",  # detail: the width of the window
     "function",  # detail: a Function
     "within",  # detail: an Interval, in which the operand is said to lie
+    "enter",  # passes a value into a subroutine; detail: a Use. No pass moves work across it.
+    "leave",  # passes a result out of it; detail: the same Use
     # The user's own decisions:
     "relinearize",
     "rescale",
@@ -117,10 +119,32 @@ class Recorder:
         self.inputs = list(inputs)
         self.at: Location | None = None  # the line that new values come from
         self._values: dict[Hashable, Value] = {}
+        self._running: dict[Use, int] = {}  # each with the index of its first value
 
     def record(
         self, operation: Operation, operands: Sequence[Value] = (), detail: Hashable = None
     ) -> Value:
+        return self._made(operation, [self._entered(x) for x in operands], detail)
+
+    def called(self, name: str, subroutine: Callable[[], Sequence[Value]]) -> list[Value]:
+        """Run a subroutine. Each older ciphertext enters it when it is first used there."""
+        use, at = Use(name), self.at
+        self._running[use] = len(self._values)
+        try:
+            results = subroutine()
+        finally:
+            first = self._running.pop(use)
+        self.at = at
+        return [
+            x.then("leave", use) if x.recorder is self and x.index >= first else x for x in results
+        ]
+
+    def _entered(self, value: Value) -> Value:
+        for use in [use for use, first in self._running.items() if value.index < first]:
+            value = value if value.is_plaintext else self._made("enter", [value], use)
+        return value
+
+    def _made(self, operation: Operation, operands: Sequence[Value], detail: Hashable) -> Value:
         commutes = operation in {"add", "multiply"}
         key = operation, (frozenset if commutes else tuple)(operands), detail
         if key not in self._values:

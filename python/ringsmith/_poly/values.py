@@ -236,7 +236,7 @@ def check_arity(program: Program, name: str, count: int) -> None:
 
 
 def definition(program: Program) -> str:
-    code = getattr(program, "__code__", None)
+    code = getattr(inspect.unwrap(program), "__code__", None)
     return f"{code.co_filename}:{code.co_firstlineno}: " if code else ""
 
 

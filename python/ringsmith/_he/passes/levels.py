@@ -9,7 +9,9 @@ from ringsmith._he.recording import Recording, Value
 from ringsmith._he.types import Type, has_extra_prime, level_of, scale_at
 
 PRODUCTS = frozenset({"multiply", "multiply_constant", "matrix"})
-_RESCALE_FIRST = frozenset({"galois", "sum", "rescale", "mod_switch", "lowest_level"})
+_RESCALE_FIRST = frozenset(
+    {"galois", "sum", "rescale", "mod_switch", "lowest_level", "enter", "leave"}
+)
 
 
 class Levels:

@@ -157,6 +157,9 @@ class Placement(ABC):
             case "within":
                 self.claims[a] = detail
                 return a
+            case "enter" | "leave":  # Uses then differ in nothing but their levels and scales.
+                a = a if self.context.manual else self.normalized(a)
+                return evaluator.record(value.operation, (a,), a.type, detail)
             case "relinearize":
                 return evaluator.relinearize(a)
             case "rescale":
