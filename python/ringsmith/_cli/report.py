@@ -1,6 +1,8 @@
 """A bundle's description for people: a summary for the terminal, and a page for the browser."""
 
+import functools
 import json
+import operator
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from itertools import count, groupby
 from typing import Any
 
 from ringsmith._api import line_table
+from ringsmith._cli import launch_rows
 from ringsmith._he import security
 from ringsmith._he.interface import line_from_json
 from ringsmith._he.types import context_from_json, type_from_json
@@ -30,7 +33,12 @@ def summary(bundle: Description) -> str:
     lines = line_table.text(list(map(line_from_json, bundle.get("lines", []))))
     rows += [("" if i else "source", line) for i, line in enumerate(lines)]
     rows.append(("kernels", bundle["kernels"]))
-    for launch in bundle["launches"]:
+    for row in launch_rows.rows(bundle):
+        rows += [("", note) for note in row.begins]
+        if row.repeats:
+            rows.append(("", f"call of {row.repeats} again"))
+            continue
+        launch = bundle["launches"][row.launches.start]
         rows.append(("", f"{launch['kernel']}: {_resources(launch)}"))
         rows += [("", f"  {body}") for body in launch["operations"]]
     rows += [
@@ -62,7 +70,7 @@ def page(bundle: Description) -> str:
     )
     environment.filters.update(size=_size, time=_time)
     tuning = _tuning(bundle)
-    launches = _launches(bundle["launches"], tuning["launch_us"] if tuning else [])
+    launches = _launches(bundle, tuning["launch_us"] if tuning else [])
     try:
         return environment.get_template("report.html.j2").render(
             bundle=bundle,
@@ -89,12 +97,12 @@ class Junction:
 
 def junctions(waits: Sequence[Sequence[int]]) -> list[Junction]:
     """Lay out launches that each wait for earlier ones. Waits that others imply are left out."""
-    ancestors: list[set[int]] = []
+    ancestors: list[int] = []  # a bit for each launch
     direct: list[set[int]] = []
     for after in waits:
-        implied = {ancestor for i in after for ancestor in ancestors[i]}
-        direct.append(set(after) - implied)
-        ancestors.append(implied.union(after))
+        implied = functools.reduce(operator.or_, (ancestors[i] for i in after), 0)
+        direct.append({i for i in after if not implied >> i & 1})
+        ancestors.append(implied | sum(1 << i for i in direct[-1]))
     last_use = {source: index for index, sources in enumerate(direct) for source in sources}
 
     rows = []
@@ -110,19 +118,34 @@ def junctions(waits: Sequence[Sequence[int]]) -> list[Junction]:
     return rows
 
 
-def _launches(launches: Sequence[Description], times: Sequence[float | None]) -> list[Description]:
+def _launches(bundle: Description, times: Sequence[float | None]) -> list[Description]:
+    """The page's rows. That of a later call has the sums of its launches' figures."""
     # Bundles of earlier compilers lack some keys, and the page shows a dash for None.
     absent = dict.fromkeys(["pass", "registers", "register_cap", "bytes", "floor_us"])
-    graph = junctions([launch.get("after", []) for launch in launches])
+    launches = [
+        {**absent, **launch, "us": us}
+        for launch, us in zip(
+            bundle["launches"], times or [None] * len(bundle["launches"]), strict=True
+        )
+    ]
+    rows = list(launch_rows.rows(bundle))
+    row_of = {i: number for number, row in enumerate(rows) for i in row.launches}
+    waits = [
+        sorted({row_of[j] for i in row.launches for j in launches[i].get("after", [])} - {number})
+        for number, row in enumerate(rows)
+    ]
     return [
         {
-            **absent,
-            **launch,
-            "bodies": [list(_operations(body)) for body in launch["operations"]],
+            **(first := launches[row.launches.start]),
+            **{
+                key: sum(launches[i][key] or 0 for i in row.launches)
+                for key in ("bytes", "floor_us", "us")
+            },
+            "bodies": [list(_operations(body)) for body in first["operations"]],
             "junction": junction,
-            "us": us,
+            "row": row,
         }
-        for launch, junction, us in zip(launches, graph, times or [None] * len(graph), strict=True)
+        for row, junction in zip(rows, junctions(waits), strict=True)
     ]
 
 
@@ -177,6 +200,7 @@ def _program(bundle: Description) -> Iterator[tuple[str, str]]:
         for i, operand in enumerate(bundle[f"{kind}s"]):
             holds = f"integers of {operand['bits']} bits" if integers else f"{operand['form']} form"
             yield f"{kind} {i}", f"{operand['shape']} {bundle['storage']}, {holds}"
+    yield from (("subroutine", text) for text in launch_rows.functions(bundle))
     for group in bundle["arithmetic"] if has_ring else ():
         uses = [f"{use} by {group[use]}" for use in ("constants", "products") if group.get(use)]
         choice = ", ".join([group["word"], *uses])
