@@ -89,7 +89,7 @@ def test_too_little_depth_says_how_many_levels_are_needed():
 
 
 def test_too_much_noise_says_how_many_levels_are_needed():
-    assert rs.simulate(lambda x: x**8, [BGV.ciphertext()], 1).errors == [0]
+    assert rs.simulate(lambda x: x**4, [BGV.ciphertext()], 1).errors == [0]
     with pytest.raises(rs.CompileError, match=r"needs 10 levels of products, and this is level 4"):
         rs.simulate(lambda x: x**1024, [BGV.ciphertext()], 1)
 

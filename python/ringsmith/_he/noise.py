@@ -20,6 +20,9 @@ ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of co
 _TAIL = math.log2(6)  # no coefficient is expected beyond this many deviations
 # After this many sums with a rotation, the constant coefficient is twice as noisy as the others.
 _SUMS_THAT_GATHER = 2
+# BGV's noise gathers at one root of unity, where it has the secret's value as a factor, and so does
+# each product. For one key in 1,000 that value is sqrt(ln 1000) times its deviation.
+_UNLUCKY_BITS = math.log2(math.log(1000)) / 2
 GATHERED = "a sum of rotations has gathered the noise in one coefficient, which may overflow unseen"
 
 
@@ -38,10 +41,13 @@ class Noise:
 class Estimator(dict[Node, Noise]):
     """The noise of each node that it has been given."""
 
-    def __init__(self, inputs: Sequence[Type], excess: float = 0) -> None:
-        """`excess` is the number of bits by which the arguments are noisier than their types."""
+    def __init__(self, inputs: Sequence[Type], excess: float = 0, *, safe: bool = False) -> None:
+        """`excess` is the number of bits by which the arguments are noisier than their types.
+
+        The noise is that under a typical secret key or, if `safe`, under nearly any.
+        """
         super().__init__()
-        self._inputs, self._excess = inputs, excess
+        self._inputs, self._excess, self._safe = inputs, excess, safe
 
     def extend(self, nodes: Iterable[Node]) -> "Estimator":
         """Each node comes after its operands."""
@@ -63,7 +69,8 @@ class Estimator(dict[Node, Noise]):
             case "multiply" if node.operands[1].type.parts == 1:
                 return _times_plaintext(a, node.operands[1])
             case "multiply":
-                return Noise(product(context, a.bits, b.bits), 0, noisier.plaintexts)
+                margin = _UNLUCKY_BITS * (context.scheme == "bgv" and self._safe)
+                return Noise(product(context, a.bits, b.bits) + margin, 0, noisier.plaintexts)
             case "times":
                 return replace(a, bits=times(a.bits, node.detail))
             case "relinearize" | "galois":

@@ -39,7 +39,7 @@ def growth(circuit: Circuit) -> list[list[float]]:
     """For each result, its noise when the arguments are noisier than their types by `_EXCESSES`."""
     limit = 2 * capacity_bits(circuit.context, len(circuit.context.moduli))
     estimators = [
-        noise.Estimator(circuit.inputs, excess).extend(circuit.nodes)
+        noise.Estimator(circuit.inputs, excess, safe=True).extend(circuit.nodes)
         for excess in _EXCESSES
         if excess <= limit
     ]

@@ -1,6 +1,6 @@
 """Places the relinearizations and modulus switches of BFV and BGV.
 
-The estimated noise says when BGV goes down a level, and when to refuse a program.
+The noise under a typical key says when BGV goes down a level, and when to refuse a program.
 """
 
 from dataclasses import replace
@@ -20,6 +20,7 @@ class ModSwitching(Placement):
     def __init__(self, recording: Recording) -> None:
         super().__init__(recording)
         self._estimator = noise.Estimator(recording.inputs)
+        self._safe_estimator = noise.Estimator(recording.inputs, safe=True)
 
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         if a.type.limbs > b.type.limbs:
@@ -49,7 +50,7 @@ class ModSwitching(Placement):
     def lowest_level(self, _value: Value, a: Node) -> Node:
         while a.type.limbs > 1:
             lower = self.mod_switch(a)
-            if noise.budget(lower.type, self._noise(lower)) < _SPARE_BITS:
+            if noise.budget(lower.type, self._noise(lower, safe=True)) < _SPARE_BITS:
                 break
             a = lower
         return a
@@ -70,8 +71,9 @@ class ModSwitching(Placement):
             depths[value] = max((depths[x] for x in value.operands), default=0) + is_product
         return max(depths.values())
 
-    def _noise(self, a: Node) -> float:
-        return self._estimator.extend(self.evaluator.nodes[len(self._estimator) :])[a].bits
+    def _noise(self, a: Node, *, safe: bool = False) -> float:
+        estimator = self._safe_estimator if safe else self._estimator
+        return estimator.extend(self.evaluator.nodes[len(estimator) :])[a].bits
 
     def _budget_of_product(self, a: Node, b: Node) -> float:
         return noise.budget(a.type, noise.product(self.context, self._noise(a), self._noise(b)))
