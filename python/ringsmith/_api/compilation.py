@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
 from ringsmith._api import loading, recipes, sources
+from ringsmith._api.arguments import Keys
 from ringsmith._api.parameters import Parameters
 from ringsmith._api.program import Program
 from ringsmith._api.tracing import Function
@@ -47,6 +48,7 @@ def compile(  # noqa: A001
     twiddles: str | None = None,
     checked: bool = False,
     cache: bool = True,
+    keys: Keys = None,
     **parameters: object,
 ) -> Kernel:
     """Compile a function with a type for each argument, a `.mlir` file or a recipe.
@@ -62,13 +64,14 @@ def compile(  # noqa: A001
     checked: assert the bound of every value at run time, on the CPU or the emulator.
     cache: reuse the bundle of an equal compile and, without a `schedule`, use one that was tuned
         earlier or ships with Ringsmith.
+    keys: a client's keys, as a call takes them. Each rotation is then made from theirs.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
         `plain_modulus`, `seal_parameters`, `limbs` and so on.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
     options = compiler.Options(target, device, schedule, _stated(storage), checked, twiddles)
-    source = _source(program, types, parameters, options)
+    source = _source(program, types, parameters, options, keys)
     return loading.opened(cached_build.build(source, options, cache=cache))
 
 
@@ -82,6 +85,7 @@ def tune(
     storage: str = _UNSTATED,
     twiddles: str | None = None,
     cache: bool = True,
+    keys: Keys = None,
     budget: float = tuner.DEFAULT_BUDGET,
     threads: int = 1,
     save_schedule: PathName | None = None,
@@ -100,7 +104,7 @@ def tune(
     progress: report on standard error.
     """
     options = compiler.Options(target, device, schedule, _stated(storage), twiddles=twiddles)
-    source = _source(program, types, parameters, options)
+    source = _source(program, types, parameters, options, keys)
     paths = [] if save_schedule is None else [save_schedule]
     files.check_writable(paths, {"the program": source.name if source.is_file else None})
     tuned = tuner.tune(
@@ -119,7 +123,9 @@ def _source(
     types: Sequence[Ring] | Sequence[Integers] | Sequence[Type] | None,
     parameters: Mapping[str, object],
     options: compiler.Options,
+    keys: Keys,
 ) -> compiler.Source:
+    sources.refuse_unused_keys(keys, types)
     if isinstance(program, str) and (parameters or _is_meant_as_recipe(program)):
         if types is not None:
             raise ParameterError(f"{program} takes parameters, not a list of types")
@@ -132,7 +138,8 @@ def _source(
         return compiler.Source.read(program)
     if not callable(program):
         raise ParameterError(f"a program is a function or a .mlir file's path, not {program!r}")
-    return sources.of_function(program, getattr(program, "__name__", "program"), types, options)
+    name = getattr(program, "__name__", "program")
+    return sources.of_function(program, name, types, options, keys=keys)
 
 
 def _is_meant_as_recipe(name: str) -> bool:

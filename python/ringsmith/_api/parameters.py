@@ -7,10 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ringsmith._base import files, limits
-from ringsmith._base.errors import FileError, ParameterError
+from ringsmith._base.errors import ParameterError
 from ringsmith._base.files import PathName
-from ringsmith._formats import seal_files
+from ringsmith._formats import seal_contexts
 from ringsmith._poly.ring import FORMS, Form, Ring, integers, pick_primes, with_limbs
 
 _LISTS = ("moduli", "bits", "special_moduli", "special_bits", "roots", "to_moduli")
@@ -107,15 +106,7 @@ class Parameters:
                 f"{self.spell('seal_parameters')} gives the degree and all the moduli, "
                 f"so {option} is not used"
             )
-        name, data = (
-            ("seal_parameters", file)
-            if isinstance(file, bytes)
-            else (file, files.read_binary(file, limits.SETTINGS_BYTES))
-        )
-        try:
-            stored = seal_files.read_parameters(data)
-        except FileError as error:
-            raise FileError(f"{name}: {error}") from None
+        stored = seal_contexts.read(file).parameters
         # The last prime is special, unless it is the only one.
         count = max(len(stored.moduli) - 1, 1)
         spelled_out = replace(

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ringsmith._api import tracing
+from ringsmith._api import key_elements, tracing
+from ringsmith._api.arguments import Keys
 from ringsmith._base.errors import ParameterError
 from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
@@ -16,8 +17,15 @@ from ringsmith._wide.integers import Integers
 
 
 def of_function(
-    function: tracing.Function, name: str, types: object, options: Options, batch: int | None = None
+    function: tracing.Function,
+    name: str,
+    types: object,
+    options: Options,
+    batch: int | None = None,
+    *,
+    keys: Keys = None,
 ) -> Source:
+    refuse_unused_keys(keys, types)
     if isinstance(types, Sequence) and all(isinstance(kind, Ring) for kind in types):
         return Source(values.trace(function, name, types, batch), name)
     if isinstance(types, Sequence) and all(isinstance(kind, Integers) for kind in types):
@@ -31,7 +39,15 @@ def of_function(
         )
     if batch is not None:
         raise ParameterError("a function of ciphertexts takes no batch")
-    plan = pipeline.planned(tracing.record(function, name, types))
+    recording = tracing.record(function, name, types)
+    elements = None if keys is None else key_elements.elements_of(keys, recording.context)
+    plan = pipeline.planned(recording, keys=elements)
     analysis, findings = pipeline.analysed(plan)
     pipeline.warn(findings)
     return lowering.source(plan.circuit, compiler.cheap_prime_bits(options), analysis)
+
+
+def refuse_unused_keys(keys: Keys, types: object = None) -> None:
+    is_encrypted = isinstance(types, Sequence) and any(isinstance(kind, Type) for kind in types)
+    if keys is not None and not is_encrypted:
+        raise ParameterError("only a function of ciphertexts takes keys")

@@ -22,8 +22,9 @@ PathName = str | os.PathLike[str]
 File = PathName | bytes | bytearray | memoryview  # a path, or the contents
 Contents = bytes | Iterable[bytes | memoryview]  # whole, or in pieces
 
-# The first bytes of bundles, saved objects, .npy files and SEAL files.
-_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1")
+SEAL_IN_BASE64 = b"XqEQ"
+# The first bytes of bundles, saved objects, .npy files, SEAL's files and TenSEAL's.
+_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1", SEAL_IN_BASE64, b"\x0a", b"\x12")
 _START_BYTES = 1 << 12
 _CHUNK_BYTES = 1 << 20
 
@@ -188,6 +189,8 @@ def _reporting(verb: str, path: PathName) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if isinstance(path, str) and path.startswith(SEAL_IN_BASE64.decode()):
+            raise FileError("a str is a path, so pass base64 text as text.encode()") from None
         raise FileError(f"cannot {verb} {excerpt(path)}: {error.strerror or error}") from None
     except ValueError as error:
         raise FileError(f"cannot {verb} {excerpt(path)}: {error}") from None

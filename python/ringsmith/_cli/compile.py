@@ -35,6 +35,12 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
         help=f"a .mlir file, FILE.py:NAME, or a recipe: {recipes.SUMMARY}",
     )
     parameters.configure(parser)
+    parser.add_argument(
+        "--keys",
+        metavar="FILE",
+        action="append",
+        help="make every rotation from those of a client's keys; give it once for each file",
+    )
     group = parser.add_argument_group("code generation")
     group.add_argument(
         "--target",
@@ -83,6 +89,7 @@ def sources(arguments: argparse.Namespace) -> dict[str, str | None]:
         "SEAL's parameters": arguments.seal_parameters,
         "the device description": arguments.device,
         "the schedule": arguments.schedule,
+        **{f"the keys in {path}": path for path in arguments.keys or ()},
     }
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import ringsmith
 from ringsmith._api import recipes, sources
+from ringsmith._api.arguments import Keys
 from ringsmith._api.contexts import from_seal
 from ringsmith._api.encrypted import Encrypted
 from ringsmith._api.parameters import NAMES, Parameters
@@ -34,6 +35,8 @@ def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
     given = parameters.given(arguments)
     options = Options(arguments.target, arguments.device, storage=arguments.storage)
+    if not (file_of(what) or "").lower().endswith(".py"):
+        sources.refuse_unused_keys(arguments.keys)
     if what in recipes.RECIPES:
         return recipes.source(what, given, options)
     if what.lower().endswith(".mlir"):
@@ -41,7 +44,7 @@ def source(arguments: argparse.Namespace) -> Source:
         return Source.read(what)
     file, _, name = what.rpartition(":")
     if file.lower().endswith(".py"):
-        return _function(file, name, given, options)
+        return _function(file, name, given, options, arguments.keys)
     if what.lower().endswith(".py"):
         raise ParameterError(f"name the function to compile, as in {what}:NAME")
     hint = recipes.hint(what)
@@ -60,7 +63,7 @@ def _refuse_types(what: str, given: Parameters, names: Iterable[str]) -> None:
         raise ParameterError(f"{what} states its own types, so {option} is not used")
 
 
-def _function(file: str, name: str, given: Parameters, options: Options) -> Source:
+def _function(file: str, name: str, given: Parameters, options: Options, keys: Keys) -> Source:
     what = f"{file}:{name}"
     if option := given.first_of(("steps", "parts", "to_moduli")):
         raise ParameterError(f"only a recipe takes {option}")
@@ -84,7 +87,8 @@ def _function(file: str, name: str, given: Parameters, options: Options) -> Sour
         else:
             default = with_form(given.chain(what).level, given.form or "coeff")
             inputs = [ring or default for ring in annotated]
-        return replace(sources.of_function(program, name, inputs, options, given.batch), name=what)
+        traced = sources.of_function(program, name, inputs, options, given.batch, keys=keys)
+        return replace(traced, name=what)
 
 
 def _fresh_ciphertext(what: str, given: Parameters) -> Type:

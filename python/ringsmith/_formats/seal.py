@@ -7,7 +7,7 @@ import numpy as np
 
 from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
-from ringsmith._client import encoding
+from ringsmith._client import conversions, encoding
 from ringsmith._formats import seal_files
 from ringsmith._formats.format import Format, Received
 from ringsmith._formats.seal_files import SealParameters
@@ -28,19 +28,19 @@ class Seal(Format):
         parameters = seal_parameters_of(context)
         file = seal_files.read_ciphertext(data, parameters)
         form = scheme_of(context).forms[0]
-        if file.is_ntt != (form == "eval"):
+        if file.is_ntt != (form == "eval") and context.scheme != "bfv":
             raise InputError(f"it is not in {FORMS[form]} form, as SEAL's are from version 4.1")
 
         def answer(kind: Type, residues: Words) -> bytes:
-            """In the request's version and compression."""
-            result = replace(
-                file, residues=residues, scale=kind.scale, correction_factor=kind.correction_factor
-            )
+            """In the request's version and compression, and in the form that SEAL decrypts."""
+            result = replace(file, residues=residues, is_ntt=form == "eval")
+            result = replace(result, scale=kind.scale, correction_factor=kind.correction_factor)
             return seal_files.write_ciphertext(result, parameters)
 
         parts, limbs, _ = file.residues.shape
         kind = Type(context, limbs, parts, file.scale, file.correction_factor)
-        return Received(kind, file.residues, answer)
+        words = conversions.in_own_form(kind, file.residues, "eval" if file.is_ntt else "coeff")
+        return Received(kind, words, answer)
 
     def plaintext(self, data: bytes, wanted: Type) -> tuple[Type, Words]:
         context = wanted.context

@@ -3,10 +3,11 @@
 blocks            finds matrices that disagree on the block
 expansion         turns functions into sums and products, for which it asks `intervals`
 folding           moves constants to where they cost no level, for which it asks `levels`
+routing           makes each rotation from those that a client has keys for, if they are given
 rescaling         CKKS: places levels and scales, towards the scales that `ladder` chooses
 imaginary         the same, for a program that adds a product by i
 mod_switching     BFV and BGV: places modulus switches, by the estimate of `noise`
-manual            stands for the last four in manual mode, and decides nothing
+manual            stands for folding and the last three in manual mode, and decides nothing
 relinearization   moves relinearizations to where the fewest are needed
 precision         CKKS: finds results that may wrap or drown, for which it asks `errors`
 budget            BFV and BGV: finds results whose noise may not fit

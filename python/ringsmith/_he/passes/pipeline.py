@@ -1,7 +1,7 @@
 """Runs the passes on a recording."""
 
 import decimal
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from ringsmith._he.passes import (
     lines,
     precision,
     relinearization,
+    routing,
 )
 from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
@@ -44,9 +45,13 @@ class Plan:
     findings: list[Finding]
 
 
-def planned(written: Recording, *, fold: bool = True) -> Plan:
+def planned(written: Recording, *, fold: bool = True, keys: Collection[int] | None = None) -> Plan:
+    """`keys` are the Galois elements that rotations may use, if not any."""
     expanded, findings = expansion.expanded(written)
-    placement, placed = _first_that_fits(_placements(expanded, fold=fold), Placement.circuit)
+    prepared = _folded(expanded) if fold else expanded
+    if keys is not None:
+        prepared = routing.routed(prepared, keys)
+    placement, placed = _first_that_fits(_placements(prepared), Placement.circuit)
     circuit = placed
     if not written.context.manual:
         circuit = replace(placed, results=relinearization.placed(placed.results))
@@ -57,16 +62,21 @@ def planned(written: Recording, *, fold: bool = True) -> Plan:
 def type_so_far(value: Value) -> Type:
     """The type that a value has if nothing more is asked of it."""
     expanded, _ = expansion.expanded(Recording("", [value]))
-    _, (node,) = _first_that_fits(_placements(expanded, fold=True), Placement.unfinished)
+    _, (node,) = _first_that_fits(_placements(_folded(expanded)), Placement.unfinished)
     return replace(node.type, interval=Intervals().of(expanded.results[0]))
 
 
-def _placements(recording: Recording, *, fold: bool) -> Iterable[Placement]:
+def _folded(recording: Recording) -> Recording:
+    context = recording.context
+    return recording if context.manual or context.plain_modulus else folding.folded(recording)
+
+
+def _placements(recording: Recording) -> Iterable[Placement]:
     if recording.context.manual:
         return [Manual(recording)]
     if recording.context.plain_modulus:
         return [ModSwitching(recording)]
-    return imaginary.placements(folding.folded(recording) if fold else recording)
+    return imaginary.placements(recording)
 
 
 def _first_that_fits(
@@ -101,7 +111,7 @@ def warn(findings: Iterable[Finding]) -> list[Finding]:
 
 def _exactly(plan: Plan) -> tuple[Analysis, list[Finding]]:
     circuit = plan.circuit
-    estimator = noise.Estimator(circuit.inputs).extend(circuit.nodes)
+    estimator = noise.Estimator(circuit.inputs, safe=True).extend(circuit.nodes)
     types = budget.result_types(circuit, estimator)
     findings = list(budget.doubts(circuit, types))
     measures = lines.Measures(dict.fromkeys(lines.last_values(plan.written)), {}, estimator)

@@ -85,7 +85,9 @@ class Placement(ABC):
         return self.normalized(a)
 
     def result(self, a: Node) -> Node:
-        return self.normalized(a)
+        """SEAL gives a single prime no special one, and so decrypts its products in three parts."""
+        is_single = len(self.context.moduli + self.context.special_moduli) == 1
+        return a if is_single else self.normalized(a)
 
     def with_scale(self, a: Node, scale: float, _factor: float, meant: float, /) -> Node:
         return self.evaluator.times(a, 1, replace(a.type, scale=scale), meant=meant)
