@@ -30,8 +30,8 @@ from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._formats import detection
 from ringsmith._formats.detection import Input
 from ringsmith._formats.format import START_BYTES, Format, Writer, naming
-from ringsmith._he import noise, scales
-from ringsmith._he.interface import Interface, key_name, key_type, operand_limbs
+from ringsmith._he import noise, scales, sparse_keys
+from ringsmith._he.interface import Interface, key_name, key_operand_type
 from ringsmith._he.passes import budget, expansion
 from ringsmith._he.types import Context, Type, chain_of, ring_of, scheme_of
 from ringsmith._serving.kernel import Kernel
@@ -226,10 +226,11 @@ def _key_file(
         if (element := next(unnamed, None)) is None:
             raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")
         array = detection.read_npy(files.whole(stream, name), name)
-        ring = scheme_of(context).key_type
+        own = sparse_keys.key_context(context, element)
+        ring = scheme_of(own).key_type
         if array.shape != ring.shape:
-            ring = key_type(context, operand_limbs(context, needed[element]))
-        key = SwitchingKey.of_words(context, storage.checked_residues(array, ring, name))
+            ring = key_operand_type(context, element, needed[element])
+        key = SwitchingKey.of_words(own, storage.checked_residues(array, ring, name))
         return EvaluationKeys(context, {element: key}, None)
     return parse(
         EvaluationKeys,

@@ -13,12 +13,22 @@ from ringsmith._api import fitting, proposal
 from ringsmith._api.parameters import Parameters
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.files import PathName
+from ringsmith._circuits import bootstrap_chain
 from ringsmith._client.client import Client, new_client
 from ringsmith._client.objects import Plaintext, encode_plaintext
 from ringsmith._he import scales
-from ringsmith._he.types import Context, Interval, Type, capacity_bits, scheme_of, with_chain
+from ringsmith._he.types import (
+    Context,
+    Interval,
+    Type,
+    capacity_bits,
+    scheme_of,
+    with_chain,
+    with_conventions,
+)
 from ringsmith._schemes.chain_design import Segment, designed
 from ringsmith._schemes.chains import Chain
+from ringsmith._schemes.conventions import Conventions
 
 _MAX_SCALE_BITS = 120
 
@@ -96,6 +106,20 @@ class CKKS(ClientContext):
         vars(self)["scale"] = top if is_kept else scales.steady(top, self.moduli)
         if chain:
             vars(self).update(vars(with_chain(self, chain)))
+
+    @classmethod
+    def bootstrappable(
+        cls, n: int = 65536, levels: int = 13, scale: float = 2.0**40, slots: int | None = None
+    ) -> CKKS:
+        """Parameters for programs of any depth. An n below 2^16 is not secure, and is for tests.
+
+        levels: how many products in a row fit between two bootstraps.
+        slots: a power of two below N/2, for a faster bootstrap.
+        """
+        chain, special = bootstrap_chain.designed(n, levels, scale, slots)
+        context = cls(n, moduli=chain.moduli, special_moduli=special, scale=scale, exact_scale=True)
+        fewer = Conventions(slots=0 if slots in {None, context.slots} else int(slots or 0))
+        return with_conventions(with_chain(context, chain), fewer)
 
     @classmethod
     def propose(

@@ -25,8 +25,10 @@ from ringsmith._he.types import (
     Interval,
     Type,
     capacity_bits,
+    chain_of,
     checked_interval,
     require_slots,
+    row_length,
 )
 from ringsmith._poly.values import Poly, integer
 from ringsmith._schemes import rlwe
@@ -157,7 +159,7 @@ class Encrypted:
     def rotate(self, steps: SupportsIndex) -> Encrypted:
         """Move the slots left, or right if negative. In BFV and BGV each row turns by itself."""
         n = self._context.n
-        count = integer(steps, "steps must be an integer") % (n // 2)
+        count = integer(steps, "steps must be an integer") % row_length(self._context)
         require_slots(self._context)
         if not count:
             return self._new(self._ciphertext)
@@ -215,6 +217,18 @@ class Encrypted:
         """
         domain = checked_interval(self._context, interval)
         return _apply(functions.approximated(function, domain, error, degree), self)
+
+    def bootstrap(self) -> Encrypted:
+        """The same values with all their levels again, under `CKKS.bootstrappable`.
+
+        Without an interval, the real and the imaginary parts must lie in [-1, 1].
+        """
+        if not chain_of(self._context).can_bootstrap:
+            raise CompileError(
+                f"{self._context!r} cannot bootstrap, since it has no levels for that; "
+                "make the context by CKKS.bootstrappable(n=65536, levels=13)"
+            )
+        return self._then("bootstrap")
 
     def relinearize(self) -> Encrypted:
         """From the three parts of a product to two."""

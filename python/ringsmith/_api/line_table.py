@@ -4,7 +4,17 @@ from collections.abc import Sequence
 
 from ringsmith._he.interface import Line
 
-_HEADINGS = ("line", "interval", "level", "scale", "error", "headroom", "cost", "keys")
+_HEADINGS = (
+    "line",
+    "interval",
+    "level",
+    "scale",
+    "error",
+    "headroom",
+    "cost",
+    "bootstraps",
+    "keys",
+)
 _NAMED_KEYS = 3
 
 
@@ -32,5 +42,6 @@ def _row(line: Line, transforms: int) -> list[str]:
         "" if line.error is None else f"{line.error:.1e}",
         f"{line.headroom_bits:.0f} bits",
         f"{line.transforms / transforms:.0%}" if transforms else "",
+        str(line.bootstraps or ""),
         ", ".join(line.keys[:_NAMED_KEYS]) + (f" and {more} more" if more > 0 else ""),
     ]

@@ -6,8 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, cast
 
-import numpy as np
-
 from ringsmith._api import arguments
 from ringsmith._api.arguments import Argument, Keys
 from ringsmith._api.contexts import ClientContext
@@ -176,7 +174,7 @@ class Program(Kernel, BareProgram):
         """What makes the results of a call out of the kernel's outputs."""
         values = [argument.value for argument in given if argument.value is not None]
         owner = arguments.owner([*values, keys])
-        is_complex = self._has_complex_constants or any(
+        is_complex = self._interface.is_complex or any(
             argument.value is None or has_complex_slots(argument.value) for argument in given
         )
         write = self._first_ciphertext(given).answer
@@ -200,10 +198,6 @@ class Program(Kernel, BareProgram):
     @functools.cached_property
     def _constants(self) -> Constants:
         return Constants(self._bundle, self._interface)
-
-    @functools.cached_property
-    def _has_complex_constants(self) -> bool:
-        return any(np.iscomplexobj(constant.values) for constant in self._interface.constants)
 
     def __reduce__(self) -> tuple[type[Kernel], tuple[bytes], object]:
         return Program, (self._bundle.data,), self.__getstate__()

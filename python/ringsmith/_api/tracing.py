@@ -6,6 +6,7 @@ from typing import Any
 from ringsmith._api.encrypted import Encrypted, Trace, ciphertext_value, mixed_contexts
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
+from ringsmith._circuits.bootstrap import bootstrap
 from ringsmith._he.graph import Circuit
 from ringsmith._he.passes import pipeline
 from ringsmith._he.recording import Recorder, Recording, Value
@@ -28,7 +29,7 @@ def record(function: Function, name: str, types: Sequence[Type]) -> Recording:
     for position, kind in enumerate(types):
         context = kind.context
         key = context, context.scale, context.manual
-        own = traces.setdefault(key, Trace(Recorder(context, types), _here))
+        own = traces.setdefault(key, Trace(Recorder(context, types, bootstrap), _here))
         arguments.append(Encrypted(own, own.recorder.record("input", detail=position)))
     first, *others = traces.values()
     try:

@@ -21,7 +21,7 @@ from ringsmith._he import embedding, slots
 from ringsmith._he.graph import Constant, Diagonals
 from ringsmith._he.recording import Value
 from ringsmith._he.slots import Slots, TooFewSlotsError
-from ringsmith._he.types import Context, require_slots
+from ringsmith._he.types import Context, require_slots, row_length
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Sparse:
 
 def block_size(context: Context, extent: int) -> int:
     """The least power of two that holds this many slots."""
-    if extent > context.n // 2:
+    if extent > row_length(context):
         raise TooFewSlotsError(
-            f"{extent} values do not fit the {context.n // 2} slots that rotate together "
+            f"{extent} values do not fit the {row_length(context)} slots that rotate together "
             f"under N = {context.n}; raise n"
         )
     return 1 << (extent - 1).bit_length()
@@ -59,11 +59,11 @@ def product(matrix: Slots | Sparse, x: Value, stated_block: int | None) -> Value
         rows, columns = np.nonzero(matrix)
         values = matrix[rows, columns]
     offsets = columns - rows
-    if block == context.n // 2:
+    if block == row_length(context):
         offsets %= block  # A block that is a whole row wraps around, so diagonals pair up.
     present = np.unique(offsets) if len(offsets) else np.zeros(1, int)
     if isinstance(matrix, Sparse):
-        chosen = steps.strided(present, context.n // 2)
+        chosen = steps.strided(present, row_length(context))
         _require_room(chosen, block)
     else:
         chosen = steps.consecutive(present, block)
@@ -101,7 +101,7 @@ def of_diagonals(
     babies: int | None = None,
 ) -> Diagonals:
     """The matrix of `by_diagonals`."""
-    period = period or context.n // 2
+    period = period or row_length(context)
     given = [slots.numbers(context, diagonal) for diagonal in diagonals.values()]
     present, places = np.unique(np.array(list(diagonals)) % period, return_inverse=True)
     table = np.zeros((len(present), max(row.size for row in given)), np.result_type(*given))

@@ -214,6 +214,8 @@ def _needs(bundle: Description) -> Iterator[tuple[str, str]]:
     yield "scheme", f"{context!r}{', manual' if context.manual else ''}"
     yield "security", f"{bundle['security_bits'] or f'under {security.LEAST}'} bits"
     yield "depth", str(bundle["depth"])
+    if count := program["operations"].get("bootstrap"):
+        yield "bootstraps", str(count)
     if bundle["noise_budget_bits"] is not None:
         yield "noise", f"an estimated {bundle['noise_budget_bits']} bits to spare"
     for label, kinds in (("argument", program["inputs"]), ("result", program["results"])):

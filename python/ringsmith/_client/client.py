@@ -1,5 +1,7 @@
 """The holder of a secret key, and the public key with which others encrypt for it."""
 
+# ruff: noqa: SLF001 - A client uses the members of the clients that hold its sparse secret.
+
 from __future__ import annotations
 
 import functools
@@ -30,7 +32,7 @@ from ringsmith._client.objects import (
 from ringsmith._client.signature import Signature, signature_of
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._he import embedding, noise, security
+from ringsmith._he import embedding, noise, security, sparse_keys
 from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of, operand_limbs
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import (
@@ -125,6 +127,7 @@ class Client(_Encryptor):
     def __init__(self, context: Context, ternary: Words, owner: str) -> None:
         self.context, self._ternary, self._owner = context, ternary, owner
         self._keys: dict[int, SwitchingKey] = {}
+        self._dense_and_sparse: dict[Context, list[Client]] = {}
 
     def decrypt(self, ciphertext: Ciphertext) -> Slots:
         """All the slots: integers in [0, t), or floats, which are complex if any input was."""
@@ -187,19 +190,35 @@ class Client(_Encryptor):
     def _switching_key(self, element: int, limbs: int) -> SwitchingKey:
         key = self._keys.get(element)
         if key is None or key.limbs < limbs:
-            seed = sampling.new_seed()
-            key = switching_keys.of_digits(self.context, limbs, seed, self._digits(element, seed))
+            seed, (holder, other) = sampling.new_seed(), self._secrets(element)
+            key = switching_keys.of_digits(holder.context, limbs, seed, holder._digits(other, seed))
             self._keys[element] = key
         return replace(key, limbs=limbs)
 
-    def _digits(self, element: int, seed: bytes) -> Iterator[list[Words]]:
+    def _secrets(self, element: int) -> tuple[Client, Words]:
+        """The holder of the secret that a key leads to, and the secret that it leads from."""
+        if element == RELINEARIZATION:
+            return self, self._powers[1]
+        if not sparse_keys.is_sparse(element):
+            return self, self._mapped(element)
+        smaller = sparse_keys.key_context(self.context, element)
+        if smaller not in self._dense_and_sparse:
+            both = self._ternary, sampling.sparse_ternary(self._ternary, sparse_keys.WEIGHT)
+            self._dense_and_sparse[smaller] = [Client(smaller, s, self._owner) for s in both]
+        dense, sparse = self._dense_and_sparse[smaller]
+        if element == sparse_keys.TO_SPARSE:
+            sparse_keys.require_security(self.context)
+            return sparse, dense._mapped(1)
+        return dense, sparse._mapped(sparse_keys.galois_of(element))
+
+    def _mapped(self, element: int) -> Words:
+        """s(X^element)."""
+        return self._powers[0].take(encoding.permutation(self.context.n, element), axis=-1)
+
+    def _digits(self, other: Words, seed: bytes) -> Iterator[list[Words]]:
         """Digit j hides P times the other secret, on that digit's limbs alone."""
-        context, (s, square) = self.context, self._powers
-        factors = np.empty_like(self._powers)
-        other, gadget = factors
-        other[:] = (
-            square if element == RELINEARIZATION else s[:, encoding.permutation(context.n, element)]
-        )
+        context, factors = self.context, np.stack([other, other])
+        gadget = factors[1]
         size, special = digit_size(context), math.prod(context.special_moduli)
         for first in range(0, len(context.moduli), size):
             gadget[:] = 0
@@ -242,7 +261,7 @@ class Client(_Encryptor):
         total = np.zeros(context.n)
         for digit, q in reversed(list(zip(digits, moduli, strict=False))):
             total = total * q + (digit - (q & (q // 2 - digit) >> 63))
-        coefficients = total / kind.scale
+        coefficients = total[:: context.n // 2 // context.slots] / kind.scale
         values = embedding.slots_of_coefficients(coefficients, context.conventions.generator)
         checks.warn_of_doubtful_values(kind, coefficients, values)
         return values

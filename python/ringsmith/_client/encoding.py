@@ -109,6 +109,7 @@ def _coefficients(context: Context, values: Slots) -> Words:
 
 def _digits(context: Context, values: Slots, scale: float) -> npt.NDArray[np.int64]:
     """The signed digits of the nearest integer polynomial. Two digits serve ordinary values."""
+    values = np.resize(values, context.n // 2)
     rest = embedding.coefficients_of_slots(values, context.conventions.generator) * scale
     return digits(rest, DIGIT_BITS, max(2, math.frexp(np.abs(rest).max())[1] // DIGIT_BITS + 1))
 

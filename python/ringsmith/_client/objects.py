@@ -15,7 +15,7 @@ from ringsmith._client import encoding, sampling, storage, switching_keys
 from ringsmith._client.resident import Resident
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._he import slots
+from ringsmith._he import slots, sparse_keys
 from ringsmith._he.interface import key_name
 from ringsmith._he.types import Context, Type, moduli_of, ring_of, type_from_json, type_to_json
 from ringsmith._poly.ring import Ring
@@ -165,7 +165,8 @@ def read_keys(
     keys = {}
     for element, limbs, seed in zip(elements, lengths, seeds, strict=True):
         wanted = None if needed is None else needed.get(element, 0)
-        if key := switching_keys.read(context, reader, limbs, seed, wanted):
+        own = sparse_keys.key_context(context, element)
+        if key := switching_keys.read(own, reader, limbs, seed, wanted):
             keys[element] = key
     return EvaluationKeys(context, keys, header["owner"])
 

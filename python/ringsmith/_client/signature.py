@@ -12,6 +12,7 @@ from ringsmith._base.errors import FileError, InputError
 from ringsmith._base.files import File, PathName
 from ringsmith._client import storage
 from ringsmith._client.switching_keys import checked_limbs
+from ringsmith._he import sparse_keys
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name
 from ringsmith._he.types import (
     Context,
@@ -94,7 +95,9 @@ def signature_of(interface: Interface) -> Signature:
 
 def _key(context: Context, stored: Mapping[str, Any]) -> tuple[int, int]:
     element = stored["element"]
-    is_galois = type(element) is int and element in range(3, 2 * context.n, 2)
-    if not is_galois and element != RELINEARIZATION:
+    is_known = type(element) is int and (
+        element in range(3, 2 * context.n, 2) or sparse_keys.exists(context, element)
+    )
+    if not is_known and element != RELINEARIZATION:
         raise InputError(f"{element!r} is not a Galois element")
-    return int(element), checked_limbs(context, stored["limbs"])
+    return int(element), checked_limbs(sparse_keys.key_context(context, element), stored["limbs"])

@@ -9,7 +9,7 @@ from ringsmith._he import embedding
 from ringsmith._he.graph import Diagonals
 from ringsmith._he.recording import Recording, Value, factor_of, term_of
 from ringsmith._he.slots import Slots
-from ringsmith._he.types import Context
+from ringsmith._he.types import Context, row_length
 
 _Summand = TypeVar("_Summand")
 
@@ -65,7 +65,7 @@ def _computed(value: Value, a: Slots, b: Any = None) -> Any:  # noqa: ANN401, C9
 def rotated(context: Context, x: Slots, steps: int) -> Slots:
     if x.ndim == 0:
         return x
-    return np.roll(x.reshape(-1, context.n // 2), -steps, axis=-1).reshape(x.shape)
+    return np.roll(x.reshape(-1, row_length(context)), -steps, axis=-1).reshape(x.shape)
 
 
 def galois(context: Context, x: Slots, element: int) -> Slots:

@@ -5,6 +5,7 @@ An operation inserts no other: its caller has made the operands' levels and scal
 
 from collections.abc import Hashable
 from dataclasses import replace
+from fractions import Fraction
 
 from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
@@ -15,6 +16,7 @@ from ringsmith._he.types import (
     Context,
     Type,
     bare,
+    chain_of,
     level_of,
     on_level,
     product_type,
@@ -76,6 +78,11 @@ class Evaluator:
             return a
         return self.record("times", (a,), kind, factor, meant=meant, due=due)
 
+    def relabel(self, a: Node, factor: Fraction) -> Node:
+        """Multiply CKKS values by dividing their scale. No residue changes."""
+        scale = scales.Scale(scales.exact(a.type.scale) / factor)
+        return self.times(a, 1, replace(a.type, scale=scale), meant=float(factor))
+
     def plus(self, a: Node, term: int, meant: float = 0.0) -> Node:
         """Add a constant polynomial, in evaluation form."""
         return self.record("plus", (a,), a.type, term, meant=meant) if term or meant else a
@@ -106,10 +113,16 @@ class Evaluator:
     def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
         """sum over giant steps g of rot_g(sum over baby steps b of diagonal[g, b] rot_b(a))."""
         self._require_special_prime("a matrix product")
-        constant = replace(diagonals.constant, scale=scale, limbs=a.type.limbs, extended=True)
-        plain = Type(self.context, a.type.limbs, 1, scale)
-        operands = a, self.record("constant", (), plain, constant)
-        return self.record("matrix", operands, product_type(a.type, plain), diagonals, due=True)
+        m = self._diagonals(diagonals, a.type.limbs, scale)
+        return self.record("matrix", (a, m), product_type(a.type, m.type), diagonals, due=True)
+
+    def mod_raise(self, a: Node, diagonals: Diagonals, scale: float) -> Node:
+        """Add a small multiple of the lowest modulus, multiply by a matrix, and rescale."""
+        top = chain_of(self.context).top
+        raised = on_level(a.type, top)
+        m = self._diagonals(diagonals, raised.limbs, scale)
+        kind = rescaled_type(product_type(raised, m.type), top - 1)
+        return self.record("mod_raise", (a, m), kind, diagonals)
 
     def record(
         self,
@@ -131,6 +144,10 @@ class Evaluator:
             self._known[key] = Node(len(self.nodes), *key, depth, self.at)
             self.nodes.append(self._known[key])
         return self._known[key]
+
+    def _diagonals(self, diagonals: Diagonals, limbs: int, scale: float) -> Node:
+        constant = replace(diagonals.constant, scale=scale, limbs=limbs, extended=True)
+        return self.record("constant", (), Type(self.context, limbs, 1, scale), constant)
 
     def _require_special_prime(self, what: str, otherwise: str = "") -> None:
         if not self.context.special_moduli:

@@ -32,6 +32,8 @@ Operation = Literal[
     "divide",  # rescaling or modulus switching: a division down to the type's level
     "drop",  # level reduction: drops the limbs that the type lacks
     "matrix",  # operands: the vector and its diagonals; detail: Diagonals
+    "bootstrap",  # detail: a Bootstrap, which is a Call
+    "mod_raise",  # from level 1 to the top, then as "matrix" with only baby steps, then "divide"
     "enter",  # passes a value into a subroutine, unchanged; detail: a Use
     "leave",  # passes a result out of it; detail: the same Use
     "call",  # what `calls.outlined` makes of all between those two; detail: a Call

@@ -14,8 +14,8 @@ import numpy as np
 
 from ringsmith._base.errors import BundleError, Error
 from ringsmith._driver.compiler import Source
-from ringsmith._he import embedding, expanders, stored_constants
-from ringsmith._he.graph import Constant, Node
+from ringsmith._he import embedding, expanders, sparse_keys, stored_constants
+from ringsmith._he.graph import Call, Constant, Node
 from ringsmith._he.types import (
     Context,
     Interval,
@@ -27,6 +27,7 @@ from ringsmith._he.types import (
     ring_of,
     scheme_at,
     scheme_of,
+    span_of,
     type_from_json,
     type_to_json,
 )
@@ -57,6 +58,7 @@ class Line:
     headroom_bits: float  # by which the CKKS values, or else the noise, may yet grow
     keys: list[str]
     transforms: int  # an estimate, in NTTs of one limb
+    bootstraps: int = 0
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,13 @@ class Interface:
     noise_budget: int | None
     lines: list[Line]
     noise_growth: list[list[float]]
+    is_complex: bool  # whether its results may be complex even for real arguments
 
     @property
     def operand_types(self) -> list[Ring]:
         return [
             *(ring_of(kind) for kind in self.inputs),
-            *(key_type(self.context, operand_limbs(self.context, key.limbs)) for key in self.keys),
+            *(key_operand_type(self.context, key.element, key.limbs) for key in self.keys),
             *(constant_type(self.context, constant) for constant in self.constants),
         ]
 
@@ -128,6 +131,7 @@ class Interface:
                 "noise_budget": self.noise_budget,
                 "lines": [asdict(line) for line in self.lines],
                 "noise_growth": self.noise_growth,
+                "complex": self.is_complex,
             }
         }
 
@@ -143,18 +147,20 @@ class Interface:
                     f"but this Ringsmith reads versions up to {_VERSION}"
                 )
             context = context_from_json(stored["context"])
+            found = [stored_constants.read(constant, data) for constant in stored["constants"]]
             return Interface(
                 context,
                 [type_from_json(context, kind) for kind in stored["inputs"]],
                 [type_from_json(context, kind) for kind in stored["results"]],
                 stored["packed"],
                 [_key(context, key) for key in stored["keys"]],
-                [stored_constants.read(constant, data) for constant in stored["constants"]],
+                found,
                 stored["depth"],
                 stored["operations"],
                 stored["noise_budget"],
                 [line_from_json(line) for line in stored.get("lines", [])],
                 [[float(bits) for bits in row] for row in stored.get("noise_growth", [])],
+                bool(stored.get("complex", any(np.iscomplexobj(c.values) for c in found))),
             )
         except BundleError:
             raise
@@ -191,6 +197,11 @@ def key_type(context: Context, limbs: int) -> Ring:
     return replace(scheme, ring=with_limbs(scheme.ring, 0, limbs)).key_type
 
 
+def key_operand_type(context: Context, element: int, limbs: int) -> Ring:
+    own = sparse_keys.key_context(context, element)
+    return key_type(own, operand_limbs(own, limbs))
+
+
 def operand_limbs(context: Context, limbs: int) -> int:
     """The length of the operand that holds a key of this many limbs.
 
@@ -209,12 +220,29 @@ def keys_of(node: Node) -> Iterator[int]:
     elif node.operation == "matrix":
         babies, giants = node.detail.elements(node.type.context.n)
         yield from (element for element in babies + giants if element != 1)
+    elif isinstance(node.detail, Call):
+        yield from {element for inner in node.detail.circuit.nodes for element in keys_of(inner)}
+    elif node.operation == "mod_raise":
+        yield sparse_keys.TO_SPARSE
+        yield from map(sparse_keys.from_sparse, node.detail.elements(node.type.context.n)[0])
+
+
+def key_limbs(node: Node, element: int) -> int:
+    """How long one of the node's keys must be."""
+    if node.operation == "mod_raise":
+        return len(sparse_keys.key_context(node.type.context, element).moduli)
+    return int(span_of(node.operands[0].type).stop)
 
 
 def key_name(n: int, element: int) -> str:
     """What the key is for."""
     if element == RELINEARIZATION:
         return "relinearization"
+    if element == sparse_keys.TO_SPARSE:
+        return "the sparse secret"
+    if sparse_keys.is_sparse(element):
+        galois = sparse_keys.galois_of(element)
+        return "leaving the sparse secret" + f", with {key_name(n, galois)}" * (galois != 1)
     if element == rlwe.conjugation_element(n):
         return "conjugation"
     steps, conjugates = embedding.motion(n, element)
@@ -227,4 +255,6 @@ def _key(context: Context, stored: Mapping[str, Any]) -> Key:
 
 
 def line_from_json(stored: Mapping[str, Any]) -> Line:
-    return Line(**{field.name: stored[field.name] for field in fields(Line)})
+    return Line(
+        **{field.name: stored[field.name] for field in fields(Line) if field.name in stored}
+    )

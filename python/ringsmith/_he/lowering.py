@@ -7,16 +7,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ringsmith._driver.compiler import Source
-from ringsmith._he import calls, noise, stored_constants
+from ringsmith._he import calls, noise, sparse_keys, stored_constants
 from ringsmith._he.graph import Call, Circuit, Constant, Node, Use, with_callees
-from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, keys_of
+from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, key_limbs, keys_of
 from ringsmith._he.types import level_of, scheme_of, span_of
 from ringsmith._poly import values
 from ringsmith._poly.limbs import offset, take_limbs
 from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._poly.values import Poly, stack
-from ringsmith._schemes import Scheme, hoisting
+from ringsmith._schemes import Scheme, hoisting, raising
 from ringsmith._schemes.rlwe import in_form
 
 
@@ -46,7 +48,7 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
     for node, at in every:
         for element in keys_of(node):
             lines.setdefault(element, at and f"{Path(at.file).name}:{at.line}")
-            limbs[element] = max(limbs[element], span_of(node.operands[0].type).stop)
+            limbs[element] = max(limbs[element], key_limbs(node, element))
     depth = max(node.depth for node in circuit.results)
     if circuit.context.scheme == "ckks":
         top = max(level_of(node.type) for node in circuit.nodes)
@@ -64,6 +66,7 @@ def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:
         math.floor(min(budgets)) if budgets else None,
         analysis.lines,
         analysis.noise_growth,
+        any(np.iscomplexobj(n.detail.values) for n in circuit.nodes if n.operation == "constant"),
     )
 
 
@@ -164,6 +167,13 @@ class _Lowering:
         steps = node.detail.elements(a.ring.n)
         self._extended[node] = hoisting.extended_matrix_product(rotations, diagonals[0], *steps)
         return rotations.scheme.mod_down(self._extended[node], a.ring.form)
+
+    def _mod_raise(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
+        elements, _ = node.detail.elements(a.ring.n)
+        keys = {g: self._keys[sparse_keys.from_sparse(g)] for g in elements}
+        sparse = raising.to_sparse_secret(self._scheme, a, self._keys[sparse_keys.TO_SPARSE])
+        product = raising.raised_product(self._scheme, sparse, diagonals[0, 0], keys)
+        return self._scheme.divide_down(product, self._level(node))
 
     def _rotations_of(self, node: Node, a: Poly) -> hoisting.Rotations:
         return self._hoisted.setdefault(

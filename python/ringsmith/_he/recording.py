@@ -12,6 +12,7 @@ import numpy as np
 
 from ringsmith._base.locations import Location
 from ringsmith._he import slots
+from ringsmith._he.bootstrapping import Builder
 from ringsmith._he.graph import Constant, Diagonals, Use, needed
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Interval, Type
@@ -39,6 +40,7 @@ Operation = Literal[
     "rescale",
     "mod_switch",
     "lowest_level",
+    "bootstrap",  # detail: a Range, once the pass `bootstraps` has run, which also adds more
     "with_scale",  # detail: the new scale, and the factor by which it changes the values
 ]
 
@@ -114,8 +116,9 @@ class Value:
 class Recorder:
     """Makes the values of one graph. An operation that is asked for twice is recorded once."""
 
-    def __init__(self, context: Context, inputs: Sequence[Type]) -> None:
+    def __init__(self, context: Context, inputs: Sequence[Type], build_bootstrap: Builder) -> None:
         self.context = context
+        self.build_bootstrap = build_bootstrap  # Its circuit is in a higher layer.
         self.inputs = list(inputs)
         self.at: Location | None = None  # the line that new values come from
         self._values: dict[Hashable, Value] = {}
@@ -180,7 +183,7 @@ class Recording:
 
     def rewritten(self, rule: Callable[[Value, list[Value]], Value | None]) -> Recording:
         """A new graph. `rule` takes a value and its new operands, and gives None to keep it."""
-        recorder = Recorder(self.context, self.inputs)
+        recorder = Recorder(self.context, self.inputs, self.results[0].recorder.build_bootstrap)
         new: dict[Value, Value] = {}
         for value in self.values:
             recorder.at = value.at

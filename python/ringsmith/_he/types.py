@@ -60,7 +60,7 @@ class Context:
     @property
     def slots(self) -> int:
         """How many numbers a ciphertext holds."""
-        return self.n // 2 if self.scheme == "ckks" else self.n
+        return (self.conventions.slots or self.n // 2) if self.scheme == "ckks" else self.n
 
     @property
     def security(self) -> int | None:
@@ -122,7 +122,9 @@ class Context:
         if chain := self._chain:
             bits = [round(width) for width in chain.widths]
             own += f", prime_bits={max(self.moduli).bit_length()}"
-        if self.conventions != _USUAL:
+        if self.conventions.slots:
+            own += f", slots={self.slots}"
+        if replace(self.conventions, slots=0) != _USUAL:
             own += f", generator={self.conventions.generator}, digit_size={digit_size(self)}"
         return f"{type(self).__name__}(n={self.n}, bits={bits}, special_bits={special}, {own})"
 
@@ -190,9 +192,16 @@ def with_conventions(context: _Context, conventions: Conventions) -> _Context:
         raise ParameterError(f"a digit has at most the {len(context.moduli)} data primes")
     if conventions.scales == "extended" and len(context.moduli) == 1:
         raise ParameterError("one prime cannot be the extra prime of a fresh ciphertext")
+    if conventions.slots > (context.scheme == "ckks") * context.n // 2:
+        raise ParameterError(f"only CKKS has fewer slots, and at most N/2 = {context.n // 2}")
     changed = copy.copy(context)
     vars(changed)["conventions"] = conventions
     return changed
+
+
+def row_length(context: Context) -> int:
+    """How many slots rotate together."""
+    return min(context.slots, context.n // 2)
 
 
 def digit_size(context: Context) -> int:

@@ -56,6 +56,10 @@ class Chain:
         return len(self.levels)
 
     @property
+    def can_bootstrap(self) -> bool:
+        return self.floor > 1 and self.fresh < self.top
+
+    @property
     def has_scales(self) -> bool:
         """SEAL's chain has none: its scales follow from that of a fresh ciphertext."""
         return self.levels[0].scale is not None

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ringsmith._he import clear, embedding, noise
+from ringsmith._he import bootstrapping, clear, embedding, noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.slots import Slots
@@ -85,6 +85,11 @@ class _Noise:
         for _ in range(parts - 1):
             total = total * self._secret + self.normal()
         return total * math.sqrt(count * self._context.n / 12)
+
+    def bootstrap(self, call: bootstrapping.Bootstrap) -> Slots:
+        """In units of the values. Most of its noise is that of rescalings."""
+        rounding = self.rounding(2) / rounding_deviation(self._context)
+        return np.asarray(call.noise * rounding + call.bias * self._pool[:, : self._width])
 
     def argument(self, kind: Type) -> Slots:
         """A ciphertext gets the noise of either key. The public key's is larger from N = 256 on."""
@@ -183,6 +188,9 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
             return Sample(exact, noisy + added / scale)
         case "matrix":
             return _matrix_product(node, draw, a, rest[0])
+        case "bootstrap":
+            bent = bootstrapping.bent(a.noisy, is_real=node.detail.is_real)
+            return Sample(a.exact, bent + draw.bootstrap(node.detail))
     return a
 
 

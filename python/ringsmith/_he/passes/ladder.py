@@ -84,6 +84,8 @@ def _given(recording: Recording, levels: Levels) -> dict[int, Fraction]:
                 scale = _rescaled(context, scale, level)
             if level not in given or scales.close(scale, _default(context, level)):
                 given[level] = scale
+        elif value.operation == "bootstrap":
+            given[levels(value)] = aimed_scale(context, levels(value))
     return given
 
 

@@ -6,7 +6,7 @@ Levels go below 1 in a program that is too deep, which tells how many more it ne
 
 from ringsmith._he.graph import needed
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Type, has_extra_prime, level_of, scale_at
+from ringsmith._he.types import Type, chain_of, has_extra_prime, level_of, scale_at
 
 PRODUCTS = frozenset({"multiply", "multiply_constant", "matrix"})
 _RESCALE_FIRST = frozenset(
@@ -33,6 +33,8 @@ class Levels:
         if value.operation == "input":
             kind = value.recorder.inputs[value.detail]
             return level_of(kind) - looks_due(kind), looks_due(kind)
+        if value.operation == "bootstrap":
+            return chain_of(value.recorder.context).fresh, False
         level = min(self._levels[x] for x in value.operands)
         if value.operation in PRODUCTS:
             return level - 1, True

@@ -3,12 +3,12 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ringsmith._base.locations import Location
 from ringsmith._he import noise
-from ringsmith._he.graph import Circuit, Node
+from ringsmith._he.graph import Call, Circuit, Node
 from ringsmith._he.interface import Line, key_name, keys_of
 from ringsmith._he.recording import Recording, Value
 from ringsmith._he.types import Interval, chain_of, headroom_bits, level_of, moduli_of, scheme_at
@@ -38,21 +38,30 @@ def last_nodes(circuit: Circuit) -> dict[Place, Node]:
 def summed_up(circuit: Circuit, last: Mapping[Place, Node], measures: Measures) -> list[Line]:
     """`circuit` gives the keys and the cost. A line that was folded into another has no row."""
     cost: Counter[Place] = Counter()
+    bootstraps: Counter[Place] = Counter()
     keys: defaultdict[Place, set[int]] = defaultdict(set)
     for node in circuit.nodes:
         if node.at:
             cost[_place(node.at)] += transforms(node)
             keys[_place(node.at)].update(keys_of(node))
+            bootstraps[_place(node.at)] += node.operation == "bootstrap"
     return [
-        _line(place, last[place], sorted(keys[place]), cost[place], measures)
+        replace(
+            _line(place, last[place], sorted(keys[place]), cost[place], measures),
+            bootstraps=bootstraps[place],
+        )
         for place in measures.intervals
         if place in last
     ]
 
 
-def transforms(node: Node) -> int:
+def transforms(node: Node) -> int:  # noqa: PLR0911
     """About how many NTTs of one limb a node takes, which is where most of the time goes."""
     kind = node.type
+    if isinstance(node.detail, Call):
+        return sum(map(transforms, node.detail.circuit.nodes))
+    if node.operation == "mod_raise":
+        return 2 * (kind.limbs + node.operands[1].type.limbs)
     if switches := len(list(keys_of(node))):
         scheme = scheme_at(kind.context, kind.limbs)
         digits, special = len(scheme.digits(moduli_of(kind))), len(scheme.special_moduli)

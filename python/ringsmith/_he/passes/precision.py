@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ringsmith._he import embedding
+from ringsmith._he import bootstrapping, embedding
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.passes import errors
 from ringsmith._he.passes.errors import Sample
@@ -118,12 +118,26 @@ def _estimate(
             found.errors[node], found.expected[node] = sample.errors(real=is_real)
         if node in circuit.results:
             found.results[node] = sample
+        if node.operation == "bootstrap":
+            found.findings += _beyond_bootstrap(node, sample.exact, is_guess=node in guessed)
         if node.operation in {"times", "multiply", "matrix"}:
             size = None if node in guessed else sizes[node.operands[0]]
             if message := _lost_digits(node, size, losses, is_factor=node in factors):
                 found.findings.append(Finding(message, node.at))
     found.largest = max(sizes.values())
     return found
+
+
+def _beyond_bootstrap(node: Node, values: Slots, *, is_guess: bool) -> Iterator[Finding]:
+    size = max(size_of(values.real), size_of(values.imag))
+    if size > bootstrapping.SLACK:
+        guess = "with no interval stated, even for arguments of size 1 " * is_guess
+        yield Finding(
+            f"{guess}a value that is bootstrapped here is {size:.3g} times too large for its "
+            "interval, which is [-1, 1] if none is known, so it loses its precision; state the "
+            "arguments' intervals, or say .within(low, high) of this value",
+            node.at,
+        )
 
 
 def _factors(circuit: Circuit) -> set[Node]:

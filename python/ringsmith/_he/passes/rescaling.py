@@ -63,6 +63,13 @@ class Rescaling(Placement):
                 self._land(operand, self._rung(self._level(operand)))
             self.place(value)
 
+    def place(self, value: Value) -> None:
+        if value.operation != "bootstrap":
+            super().place(value)
+            return
+        self.evaluator.at = value.at
+        self.nodes[value] = self.bootstrap(value, self.nodes[value.operands[0]])
+
     def _place_sum(self, value: Value, level: int) -> None:
         """One term has a scale already, and the other follows it."""
         fixed, other = sorted(
@@ -173,6 +180,20 @@ class Rescaling(Placement):
         bits = math.log2(max(bounds.size.max(), 1) * a.type.scale) + 2
         fitting = (level for level in range(1, a.level) if self._capacity_bits(level) >= bits)
         return self._lowered(a, next(fitting, a.level))
+
+    def bootstrap(self, value: Value, a: Node) -> Node:
+        """Integer factors take the values to [-1, 1] and back, so that costs no level."""
+        evaluator, chain, (radius, widest, is_real) = self.evaluator, self._chain, value.detail
+        if a.level < chain.floor:
+            raise self.no_level_left()
+        a = self._moved(
+            self.normalized(a), _Landing(chain.floor, aimed_scale(self.context, chain.floor))
+        )
+        kind = replace(a.type, scale=Scale(exact(a.type.scale) * widest))
+        a = evaluator.times(a, widest // radius, kind, meant=1 / radius)
+        call = value.recorder.build_bootstrap(kind, is_real)
+        fresh = evaluator.record("bootstrap", (a,), self.context.ciphertext(), call)
+        return evaluator.times(fresh, radius, meant=radius)
 
     def with_scale(self, a: Node, scale: float, factor: float, meant: float, /) -> Node:
         """The values change by the factor that the user saw, whichever scale `a` has in the end."""
