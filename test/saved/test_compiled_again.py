@@ -55,6 +55,29 @@ def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder,
         assert client.decrypt(result)[:8] == pytest.approx(values % t if t else values, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "limbs"),
+    [
+        ("lowered", lambda x: 0.5 * x * x * x, 2),
+        ("lowered", lambda x: x * 1j, 4),
+        ("lowered", lambda x: x + x * 1j, 4),
+        ("narrow", lambda x: x * 0.5, 3),
+        ("narrow", lambda x: x * 0.5 * 0.25, 2),
+    ],
+)
+def test_a_result_fits_a_program_for_the_type_that_release_0_1_gave_it(name, first, limbs):
+    context = CONTEXTS[name]
+    producer = rs.compile(first, [context.ciphertext()], target="emulator")
+    consumer = rs.compile(lambda y: y + 1, [context.ciphertext(limbs=limbs)], target="emulator")
+    assert producer.results != consumer.inputs
+    client = context.client(insecure=True)
+    y = producer(client.encrypt(X), keys=client.evaluation_keys(producer))
+    for z in (consumer(y), consumer(bytes(y)), *consumer.map([y])):
+        assert client.decrypt(z) == pytest.approx(first(X) + 1, abs=1e-4)
+    with pytest.raises(rs.InputError, match="has the type"):
+        consumer(client.encrypt(X))
+
+
 if __name__ == "__main__":
     for name, context in CONTEXTS.items():
         program, client = program_of(context)[0], context.client(insecure=True)

@@ -12,12 +12,13 @@ from ringsmith._base import files, locations
 from ringsmith._base.errors import InputError
 from ringsmith._base.files import File
 from ringsmith._base.words import Words
-from ringsmith._client import storage
+from ringsmith._client import conversions, storage
 from ringsmith._client.objects import (
     Ciphertext,
     EvaluationKeys,
     Plaintext,
     encode_plaintext,
+    has_complex_slots,
     keys_by_element,
     owner_of,
     read_keys,
@@ -75,6 +76,8 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
             given, answer = Ciphertext(file.type, file.residues, is_complex=True), file.answer
     if isinstance(given, Ciphertext | Plaintext):
         require_context(wanted.context, given.context, name, "the program")
+        if isinstance(given, Ciphertext):
+            given = _brought_down(given, wanted)
         _require_type(given.type, wanted, name)
         return Argument(given, answer)
     if plain:
@@ -101,7 +104,8 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
             + (f", which {first.line} needs" if first.line else "")
             + (f", and {more} more" if more else "")
             + "; pass keys=client.evaluation_keys(program), "
-            "or another library's keys for all that `ringsmith inspect` lists"
+            "or another library's keys for all that `ringsmith inspect` lists; to make its "
+            "rotations from other keys, compile the program with keys="
         )
     for key in interface.keys:
         if (limbs := found[key.element].limbs) < key.limbs:
@@ -148,9 +152,26 @@ def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
     )
 
 
-def _require_type(found: Type, wanted: Type, name: str) -> None:
+def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
+    """Another program's result may have more limbs than this one's author counted on."""
+    context, found = wanted.context, x.type
+    is_lower = wanted.limbs < len(context.moduli) and found != context.ciphertext()
+    if context.manual or not is_lower or _fits(found, wanted):
+        return x
+    words = conversions.with_scale(found, resident_of(x).numpy(), wanted.limbs, wanted.scale)
+    if words is None:
+        return x
+    kind = replace(found, limbs=wanted.limbs, scale=wanted.scale)
+    return Ciphertext(kind, words, owner=owner_of(x), is_complex=has_complex_slots(x))
+
+
+def _fits(found: Type, wanted: Type) -> bool:
     is_near = scales.close(found.scale, wanted.scale, scales.ARGUMENT_TOLERANCE)
-    if replace(found, scale=wanted.scale) != wanted or not is_near:
+    return is_near and replace(found, scale=wanted.scale) == wanted
+
+
+def _require_type(found: Type, wanted: Type, name: str) -> None:
+    if not _fits(found, wanted):
         raise InputError(
             f"{name} has the type {found!r}, but the program takes {wanted!r}; "
             "compile it for the first, or make a value of the second"
