@@ -16,6 +16,7 @@ from ringsmith._base.files import PathName
 from ringsmith._circuits import bootstrap_chain
 from ringsmith._client.client import Client, new_client
 from ringsmith._client.objects import Plaintext, encode_plaintext
+from ringsmith._formats import seal_contexts
 from ringsmith._he import scales
 from ringsmith._he.types import (
     Context,
@@ -238,20 +239,19 @@ def from_seal(
 ) -> ClientContext:
     """The context of SEAL's EncryptionParameters, given as a path or as bytes.
 
-    They do not hold a CKKS scale, so give the one that the client encodes at.
+    They do not hold a CKKS scale, so give the one that the client encodes at. The contexts of
+    TenSEAL and Pyfhel are taken too, and have theirs.
     """
-    chain = Parameters.from_keywords({"seal_parameters": parameters}).chain("from_seal")
-    if scale is not None and chain.scheme != "ckks":
-        raise ParameterError(f"only CKKS has a scale, but the parameters are for {chain.scheme}")
-    approximate = {"scale": scale, "exact_scale": True}
-    own = approximate if chain.scheme == "ckks" else {"plain_modulus": chain.plain_modulus}
+    file = seal_contexts.read(parameters)
+    stored = file.parameters
+    if scale is not None and stored.scheme != "ckks":
+        raise ParameterError(f"only CKKS has a scale, but the parameters are for {stored.scheme}")
+    approximate = {"scale": file.scale if scale is None else scale, "exact_scale": True}
+    own = approximate if stored.scheme == "ckks" else {"plain_modulus": stored.plain_modulus}
     kind: Callable[..., ClientContext] = next(
-        c for c in (CKKS, BFV, BGV) if c.scheme == chain.scheme
+        c for c in (CKKS, BFV, BGV) if c.scheme == stored.scheme
     )
-    return kind(
-        chain.data.n,
-        moduli=chain.data.moduli,
-        special_moduli=chain.special_moduli,
-        manual=manual,
-        **own,
+    context = kind(
+        stored.n, moduli=file.moduli, special_moduli=file.special_moduli, manual=manual, **own
     )
+    return with_conventions(context, Conventions(scales="fixed")) if file.has_one_scale else context

@@ -106,15 +106,14 @@ class Parameters:
                 f"{self.spell('seal_parameters')} gives the degree and all the moduli, "
                 f"so {option} is not used"
             )
-        stored = seal_contexts.read(file).parameters
-        # The last prime is special, unless it is the only one.
-        count = max(len(stored.moduli) - 1, 1)
+        context = seal_contexts.read(file)
+        stored = context.parameters
         spelled_out = replace(
             self,
             seal_parameters=None,
             n=stored.n,
-            moduli=stored.moduli[:count],
-            special_moduli=stored.moduli[count:],
+            moduli=context.moduli,
+            special_moduli=context.special_moduli,
             plain_modulus=stored.plain_modulus or None,
         )
         return replace(spelled_out.chain(what), scheme=stored.scheme)

@@ -21,6 +21,15 @@ class SealContext:
     scale: float | None = None  # at which the client encodes, if the file says
     has_one_scale: bool = False  # on every level
 
+    @property
+    def moduli(self) -> tuple[int, ...]:
+        """The last prime is special, unless it is the only one."""
+        return self.parameters.moduli[:-1] or self.parameters.moduli
+
+    @property
+    def special_moduli(self) -> tuple[int, ...]:
+        return self.parameters.moduli[len(self.moduli) :]
+
 
 def read(file: PathName | bytes) -> SealContext:
     name = files.name_of(file, "seal_parameters")
