@@ -121,6 +121,16 @@ def test_a_program_with_its_constants_in_sections(folder):
         np.testing.assert_allclose(y[[0, 1, 2, 31]], [8, 10, 5, 10], atol=1e-6)
 
 
+@each_release_with("tensor.ciphertext")
+def test_a_transposed_tensor_of_several_ciphertexts(folder):
+    client, x = (
+        rs.Client.load(folder / "secret.key"),
+        rs.Ciphertext.load(folder / "tensor.ciphertext"),
+    )
+    assert len(x.residues) == 3
+    assert_equal(client.decrypt(x), np.arange(15).reshape(3, 5).T)
+
+
 @each_release_with("hybrid-schedule.json")
 def test_a_schedule_for_a_program_that_has_been_corrected_since(folder):
     primes = rs.primes(4096, [50] * 15)

@@ -11,7 +11,7 @@ from ringsmith._api import line_table, tracing
 from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._client import encoding
-from ringsmith._he import clear, noise, slots
+from ringsmith._he import boundary, clear, noise, slots
 from ringsmith._he.interface import Line
 from ringsmith._he.passes import expansion, lines, pipeline, precision
 from ringsmith._he.passes.findings import Finding
@@ -50,6 +50,8 @@ def simulate(function: tracing.Function, types: Sequence[Type], *values: npt.Arr
         _exactly if types[0].context.plain_modulus else _approximately
     )(plan, arguments)
     findings = pipeline.warn(findings)
+    if tensors := plan.written.boundary:
+        results, errors = tensors.unpacked(results), [max(x) for _, x in tensors.grouped(errors)]
     return Report(results, errors, rows, [locations.prefix(at) + text for text, at in findings])
 
 
@@ -68,8 +70,9 @@ def _arguments(function: object, types: Sequence[Type], values: Sequence[object]
         raise InputError(
             f"simulate takes values for each of the {len(types)} types, not {len(values)}"
         )
-    arguments = [slots.of_type(kind, each) for kind, each in zip(types, values, strict=True)]
-    for kind, array in zip(types, arguments, strict=True):
+    parts = [x for pair in zip(types, values, strict=True) for x in boundary.part_values(*pair)]
+    arguments = [slots.of_type(*part) for part in parts]
+    for (kind, _), array in zip(parts, arguments, strict=True):
         encoding.require_room(kind, array)
     return arguments
 
@@ -96,14 +99,15 @@ def _approximately(plan: Plan, arguments: Sequence[Slots]) -> _Outcome:
     estimate = precision.simulated(plan.placed, arguments, set(last.values()))
     findings += estimate.findings
     errors = []
-    for value, node in zip(written.results, plan.placed.results, strict=True):
+    used = written.boundary.used_slots() if written.boundary else [True] * len(written.results)
+    for value, node, counted in zip(written.results, plan.placed.results, used, strict=True):
         exact, error = estimate.results[node].exact[0], estimate.errors[node]
         size = precision.size_of(exact)
         if precision.wraps(node.type, exact):
             findings.append(precision.too_large(node, f"the result reaches {size:.3g}"))
         else:
             findings += precision.drowned(node, estimate)
-        approximation = precision.size_of(exact - truth[value])
+        approximation = precision.size_of(np.where(counted, exact - truth[value], 0))
         may_wrap = precision.wraps(node.type, exact, error)
         errors.append(math.inf if may_wrap else estimate.expected[node] + approximation)
     intervals = {place: ranges[value] for place, value in lines.last_values(written).items()}

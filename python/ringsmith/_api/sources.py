@@ -44,7 +44,9 @@ def of_function(
     plan = pipeline.planned(recording, keys=elements)
     analysis, findings = pipeline.analysed(plan)
     pipeline.warn(findings)
-    return lowering.source(plan.circuit, compiler.cheap_prime_bits(options), analysis)
+    return lowering.source(
+        plan.circuit, compiler.cheap_prime_bits(options), analysis, plan.written.boundary
+    )
 
 
 def refuse_unused_keys(keys: Keys, types: object = None) -> None:

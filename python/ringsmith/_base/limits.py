@@ -8,10 +8,12 @@ from ringsmith._base.capabilities import LIMITS
 OPERATIONS = 200_000  # on polynomials, in a traced program
 RESIDUES = LIMITS["max_residues"]  # in one array, with its batch
 DIAGONAL_VALUES = 1 << 27  # of one sparse matrix, with the zeros on its diagonals
+TENSOR_SLOTS = 1 << 26  # of one tensor, with its padding
 NESTING = 64  # of brackets, in a program, a schedule or a device's description
 
 SETTINGS_BYTES = 1 << 20
 PROGRAM_BYTES = 64 << 20
+MODEL_BYTES = 2 << 30  # which is protobuf's own limit
 BUNDLE_BYTES = 4 << 30
 FILE_BYTES = 256 << 30  # an operand, or a set of keys
 

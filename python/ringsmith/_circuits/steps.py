@@ -23,7 +23,7 @@ class Steps(NamedTuple):
 
     @property
     def cost(self) -> float:
-        babies, giants = np.unique(self.baby), np.unique(self.giant)
+        babies, giants = distinct(self.baby), distinct(self.giant)
         rotations = np.count_nonzero(babies) + _GIANT_COST * np.count_nonzero(giants)
         return float(rotations + _PRODUCT_COST * len(babies) * len(giants))
 
@@ -49,6 +49,12 @@ def strided(offsets: Offsets, period: int, babies: int | None = None) -> Steps:
     if babies:
         return with_baby(offsets % (stride * babies))
     return min(map(with_baby, _baby_steps(offsets, stride, period)), key=lambda steps: steps.cost)
+
+
+def distinct(numbers: Offsets) -> Offsets:
+    """In ascending order. `np.unique` hashes, which takes several times as long."""
+    ordered = np.sort(numbers)
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 def centred(offsets: Offsets, modulus: int) -> Offsets:

@@ -25,14 +25,16 @@ from ringsmith._client.objects import (
     EvaluationKeys,
     encode_plaintext,
     has_complex_slots,
+    joined,
     owner_of,
+    parts_of,
     require_context,
     resident_of,
 )
 from ringsmith._client.signature import Signature, signature_of
 from ringsmith._client.storage import Header, Reader, Stored
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._he import embedding, noise, security, sparse_keys
+from ringsmith._he import boundary, embedding, noise, security, sparse_keys
 from ringsmith._he.interface import RELINEARIZATION, BareProgram, interface_of, operand_limbs
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import (
@@ -45,6 +47,7 @@ from ringsmith._he.types import (
     modulus_bits,
     require_slots,
     ring_of,
+    row_length,
     span_of,
 )
 from ringsmith._poly.ring import Ring, with_form, with_limbs
@@ -66,6 +69,8 @@ class _Encryptor(Stored):
         if not isinstance(kind, Type) or kind.parts != 2:
             raise ParameterError(f"encrypt takes the type of a ciphertext of 2 parts, not {kind!r}")
         require_context(self.context, kind.context, "the type", "the key")
+        if kind.packing:
+            return joined(kind, [self.encrypt(x, t) for t, x in boundary.part_values(kind, values)])
         in_a_slot = noise.ERROR_DEVIATION * math.sqrt(self.context.n)
         if self.context.scheme == "ckks" and kind.scale < in_a_slot:
             raise ParameterError(
@@ -130,7 +135,11 @@ class Client(_Encryptor):
         self._dense_and_sparse: dict[Context, list[Client]] = {}
 
     def decrypt(self, ciphertext: Ciphertext) -> Slots:
-        """All the slots: integers in [0, t), or floats, which are complex if any input was."""
+        """All the slots, or a tensor: integers in [0, t), or floats, complex if any input was."""
+        if isinstance(ciphertext, Ciphertext) and (packing := ciphertext.type.packing):
+            return packing.unpacked(
+                list(map(self.decrypt, parts_of(ciphertext))), row_length(self.context)
+            )
         with locations.at_caller():
             if not isinstance(ciphertext, Ciphertext):
                 raise InputError(f"decrypt takes one Ciphertext, not {type(ciphertext).__name__}")

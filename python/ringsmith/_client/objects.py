@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NoReturn, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from ringsmith._client import encoding, sampling, storage, switching_keys
 from ringsmith._client.resident import Resident
 from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._client.switching_keys import SwitchingKey
-from ringsmith._he import slots, sparse_keys
+from ringsmith._he import boundary, slots, sparse_keys
 from ringsmith._he.interface import key_name
 from ringsmith._he.types import Context, Type, moduli_of, ring_of, type_from_json, type_to_json
 from ringsmith._poly.ring import Ring
@@ -176,20 +177,35 @@ def _part(kind: Type) -> Ring:
 
 
 def encode_plaintext(kind: Type, values: object) -> Plaintext:
+    if kind.packing:
+        return joined(kind, [encode_plaintext(*x) for x in boundary.part_values(kind, values)])
     array = slots.of_type(kind, values)
     return Plaintext(kind, encoding.plaintext(kind, array), is_complex=np.iscomplexobj(array))
 
 
-def resident_of(value: Ciphertext | Plaintext) -> Resident:
+def joined(kind: Type, parts: Sequence[_Self]) -> _Self:
+    """The tensor of these ciphertexts or plaintexts."""
+    first, words = parts[0], np.stack([resident_of(part).numpy() for part in parts])
+    whole = replace(first.type, packing=kind.packing)
+    return type(first)(whole, words, owner=owner_of(first), is_complex=has_complex_slots(first))
+
+
+def parts_of(tensor: Ciphertext) -> list[Ciphertext]:
+    pairs = zip(boundary.part_types(tensor.type), resident_of(tensor).numpy(), strict=True)
+    is_complex = has_complex_slots(tensor)
+    return [Ciphertext(*pair, owner=owner_of(tensor), is_complex=is_complex) for pair in pairs]
+
+
+def resident_of(value: _Value) -> Resident:
     return value._resident  # noqa: SLF001
 
 
-def has_complex_slots(value: Ciphertext | Plaintext) -> bool:
+def has_complex_slots(value: _Value) -> bool:
     """True unless the slots are known to be real."""
     return value._is_complex  # noqa: SLF001
 
 
-def owner_of(item: Ciphertext | Plaintext | EvaluationKeys) -> str | None:
+def owner_of(item: _Value | EvaluationKeys) -> str | None:
     """The random name of the secret key that the item is under, if that is known."""
     return item._owner  # noqa: SLF001
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ringsmith._driver.compiler import Source
 from ringsmith._he import calls, noise, sparse_keys, stored_constants
+from ringsmith._he.boundary import Boundary
 from ringsmith._he.graph import Call, Circuit, Constant, Node, Use, with_callees
 from ringsmith._he.interface import RELINEARIZATION, Analysis, Interface, Key, key_limbs, keys_of
 from ringsmith._he.types import level_of, scheme_of, span_of
@@ -22,7 +23,12 @@ from ringsmith._schemes import Scheme, hoisting, raising
 from ringsmith._schemes.rlwe import in_form
 
 
-def source(circuit: Circuit, auxiliary_bits: int, analysis: Analysis | None = None) -> Source:
+def source(
+    circuit: Circuit,
+    auxiliary_bits: int,
+    analysis: Analysis | None = None,
+    boundary: Boundary | None = None,
+) -> Source:
     """`auxiliary_bits` is the width of the primes that never show in a result."""
     interface = describe(circuit, analysis)
     scheme = replace(scheme_of(circuit.context), auxiliary_bits=auxiliary_bits)
@@ -36,8 +42,9 @@ def source(circuit: Circuit, auxiliary_bits: int, analysis: Analysis | None = No
         )
         return callees.lower(calls.outlined(circuit), operands)
 
-    text = values.trace(program, circuit.name, interface.operand_types)
-    return interface.source(text, circuit.name)
+    outer = boundary.around(interface) if boundary else interface
+    traced = boundary.wrapped(program, interface.results) if boundary else program
+    return outer.source(values.trace(traced, circuit.name, outer.operand_types), circuit.name)
 
 
 def describe(circuit: Circuit, analysis: Analysis | None = None) -> Interface:

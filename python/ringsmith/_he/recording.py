@@ -13,6 +13,7 @@ import numpy as np
 from ringsmith._base.locations import Location
 from ringsmith._he import slots
 from ringsmith._he.bootstrapping import Builder
+from ringsmith._he.boundary import Boundary
 from ringsmith._he.graph import Constant, Diagonals, Use, needed
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Interval, Type
@@ -164,6 +165,7 @@ class Recording:
     name: str
     results: list[Value]
     packed: bool = False  # whether the function returned a tuple or list, even of one
+    boundary: Boundary | None = None  # if it takes tensors
 
     @property
     def context(self) -> Context:

@@ -10,7 +10,7 @@ import functools
 import math
 import numbers
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
@@ -19,6 +19,7 @@ from ringsmith._base import pickling
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import is_prime
 from ringsmith._he import scales, security
+from ringsmith._he.packing import Packing, checked_shape
 from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
 from ringsmith._schemes.bookkeeping import Scaling
@@ -105,6 +106,23 @@ class Context:
             raise ParameterError("only a CKKS plaintext has limbs; others serve every level")
         return _plaintext_type(self, _limbs(self, limbs, levels), scale, interval)
 
+    def tensor(
+        self,
+        shape: int | Sequence[int],
+        *,
+        interval: Interval | None = None,
+        encrypted: bool = True,
+    ) -> Type:
+        """The type of an array of any shape, in as many fresh ciphertexts as it takes.
+
+        encrypted: False for an array that is in the clear, and may change from call to call.
+        """
+        if self.manual:
+            raise ParameterError("a tensor needs automatic mode; leave out manual=True")
+        require_slots(self)
+        part = (self.ciphertext if encrypted else self.plaintext)(interval=interval)
+        return replace(part, packing=Packing.row_major(checked_shape(shape), row_length(self)))
+
     def __getstate__(self) -> pickling.State:
         fields = {name: getattr(self, name) for name in _CONTEXT_FIELDS}
         return pickling.stamped(**fields, **_chain_to_json(self), **_conventions_to_json(self))
@@ -145,6 +163,12 @@ class Type:
     error: float | None = field(default=None, compare=False)  # the largest to expect, in CKKS
     noise: float | None = field(default=None, compare=False)  # as `noise` has it; None if fresh
     noise_is_gathered: bool = field(default=False, compare=False)  # in a few coefficients
+    packing: Packing | None = None  # of a tensor, whose ciphertexts all have the other fields
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """A tensor's shape."""
+        return self.packing.shape if self.packing else None
 
     def __reduce__(self) -> tuple[object, ...]:
         """This class has no public name, so a pickle asks the context for a type to fill in."""
@@ -167,6 +191,11 @@ class Type:
             given.append(f"parts={self.parts}")
         if self.interval:
             given.append(f"interval={self.interval}")
+        if packing := self.packing:
+            given += ["encrypted=False"] * (self.parts == 1)
+            if packing != Packing.row_major(packing.shape, row_length(self.context)):
+                given.append(f"packing={packing.to_json()}")
+            return f"tensor({', '.join([str(packing.shape), *given])})"
         return f"{'plaintext' if self.parts == 1 else 'ciphertext'}({', '.join(given)})"
 
 
@@ -253,6 +282,10 @@ def has_narrow_words(context: Context) -> bool:
 
 def ring_of(kind: Type) -> Ring:
     """How an operand of this type is stored."""
+    if kind.packing:
+        return ring_of(replace(kind, packing=None)).array(
+            kind.packing.count(row_length(kind.context))
+        )
     scheme, span = scheme_of(kind.context), span_of(kind)
     level = with_limbs(scheme.ring, span.start, span.stop)
     if kind.parts == 1:
@@ -395,6 +428,8 @@ def context_from_json(stored: Mapping[str, Any]) -> Context:
 
 def type_to_json(kind: Type) -> dict[str, Any]:
     stored = {name: getattr(kind, name) for name in _TYPE_FIELDS} | {"scale": float(kind.scale)}
+    if kind.packing:
+        stored["packing"] = kind.packing.to_json()
     if (ratio := scales.exact(kind.scale)) != Fraction(kind.scale):
         stored["exact_scale"] = f"{ratio.numerator}/{ratio.denominator}"
     return stored | {name: fact for name in _FACTS if (fact := getattr(kind, name))}
@@ -413,11 +448,13 @@ def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
 def _further_fields(context: Context, stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that a stored type may lack."""
     found = {name: _number(stored[name], name) for name in ("error", "noise") if name in stored}
-    further = {
+    further: dict[str, Any] = {
         **found,
         "interval": checked_interval(context, stored.get("interval")),
         "noise_is_gathered": bool(stored.get("noise_is_gathered")),
     }
+    if "packing" in stored:
+        further["packing"] = Packing.from_json(stored["packing"], row_length(context))
     if "exact_scale" in stored:
         numerator, denominator = map(int, str(stored["exact_scale"]).split("/"))
         if (
