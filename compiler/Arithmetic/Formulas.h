@@ -10,7 +10,10 @@
 //   less(x, y) isNegative(x) select(c, x, y) a selection must not branch
 //   multiplyWide addWide low high            between Word and Wide
 //   lowHalf highHalf multiplyHalves          between Half and Word
-//   addHalvesHigh(sum, x, y)                 adds the top half of that product
+//   addHalves addHalvesHigh                  add that product, or its top half, to a Word
+//   addWideProduct(sum, x, y)                adds a product of Words to a Wide
+//   crossHigh(x, y)                          (high(x) low(y) + low(x) high(y)) / 2^(W/2), floored
+//   hasCarries()                             whether products add to a double word at no cost
 //   hasWideMin()                             whether min is one instruction in 64 bits too
 //   hasAddMin()                              whether min(x + y, x) is one instruction
 //
@@ -46,11 +49,13 @@ public:
     return m.sub(m.add(x, m.multiple(uint64_t(std::ceil(yBound)))), y);
   }
 
-  Word multiplyByConstant(Word x, Word w, Word quotient) {
+  Word multiplyByConstant(Word x, Word w, Word second) {
+    if (rules.isSplit())
+      return multiplyBySplit(x, w, second);
     if (!rules.hasQuotients())
       return reduce(rules.constants, m.multiplyWide(x, w));
-    Word estimate = rules.constants == Reduction::Shoup ? multiplyHigh(x, quotient)
-                                                        : multiplyHighRoughly(x, quotient);
+    Word estimate = rules.constants == Reduction::Shoup ? multiplyHigh(x, second)
+                                                        : multiplyHighRoughly(x, second);
     return subtractMultiple(m.mul(x, w), estimate);
   }
 
@@ -62,6 +67,28 @@ public:
     return m.mul(scaled, m.sub(m.constant(0), m.parameter(Parameter::Inverse)));
   }
   Word scaledOf(Word quotient) { return m.mul(quotient, m.parameter(Parameter::NegatedModulus)); }
+
+  /// Between a residue and a word of a split constant.
+  Word split(Word x) {
+    Word top = m.shiftRight(x, m.parameter(Parameter::SplitShift));
+    return m.addProduct(x, top, m.sub(halfRadix(), splitRadix()));
+  }
+  Word unsplit(Word x) {
+    return m.addProduct(x, m.shiftRight(x, half()), m.sub(splitRadix(), halfRadix()));
+  }
+
+  /// Montgomery's reduction of low + 2^(W/2) high, by 2^(W/2).
+  Word reduceByHalf(Word low, Word high) {
+    Word inverse = m.parameter(Parameter::Inverse);
+    Word multiple;
+    if (rules.width <= 32) {
+      multiple = multiplyHigh(m.mul(low, m.shiftLeft(inverse, half())), q());
+    } else {
+      auto k = m.lowHalf(m.multiplyHalves(m.lowHalf(low), m.lowHalf(inverse)));
+      multiple = m.addHalves(m.addHalvesHigh(m.constant(0), k, m.lowHalf(q())), k, m.highHalf(q()));
+    }
+    return m.sub(m.add(m.add(high, m.shiftRight(low, half())), q()), multiple);
+  }
 
   /// Reduces a sum of products of variables.
   Word finishDot(Wide z, bool divided) {
@@ -100,11 +127,11 @@ public:
 
   /// x 2^amount modulo 2^W - 2^(W/2) + 1, where 2^(3W/2) = -1 and the amount is below 3W.
   Word shift(Word x, unsigned amount) {
-    unsigned half = rules.width / 2;
-    if (amount >= 3 * half)
-      return subtractReduced(m.constant(0), shift(x, amount - 3 * half));
+    unsigned h = rules.width / 2;
+    if (amount >= 3 * h)
+      return subtractReduced(m.constant(0), shift(x, amount - 3 * h));
     if (amount >= rules.width)
-      return shift(shift(x, half), amount - half);
+      return shift(shift(x, h), amount - h);
     if (amount == 0)
       return x;
     return goldilocks(m.shiftLeft(x, m.constant(amount)),
@@ -116,10 +143,30 @@ public:
 
 private:
   Word q() { return m.parameter(Parameter::Modulus); }
+  Word half() { return m.constant(rules.width / 2); }
+  Word halfRadix() { return m.constant(uint64_t(1) << rules.width / 2); }
+  Word splitRadix() { return m.shiftLeft(m.constant(1), m.parameter(Parameter::SplitShift)); }
+
+  /// With h = W/2, x w = low(x) w + high(x) v for v = [w 2^h]_q. Both constants are cut at bit s,
+  /// so that no sum of two products carries. The upper sum has the weight 2^s, and its high half
+  /// the weight 2^(s + h) = 2^(m + 1), which is 2d modulo q = 2^m - d. That makes five half
+  /// products.
+  Word multiplyBySplit(Word x, Word w, Word v) {
+    auto low = m.lowHalf(x);
+    auto high = m.highHalf(x);
+    Word upper = m.addHalves(m.multiplyHalves(low, m.highHalf(w)), high, m.highHalf(v));
+    Word sum = m.shiftLeft(m.bitAnd(upper, m.sub(halfRadix(), m.constant(1))),
+                           m.bitAnd(m.parameter(Parameter::SplitShift), m.constant(31)));
+    sum = m.addHalves(m.addHalves(sum, low, m.lowHalf(w)), high, m.lowHalf(v));
+    return m.addHalves(sum, m.highHalf(upper), m.lowHalf(m.parameter(Parameter::TwiceGap)));
+  }
+
   Word multiplyHigh(Word x, Word y) { return m.high(m.multiplyWide(x, y)); }
 
   /// Leaves out the product of the low halves, and the carries of the low word.
   Word multiplyHighRoughly(Word x, Word y) {
+    if (m.hasCarries())
+      return m.addHalves(m.crossHigh(x, y), m.highHalf(x), m.highHalf(y));
     Word top = m.multiplyHalves(m.highHalf(x), m.highHalf(y));
     top = m.addHalvesHigh(top, m.highHalf(x), m.lowHalf(y));
     return m.addHalvesHigh(top, m.highHalf(y), m.lowHalf(x));
@@ -140,7 +187,11 @@ private:
     return multiplyHigh(m.mul(m.low(z), m.parameter(Parameter::Inverse)), q());
   }
 
-  Word montgomery(Wide z) { return m.sub(m.add(m.high(z), q()), montgomeryMultiple(z)); }
+  Word montgomery(Wide z) {
+    if (!m.hasCarries() || rules.width > 32)
+      return m.sub(m.add(m.high(z), q()), montgomeryMultiple(z));
+    return m.high(m.addWideProduct(z, quotientOf(m.low(z)), q()));
+  }
 
   Word barrett(Wide z, Reduction reduction, Parameter reciprocal) {
     unsigned kept = barrettFormOf(reduction).value_or(modarith::BarrettForm{}).kept;
@@ -166,11 +217,10 @@ private:
 
   /// With h = W/2: 2^W = 2^h - 1 and 2^3h = -1. The result is in [0, q).
   Word goldilocks(Word low, Word high) {
-    Word half = m.constant(rules.width / 2);
     Word middle = m.bitAnd(high, m.constant((uint64_t(1) << rules.width / 2) - 1));
     // The difference may reach q, but the sum brings any word below it.
-    return add(subtractReduced(low, m.shiftRight(high, half)),
-               m.sub(m.shiftLeft(middle, half), middle));
+    return add(subtractReduced(low, m.shiftRight(high, half())),
+               m.sub(m.shiftLeft(middle, half()), middle));
   }
 
   Word fold(Word x) {

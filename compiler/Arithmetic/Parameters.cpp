@@ -38,6 +38,10 @@ static UInt128 untruncated(Parameter parameter, uint64_t q, unsigned width) {
     return powMod(2, uint64_t(2) * width, q);
   case Parameter::Bits:
     return bits;
+  case Parameter::SplitShift:
+    return std::max(bits, width / 2) + 1 - width / 2;
+  case Parameter::TwiceGap:
+    return 2 * ((UInt128(1) << bits) - q);
   case Parameter::FoldShift:
     return foldShift;
   case Parameter::FoldReciprocal:
@@ -64,7 +68,12 @@ EncodedConstant encodeConstant(uint64_t w, uint64_t q, Reduction reduction, unsi
   switch (reduction) {
   case Reduction::Shoup:
   case Reduction::Shoup3:
-    return {.value = w, .quotient = uint64_t((UInt128(w) << width) / q)};
+    return {.value = w, .second = uint64_t((UInt128(w) << width) / q)};
+  case Reduction::Split: {
+    uint64_t shift = parameterOf(Parameter::SplitShift, q, width);
+    auto split = [&](uint64_t x) { return x >> shift << width / 2 | x % (uint64_t(1) << shift); };
+    return {.value = split(w), .second = split(uint64_t((UInt128(w) << width / 2) % q))};
+  }
   case Reduction::Montgomery:
     return {.value = uint64_t((UInt128(w) << width) % q)};
   case Reduction::Fma:

@@ -32,7 +32,9 @@ static json::Object describeWords() {
     modarith::Arithmetic rules{.width = width};
     json::Object reductions;
     for (auto each = 0U; each <= unsigned(Reduction::Barrett128); ++each)
-      if (width == 64 || Reduction(each) != Reduction::Shoup3)
+      // No width says which moduli split constants hold.
+      if (Reduction(each) != Reduction::Split &&
+          (width == 64 || Reduction(each) != Reduction::Shoup3))
         reductions[llvm::StringRef(nameOf(Reduction(each)))] =
             rules.maxModulusBits(Reduction(each));
     words[llvm::StringRef(rules.wordName())] = std::move(reductions);

@@ -77,6 +77,7 @@ public:
 
   static bool hasWideMin() { return false; }
   static bool hasAddMin() { return false; }
+  static bool hasCarries() { return false; }
 
   Word constant(uint64_t n) { return b.number(n, llvm::PowerOf2Ceil(width)); }
   Word parameter(Parameter which) { return modulus.parameter(which, width); }
@@ -99,6 +100,7 @@ public:
     return b.mul(b.resize(x, 2 * width), b.resize(y, 2 * width));
   }
   Wide addWide(Wide x, Wide y) { return b.add(x, y); }
+  Wide addWideProduct(Wide sum, Word x, Word y) { return addWide(multiplyWide(x, y), sum); }
   Word low(Wide z) { return b.resize(z, width); }
   Word high(Wide z) { return low(b.shiftRight(z, width)); }
   Wide join(Word low, Word high) {
@@ -116,6 +118,12 @@ public:
   Half lowHalf(Word x) { return b.resize(x, width / 2); }
   Half highHalf(Word x) { return lowHalf(b.shiftRight(x, width / 2)); }
   Word multiplyHalves(Half x, Half y) { return b.mul(b.resize(x, width), b.resize(y, width)); }
+  Word addHalves(Word sum, Half x, Half y) { return add(sum, multiplyHalves(x, y)); }
+  Word crossHigh(Word x, Word y) {
+    auto wide = [&](Half u, Half v) { return b.resize(multiplyHalves(u, v), 2 * width); };
+    Wide sum = addWide(wide(highHalf(x), lowHalf(y)), wide(lowHalf(x), highHalf(y)));
+    return low(b.shiftRight(sum, width / 2));
+  }
   Word addHalvesHigh(Word sum, Half x, Half y) {
     return add(sum, b.shiftRight(multiplyHalves(x, y), width / 2));
   }
@@ -124,16 +132,6 @@ protected:
   IntegerBuilder &b;
   ModulusConstants &modulus;
   unsigned width;
-};
-
-/// u32 on a GPU. Its multiplier is the busiest unit, and ptxas would give it every sum with k q.
-class GpuWordEmitter : public WordEmitter {
-public:
-  GpuWordEmitter(IntegerBuilder &builder, ModulusConstants &modulus)
-      : WordEmitter(builder, modulus, 32) {}
-
-  static bool hasAddMin() { return true; }
-  Word multiple(uint64_t k) { return modulus.storedMultiple(k, width); }
 };
 
 class RealEmitter {

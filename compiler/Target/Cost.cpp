@@ -46,6 +46,7 @@ public:
 
   static bool hasWideMin() { return false; }
   static bool hasAddMin() { return false; }
+  static bool hasCarries() { return false; }
 
   Word mul(Word x, Word y) { return count(x || y, parts == 1 ? multiply : costs.multiplyWide + 2); }
   Word addProduct(Word sum, Word x, Word y) { return add(sum, mul(x, y)); }
@@ -53,6 +54,9 @@ public:
     return count(x || y, parts == 1 ? costs.multiplyWide : 4 * (costs.multiplyWide + costs.add));
   }
   Word multiplyHalves(Half x, Half y) { return count(x || y, parts == 1 ? 1 : costs.multiplyWide); }
+  Word addHalves(Word sum, Half x, Half y) { return count(multiplyHalves(x, y) || sum, costs.add); }
+  Wide addWideProduct(Wide sum, Word x, Word y) { return addWide(multiplyWide(x, y), sum); }
+  Word crossHigh(Word x, Word y) { return addHalves(multiplyHalves(x, y), x, y); }
   Word addHalvesHigh(Word sum, Half x, Half y) { return add(sum, multiplyHalves(x, y)); }
 
 private:

@@ -10,9 +10,9 @@ namespace ringsmith::modarith {
 
 constexpr double kGrain = 256;
 
-constexpr std::array<std::string_view, 9> kReductionNames = {
-    "shoup",     "shoup3",     "montgomery", "barrett", "barrett-dq",
-    "barrett-1", "barrett128", "goldilocks", "fma"};
+constexpr std::array<std::string_view, 10> kReductionNames = {
+    "shoup",      "shoup3",    "split",      "montgomery", "barrett",
+    "barrett-dq", "barrett-1", "barrett128", "goldilocks", "fma"};
 
 Bound roundUp(double bound) { return std::ceil(bound * kGrain) / kGrain; }
 
@@ -50,6 +50,7 @@ unsigned Arithmetic::maxModulusBits(Reduction reduction) const {
     return width;
   case Reduction::Fma:    // the sum of two products must stay below 2^(W - 1)
   case Reduction::Shoup3: // its result reaches 4q
+  case Reduction::Split:  // and this one's 6q
     return width - 3;
   case Reduction::BarrettDQ: // mu has m + 4 bits
     return width - 4;
@@ -66,17 +67,29 @@ bool Arithmetic::isValid() const {
   if (isAlone(constants) || isAlone(products)) {
     if (constants != products)
       return false;
-  } else if (products == Reduction::Shoup || products == Reduction::Shoup3) {
+  } else if (products < Reduction::Montgomery) {
     return false;
   }
   if (isGoldilocks())
     return maxModulus == (UInt128(1) << width) - (UInt128(1) << width / 2) + 1;
   unsigned bits = std::bit_width(maxModulus);
-  return maxModulus >= 2 && bits <= maxModulusBits(constants) && bits <= maxModulusBits(products);
+  return maxModulus >= 2 && bits <= maxModulusBits(constants) && bits <= maxModulusBits(products) &&
+         (!isSplit() || (gap >= gapOf(maxModulus) && multiplyByConstant(limit())));
 }
 
 bool Arithmetic::holds(uint64_t q) const {
-  return isGoldilocks() ? q == maxModulus : q <= maxModulus && (!near || isNearPowerOfTwo(q));
+  return isGoldilocks()
+             ? q == maxModulus
+             : q <= maxModulus && (!near || isNearPowerOfTwo(q)) && (!isSplit() || gapOf(q) <= gap);
+}
+
+Bound Arithmetic::gapOf(uint64_t q) const {
+  unsigned bits = std::bit_width(q);
+  UInt128 d = (UInt128(1) << bits) - q;
+  // The formula multiplies by 2d as a half word.
+  if (bits < width / 2 || 2 * d >> width / 2 != 0)
+    return HUGE_VAL;
+  return double((UInt128(kGrain) * d << width / 2) / q + 1) / kGrain;
 }
 
 bool Arithmetic::isNearPowerOfTwo(uint64_t q) const {
@@ -123,6 +136,11 @@ MaybeBound Arithmetic::multiplyByConstant(Bound x) const {
     return fit(1 + roundUp(x / headroom()));
   case Reduction::Shoup3: // and by up to 2 more
     return fit(3 + roundUp(x / headroom()));
+  case Reduction::Split: {
+    // The terms are below 2^(m + 1), twice, then 2^(m + 1) x / 2^W and 2^(W/2) d (1 + x / 2^W).
+    double fill = x / headroom();
+    return fit(roundUp(2 * (1 + std::ldexp(gap, -int(width / 2))) * (2 + fill) + gap * (1 + fill)));
+  }
   case Reduction::Fma: // constants are centred
     return reduce(constants, x / 2);
   default:
@@ -200,6 +218,8 @@ MaybeBound Arithmetic::combine(unsigned terms, unsigned bits) const {
 }
 
 MaybeBound Arithmetic::reduceSum(unsigned bits) const {
+  if (reducesByHalf(bits))
+    return fit(1 + roundUp(std::ldexp(1, int(bits) - int(width / 2))));
   if (!isFloat())
     return combine(1, bits);
   // The quotient is off by 1/2, and by the roundings of the sum and of 1/q.

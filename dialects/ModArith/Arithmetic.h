@@ -22,6 +22,7 @@ Bound roundUp(double bound);
 enum class Reduction : uint8_t {
   Shoup,      // by a constant only, with its precomputed quotient
   Shoup3,     // the same, estimating the quotient from three of its four half-word products
+  Split,      // by a constant only, in halves, for a modulus just below a power of two
   Montgomery, // divides by 2^W as well
   Barrett,
   BarrettDQ,  // Dhem and Quisquater's longer reciprocal
@@ -64,6 +65,8 @@ struct Arithmetic {
   Reduction constants = Reduction::Shoup;
   /// The reduction of sums of products of variables.
   Reduction products = Reduction::Montgomery;
+  /// For split constants: at least gapOf each modulus.
+  Bound gap = 0;
 
   bool operator==(const Arithmetic &) const = default;
 
@@ -72,8 +75,11 @@ struct Arithmetic {
   bool hasQuotients() const {
     return constants == Reduction::Shoup || constants == Reduction::Shoup3;
   }
+  bool isSplit() const { return constants == Reduction::Split; }
+  /// The words that stand for one constant.
+  unsigned constantWords() const { return hasQuotients() || isSplit() ? 2 : 1; }
   /// Whether a kernel can make constants of words cheaply.
-  bool canEncode() const { return isFloat() || hasQuotients(); }
+  bool canEncode() const { return isFloat() || constantWords() == 2; }
   /// The size of a word in memory.
   unsigned wordBytes() const { return width > 32 ? 8 : 4; }
   std::string_view wordName() const;
@@ -86,6 +92,8 @@ struct Arithmetic {
   /// A fold estimates x/q from this many leading bits of q.
   unsigned foldBits() const { return width / 4; }
   bool isNearPowerOfTwo(uint64_t q) const;
+  /// For q = 2^m - d, about d 2^(W/2) / q. It is infinite if split constants cannot serve q.
+  Bound gapOf(uint64_t q) const;
 
   /// The largest bound that a word can hold.
   Bound limit() const;
@@ -116,6 +124,10 @@ struct Arithmetic {
   MaybeBound combine(unsigned terms, unsigned bits) const;
   /// The end of such a sum that was added up elsewhere, and is below 2^bits q.
   MaybeBound reduceSum(unsigned bits) const;
+  /// Whether that end is Montgomery's reduction by only 2^(W/2).
+  bool reducesByHalf(unsigned bits) const {
+    return combiner() == Reduction::Montgomery && bits < width / 2;
+  }
 
   MaybeBound correct(Bound x, unsigned multiple) const;
   /// The cheapest step down from `x`, or nothing if the word is fully reduced. A subtraction halves

@@ -64,17 +64,29 @@ Attribute ArithmeticAttr::parse(AsmParser &parser, Type) {
     return {};
   rules.width = *width;
   rules.near = succeeded(parser.parseOptionalKeyword("near"));
+  if (succeeded(parser.parseOptionalKeyword("gap")) && parser.parseFloat(rules.gap))
+    return {};
   if (parseReduction(parser, rules.constants) || parseReduction(parser, rules.products) ||
       parser.parseGreater())
     return {};
   return parser.getChecked<ArithmeticAttr>(parser.getContext(), rules);
 }
 
+static void printBound(raw_ostream &stream, Bound bound) {
+  std::string digits;
+  llvm::raw_string_ostream(digits) << llvm::format("%.8f", bound);
+  StringRef trimmed = StringRef(digits).rtrim('0');
+  stream << trimmed << (trimmed.ends_with(".") ? "0" : "");
+}
+
 void ArithmeticAttr::print(AsmPrinter &printer) const {
   Arithmetic rules = getRules();
   printer.getStream() << '<' << rules.wordName() << " max " << rules.maxModulus
-                      << (rules.near ? " near" : "") << ", \"" << nameOf(rules.constants)
-                      << "\", \"" << nameOf(rules.products) << "\">";
+                      << (rules.near ? " near" : "");
+  if (rules.gap != 0)
+    printBound(printer.getStream() << " gap ", rules.gap);
+  printer.getStream() << ", \"" << nameOf(rules.constants) << "\", \"" << nameOf(rules.products)
+                      << "\">";
 }
 
 Type WordType::parse(AsmParser &parser) {
@@ -91,10 +103,8 @@ Type WordType::parse(AsmParser &parser) {
 void WordType::print(AsmPrinter &printer) const {
   if (!hasBound())
     return;
-  std::string digits;
-  llvm::raw_string_ostream(digits) << llvm::format("%.8f", getBound());
-  StringRef trimmed = StringRef(digits).rtrim('0');
-  printer << '<' << trimmed << (trimmed.ends_with(".") ? "0>" : ">");
+  printBound(printer.getStream() << '<', getBound());
+  printer << '>';
 }
 
 //===----------------------------------------------------------------------===//
@@ -189,12 +199,12 @@ LogicalResult ExportOp::verify() { return verifyReduced(*this, getInput()); }
 
 LogicalResult EncodeOp::verify() {
   if (!rulesOf(*this).canEncode())
-    return emitOpError() << "needs floating point, or constants with quotients";
+    return emitOpError() << "needs floating point, or constants of two words";
   return verifyReduced(*this, getInput());
 }
 
 LogicalResult MulConstantOp::verify() {
-  unsigned words = rulesOf(*this).hasQuotients() ? 2 : 1;
+  unsigned words = rulesOf(*this).constantWords();
   if (getConstant().size() != words)
     return emitOpError() << "needs a constant of " << words << " words";
   return success();

@@ -150,8 +150,8 @@ def ModArith_SelectOp : ModArith_WordOp<"select", "The first word if a condition
 def ModArith_MulConstantOp : ModArith_WordOp<"mul_constant", "x w, for a precomputed w"> {
   let description = [{
     The constant is in the form that the arithmetic's reduction of constants takes: w and
-    floor(w 2^W / q) for Shoup's, [w 2^W]_q for Montgomery's, the centred w in floating point, and
-    otherwise w.
+    floor(w 2^W / q) for Shoup's, w and [w 2^(W/2)]_q with their high bits in the high halves if
+    split, [w 2^W]_q for Montgomery's, the centred w in floating point, and otherwise w.
   }];
   let arguments = (ins Modulus:$modulus, Word:$input, Variadic<ModArith_Bits>:$constant);
   let hasVerifier = 1;
@@ -171,7 +171,8 @@ def ModArith_DecodeOp : ModArith_WordOp<"decode", "The word of which `encode` ma
 def ModArith_EncodeOp : ModArith_Op<"encode", "A constant, from a fully reduced word"> {
   let description = [{
     In floating point this is the centred word itself. For Shoup's products the word is w 2^W, and
-    the result is the quotient of w. Either way, multiplying the word by a constant multiplies w.
+    the result is the quotient of w. Of a split constant it is either word. In each case, multiplying
+    the word by a constant multiplies w.
   }];
   let arguments = (ins Modulus:$modulus, Word:$input);
   let results = (outs ModArith_Bits:$result);
@@ -219,7 +220,8 @@ def ModArith_CombineOp : ModArith_WordOp<"combine", "A sum of integers times con
 def ModArith_ReduceOp : ModArith_WordOp<"reduce", "The end of a `combine` made elsewhere"> {
   let description = [{
     The sum is below 2^bits q. It is in two unsigned words, or for floating point it is
-    low + 2^32 high, where both parts are below 2^50.
+    low + 2^32 high, where both parts are below 2^50. With Montgomery's reduction and fewer than W/2
+    bits it is low + 2^(W/2) high, and is divided by only 2^(W/2).
   }];
   let arguments = (ins Modulus:$modulus, ModArith_Bits:$low, ModArith_Bits:$high, I32Attr:$bits);
 }

@@ -245,15 +245,23 @@ def Thread_SwapOp : Thread_Op<"swap", "Swaps a register bit with a bit of a vect
   let assemblyFormat = "$x `,` $y `at` $bit attr-dict `:` type($x)";
 }
 
-def Thread_MultiplyAddOp : Thread_Op<"multiply_add", "A vector unit's product of parts of words",
+def Thread_MultiplyAddOp : Thread_Op<"multiply_add", "A product of parts of words, and a sum",
                                  [Pure, SameOperandsAndResultType]> {
   let description = [{
-    Multiplies the low `bits` bits of x and y, 32 or 52 of them, and adds to `sum`. A product of 32
-    bits is added whole. Of one of 52 bits, the low 52 bits or the `high` ones are added.
+    Multiplies the low `bits` bits of x and y, 32, 52 or 64 of them, and adds to `sum`. A product of
+    32 bits is added whole. Of a wider one, the low `bits` bits are added, or of 52 the `high` ones.
   }];
   let arguments = (ins Thread_Wide:$sum, Thread_Wide:$x, Thread_Wide:$y, I32Attr:$bits, UnitAttr:$high);
   let results = (outs Thread_Wide:$result);
   let assemblyFormat = "(`high` $high^)? $bits `of` operands attr-dict `:` type($result)";
+}
+
+def Thread_CrossHighOp : Thread_Op<"cross_high", "The top 33 bits of the middle of a product",
+                                   [Pure, SameOperandsAndResultType]> {
+  let description = "In halves of 32 bits: floor((high(x) low(y) + low(x) high(y)) / 2^32).";
+  let arguments = (ins I64:$x, I64:$y);
+  let results = (outs I64:$result);
+  let assemblyFormat = "operands attr-dict";
 }
 
 def Thread_MmaOp : Thread_Op<"mma", "A warp's product of byte matrices, 16x32 by 32x8, plus sums"> {

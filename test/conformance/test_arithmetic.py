@@ -58,6 +58,14 @@ def test_bounds_over_the_longest_transform(target: Target, bits: int) -> None:
     check(target, ring_of(1 << 17, bits))
 
 
+@pytest.mark.parametrize(("bits", "gap_bits"), [(61, 14), (60, 29), (55, 28), (54, 21)])
+def test_split_constants_up_to_their_widest_gap(target: Target, bits: int, gap_bits: int) -> None:
+    n = 1 << 13
+    moduli = [prime_below((1 << bits) - (1 << gap_bits), n), prime_below(1 << (bits - 1), n)]
+    kernel = check(target, rs.Ring(n, moduli), {"constants": "split"})
+    assert {group["constants"] for group in kernel.description["arithmetic"]} == {"split"}
+
+
 def test_a_prime_at_the_top_of_31_bits(target: Target) -> None:
     target.check_recipe("poly.multiply", rs.Ring(1024, [2147473409]), checked=True)
 

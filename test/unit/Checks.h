@@ -14,8 +14,8 @@ using Check = void(const Subject &, Operands &, Sweep &);
 constexpr unsigned kGrain = 256;
 
 namespace words {
-Check add, subtract, negate, subtractIfPossible, fold, multiplyByConstant, constantOf, encode, dot,
-    accumulate, combine, shift, montgomeryReduced;
+Check add, subtract, negate, subtractIfPossible, fold, multiplyByConstant, constantOf, encode,
+    split, reduceByHalf, dot, accumulate, combine, shift, montgomeryReduced;
 } // namespace words
 
 namespace reals {

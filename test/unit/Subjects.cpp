@@ -31,6 +31,10 @@ static std::set<uint64_t> numbersFor(const Arithmetic &rules) {
     uint64_t nearest = power - power / ((uint64_t(1) << rules.foldBits()) + 1);
     numbers.insert({power / 2, power - 2, primeFrom(power / 2, 1), primeFrom(power / 4 * 3, 1),
                     primeFrom(nearest, 1), primeFrom(power, -1)});
+    // Split constants serve a modulus up to half a word below the power.
+    for (unsigned gap = rules.width / 2 - 8;
+         rules.isSplit() && gap < std::min(bits - 1, rules.width / 2); ++gap)
+      numbers.insert(primeFrom(power - (uint64_t(1) << gap), 1));
   }
   return numbers;
 }
@@ -52,6 +56,8 @@ std::vector<Subject> subjectsOf(Arithmetic rules) {
     uint64_t sameLength = ~uint64_t(0) >> std::countl_zero(q);
     for (uint64_t maxModulus : std::set{q, sameLength, (uint64_t(1) << widest) - 1}) {
       rules.maxModulus = maxModulus;
+      if (rules.isSplit())
+        rules.gap = std::max(rules.gapOf(q), rules.gapOf(maxModulus));
       if (maxModulus >= q && rules.isValid())
         subjects.push_back({rules, q});
     }

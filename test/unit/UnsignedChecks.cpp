@@ -121,8 +121,8 @@ void words::multiplyByConstant(const Subject &subject, Operands &operands, Sweep
     if (!bound)
       return;
     operands.below(t.q, t.q, [&](uint64_t w) {
-      auto [value, quotient] = encodeConstant(w, t.q, t.rules.constants, t.rules.width);
-      t.expect(t.formulas.multiplyByConstant(x, value, quotient), *bound, UInt128(x) * w, {x, w});
+      auto [value, second] = encodeConstant(w, t.q, t.rules.constants, t.rules.width);
+      t.expect(t.formulas.multiplyByConstant(x, value, second), *bound, UInt128(x) * w, {x, w});
     });
   });
 }
@@ -146,6 +146,30 @@ void words::encode(const Subject &subject, Operands &operands, Sweep &sweep) {
                        t.formulas.scaledOf(quotient) == scaled,
                    subject, {w});
   });
+}
+
+void words::split(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  operands.below(t.q, t.q, [&](uint64_t w) {
+    uint64_t word = encodeConstant(w, t.q, Reduction::Split, t.rules.width).value;
+    sweep.expect(t.formulas.split(w) == word && t.formulas.unsplit(word) == w, subject, {w});
+  });
+}
+
+/// The high part takes as much of the sum as it can, and as little.
+void words::reduceByHalf(const Subject &subject, Operands &operands, Sweep &sweep) {
+  Trial t(subject, sweep);
+  unsigned half = t.rules.width / 2;
+  for (unsigned bits : {1U, half - 1}) {
+    operands.below(UInt128(t.q) << bits, t.q, [&](UInt128 z) {
+      for (unsigned lowBits : {half, t.rules.width}) {
+        UInt128 low = z % (UInt128(1) << lowBits);
+        t.expect(t.formulas.reduceByHalf(uint64_t(low), uint64_t((z - low) >> half)),
+                 t.rules.reduceSum(bits).value_or(0), z, {Int128(z >> 64), uint64_t(z), bits},
+                 uint64_t(1) << half);
+      }
+    });
+  }
 }
 
 /// Each high word takes the largest low word, and the product of a word with itself.

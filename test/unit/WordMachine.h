@@ -35,6 +35,7 @@ public:
   static bool hasWideMin() { return false; }
   /// About half of the moduli take each way.
   bool hasAddMin() const { return parameter(Parameter::Modulus) % 3 == 1; }
+  bool hasCarries() const { return parameter(Parameter::Modulus) % 4 == 1; }
   static Word bitAnd(Word x, Word y) { return x & y; }
   static Word bitOr(Word x, Word y) { return x | y; }
   static Word min(Word x, Word y) { return std::min(x, y); }
@@ -46,12 +47,17 @@ public:
 
   static Wide multiplyWide(Word x, Word y) { return Wide(x) * y; }
   Wide addWide(Wide x, Wide y) const { return (x + y) & (Wide(mask) << width | mask); }
+  Wide addWideProduct(Wide sum, Word x, Word y) const { return addWide(sum, multiplyWide(x, y)); }
   Word low(Wide z) const { return Word(z) & mask; }
   Word high(Wide z) const { return low(z >> width); }
 
   Half lowHalf(Word x) const { return x & mask >> width / 2; }
   Half highHalf(Word x) const { return x >> width / 2; }
   static Word multiplyHalves(Half x, Half y) { return Word(x) * y; }
+  Word addHalves(Word sum, Half x, Half y) const { return add(sum, multiplyHalves(x, y)); }
+  Word crossHigh(Word x, Word y) const {
+    return Word((Wide(highHalf(x)) * lowHalf(y) + Wide(lowHalf(x)) * highHalf(y)) >> width / 2);
+  }
   Word addHalvesHigh(Word sum, Half x, Half y) const {
     return add(sum, highHalf(multiplyHalves(x, y)));
   }

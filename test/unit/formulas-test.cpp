@@ -54,22 +54,30 @@ void makesProgress(const Subject &subject, Operands &operands, Sweep &sweep) {
 void runWords(Runner &runner, Effort effort) {
   auto [width, single, pair] = effort;
   auto by = [&](Reduction reduction) {
-    bool constantsOnly = reduction == Reduction::Shoup || reduction == Reduction::Shoup3;
+    bool constantsOnly = reduction < Reduction::Montgomery;
     return Arithmetic{width, 0, false, reduction,
                       constantsOnly ? Reduction::Montgomery : reduction};
   };
   // A double word is one operand, so it gets as many samples as two single ones together.
   unsigned wide = 16 * pair * pair;
 
+  // A word of 8 bits holds no bound above 4.
+  bool canSplit = width > 8;
+
   for (auto i = 0U; i <= unsigned(Reduction::Goldilocks); ++i) {
     Arithmetic rules = by(Reduction(i));
+    if (rules.isSplit() && !canSplit)
+      continue;
     runner.run("product by a constant", words::multiplyByConstant, rules, pair);
     runner.run("progress", makesProgress, rules, 2);
-    if (!rules.hasQuotients())
+    if (rules.constantWords() == 1)
       runner.run("sum of products", words::dot, rules, wide);
   }
   runner.run("constant of a quotient", words::constantOf, by(Reduction::Shoup), single);
   runner.run("quotient of a scaled word", words::encode, by(Reduction::Shoup), single);
+  if (canSplit)
+    runner.run("halves of a constant", words::split, by(Reduction::Split), single);
+  runner.run("end of a short sum", words::reduceByHalf, by(Reduction::Montgomery), wide);
   runner.run("sum in two words", words::accumulate, by(Reduction::Montgomery), pair);
   // The other formulas are the same for all ordinary reductions. barrett128 admits most moduli, but
   // at 12 bits only the primes are few enough to try every word on all of them.

@@ -1,4 +1,5 @@
 // modarith-lower, which Passes.td describes.
+#include "compiler/Conversion/ModArithToArith/GpuEmitters.h"
 #include "compiler/Conversion/ModArithToArith/Passes.h"
 #include "compiler/Conversion/ModArithToArith/VectorEmitters.h"
 #include "compiler/Support/Rewrite.h"
@@ -39,8 +40,14 @@ public:
                                              word(mul.getConstant().back()));
         })
         .Case([&](ConstantOfOp from) { return formulas.constantOf(word(from.getQuotient())); })
-        .Case([&](DecodeOp from) { return formulas.scaledOf(word(from.getConstant())); })
-        .Case([&](EncodeOp to) { return formulas.quotientOf(word(to.getInput())); })
+        .Case([&](DecodeOp from) {
+          Value x = word(from.getConstant());
+          return rules.isSplit() ? formulas.unsplit(x) : formulas.scaledOf(x);
+        })
+        .Case([&](EncodeOp to) {
+          Value x = word(to.getInput());
+          return rules.isSplit() ? formulas.split(x) : formulas.quotientOf(x);
+        })
         .Case([&](ShiftOp shift) {
           return formulas.shift(word(shift.getInput()), shift.getAmount());
         })
@@ -52,7 +59,7 @@ public:
         })
         .Case([&](AccumulateOp step) {
           auto sum = m.join(word(step.getLow()), word(step.getHigh()));
-          sum = m.addWide(m.multiplyWide(word(step.getLhs()), word(step.getRhs())), sum);
+          sum = m.addWideProduct(sum, word(step.getLhs()), word(step.getRhs()));
           step.getNewLow().replaceAllUsesWith(m.low(sum));
           return m.high(sum);
         })
@@ -66,6 +73,8 @@ public:
                                                std::max(sum.getBits(), modulusBits())));
         })
         .Case([&](ReduceOp sum) {
+          if (rules.reducesByHalf(sum.getBits()))
+            return formulas.reduceByHalf(word(sum.getLow()), word(sum.getHigh()));
           return formulas.reduce(rules.combiner(), m.join(word(sum.getLow()), word(sum.getHigh())));
         })
         .Case([&](CorrectOp fix) {
@@ -192,6 +201,8 @@ private:
       lowerOn(HalvesEmitter(b, modulus, settings.device));
     else if (rules.width == 32 && settings.device.isGpu())
       lowerOn(GpuWordEmitter(b, modulus));
+    else if (settings.device.isGpu())
+      lowerOn(GpuDoubleWordEmitter(b, modulus));
     else
       lowerOn(WordEmitter(b, modulus, rules.width));
   }

@@ -24,13 +24,13 @@ public:
 
   Half highHalf(Word x) { return b.shiftRight(x, width / 2); }
   Word multiplyHalves(Half x, Half y) { return addHalves(constant(0), x, y); }
+  Word addHalves(Word sum, Half x, Half y) {
+    return thread::MultiplyAddOp::create(b, sum, x, y, 32);
+  }
   Word addHalvesHigh(Word sum, Half x, Half y) { return add(sum, highHalf(multiplyHalves(x, y))); }
 
 protected:
   Word keep(Word x, unsigned bits) { return b.bitAnd(x, llvm::maskTrailingOnes<uint64_t>(bits)); }
-  Word addHalves(Word sum, Half x, Half y) {
-    return thread::MultiplyAddOp::create(b, sum, x, y, 32);
-  }
   Word addPart(Word sum, Word x, Word y, bool high) {
     return thread::MultiplyAddOp::create(b, sum, x, y, modarith::kIfmaWidth, high);
   }
@@ -74,6 +74,8 @@ public:
     Word sum = add(x.low, y.low);
     return {sum, add(add(x.high, y.high), b.resize(less(sum, y.low), 64))};
   }
+
+  Wide addWideProduct(Wide sum, Word x, Word y) { return addWide(multiplyWide(x, y), sum); }
 
   /// Split at half of `bits`, the products leave room to add many of them without a carry.
   Wide sumOfProducts(mlir::ValueRange lhs, mlir::ValueRange rhs, unsigned bits) {
@@ -127,6 +129,8 @@ public:
     return {mul(x, y), addPart(constant(0), x, y, /*high=*/true)};
   }
   Wide addWide(Wide x, Wide y) { return carry({add(x.low, y.low), add(x.high, y.high)}); }
+
+  Wide addWideProduct(Wide sum, Word x, Word y) { return addWide(multiplyWide(x, y), sum); }
 
   Wide sumOfProducts(mlir::ValueRange lhs, mlir::ValueRange rhs, unsigned /*bits*/) {
     Wide sum = multiplyWide(lhs[0], rhs[0]);

@@ -111,6 +111,12 @@ public:
           shuffle.getWords(), [&](Value word) { return lowerShuffle(b, word, shuffle.getLane()); });
     if (auto mma = dyn_cast<MmaOp>(op))
       return lowerMma(b, mma);
+    if (auto product = dyn_cast<MultiplyAddOp>(op))
+      return {lowerProduct(b, product)};
+    if (isa<CrossHighOp>(op))
+      return {onHalves(b, op->getOperands(),
+                       "mul.lo.u32 t, $3, $4; mul.hi.u32 u, $3, $4; mad.lo.cc.u32 t, $2, $5, t; "
+                       "madc.hi.cc.u32 $0, $2, $5, u; addc.u32 $1, 0, 0;")};
 
     if (auto barrier = dyn_cast<BarrierOp>(op)) {
       lowerBarrier(b, barrier.getScope());
@@ -144,21 +150,45 @@ private:
     return words.size() > 1 ? "{" + llvm::join(llvm::to_vector(names), ", ") + "}" : "$0";
   }
 
-  /// PTX that keeps its place among barriers and accesses. The results are numbered first.
+  /// ptxas makes one instruction of mad.lo.cc and madc.hi, but splits mad.wide in three.
+  static Value lowerProduct(IntegerBuilder &b, MultiplyAddOp product) {
+    std::string text = "mad.lo.cc.u32 t, $4, $6, $2; madc.hi.u32 u, $4, $6, $3; ";
+    if (product.getBits() == 64)
+      text += "mad.lo.u32 u, $4, $7, u; mad.lo.u32 u, $5, $6, u; ";
+    return onHalves(b, product->getOperands(), text + "mov.b32 $0, t; mov.b32 $1, u;");
+  }
+
+  /// A word from PTX on the halves of words, low before high, with the spare registers t and u.
+  static Value onHalves(IntegerBuilder &b, ValueRange words, const std::string &text) {
+    auto pair = VectorType::get(2, b.getI32Type());
+    SmallVector<Value> halves;
+    for (Value word : words)
+      halves.append({b.resize(word, 32), b.resize(b.shiftRight(word, 32), 32)});
+    Value result = LLVM::PoisonOp::create(b, pair);
+    for (auto [index, half] :
+         llvm::enumerate(assembly(b, "{ .reg .b32 t, u; " + text + " }",
+                                  {b.getI32Type(), b.getI32Type()}, halves, /*isPure=*/true)))
+      result = LLVM::InsertElementOp::create(b, result, half, b.number(index));
+    return LLVM::BitcastOp::create(b, b.getI64Type(), result);
+  }
+
+  /// Unless it is pure, PTX keeps its place among barriers and accesses. Results are numbered
+  /// first.
   static SmallVector<Value> assembly(IntegerBuilder &b, const std::string &text, TypeRange results,
-                                     ValueRange operands) {
+                                     ValueRange operands, bool isPure = false) {
     auto letterOf = [](Type type) -> std::string {
       return type.isInteger(64) ? "l" : type.isInteger(1) ? "b" : "r";
     };
     auto constraints =
         llvm::map_to_vector(results, [&](Type type) { return "=" + letterOf(type); });
     llvm::append_range(constraints, llvm::map_range(operands.getTypes(), letterOf));
-    constraints.emplace_back("~{memory}");
+    if (!isPure)
+      constraints.emplace_back("~{memory}");
     SmallVector<Type> type(results);
     if (results.size() > 1)
       type = {LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(results))};
     auto op = LLVM::InlineAsmOp::create(
-        b, type, operands, text, llvm::join(constraints, ","), /*has_side_effects=*/true,
+        b, type, operands, text, llvm::join(constraints, ","), /*has_side_effects=*/!isPure,
         /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
         ArrayAttr());
     return results.size() > 1 ? fieldsOf(b, op.getRes(), results.size())

@@ -64,6 +64,8 @@ public:
                b.number(RS_BARRIER_WARP + unsigned(barrier.getScope()) - unsigned(Scope::Warp)));
     if (auto product = dyn_cast<MultiplyAddOp>(op))
       return {lowerProduct(b, product)};
+    if (auto cross = dyn_cast<CrossHighOp>(op))
+      return {lowerCrossHigh(b, cross.getX(), cross.getY())};
     if (auto prefetch = dyn_cast<PrefetchOp>(op)) {
       constexpr unsigned kSecondLevel = 2;
       Value line = pointer(b, parameters, Space::Global, prefetch.getAddress(),
@@ -77,6 +79,14 @@ public:
   }
 
 private:
+  static Value lowerCrossHigh(IntegerBuilder &b, Value x, Value y) {
+    auto product = [&](Value high, Value low) {
+      return b.resize(b.mul(b.shiftRight(high, 32), b.bitAnd(low, UINT32_MAX)), 128);
+    };
+    Value first = product(x, y);
+    return b.resize(b.shiftRight(b.add(first, product(y, x)), 32), 64);
+  }
+
   Value lowerProduct(IntegerBuilder &b, MultiplyAddOp product) const {
     auto vector = dyn_cast<VectorType>(product.getType());
     unsigned bits = product.getBits();
@@ -87,6 +97,8 @@ private:
       return LLVM::CallIntrinsicOp::create(b, vector, b.getStringAttr(name), product->getOperands())
           .getResult(0);
     }
+    if (bits == 64)
+      return b.add(b.mul(product.getX(), product.getY()), product.getSum());
     // The back ends know this pattern for 32 bits. For 52 it is the portable twin.
     auto part = [&](Value x) {
       return b.resize(b.bitAnd(x, llvm::maskTrailingOnes<uint64_t>(bits)),

@@ -17,7 +17,7 @@ using modarith::Arithmetic;
 
 static void appendFactor(Words &words, uint64_t w, uint64_t q, const Arithmetic &rules) {
   EncodedConstant encoded = encodeConstant(w, q, rules.constants, rules.width);
-  words.append({encoded.value, encoded.quotient});
+  words.append({encoded.value, encoded.second});
 }
 
 /// Appends each entry once for each piece of the integer that it meets.

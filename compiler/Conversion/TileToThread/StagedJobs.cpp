@@ -114,7 +114,8 @@ Words encodeEntries(const Job &job, const Emission &emission) {
       moduli.push_back(emission.basis.getModuli()[index]);
       entries.push_back(entriesOf(matrix, limb, job.digit));
       words[lane] =
-          encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules);
+          encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules,
+                         byteStepsOf(entries.back().size(), stagingOf(job.source).getBytes()));
     }
     appendByteEntries(words, entries, moduli, rules, stagingOf(job.source).getBytes());
   }

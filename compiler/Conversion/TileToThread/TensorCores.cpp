@@ -8,9 +8,21 @@ namespace ringsmith {
 
 using modarith::Arithmetic;
 
-uint64_t encodeForBytes(uint64_t constant, uint64_t q, const Arithmetic &rules) {
-  return rules.isFloat() ? constant
-                         : encodeConstant(constant, q, rules.combiner(), rules.width).value;
+/// The products of bytes in one sum. The bias counts as two more.
+static uint64_t productsOf(size_t steps) { return steps * kQuad * kWordBytes + 2; }
+
+/// A sum is below 2^bits q.
+static unsigned sumBitsOf(size_t steps) { return llvm::Log2_64_Ceil(productsOf(steps) * 255); }
+
+unsigned byteStepsOf(size_t sources, unsigned sourceBytes) {
+  return llvm::divideCeil(sources * sourceBytes, kQuad * kWordBytes);
+}
+
+uint64_t encodeForBytes(uint64_t constant, uint64_t q, const Arithmetic &rules, unsigned steps) {
+  if (rules.isFloat())
+    return constant;
+  unsigned radixBits = rules.reducesByHalf(sumBitsOf(steps)) ? rules.width / 2 : rules.width;
+  return encodeConstant(constant, q, rules.combiner(), radixBits).value;
 }
 
 void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<uint64_t> moduli,
@@ -18,11 +30,11 @@ void appendByteEntries(Words &words, ArrayRef<Words> targets, ArrayRef<uint64_t>
   constexpr size_t kBlockWords = kByteBlockBytes / kWordBytes;
   size_t start = words.size();
   size_t blocks = byteBlocksOf(rules);
-  size_t steps = llvm::divideCeil(targets.front().size() * sourceBytes, kQuad * kWordBytes);
+  size_t steps = byteStepsOf(targets.front().size(), sourceBytes);
   words.resize(start + steps * blocks * kBlockWords, 0);
   for (auto [target, entries, q] : llvm::enumerate(targets, moduli)) {
     for (auto [source, entry] : llvm::enumerate(entries)) {
-      uint64_t weight = encodeForBytes(entry, q, rules);
+      uint64_t weight = encodeForBytes(entry, q, rules, steps);
       for (size_t in = source * sourceBytes; in < (source + 1) * sourceBytes;
            ++in, weight = mulMod(weight, 256, q)) {
         size_t word = in / kWordBytes;
@@ -45,7 +57,11 @@ static Value reduceDigits(IntegerBuilder &b, const Residues &residues, Registers
   digits.resize(rules.wordBytes() / 2, b.number(0, 64));
   Value low = b.add(digits[0], b.mul(digits[1], 1U << 16));
   Value high = b.shiftRight(low, 32);
-  if (rules.isFloat()) {
+  bool inHalves = rules.isFloat() || rules.reducesByHalf(bits);
+  if (inHalves && rules.wordBytes() < kWordBytes) {
+    low = digits[0];
+    high = digits[1];
+  } else if (inHalves) {
     high = b.add(digits[2], b.mul(digits[3], 1U << 16));
   } else if (rules.wordBytes() == kWordBytes) {
     high = b.add(b.add(digits[2], b.mul(digits[3], 1U << 16)), high);
@@ -75,9 +91,7 @@ Registers ByteSums::emit(const Thread &thread, const Residues &residues) const {
     Value digit = bias ? b.bitAnd(b.resize(b.shiftRight(bias, 16 * matrix), 32), UINT16_MAX) : zero;
     start.push_back({digit, zero, digit, zero});
   }
-  // The bias counts as two more products of bytes.
-  uint64_t products = uint64_t(steps) * kQuad * kWordBytes + (bias ? 2 : 0);
-  unsigned digitWidth = products * 255 * 255 * 257 <= UINT32_MAX ? 32 : 64;
+  unsigned digitWidth = productsOf(steps) * 255 * 255 * 257 <= UINT32_MAX ? 32 : 64;
 
   // Two pairs at a time keep the tensor cores busy, and their sums in 32 registers.
   constexpr unsigned kPairs = 2;
@@ -102,8 +116,8 @@ Registers ByteSums::emit(const Thread &thread, const Residues &residues) const {
                                 b.shiftLeft(b.resize(sum[half + 1], digitWidth), 8)),
                           64);
         };
-        result.push_back(reduceDigits(b, residues, llvm::map_to_vector<16>(ofPair, digitOf),
-                                      llvm::Log2_64_Ceil(products * 255)));
+        result.push_back(
+            reduceDigits(b, residues, llvm::map_to_vector<16>(ofPair, digitOf), sumBitsOf(steps)));
       }
     }
   }

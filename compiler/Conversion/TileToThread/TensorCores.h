@@ -18,8 +18,11 @@ constexpr unsigned kByteBlockBytes = 32 * 16;
 /// The blocks that one step takes for targets in this arithmetic.
 inline unsigned byteBlocksOf(const modarith::Arithmetic &rules) { return rules.wordBytes() / 4; }
 
-/// A constant in the form in which the tensor cores' sums need it.
-uint64_t encodeForBytes(uint64_t constant, uint64_t q, const modarith::Arithmetic &rules);
+unsigned byteStepsOf(size_t sources, unsigned sourceBytes);
+
+/// A constant in the form in which a sum of this many steps needs it.
+uint64_t encodeForBytes(uint64_t constant, uint64_t q, const modarith::Arithmetic &rules,
+                        unsigned steps);
 
 /// Appends the entries of up to four targets. Sources of 4 bytes lie two to a word.
 void appendByteEntries(Words &words, llvm::ArrayRef<Words> targets, llvm::ArrayRef<uint64_t> moduli,

@@ -71,17 +71,25 @@ public:
     return modarith::ConstantOfOp::create(*b, bitsType(), modulus, quotient);
   }
 
+  /// What `constantProduct` needs of a constant's words.
+  Registers decode(llvm::ArrayRef<mlir::Value> constant) const {
+    return llvm::map_to_vector<16>(
+        constant.take_back(rules().isSplit() ? 2 : 1),
+        [&](mlir::Value word) { return make<modarith::DecodeOp>(word); });
+  }
+
   /// The words of the constant that is the product of two, as `times` takes them.
-  Registers constantProduct(mlir::Value decoded, llvm::ArrayRef<mlir::Value> constant) const {
-    mlir::Value last =
-        modarith::EncodeOp::create(*b, bitsType(), modulus, times(decoded, constant));
-    return rules().hasQuotients() ? Registers{constantOf(last), last} : Registers{last};
+  Registers constantProduct(const Registers &decoded, llvm::ArrayRef<mlir::Value> constant) const {
+    Registers words;
+    for (mlir::Value factor : decoded)
+      words.push_back(modarith::EncodeOp::create(*b, bitsType(), modulus, times(factor, constant)));
+    return rules().hasQuotients() ? Registers{constantOf(words[0]), words[0]} : words;
   }
 
   /// x times a constant, of which `words` has at least as many words as this arithmetic takes.
   mlir::Value times(mlir::Value x, llvm::ArrayRef<mlir::Value> words) const {
     return make<modarith::MulConstantOp>(
-        x, mlir::ValueRange(words.take_front(rules().hasQuotients() ? 2 : 1)));
+        x, mlir::ValueRange(words.take_front(rules().constantWords())));
   }
 
 private:

@@ -240,8 +240,8 @@ void StageTwiddles::generate(ArrayRef<int64_t> localOrder, int64_t start) {
   };
   auto blockOrder = llvm::filter_to_vector(
       order, [&](int64_t above) { return !llvm::is_contained(localOrder, above); });
-  Value factor = thread.residues.make<modarith::DecodeOp>(
-      read(blockOrder, /*hasBase=*/false, thread.weigh(layout, positionsIn(blockOrder))).back());
+  Registers factor = thread.residues.decode(
+      read(blockOrder, /*hasBase=*/false, thread.weigh(layout, positionsIn(blockOrder))));
   int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
   for (int64_t first = 0; first < int64_t(1) << localOrder.size(); first += threads) {
     Value entry = b.add(b.bitAnd(thread.id, threads - 1), first);

@@ -96,6 +96,10 @@ static Registers encodeTwiddle(IntegerBuilder &b, WordEmitter &m, Value scaled,
     Value centred = b.select(b.less(b.shiftRight(q, 1), w), b.sub(w, q), w);
     return {b.asBits(arith::SIToFPOp::create(b, b.getF64Type(), centred))};
   }
+  if (rules.isSplit()) {
+    UnsignedFormulas formulas(m, rules);
+    return {formulas.split(w), formulas.split(timesPowerOfTwo(32))};
+  }
   unsigned stored = 8 * rules.wordBytes();
   Registers words = {b.resize(w, stored)};
   // w 2^64 = quotient q + scaled, so the quotient is -scaled / q modulo 2^64.

@@ -23,7 +23,7 @@ struct Segment {
 };
 
 inline unsigned twiddleWords(const modarith::Arithmetic &rules, bool isHalved = false) {
-  return rules.hasQuotients() && !isHalved ? 2 : 1;
+  return isHalved ? 1 : rules.constantWords();
 }
 
 inline unsigned twiddleBytes(const modarith::Arithmetic &rules, bool isHalved = false) {

@@ -127,7 +127,8 @@ SmallVector<Arithmetic> candidates(const ArithmeticChoice &choice, const Setting
     for (auto constants = 0U; constants <= unsigned(Reduction::Barrett128); ++constants)
       for (auto products = unsigned(Reduction::Montgomery);
            products <= unsigned(Reduction::Barrett128); ++products)
-        if (width == 64 || Reduction(constants) != Reduction::Shoup3)
+        if (width == 64 ||
+            (Reduction(constants) != Reduction::Shoup3 && Reduction(constants) != Reduction::Split))
           all.push_back({width, 0, false, Reduction(constants), Reduction(products)});
   all.push_back({64, 0, false, Reduction::Goldilocks, Reduction::Goldilocks});
   if (settings.target.hasFma())
@@ -149,6 +150,11 @@ std::string describe(const ArithmeticChoice &choice) {
   if (choice.products)
     parts.push_back("products " + std::string(nameOf(*choice.products)));
   return llvm::join(parts, ", ");
+}
+
+/// Whether a narrower modulus could join a class without taking its reductions away.
+bool admits(const Arithmetic &rules, uint64_t q) {
+  return !rules.isGoldilocks() && (!rules.isSplit() || rules.gapOf(q) <= rules.gap);
 }
 
 class Selector {
@@ -177,7 +183,7 @@ public:
       classes[{choiceFor(modulusIndex), bits}].push_back(modulusIndex);
     }
     // Each class is another copy of the code, so one that gains little joins the next wider one,
-    // unless that has the arithmetic of a single modulus.
+    // unless that rests on the shape of its moduli.
     const ArithmeticChoice *widerChoice = nullptr;
     SmallVector<unsigned> wider;
     for (auto &[key, members] : llvm::reverse(classes)) {
@@ -186,7 +192,9 @@ public:
       if (failed(rules))
         return failure();
       if (!wider.empty() && key.first == widerChoice &&
-          !arithmetics[wider.front()].isGoldilocks() &&
+          llvm::all_of(
+              members,
+              [&](unsigned index) { return admits(arithmetics[wider.front()], moduli[index]); }) &&
           cost(arithmetics[wider.front()]) <= kWorthAClass * cost(*rules)) {
         members.append(wider);
         rules = cheapest(choice, members);
@@ -223,6 +231,8 @@ private:
              << settings.target.name;
     for (Arithmetic &rules : allowed) {
       rules.maxModulus = largest;
+      for (uint64_t q : rules.isSplit() ? ArrayRef(moduli) : ArrayRef<uint64_t>())
+        rules.gap = std::max(rules.gap, rules.gapOf(q));
       rules.near = !rules.isFloat() &&
                    llvm::all_of(moduli, [&](uint64_t q) { return rules.isNearPowerOfTwo(q); });
     }
