@@ -4,7 +4,7 @@
 u32      the version
 u32      the length of the header
 header   JSON: kind, context, and the kind's own fields
-words    u64, in shapes that follow from the header
+words    u64, or u32 for a context with 32-bit operands, in shapes that follow from the header
 32 bytes BLAKE2b of all that comes before
 
 Keys take gigabytes, so a file is written and read in pieces.
@@ -29,7 +29,7 @@ from ringsmith._base.errors import DeviceError, Error, FileError, InputError
 from ringsmith._base.files import File, PathName
 from ringsmith._base.text import excerpt
 from ringsmith._base.words import Words
-from ringsmith._client import sampling
+from ringsmith._client import resident, sampling
 from ringsmith._he.types import Context, context_from_json, context_to_json
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime import operand_words
@@ -49,23 +49,24 @@ _Self = TypeVar("_Self", bound="Stored")
 class Reader:
     """Hands out a file's words, array by array."""
 
-    def __init__(self, stream: BinaryIO, size: int) -> None:
-        self._stream, self.bytes_left = stream, size
+    def __init__(self, stream: BinaryIO, size: int, word: np.dtype[Any]) -> None:
+        self._stream, self.bytes_left, self._word = stream, size, word
 
     def require(self, count: int) -> None:
         """Call this before making room for words that a header promises."""
-        if 8 * count > self.bytes_left:
+        if self._word.itemsize * count > self.bytes_left:
             raise InputError("it has fewer words than its header says")
 
     def skip(self, count: int) -> None:
         self.require(count)
-        self._stream.seek(8 * count, os.SEEK_CUR)
-        self.bytes_left -= 8 * count
+        self._stream.seek(self._word.itemsize * count, os.SEEK_CUR)
+        self.bytes_left -= self._word.itemsize * count
 
     def words(self, *shape: int) -> Words:
         self.require(count := math.prod(shape))
-        self.bytes_left -= 8 * count
-        return np.frombuffer(self._stream.read(8 * count), "<u8").reshape(shape).astype(np.uint64)
+        data = self._stream.read(self._word.itemsize * count)
+        self.bytes_left -= len(data)
+        return np.frombuffer(data, self._word).reshape(shape).astype(np.uint64)
 
     def residues(self, ring: Ring) -> Words:
         return checked_residues(self.words(*ring.shape), ring, "it")
@@ -119,7 +120,8 @@ class Stored(ABC):
         text = json.dumps({"kind": self._kind, "context": context_to_json(self.context), **fields})
         header = text.encode() + b" " * (-len(text) % 8)
         start = memoryview(_PREFIX.pack(MAGIC, _VERSION, len(header)) + header)
-        words = (np.ascontiguousarray(array, "<u8").data.cast("B") for array in arrays)
+        word = resident.word_of(self.context)
+        words = (np.ascontiguousarray(array, word).data.cast("B") for array in arrays)
         checksum = hashlib.blake2b(digest_size=_DIGEST_BYTES)
         for piece in itertools.chain([start], words):
             checksum.update(piece)
@@ -144,7 +146,7 @@ def parse(
     restore: Callable[[Context, Header, Reader], _Self] | None = None,
 ) -> _Self:
     """Read an object of this class, by `restore` if given. Messages call the file `name`."""
-    text, reader = _open(stream, name)
+    text, size = _open(stream, name)
     with refusing_damage(name):
         header = json.loads(text)
         kind = header["kind"]
@@ -153,7 +155,9 @@ def parse(
     with refusing_damage(name):
         if not isinstance(header["owner"], str | None):
             raise InputError("its owner is not a name")
-        loaded = (restore or cls._restore)(context_from_json(header["context"]), header, reader)
+        context = context_from_json(header["context"])
+        reader = Reader(stream, size, resident.word_of(context))
+        loaded = (restore or cls._restore)(context, header, reader)
     if reader.bytes_left:
         raise FileError(f"{name} is damaged: it has {reader.bytes_left} bytes too many")
     return loaded
@@ -171,8 +175,8 @@ def refusing_damage(name: str) -> Iterator[None]:
             raise FileError(f"{name} is damaged: {excerpt(error)}") from None
 
 
-def _open(stream: BinaryIO, name: str) -> tuple[bytes, Reader]:
-    """Check the whole file, and give its header and the words that follow."""
+def _open(stream: BinaryIO, name: str) -> tuple[bytes, int]:
+    """Check the whole file, and give its header and the size of the words that follow."""
     size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
     prefix = stream.read(_PREFIX.size)
@@ -194,4 +198,4 @@ def _open(stream: BinaryIO, name: str) -> tuple[bytes, Reader]:
     if length > body or checksum.digest() != stream.read(_DIGEST_BYTES):
         raise FileError(f"{name} is damaged or cut short: its checksum is wrong")
     stream.seek(_PREFIX.size)
-    return stream.read(length), Reader(stream, body - length)
+    return stream.read(length), body - length

@@ -11,6 +11,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
 from ringsmith._client import resident, storage
@@ -52,7 +54,7 @@ class SwitchingKey:
 
     def residues(self) -> Words:
         """A program's operand. It is read-only, since a file would keep only its seed."""
-        view = self.operand().numpy().view()
+        view = np.asarray(self.operand().on_host(), resident.word_of(self.context)).view()
         view.flags.writeable = False
         return view
 
@@ -64,7 +66,7 @@ class SwitchingKey:
                 yield from (half[: self.limbs], half[-len(special) :])
 
     def _longest(self) -> Words:
-        return max(self.arrays.items())[1].numpy()
+        return max(self.arrays.items())[1].on_host()
 
 
 def of_digits(
@@ -106,7 +108,8 @@ def checked_limbs(context: Context, limbs: object) -> int:
 
 
 def _gathered(context: Context, limbs: int, digits: Iterable[Digit]) -> Resident:
-    array, special = resident.zeros(key_type(context, limbs)), len(context.special_moduli)
+    array = resident.zeros(key_type(context, limbs), resident.word_of(context))
+    special = len(context.special_moduli)
     for target, digit in zip(array.words, digits, strict=False):
         for half, words in zip(target, digit, strict=True):
             data = words[:-special][:limbs]
