@@ -20,6 +20,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 
 import ringsmith as rs
+from ringsmith._he.types import chain_of
 from slot_model import Slots, Value, random_values
 
 SEEDS_OF_A_CONTEXT = 8  # The client's kernels take longer to compile than a program does.
@@ -41,6 +42,8 @@ class Case:
 def client_of(number: int) -> rs.Client:
     choose = random.Random(number)
     n, depth = choose.choice([16, 32, 64, 128, 256]), choose.randint(1, 7)
+    if number % 6 == 4:
+        return _client_in_words(choose, n, depth)
     if number % 2 == 0:
         scale = choose.randint(27, 50)
         spread = choose.choice([0, 0, 1, 3])
@@ -61,6 +64,21 @@ def client_of(number: int) -> rs.Client:
     return client
 
 
+def _client_in_words(choose: random.Random, n: int, depth: int) -> rs.Client:
+    """CKKS whose levels drop several primes or trade some, now and then of mixed widths."""
+    scale, spread = choose.randint(30, 59), choose.choice([0, 0, 0, 1, 8])
+    bits = [scale + choose.randint(8, 25)]
+    bits += [scale + choose.randint(-spread, spread) for _ in range(depth + 2)]
+    return rs.CKKS(
+        n,
+        bits=bits,
+        special_bits=[choose.choice([30, 31])] * choose.choice([1, 2, 3, 4, 6, 9]),
+        prime_bits=30,
+        scale=2.0**scale,
+        exact_scale=choose.random() < 0.2,
+    ).client(insecure=True)
+
+
 def draw(context: Any, seed: int) -> Case:
     """A function of two ciphertexts and a plaintext. Now and then it is too deep or too large."""
     choose, generator = random.Random(seed), np.random.default_rng(seed)
@@ -73,11 +91,12 @@ def draw(context: Any, seed: int) -> Case:
         values = [generator.uniform(*interval, context.slots) for _ in range(3)]
         if choose.random() < 0.2:
             values = [np.full(context.slots, float(choose.choice(interval))) for _ in values]
-    low = {"limbs": choose.randint(1, len(context.moduli))} if choose.random() < 0.1 else {}
+    top = chain_of(context).top - 1
+    low = {"levels": choose.randint(0, top)} if choose.random() < 0.1 else {}
     types = [context.ciphertext(**own), context.ciphertext(**own, **low), context.plaintext(**own)]
 
-    limit = len(context.moduli) - 1 + (choose.random() < 0.1)
-    depths, plan = [0, len(context.moduli) - types[1].limbs], []
+    limit = top + (choose.random() < 0.1)
+    depths, plan = [0, top - low.get("levels", top)], []
     for _ in range(choose.randint(1, 9)):
         steps = _steps(context, generator, interval if own and len(depths) == 2 else None)
         cost, step = choose.choice(steps)

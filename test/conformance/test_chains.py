@@ -14,6 +14,8 @@ import ringsmith as rs
 from harness import assert_equal
 from ringsmith._he.types import chain_of, moduli_of, scheme_at, scheme_of, with_chain
 from ringsmith._schemes.chains import Chain, Level
+from seal_client import Client
+from setting import Setting
 from slot_model import Slots
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -165,3 +167,23 @@ def test_a_context_keeps_its_chain():
     plain = rs.CKKS(N, moduli=TRADING.moduli, special_moduli=TRADING.special_moduli, scale=2**40)
     assert plain != TRADING
     assert repr(TRADING).startswith("CKKS(n=64, bits=[60, 40, 40, 40, 40, 40, 60], special_bits=")
+
+
+def test_keys_and_files_have_32_bit_words(client):
+    program = rs.compile(lambda x: x.rotate(1), [TRADING.ciphertext(levels=2)], target="cpu")
+    keys = client.evaluation_keys(program)
+    (words,) = rs.EvaluationKeys.load(bytes(keys)).residues.values()
+    assert (words.dtype, words.shape) == (np.uint32, (2, 2, 7 + 5, N))
+    assert_equal(words, *keys.residues.values())
+    assert words.nbytes / 2 < len(bytes(keys)) < words.nbytes / 2 + 1200
+    x = rs.Client.load(bytes(client)).encrypt([1, 2], program.inputs[0])
+    for y in (program(x, keys=keys), *program.map([x], keys=bytes(keys))):
+        assert client.decrypt(y)[:2] == pytest.approx([2, 0], abs=1e-8)
+
+
+def test_another_librarys_file_is_refused():
+    program = rs.compile(lambda x: -x, [TRADING.ciphertext(levels=1)], target="cpu")
+    *moduli, special = TRADING.moduli[:5]
+    theirs = Client(Setting("ckks", N, tuple(moduli), (special,), None))
+    with pytest.raises(rs.InputError, match="a file of SEAL, whose levels are not those"):
+        program(theirs.parameters.to_bytes())

@@ -274,3 +274,20 @@ def test_inspect_shows_each_source_line(ringsmith):
     )
     ringsmith("inspect f.rsk --html f.html").succeeded()
     assert "<td>&lt;b&gt;.py:5</td><td>[1, 10]</td>" in Path("f.html").read_text()
+
+
+@pytest.mark.parametrize("prime_bits", [None, 30])
+def test_a_product_follows_a_sum_that_gave_up_a_level(prime_bits):
+    """Under these narrow primes, no integer brings the terms to one scale on their own level."""
+    bits = [46, 39, 27, 24, 23, 25, 33]
+    context = rs.CKKS(
+        16, bits=bits, special_bits=[50], scale=2**31, exact_scale=True, prime_bits=prime_bits
+    )
+
+    def function(x):
+        y = x + 0.7 * x**3
+        z = x * (y - (0.4 - y) * 0.6)
+        return z * z
+
+    kind, x = context.ciphertext(interval=(-1, 1)), np.linspace(-1, 1, 8)
+    assert answer(function, kind, x) == pytest.approx(function(x), abs=1e-3)

@@ -108,6 +108,8 @@ class Evaluator:
         """Drop limbs, which keeps the scale. The level must have no prime that `a` lacks."""
         if level == level_of(a.type):
             return a
+        if not chain_of(self.context).holds(level_of(a.type), level):
+            raise AssertionError(f"dropping limbs does not lead to level {level}")
         return self.record("drop", (a,), on_level(a.type, level))
 
     def matrix(self, a: Node, diagonals: Diagonals, scale: float) -> Node:

@@ -101,7 +101,7 @@ class Chain:
 
     def last_stop(self, level: int, lower: int) -> int:
         """The lowest level above `lower` to which dropping limbs leads from this one."""
-        return next(each for each in range(lower + 1, level + 1) if self.holds(level, each))
+        return min(each for each in range(lower + 1, level + 1) if self.holds(level, each))
 
     def to_json(self) -> dict[str, Any]:
         levels = [{"start": a, "stop": b, "scale": scale} for a, b, scale in self.levels]

@@ -16,6 +16,7 @@ from ringsmith._he.graph import Constant
 from ringsmith._he.passes import levels
 from ringsmith._he.recording import Recording, Value, factor_of, term_of
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import chain_of
 
 # A constant that shrinks values more than this would let noise drown them if it moved earlier.
 _SMALL = 2.0**-8
@@ -27,7 +28,8 @@ _PRODUCTS_AFTER_I = 3
 def folded(recording: Recording, *, small_too: bool = True) -> Recording:
     """Small constants move too, but only if the program is otherwise too deep."""
     careful = _Folder(recording, _SMALL).run()
-    return careful if not small_too or levels.lowest(careful) >= 1 else _Folder(recording, 0).run()
+    fits = chain_of(recording.context).can_bootstrap or levels.lowest(careful) >= 1
+    return careful if fits or not small_too else _Folder(recording, 0).run()
 
 
 class _Folder:

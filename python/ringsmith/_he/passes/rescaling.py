@@ -50,7 +50,7 @@ class Rescaling(Placement):
     def visit(self, value: Value) -> None:
         level = min(map(self._level, value.operands), default=0)
         level -= value.operation in levels.PRODUCTS
-        if level >= 1 and ladder.is_flexible(value, self._level, self._undecided):
+        if level >= self._chain.floor and ladder.is_flexible(value, self._level, self._undecided):
             self._flexible[value] = level
             if self.recording.uses[value] == 1 and value not in self._results:
                 self._undecided.add(value)
@@ -133,7 +133,7 @@ class Rescaling(Placement):
         low = min(a, b, key=lambda x: (x.type.limbs, -x.type.scale))
         usual = self._rung(low.level).scale * self._due_divisor(low)
         own = usual if scales.close(usual, low.type.scale) else exact(low.type.scale)
-        lower = map(self._rung, range(level_of(low.type) - 1, 0, -1))
+        lower = map(self._rung, range(level_of(low.type) - 1, self._chain.floor - 1, -1))
         for level, scale in itertools.chain([(level_of(low.type), own)], lower):
             if (x := self._reach(a, level, scale)) and (y := self._reach(b, level, scale)):
                 return x, y
@@ -141,8 +141,9 @@ class Rescaling(Placement):
 
     def product(self, value: Value, a: Node, b: Node) -> Node:
         a, b = self.normalized(a), self.normalized(b)
-        if value not in self._flexible:
-            level = min(a.level, b.level)
+        level = min(a.level, b.level)
+        # A sum among the factors may have given up a level that the landing counted on.
+        if value not in self._flexible or level <= self._landings[value].level:
             a, b = (x if x.level == level else self._moved(x, self._rung(level)) for x in (a, b))
             self._require_room(a, b.type.scale)
             return self._boosted(self.evaluator.multiply(a, b))
@@ -151,10 +152,10 @@ class Rescaling(Placement):
 
     def factor(self, value: Value, a: Node) -> tuple[Node, float]:
         a = self.normalized(a)
-        if value not in self._flexible:
+        if value not in self._flexible or a.level <= self._chain.floor:
             self._require_room(a, self.context.scale)
             return a, self.context.scale
-        level, scale = self._landings[value]
+        level, scale = min(self._landings[value], self._rung(a.level - 1), key=lambda x: x.level)
         if not self._chain.holds(a.level, level + 1):
             a = self._moved(a, self._rung(level + 1))
         a = self.evaluator.level_reduce(a, level + 1)
@@ -166,6 +167,8 @@ class Rescaling(Placement):
         return self.evaluator.rescale(a) if a.due else a
 
     def mod_switch(self, a: Node) -> Node:
+        if level_of(a.type) <= self._chain.floor:
+            raise self.no_level_left()
         normalized = self.normalized(a)
         return normalized if a.due else self._moved(normalized, self._rung(a.level - 1))
 
@@ -178,7 +181,8 @@ class Rescaling(Placement):
                 "an interval, or say .within(low, high) before it"
             )
         bits = math.log2(max(bounds.size.max(), 1) * a.type.scale) + 2
-        fitting = (level for level in range(1, a.level) if self._capacity_bits(level) >= bits)
+        lower = range(self._chain.floor, a.level)
+        fitting = (level for level in lower if self._capacity_bits(level) >= bits)
         return self._lowered(a, next(fitting, a.level))
 
     def bootstrap(self, value: Value, a: Node) -> Node:
@@ -204,15 +208,15 @@ class Rescaling(Placement):
         )
 
     def no_level_left(self) -> DepthError:
-        top = max(map(level_of, self.recording.inputs))
-        missing = max(1, 1 - levels.lowest(self.recording))
-        limbs, is_fresh = self._chain.limbs(top), top == self._chain.fresh
-        have = f"the {limbs} primes give" if is_fresh else f"its arguments' {limbs} limbs give"
-        needs = top - 1 + missing
+        chain, top = self._chain, max(map(level_of, self.recording.inputs))
+        has, limbs = top - chain.floor, chain.limbs(top)
+        needs = has + max(1, chain.floor - levels.lowest(self.recording))
+        have = f"the {limbs} primes" if top == chain.fresh else f"its arguments' {limbs} limbs"
+        more = f"{'level' if chain.has_scales else 'prime'} of {math.log2(self.context.scale):.0f}"
         return DepthError(
             f"too little depth: the program needs {needs} level{'s' * (needs > 1)}, and {have} "
-            f"{top - 1}, which end here; add a prime of {math.log2(self.context.scale):.0f} bits "
-            "to bits for each level that is missing, or let CKKS.propose choose the parameters"
+            f"give {has}, which end here; add a {more} bits to bits for each level that is "
+            "missing, or let CKKS.propose choose the parameters"
         )
 
     def _level(self, value: Value) -> int:
@@ -231,8 +235,10 @@ class Rescaling(Placement):
         return _Landing(level, self._ladder.get(level) or aimed_scale(self.context, level))
 
     def _require_room(self, a: Node, scale: float) -> None:
-        room = self._capacity_bits(1) - _LAST_HEADROOM_BITS
-        if level_of(a.type) == 1 and math.log2(a.type.scale) + math.log2(scale) > room:
+        """A product on the last level stays there, unless the levels below serve bootstrapping."""
+        floor, bits = self._chain.floor, math.log2(a.type.scale) + math.log2(scale)
+        is_short = floor > 1 or bits > self._capacity_bits(1) - _LAST_HEADROOM_BITS
+        if level_of(a.type) <= floor and is_short:
             raise self.no_level_left()
 
     def _boosted(self, a: Node, wanted: Fraction | None = None) -> Node:
