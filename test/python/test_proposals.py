@@ -102,3 +102,24 @@ def test_proposals_keep_to_the_guidelines_and_a_client_takes_seals_defaults():
 def test_a_bad_request_is_refused(options, message):
     with pytest.raises(rs.Error, match=message):
         rs.CKKS.propose(lambda x: x * x, **options)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error"),
+    [
+        ({}, 1e-3),
+        ({"intervals": [(0, 1e6)]}, 1e12),
+        ({"intervals": [(-2, 2)], "error": 1e-7}, 1e-7),
+        ({"intervals": [(-2, 2)], "scale": 2**33}, 0.1),
+    ],
+)
+def test_a_proposal_in_32_bit_words(keywords, error):
+    def function(x):
+        return (x * x).rotate(1) * x + x
+
+    context = rs.CKKS.propose(function, prime_bits=30, **keywords)
+    assert max(context.moduli) < 2**30 < min(context.special_moduli) < 2**31
+    assert bits(context) <= GUIDELINES[context.n]
+    (interval,) = keywords.get("intervals", [(-2, 2)])
+    report = rs.simulate(function, [context.ciphertext(interval=interval)], interval[1])
+    assert report.errors[0] <= error

@@ -134,6 +134,7 @@ class CKKS(ClientContext):
         intervals: Sequence[Interval] | None = None,
         samples: Sequence[npt.ArrayLike] | npt.ArrayLike | None = None,
         error: float | None = None,
+        prime_bits: int | None = None,
     ) -> CKKS:
         """The smallest parameters of 128-bit security under which `function` compiles.
 
@@ -143,6 +144,7 @@ class CKKS(ClientContext):
         intervals, samples: an interval for each argument, or an array whose values span it. The
             parameters then hold the results, and have special primes for fast and small keys.
         error: the most noise that a result may have. It decides the scale.
+        prime_bits: the width of the widest data prime. With 30, programs run in 32-bit words.
         """
         row = 1
         if samples is not None:
@@ -156,10 +158,16 @@ class CKKS(ClientContext):
         known = None if intervals is None else list(intervals)
         request = proposal.Request.of(function, slots, plaintexts, arguments, known)
         if known is not None:
-            return fitting.fitted(cls, replace(request, slots=max(slots, row)), scale, error)
+            request = replace(request, slots=max(slots, row))
+            return fitting.fitted(cls, request, scale, error, prime_bits)
         if error is not None:
             raise ParameterError("an error depends on the values, so give intervals or samples too")
-        return proposal.approximate(cls, request, scale)
+        context = proposal.approximate(cls, request, scale)
+        return (
+            context
+            if prime_bits is None
+            else fitting.narrowed(cls, context, request, scale, prime_bits)
+        )
 
 
 class ExactContext(ClientContext):
@@ -224,7 +232,7 @@ def _designed(given: Parameters, prime_bits: int, scale: float | None, exact_sca
     if given.n is None or not given.bits:
         raise ParameterError("prime_bits chooses the primes, so give n and bits, and no moduli")
     first, *rest = given.bits
-    default = 2.0 ** (rest[-1] if rest else first // 2)
+    default = 2.0 ** min(rest[-1] if rest else first // 2, scales.MAX_BITS)
     scale = scales.checked(default if scale is None else scale, _MAX_SCALE_BITS)
     segments = [
         Segment(1, bits, scale if exact_scale or abs(bits - math.log2(scale)) >= 1 else None)

@@ -22,8 +22,8 @@ from ringsmith._he.passes import expansion, folding, levels, pipeline, precision
 from ringsmith._he.passes.findings import DepthError
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.slots import TooFewSlotsError
-from ringsmith._he.types import Context, Interval, headroom_bits
-from ringsmith._poly.ring import MAX_LIMBS
+from ringsmith._he.types import Context, Interval, headroom_bits, modulus_bits
+from ringsmith._poly.ring import MAX_LIMBS, NARROW_BITS
 
 _Context = TypeVar("_Context", bound=Context)
 
@@ -56,7 +56,11 @@ def of_samples(samples: object, function: Callable[..., object]) -> tuple[list[I
 
 
 def fitted(
-    kind: Callable[..., _Context], request: Request, scale: float, error: float | None
+    kind: Callable[..., _Context],
+    request: Request,
+    scale: float,
+    error: float | None,
+    prime_bits: int | None,
 ) -> _Context:
     """With an error, the scale is chosen too."""
     if error is not None and not (isinstance(error, numbers.Real) and 0 < error < math.inf):
@@ -65,7 +69,7 @@ def fitted(
     reason = ""
     for n in DEGREES:
         try:
-            fit = _Fit.of(kind, request, n)
+            fit = _Fit.of(kind, request, n, prime_bits)
             context, has_keys = (
                 fit.within(error) if error else fit.at(proposal.scale_bits(scale), scale)
             )
@@ -84,6 +88,19 @@ def fitted(
     raise request.refusal(DEGREES[-1], reason)
 
 
+def narrowed(
+    kind: Callable[..., _Context], wide: Context, request: Request, scale: float, prime_bits: int
+) -> _Context:
+    """The levels of a context that has a prime for each, made of narrower primes."""
+    bits = [q.bit_length() for q in wide.moduli]
+    for n in DEGREES[DEGREES.index(wide.n) :]:
+        with contextlib.suppress(DepthError):
+            context = _of_narrow_primes(kind, n, bits, scale, prime_bits)
+            pipeline.planned(request.record(context), fold=False)
+            return context
+    raise request.refusal(DEGREES[-1], "it is too deep")
+
+
 @dataclass(frozen=True)
 class _Fit(Generic[_Context]):
     """A function under one N, which decides how many slots a sum adds up."""
@@ -91,11 +108,14 @@ class _Fit(Generic[_Context]):
     kind: Callable[..., _Context]
     request: Request
     n: int
+    prime_bits: int | None
     depth: int
     size_bits: int  # of the largest result
 
     @staticmethod
-    def of(kind: Callable[..., _Context], request: Request, n: int) -> "_Fit[_Context]":
+    def of(
+        kind: Callable[..., _Context], request: Request, n: int, prime_bits: int | None
+    ) -> "_Fit[_Context]":
         # Levels are counted whether or not they are there, so a short chain will do at first.
         for limbs in (2, 16, MAX_LIMBS - 1):
             trial = kind(n, bits=[WIDEST] + [50] * (limbs - 1), special_bits=[WIDEST], scale=2**50)
@@ -111,7 +131,7 @@ class _Fit(Generic[_Context]):
                 f"a result of {request.name} depends on an argument with no interval"
             )
         depth = limbs - levels.lowest(folding.folded(expanded, small_too=False))
-        return _Fit(kind, request, n, depth, math.ceil(math.log2(max(*sizes, 1))))
+        return _Fit(kind, request, n, prime_bits, depth, math.ceil(math.log2(max(*sizes, 1))))
 
     def at(self, width: int, scale: float) -> tuple[_Context, bool]:
         """The context for this scale, and whether the function needs any key."""
@@ -158,6 +178,8 @@ class _Fit(Generic[_Context]):
 
     def _with_special_primes(self, bits: list[int], scale: float) -> _Context:
         """P is as wide as the widest digit, so that a key switch adds little noise."""
+        if self.prime_bits is not None:
+            return _of_narrow_primes(self.kind, self.n, bits, scale, self.prime_bits)
         options = []
         for size in range(1, min(len(bits), MAX_LIMBS - len(bits)) + 1):
             digit = max(sum(bits[i : i + size]) for i in range(0, len(bits), size))
@@ -168,6 +190,22 @@ class _Fit(Generic[_Context]):
             raise DepthError("it is too deep")
         best = min(options, key=lambda special: _cost(self.n, len(bits), len(special)))
         return self.kind(self.n, bits=bits, special_bits=best, scale=scale)
+
+
+def _of_narrow_primes(
+    kind: Callable[..., _Context], n: int, bits: list[int], scale: float, prime_bits: int
+) -> _Context:
+    """If they still fit 32-bit words, the special primes have one more bit, to exceed a digit."""
+    if sum(bits) >= security.proposed_bits(n):
+        raise DepthError("it is too deep")
+    keywords = {"bits": bits, "prime_bits": prime_bits, "scale": scale}
+    data = kind(n, **keywords)
+    width, limbs = prime_bits + (prime_bits < NARROW_BITS), len(data.moduli)
+    room = (security.proposed_bits(n) - modulus_bits(data)) // width
+    if not (sizes := range(1, min(room, limbs, MAX_LIMBS - limbs) + 1)):
+        raise DepthError("it is too deep")
+    size = min(sizes, key=lambda special: _cost(n, limbs, special))
+    return kind(n, special_bits=[width] * size, **keywords)
 
 
 def _has_keys(plan: pipeline.Plan) -> bool:

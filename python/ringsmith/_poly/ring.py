@@ -19,6 +19,7 @@ MAX_DEGREE = LIMITS["max_degree"]
 MAX_LIMBS = LIMITS["max_limbs"]
 MAX_INNER_LIMBS = LIMITS["max_joined_limbs"]  # of a value that is neither an input nor a result
 MAX_BITS = LIMITS["max_modulus_bits"]
+NARROW_BITS = 31  # of the widest modulus that 32-bit operands can have
 MAX_AXES = LIMITS["max_rank"]
 GOLDILOCKS = 2**64 - 2**32 + 1
 
