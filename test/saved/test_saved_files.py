@@ -141,3 +141,13 @@ def test_a_schedule_for_a_program_that_has_been_corrected_since(folder):
     assert len(warned) == 2  # Its mixes are staged now, so the list has none to choose for.
     chosen = kernel.description["schedule"]
     assert (chosen["passes"], chosen["register_bits"]) == ([4, 8], [2, 3])
+
+
+@each_release_with("chain-secret.key")
+def test_files_of_32_bit_words_for_a_chain_that_trades_primes(folder):
+    client = rs.Client.load(folder / "chain-secret.key")
+    x = rs.Ciphertext.load(folder / "chain-x.ciphertext")
+    assert client.context == rs.CKKS(16, bits=[60] + [40] * 6, special_bits=[31] * 3, prime_bits=30)
+    program = rs.compile(lambda x: x * x * x, [x.type], target="emulator")
+    y = client.decrypt(program(x, keys=folder / "chain-evaluation.keys"))
+    np.testing.assert_allclose(y[:3], [0.125, -8, 0], atol=1e-7)

@@ -20,7 +20,7 @@ from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import is_prime
 from ringsmith._he import scales, security
 from ringsmith._he.packing import Packing, checked_shape
-from ringsmith._poly.ring import Ring, with_form, with_limbs
+from ringsmith._poly.ring import NARROW_BITS, Ring, with_form, with_limbs
 from ringsmith._schemes import SCHEMES, Scheme, bookkeeping
 from ringsmith._schemes.bookkeeping import Scaling
 from ringsmith._schemes.chained import ChainedScheme
@@ -277,7 +277,7 @@ def scheme_at(context: Context, limbs: int) -> Scheme:
 def has_narrow_words(context: Context) -> bool:
     """Whether its programs have 32-bit operands, unless their user asks for others."""
     widest = max(context.moduli + context.special_moduli)
-    return chain_of(context).has_scales and widest < 2**31
+    return chain_of(context).has_scales and widest.bit_length() <= NARROW_BITS
 
 
 def ring_of(kind: Type) -> Ring:
