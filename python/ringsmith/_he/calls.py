@@ -1,16 +1,17 @@
 """Turns each use of a subroutine into a call, and lowers calls.
 
 The passes see a subroutine's operations in their place, between "enter" and "leave", so intervals,
-errors, noise and keys are those of each use. Only lowering sets them apart. Uses that then turn out
-to record the same `poly` operations are one function.
+errors, noise and keys are those of each use. Only lowering sets them apart. Equal uses are lowered
+once, and those that differ only in their constants still become one `poly` function.
 """
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
 from ringsmith._he.graph import Call, Circuit, Node, Use, needed
+from ringsmith._poly import values
 from ringsmith._poly.values import Poly
 
 
@@ -33,6 +34,7 @@ class _Outliner:
         self._new: dict[Node, Node] = {}
         self._indices = itertools.count()
         self._entered: dict[Node, set[Use]] = {}  # the uses that each new node is inside
+        self._callees: dict[Hashable, Circuit] = {}
 
     def rebuilt(self, nodes: Sequence[Node]) -> list[Node]:
         for node in needed(nodes, known=self._new):
@@ -55,33 +57,46 @@ class _Outliner:
         arguments, inner = self._inside(use, results)
         types = [argument.type for argument in arguments]
         callee = replace(self._circuit, name=use.name, inputs=types, results=inner, packed=True)
+        callee = self._callees.setdefault(_structure(callee), callee)
         for position, leave in enumerate(leaves):
             call = Call(callee, position)
             self._add(leave, replace(leave, operation="call", operands=arguments, detail=call))
 
     def _inside(self, use: Use, results: Sequence[Node]) -> tuple[tuple[Node, ...], list[Node]]:
         """What the results take from outside the use, and the results again, from inputs."""
-        found, pending = set(results), list(results)
+        inside, pending = set(), list(results)
         while pending:
-            node = pending.pop()
-            if not self._is_argument(node, use):
-                pending += (fresh := set(node.operands) - found)
-                found |= fresh
+            if (node := pending.pop()) not in inside and use in self._entered[node]:
+                inside.add(node)
+                pending += node.operands
         arguments: list[Node] = []
         copies: dict[Node, Node] = {}
-        for node in sorted(found, key=lambda each: each.index):
-            if self._is_argument(node, use):
-                copies[node] = replace(node, operation="input", operands=(), detail=len(arguments))
-                arguments.append(node.operands[0] if node.detail is use else node)
-            else:
-                copies[node] = replace(node, operands=tuple(copies[x] for x in node.operands))
-        return tuple(arguments), [copies[result] for result in results]
 
-    def _is_argument(self, node: Node, use: Use) -> bool:
-        """A constant goes inside, where it is read as it is stored."""
-        return node.detail is use or (
-            use not in self._entered[node] and node.operation != "constant"
-        )
+        def copy(node: Node) -> Node:
+            """A plaintext is copied at its first use, whichever call it was first made for."""
+            if node in copies:
+                return copies[node]
+            # A constant goes inside, where it is read as it is stored.
+            if node.detail is use or not (node in inside or node.operation == "constant"):
+                new = replace(node, operation="input", operands=(), detail=len(arguments))
+                arguments.append(node.operands[0] if node in inside else node)
+            else:
+                new = replace(node, operands=tuple(map(copy, node.operands)))
+            return copies.setdefault(node, replace(new, index=len(copies)))
+
+        for node in sorted(inside, key=lambda each: each.index):
+            copy(node)
+        inner = list(map(copy, results))
+        return tuple(arguments), inner
+
+
+def _structure(circuit: Circuit) -> Hashable:
+    """All that lowering sees of a circuit."""
+    nodes = (
+        (node.index, node.operation, node.detail, node.type, *(x.index for x in node.operands))
+        for node in circuit.nodes
+    )
+    return circuit.name, *nodes, *(result.index for result in circuit.results)
 
 
 class Callees:
@@ -89,6 +104,7 @@ class Callees:
 
     def __init__(self, lower: Callable[[Circuit, Sequence[Poly]], list[Poly]]) -> None:
         self.lower = lower
+        self._functions: dict[Circuit, Callable[..., list[Poly]]] = {}
         self._results: dict[object, list[Poly]] = {}
 
     def result(self, node: Node, *operands: Poly) -> Poly:
@@ -97,6 +113,10 @@ class Callees:
         if (circuit, node.operands) not in self._results:
             # A plaintext input has no axis of parts.
             inputs = [x if len(x) > 1 else x[0] for x in operands]
-            self._results[circuit, node.operands] = self.lower(circuit, inputs)
+            if circuit not in self._functions:
+                self._functions[circuit] = values.callee(
+                    circuit.name, lambda *given: self.lower(circuit, given), inputs[0], inputs
+                )
+            self._results[circuit, node.operands] = self._functions[circuit](*inputs)
         result: Poly = self._results[circuit, node.operands][position]
         return result

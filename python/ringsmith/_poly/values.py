@@ -204,6 +204,25 @@ def trace(
     return function.text(results_of(program, name, arguments, "a polynomial"))
 
 
+def callee(
+    name: str, function: Callable[..., Sequence[Poly]], beside: Poly, like: Sequence[Poly] = ()
+) -> Callable[..., list[Poly]]:
+    """Trace a function of operands `like` these once, and give one that records a call of it.
+
+    It belongs to the program of `beside`, and may also use the values that exist there so far.
+    """
+    program = polynomials("use", [beside])[0]._function
+
+    def values(polys: Sequence[Poly]) -> list[mlir.Value]:
+        return [poly._value for poly in polynomials("use", [beside, *polys])[1:]]
+
+    def wrapped(results: Sequence[mlir.Value]) -> list[Poly]:
+        return [Poly(program, value) for value in results]
+
+    made = program.callee(name, values(like), lambda given: values(function(*wrapped(given))))
+    return lambda *operands: wrapped(program.call(made, values(operands)))
+
+
 def results_of(program: Program, name: str, arguments: Sequence[Traced], what: str) -> list[Any]:
     """Call a program on the symbolic arguments of one function, and give the returned values."""
     kind, function = type(arguments[0]), arguments[0]._function
