@@ -187,3 +187,23 @@ def test_another_librarys_file_is_refused():
     theirs = Client(Setting("ckks", N, tuple(moduli), (special,), None))
     with pytest.raises(rs.InputError, match="a file of SEAL, whose levels are not those"):
         program(theirs.parameters.to_bytes())
+
+
+@pytest.mark.parametrize("kind", [rs.CKKS, rs.BGV])
+def test_on_seals_chain_a_transform_that_two_divisions_share_changes_no_bit(kind):
+    """A matrix product that is returned too is divided by P on its own."""
+    own = {"plain_modulus": 97} if kind is rs.BGV else {}
+    context = kind(16, bits=[60, 40, 40], special_bits=[60, 60], manual=True, **own)
+
+    def function(x):
+        product = [[1, 2], [3, 4]] @ x
+        return product.mod_switch() if own else product.rescale(), product
+
+    shared, apart = (
+        rs.compile(f, [context.ciphertext()], target="cpu")
+        for f in (lambda x: function(x)[:1], function)
+    )
+    client = context.client(insecure=True)
+    x, keys = client.encrypt([5, 6]), client.evaluation_keys(apart)
+    a, b = (np.asarray(program(x, keys=keys)[0].residues) for program in (shared, apart))
+    assert_equal(a, b)

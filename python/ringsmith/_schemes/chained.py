@@ -87,11 +87,11 @@ class ChainedScheme(CKKSScheme):
             return limbs(run) * taken if taken > 1 else limbs(run)
 
         remainder = intt(join_limbs(map(multiple, _runs(dropped, self.special_moduli))))
-        excess = ntt(representative(remainder, level, "exact"))
+        excess = representative(remainder, level, "exact")
         difference = join_limbs(
-            multiple(run) - select_limbs(excess, run)
+            multiple(run) - ntt(select_limbs(excess, run))
             if run[0] in moduli
-            else -select_limbs(excess, run)
+            else -ntt(select_limbs(excess, run))
             for run in _runs(level.moduli, moduli)
         )
         return divide_exactly(difference, math.prod(dropped))
