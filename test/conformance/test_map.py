@@ -15,8 +15,8 @@ import ringsmith as rs
 from harness import assert_equal
 from operands import fill
 from ringsmith._api import measurement
+from ringsmith._base import progress
 from ringsmith._runtime.bare_kernel import executor_of
-from ringsmith._serving import mapping
 
 pytestmark = pytest.mark.in_process
 
@@ -148,9 +148,9 @@ def test_what_is_not_a_stream_of_requests(ring, mac):
 
 
 def test_only_a_long_run_shows_progress(capsys):
-    assert list(mapping.with_progress("abc", "abc")) == ["a", "b", "c"]
+    assert list(progress.counted("abc", "requests")) == ["a", "b", "c"]
     assert capsys.readouterr().err == ""
-    list(mapping.with_progress(range(7), range(7), itertools.count(0, 2).__next__))
+    list(progress.counted(range(7), "requests", clock=itertools.count(0, 2).__next__))
     assert capsys.readouterr().err.splitlines() == [
         "[6 s] 3 of 7 requests, 0.5 a second",
         "[12 s] 6 of 7 requests, 0.5 a second",

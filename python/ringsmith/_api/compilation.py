@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, overload
+from typing import Any, cast, overload
 
-from ringsmith._api import loading, recipes, sources
+from ringsmith._api import loading, model_files, recipes, sources
 from ringsmith._api.arguments import Keys
 from ringsmith._api.parameters import Parameters
 from ringsmith._api.program import Program
@@ -51,7 +51,7 @@ def compile(  # noqa: A001
     keys: Keys = None,
     **parameters: object,
 ) -> Kernel:
-    """Compile a function with a type for each argument, a `.mlir` file or a recipe.
+    """Compile a function with a type for each argument, a `.mlir` or `.onnx` file or a recipe.
 
     A function of polynomials or of integers gives a Kernel, and one of ciphertexts a Program.
 
@@ -66,7 +66,8 @@ def compile(  # noqa: A001
         earlier or ships with Ringsmith.
     keys: a client's keys, as a call takes them. Each rotation is then made from theirs.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
-        `plain_modulus`, `seal_parameters`, `limbs` and so on.
+        `plain_modulus`, `seal_parameters`, `limbs` and so on. A `.onnx` file takes `samples`,
+        `margin` and `context`, and gives a Program.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
@@ -125,6 +126,10 @@ def _source(
     options: compiler.Options,
     keys: Keys,
 ) -> compiler.Source:
+    if model_files.is_model(program):
+        if types is not None:
+            raise ParameterError(f"{program} states its own types, so none may be given")
+        return model_files.source(cast("PathName", program), parameters, options, keys)
     sources.refuse_unused_keys(keys, types)
     if isinstance(program, str) and (parameters or _is_meant_as_recipe(program)):
         if types is not None:

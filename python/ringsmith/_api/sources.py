@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ringsmith._api import key_elements, tracing
 from ringsmith._api.arguments import Keys
+from ringsmith._base import progress
 from ringsmith._base.errors import ParameterError
 from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
@@ -41,8 +42,10 @@ def of_function(
         raise ParameterError("a function of ciphertexts takes no batch")
     recording = tracing.record(function, name, types)
     elements = None if keys is None else key_elements.elements_of(keys, recording.context)
-    plan = pipeline.planned(recording, keys=elements)
-    analysis, findings = pipeline.analysed(plan)
+    with progress.stage(f"placing the levels of {name}"):
+        plan = pipeline.planned(recording, keys=elements)
+    with progress.stage(f"estimating the errors of {name}"):
+        analysis, findings = pipeline.analysed(plan)
     pipeline.warn(findings)
     return lowering.source(
         plan.circuit, compiler.cheap_prime_bits(options), analysis, plan.written.boundary

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from ringsmith._api import recipes
+from ringsmith._api import model_files, recipes
 from ringsmith._base import files
 from ringsmith._base.errors import ParameterError
 from ringsmith._cli import parameters, programs
@@ -32,7 +32,7 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
     parser.add_argument(
         "what",
         metavar="WHAT",
-        help=f"a .mlir file, FILE.py:NAME, or a recipe: {recipes.SUMMARY}",
+        help=f"a .mlir or .onnx file, FILE.py:NAME, or a recipe: {recipes.SUMMARY}",
     )
     parameters.configure(parser)
     parser.add_argument(
@@ -40,6 +40,18 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
         metavar="FILE",
         action="append",
         help="make every rotation from those of a client's keys; give it once for each file",
+    )
+    group = parser.add_argument_group("a .onnx file")
+    group.add_argument(
+        "--samples",
+        metavar="FILE.npy",
+        action="append",
+        help="typical inputs, stacked along the first axis; give it once for each of the model's",
+    )
+    group.add_argument(
+        "--margin",
+        type=float,
+        help=f"the share by which to widen their intervals (default: {model_files.MARGIN})",
     )
     group = parser.add_argument_group("code generation")
     group.add_argument(
@@ -89,6 +101,7 @@ def sources(arguments: argparse.Namespace) -> dict[str, str | None]:
         "SEAL's parameters": arguments.seal_parameters,
         "the device description": arguments.device,
         "the schedule": arguments.schedule,
+        **{f"the samples {file}": file for file in arguments.samples or ()},
         **{f"the keys in {path}": path for path in arguments.keys or ()},
     }
 

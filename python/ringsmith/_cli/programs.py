@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import ringsmith
-from ringsmith._api import recipes, sources
+from ringsmith._api import model_files, recipes, sources
 from ringsmith._api.arguments import Keys
 from ringsmith._api.contexts import from_seal
 from ringsmith._api.encrypted import Encrypted
@@ -35,6 +35,14 @@ def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
     given = parameters.given(arguments)
     options = Options(arguments.target, arguments.device, storage=arguments.storage)
+    own = {name: x for name in ("samples", "margin") if (x := vars(arguments)[name]) is not None}
+    if model_files.is_model(what):
+        _refuse_types(what, given, NAMES)
+        if len(own.get("samples", ())) == 1:
+            (own["samples"],) = own["samples"]
+        return model_files.source(what, own, options, arguments.keys)
+    if own:
+        raise ParameterError(f"only a .onnx file takes --{min(own)}")
     if not (file_of(what) or "").lower().endswith(".py"):
         sources.refuse_unused_keys(arguments.keys)
     if what in recipes.RECIPES:
@@ -54,7 +62,7 @@ def source(arguments: argparse.Namespace) -> Source:
 def file_of(what: str) -> str | None:
     if what in recipes.RECIPES:
         return None
-    return what if what.lower().endswith(".mlir") else what.rpartition(":")[0]
+    return what if what.lower().endswith((".mlir", ".onnx")) else what.rpartition(":")[0]
 
 
 def _refuse_types(what: str, given: Parameters, names: Iterable[str]) -> None:

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 
+from ringsmith._base import progress
 from ringsmith._driver import bundle_cache, compiler, saved_schedules, schedule_files, sections
 from ringsmith._driver.compiler import Options, ScheduleText, Source
 
@@ -45,7 +46,8 @@ def _run(source: Source, options: Options, emit: str, *, cache: bool) -> bytes:
     entry = bundle_cache.entry(source, options) if cache and emit == "bundle" else None
     if entry and (bundle := bundle_cache.read(entry)):
         return bundle
-    output, messages = compiler.attempt(source, options, emit)
+    with progress.stage(f"making the kernels of {source.name}"):
+        output, messages = compiler.attempt(source, options, emit)
     for message in messages:
         warnings.warn(message, stacklevel=4)
     if entry and not messages:

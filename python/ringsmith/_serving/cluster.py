@@ -16,8 +16,8 @@ import numpy as np
 
 from ringsmith._base import files, text
 from ringsmith._base.errors import DeviceError, Error, ParameterError
+from ringsmith._base.progress import counted
 from ringsmith._runtime.bare_kernel import bundle_of, executor_of
-from ringsmith._serving import mapping
 from ringsmith._serving.batches import check_requests, numbered, without_number
 from ringsmith._serving.kernel import Kernel
 
@@ -126,7 +126,7 @@ class Cluster:
         """Yield what `Kernel.map` would, in order. One may be running at a time."""
         check_requests(requests)
         results = self._serve(iter(requests))
-        return mapping.with_progress(results, requests) if progress else results
+        return counted(results, "requests", requests) if progress else results
 
     def close(self) -> None:
         """Stop the workers, unless `ray.shutdown` has."""

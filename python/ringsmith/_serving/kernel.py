@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ringsmith._base.files import PathName
+from ringsmith._base.progress import counted
 from ringsmith._formats.detection import Input
 from ringsmith._runtime import (
     binding,
@@ -65,7 +66,7 @@ class Kernel(BareKernel):
         )
         batch = batches.Batch(self._bundle.inputs, self._operation, self._request, requests, shared)
         results = mapping.run(self._executor, batch, options)
-        reported = mapping.with_progress(results, requests) if progress else results
+        reported = counted(results, "requests", requests) if progress else results
         return (_one_or_all(outputs) for outputs in reported)
 
     @functools.cached_property

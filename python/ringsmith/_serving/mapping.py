@@ -2,13 +2,10 @@
 
 import itertools
 import os
-import sys
-import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,14 +15,11 @@ from ringsmith._runtime.binding import Array
 from ringsmith._runtime.executor import Executor
 from ringsmith._serving.batches import FAILURES, Answer, Batch, with_number
 
-T = TypeVar("T")
-
 DEFAULT_STREAMS = 4
 _MOST_STREAMS = 64
 _MOST_COPYING_THREADS = 16  # Copies wait for memory, so more threads would gain nothing.
 # The results that a caller may still hold while the next ones arrive in pinned memory.
 _HELD_RESULTS = 2
-_QUIET_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -111,17 +105,3 @@ class _Flight:
             return answer(outputs)
         except FAILURES as error:
             raise with_number(number, error) from None
-
-
-def with_progress(
-    results: Iterable[T], requests: object, clock: Callable[[], float] = time.monotonic
-) -> Iterator[T]:
-    """Report on standard error every few seconds, so that a short run says nothing."""
-    total = f" of {len(requests)}" if isinstance(requests, Sized) else ""
-    start = last = clock()
-    for count, result in enumerate(results, 1):
-        if (now := clock()) >= last + _QUIET_SECONDS:
-            last, seconds = now, now - start
-            rate = f"{count / seconds:.1f} a second"
-            print(f"[{seconds:.0f} s] {count}{total} requests, {rate}", file=sys.stderr, flush=True)
-        yield result
