@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from onnx.helper import tensor_dtype_to_np_dtype
 from onnx.reference import ReferenceEvaluator
 
 import ringsmith as rs
@@ -41,6 +42,7 @@ def measured(program: rs.Program, options: argparse.Namespace) -> runner.Row:
     client, (kind,) = program.context.client(), program.inputs
     keys, keys_seconds = timed(lambda: program.load_keys(client.evaluation_keys(program)))
     reference = ReferenceEvaluator(str(options.model))
+    dtype = tensor_dtype_to_np_dtype(reference.input_types[0].tensor_type.elem_type)
     inputs = np.load(options.inputs).reshape(-1, *kind.shape or ())[: options.count]
 
     def call(x: rs.Ciphertext) -> rs.Ciphertext:
@@ -52,7 +54,7 @@ def measured(program: rs.Program, options: argparse.Namespace) -> runner.Row:
     for values in progress.counted(inputs, "inputs"):
         y, seconds = timed(functools.partial(call, client.encrypt(values, kind)))
         times.append(seconds)
-        expected: Any = reference.run(None, {reference.input_names[0]: values.astype(np.float32)})
+        expected: Any = reference.run(None, {reference.input_names[0]: values.astype(dtype)})
         pairs.append((client.decrypt(y), expected[0]))
     found, clear = np.array(pairs).swapaxes(0, 1)
     same = found.argmax(-1) == clear.argmax(-1)
@@ -67,7 +69,7 @@ def measured(program: rs.Program, options: argparse.Namespace) -> runner.Row:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, metavar="MODEL", help="with one input, of float32")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .onnx file with one input")
     parser.add_argument("inputs", type=Path, metavar="INPUTS", help="a .npy file of stacked inputs")
     parser.add_argument("--samples", type=Path, help="the same, for intervals; default: INPUTS")
     parser.add_argument("--count", type=int, default=100, help="the most calls; 0 only compiles")
