@@ -41,7 +41,7 @@ format:
 fuzz:
 	@scripts/install.sh build test
 	@scripts/build.sh
-	@scripts/fuzz.sh -max_total_time=$(FUZZ_SECONDS) bundle seal schedule checker dialects
+	@scripts/fuzz.sh -max_total_time=$(FUZZ_SECONDS) bundle seal interop schedule checker dialects
 
 wheel: all
 	@scripts/wheel.sh

@@ -77,6 +77,11 @@ if(RINGSMITH_SEAL_FILES)
     LINKER:--version-script=${PROJECT_SOURCE_DIR}/formats/seal/exports.map)
 endif()
 
+add_subdirectory(formats/interop)
+ringsmith_add_c_library(ringsmith_interop interop status interop)
+target_link_options(ringsmith_interop PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/formats/interop/exports.map)
+
 # find_package(Ringsmith) finds an installation, or the build folder.
 include(CMakePackageConfigHelpers)
 set(package lib/cmake/Ringsmith)

@@ -149,3 +149,6 @@ install_python_packages() {
 
 install_programs
 install_python_packages
+if wanted test; then
+  scripts/peers.sh
+fi

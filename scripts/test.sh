@@ -12,5 +12,5 @@ for executable in "$build"/bin/*-test; do
 done
 step pytest .venv/bin/python -m pytest --quiet --numprocesses "$(cores)" --dist worksteal
 step sanitizers scripts/sanitize.sh
-step fuzzers scripts/fuzz.sh -runs=50000 bundle seal
+step fuzzers scripts/fuzz.sh -runs=50000 bundle seal interop
 finish_steps

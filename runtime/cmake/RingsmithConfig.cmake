@@ -1,5 +1,5 @@
-# find_package(Ringsmith) gives the libraries Ringsmith::runtime and Ringsmith::seal, each also with
-# the suffix _static, and the function below.
+# find_package(Ringsmith) gives the libraries Ringsmith::runtime, Ringsmith::seal and
+# Ringsmith::interop, each also with the suffix _static, and the function below.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/RingsmithTargets.cmake)

@@ -29,7 +29,7 @@ typedef enum rs_status {
   RS_IO_ERROR = 6,
   RS_DEVICE_ERROR = 7,
   RS_KERNEL_FAULT = 8, // found by the emulator or by a checked kernel
-  RS_INVALID_FILE = 9, // a SEAL file that cannot be read; see ringsmith_seal.h
+  RS_INVALID_FILE = 9, // a file of SEAL, OpenFHE or Lattigo that cannot be read
 } rs_status;
 
 // Describes the calling thread's latest failure. Valid until its next call of this library.

@@ -14,6 +14,7 @@ endfunction()
 
 ringsmith_fuzzer(bundle.c ringsmith_static ZLIB::ZLIB)
 ringsmith_fuzzer(seal.c ringsmith_seal_static)
+ringsmith_fuzzer(interop.c ringsmith_interop_static)
 ringsmith_fuzzer(schedule.cpp RingsmithTarget)
 ringsmith_fuzzer(checker.cpp RingsmithConstantTime)
 ringsmith_fuzzer(dialects.cpp RingsmithWide RingsmithThread RingsmithModArith)

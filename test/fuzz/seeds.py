@@ -46,6 +46,17 @@ def seal():
         yield from (plain["parameters"] + file for file in files)
 
 
+def interop():
+    for folder in sorted(TESTS.glob("runtime/interop_files/*-*")):
+        files = {path.stem: path.read_bytes() for path in sorted(folder.iterdir())}
+        if "parameters" in files:
+            pairs = [(files["parameters"], file) for file in files.values()]
+        else:
+            pairs = [(files["context"], files["ciphertext"]), (files["relin"], b"")]
+            pairs += [(files["rotations"], b"")]
+        yield from (len(first).to_bytes(4, "little") + first + rest for first, rest in pairs)
+
+
 def schedule():
     yield from (path.read_bytes() for path in saved_schedules.SHIPPED.glob("*.json"))
     yield from (path.read_bytes() for path in TESTS.rglob("*.json"))

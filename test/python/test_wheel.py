@@ -15,7 +15,10 @@ from ringsmith._base import tools
 
 ROOT = Path(__file__).parents[2]
 SYSTEM_LIBRARIES = re.compile(r"(lib(c|m|dl|rt|pthread|gcc_s|z)|ld-linux[-\w]*)\.so\.\d")
-LOADS_THE_SEAL_LIBRARY = "from ringsmith._formats.seal_files import native; native.library()"
+LOADS_THE_FORMATS = (
+    "from ringsmith._formats.seal_files import native; native.library();"
+    "from ringsmith._formats.interop import native; native.library_of(b'')"
+)
 NOTICES = {
     **dict.fromkeys(["LLVM", "MLIR", "LLD"], "TERMS AND CONDITIONS FOR USE, REPRODUCTION"),
     "libstdc++": "GCC RUNTIME LIBRARY EXCEPTION",
@@ -78,7 +81,7 @@ def test_the_installed_wheel_stands_alone(tmp_path):
     assert "Correct" in ringsmith("demo")
     ringsmith("compile poly.ntt --n 64 --bits 30 --target sm_90 -o ntt.rsk")
     ringsmith("check ntt.rsk")
-    succeed(tmp_path / "venv/bin/python", "-I", "-c", LOADS_THE_SEAL_LIBRARY)
+    succeed(tmp_path / "venv/bin/python", "-I", "-c", LOADS_THE_FORMATS)
     ringsmith("inspect ntt.rsk --html ntt.html")
     ringsmith("export ntt.rsk -o ntt")
     cmake_dir = Path(ringsmith("--cmake-dir").strip())

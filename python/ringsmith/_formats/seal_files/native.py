@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from ringsmith._base import errors, tools
+from ringsmith._base import errors
+from ringsmith._formats import c_library
 from ringsmith._formats.seal_files import objects
 
 SCHEMES: tuple[objects.SealScheme, ...] = get_args(
@@ -15,9 +16,6 @@ SCHEMES: tuple[objects.SealScheme, ...] = get_args(
 )  # rs_seal_scheme counts from 1
 COMPRESSIONS: tuple[objects.Compression, ...] = get_args(objects.Compression)
 MAX_MODULI = 256
-
-# By rs_status. The only other status is a lack of memory.
-_ERRORS = {1: errors.InputError, 4: errors.InputError, 9: errors.FileError}
 
 
 class CFormat(ctypes.Structure):
@@ -74,10 +72,7 @@ _WORDS = POINTER(c_uint64)
 _IN = (c_char_p, c_size_t)
 _OUT = (POINTER(c_void_p), POINTER(c_size_t))
 
-# Each function's result, then its parameters. ctypes passes a structure by reference for a pointer.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "error_message": (c_char_p,),
-    "free": (None, c_void_p),
     "parms_id": (c_int, _PARAMETERS, c_size_t, _WORDS),
     "read_parameters": (c_int, *_IN, _PARAMETERS),
     "read_ciphertext": (c_int, _PARAMETERS, *_IN, POINTER(CCiphertext)),
@@ -93,21 +88,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 
 @functools.cache
-def library() -> ctypes.CDLL:
-    try:
-        loaded = ctypes.CDLL(str(tools.native("libringsmith_seal.so")))
-    except OSError as error:
-        raise errors.Error(f"cannot load the library for SEAL files: {error}") from None
-    for name, (result, *parameters) in _SIGNATURES.items():
-        function = getattr(loaded, f"rs_seal_{name}")
-        function.restype, function.argtypes = result, parameters
-    return loaded
-
-
-def check(status: int) -> None:
-    if status != 0:
-        message = library().rs_seal_error_message().decode(errors="replace")
-        raise _ERRORS.get(status, errors.Error)(message)
+def library() -> c_library.Library:
+    return c_library.Library("seal", _SIGNATURES)
 
 
 def unsigned(value: object, what: str, bits: int = 64) -> int:

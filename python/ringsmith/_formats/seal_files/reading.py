@@ -1,15 +1,10 @@
 """From the bytes of SEAL files to arrays."""
 
-import math
-import weakref
 from collections.abc import Iterable
 from ctypes import c_uint64
 from typing import TypedDict
 
-import numpy as np
-
 from ringsmith._base.errors import FileError, InputError
-from ringsmith._base.words import Words
 from ringsmith._formats.seal_files import native
 from ringsmith._formats.seal_files.objects import (
     Compression,
@@ -44,7 +39,7 @@ def holds_galois_keys(data: bytes) -> bool:
 
 def read_parameters(data: bytes) -> SealParameters:
     read = native.CParameters()
-    native.check(native.library().rs_seal_read_parameters(bytes(data), len(data), read))
+    native.library().call("read_parameters", bytes(data), len(data), read)
     scheme, moduli = native.SCHEMES[read.scheme - 1], tuple(read.moduli[: read.modulus_count])
     return SealParameters(scheme, read.n, moduli, read.plain_modulus, **_stored(read.format))
 
@@ -52,7 +47,7 @@ def read_parameters(data: bytes) -> SealParameters:
 def read_ciphertext(data: bytes, parameters: SealParameters) -> SealCiphertext:
     read = native.CCiphertext()
     _read("ciphertext", data, parameters, read)
-    residues = _adopt(read.residues, (read.parts, read.limbs, parameters.n))
+    residues = native.library().adopt(read.residues, (read.parts, read.limbs, parameters.n))
     return SealCiphertext(
         residues, read.is_ntt, read.scale, read.correction_factor, **_stored(read.format)
     )
@@ -62,13 +57,17 @@ def read_plaintext(data: bytes, parameters: SealParameters) -> SealPlaintext:
     read = native.CPlaintext()
     _read("plaintext", data, parameters, read)
     shape = (read.limbs, parameters.n) if read.limbs else (read.count,)
-    return SealPlaintext(_adopt(read.residues, shape), read.scale, **_stored(read.format))
+    return SealPlaintext(
+        native.library().adopt(read.residues, shape), read.scale, **_stored(read.format)
+    )
 
 
 def read_relin_key(data: bytes, parameters: SealParameters) -> SealRelinKey:
     read = native.CRelinKey()
     _read("relin_key", data, parameters, read)
-    return SealRelinKey(_adopt(read.residues, parameters.key_shape), **_stored(read.format))
+    return SealRelinKey(
+        native.library().adopt(read.residues, parameters.key_shape), **_stored(read.format)
+    )
 
 
 def read_galois_keys(
@@ -88,15 +87,16 @@ def read_galois_keys(
         read_galois_keys(data, parameters, [])  # Raises if the parameters are at fault.
         raise MissingKeyError(*error.args) from None
     shape = parameters.key_shape
-    keys = {key.element: _adopt(key.residues, shape) for key in read.keys[: read.count]}
-    native.library().rs_seal_free(read.keys)
+    keys = {
+        key.element: native.library().adopt(key.residues, shape) for key in read.keys[: read.count]
+    }
+    native.library()["free"](read.keys)
     return SealGaloisKeys(keys, **_stored(read.format))
 
 
 def _read(kind: str, data: bytes, parameters: SealParameters, *rest: object) -> None:
-    function = getattr(native.library(), f"rs_seal_read_{kind}")
     data = bytes(data)
-    native.check(function(native.parameters_of(parameters), data, len(data), *rest))
+    native.library().call(f"read_{kind}", native.parameters_of(parameters), data, len(data), *rest)
 
 
 class _Stored(TypedDict):
@@ -109,12 +109,3 @@ def _stored(read: native.CFormat) -> _Stored:
         "version": (read.major_version, read.minor_version),
         "compression": native.COMPRESSIONS[read.compression],
     }
-
-
-def _adopt(address: int | None, shape: tuple[int, ...]) -> Words:
-    """Wrap the library's array without a copy. It is freed with the last view of it."""
-    if address is None:
-        return np.zeros(shape, np.uint64)
-    memory = (c_uint64 * math.prod(shape)).from_address(address)
-    weakref.finalize(memory, native.library().rs_seal_free, address).atexit = False
-    return np.frombuffer(memoryview(memory), np.uint64).reshape(shape)

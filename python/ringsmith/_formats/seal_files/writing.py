@@ -1,6 +1,6 @@
 """From arrays to the bytes of SEAL files, in each object's own version and compression."""
 
-from ctypes import c_char, c_size_t, c_uint64, c_void_p
+from ctypes import c_uint64
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def parms_id(parameters: SealParameters, limbs: int) -> tuple[int, ...]:
     """SEAL's name for the level of the first `limbs` moduli."""
     words = (c_uint64 * 4)()
     limbs = native.unsigned(limbs, "the number of limbs")
-    native.check(native.library().rs_seal_parms_id(native.parameters_of(parameters), limbs, words))
+    native.library().call("parms_id", native.parameters_of(parameters), limbs, words)
     return tuple(words)
 
 
@@ -83,10 +83,4 @@ def _dense(array: Words, what: str, *shape: int | str) -> Words:
 
 
 def _write(kind: str, parameters: SealParameters, *fields: object) -> bytes:
-    function = getattr(native.library(), f"rs_seal_write_{kind}")
-    data, size = c_void_p(), c_size_t()
-    native.check(function(native.parameters_of(parameters), *fields, data, size))
-    try:
-        return (c_char * size.value).from_address(data.value or 0).raw
-    finally:
-        native.library().rs_seal_free(data)
+    return native.library().written(f"write_{kind}", native.parameters_of(parameters), *fields)

@@ -1,0 +1,1 @@
+"""The files of OpenFHE and Lattigo, read and written by libringsmith_interop."""
