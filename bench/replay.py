@@ -153,7 +153,10 @@ class Seal:
         self._relin_keys = self._client.keys.create_relin_keys()
         elements = {node.detail for node in circuit.nodes if node.operation == "galois"}
         swap = rlwe.conjugation_element(context.n)
-        turns = [0 if g == swap else rlwe.rotation_steps(context.n, g) for g in elements]
+        turns = [
+            0 if g == swap else rlwe.rotation_steps(context.n, g, context.conventions.generator)
+            for g in elements
+        ]
         self._galois_keys = self._client.galois_keys(*turns)
 
     def run(self, inputs: Sequence[Any]) -> tuple[float, Slots]:

@@ -5,6 +5,7 @@ from ringsmith._api.compilation import compile, tune  # noqa: A004
 from ringsmith._api.contexts import BFV, BGV, CKKS, from_seal
 from ringsmith._api.encrypted import Encrypted
 from ringsmith._api.loading import load
+from ringsmith._api.other_libraries import from_lattigo, from_openfhe
 from ringsmith._api.program import Program
 from ringsmith._api.simulation import simulate
 from ringsmith._api.split import split
@@ -76,6 +77,8 @@ __all__ = [
     "compile",
     "exact_convert_basis",
     "fast_convert_basis",
+    "from_lattigo",
+    "from_openfhe",
     "from_seal",
     "intt",
     "join_limbs",

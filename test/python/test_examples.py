@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
+from bench.libraries import PEERS, is_installed
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -20,7 +21,7 @@ PAGES = sorted(
     for page in ROOT.glob(pattern)
     if not page.read_text().startswith("<!--")  # A generated page starts by naming its source.
 )
-SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
+SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".go", ".txt"}
 
 
 @pytest.mark.parametrize(
@@ -28,11 +29,14 @@ SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".txt"}
 )
 def test_an_example_runs(script: Path, tmp_path: Path) -> None:
     interpreter = sys.executable if script.suffix == ".py" else "sh"
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if (library := script.stem[3:]) in {"openfhe", "lattigo"} and not is_installed(library):
+        pytest.skip("scripts/peers.sh has not installed OpenFHE and Lattigo")
+    go = [PEERS / "bin"] * (library == "lattigo")
+    path = os.pathsep.join(map(str, [Path(sys.executable).parent, *go, os.environ["PATH"]]))
     done = subprocess.run(
         [interpreter, script],
         cwd=tmp_path,
-        env={**os.environ, "PATH": path},
+        env={**os.environ, "PATH": path, "OPENFHE_PYTHON": str(PEERS / "bin/python")},
         capture_output=True,
         text=True,
         check=False,

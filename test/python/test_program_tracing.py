@@ -75,7 +75,7 @@ def test_equal_subexpressions_are_shared_and_unused_ones_need_no_key() -> None:
 
     interface = traced(function)
     assert (interface.operations["relinearize"], interface.operations["galois"]) == (1, 1)
-    assert [key_name(64, key.element) for key in interface.keys] == [
+    assert [key_name(interface.context, key.element) for key in interface.keys] == [
         "relinearization",
         "rotation by 1",
     ]
@@ -117,7 +117,8 @@ def test_scales_do_not_run_away_in_a_long_chain() -> None:
 def test_a_galois_element_is_named_by_its_steps() -> None:
     for n in (16, 64, 4096):
         for steps in range(-n // 4 + 1, n // 4 + 1):
-            assert rlwe.rotation_steps(n, rlwe.rotation_element(n, steps)) == steps
+            for g in (3, 5):
+                assert rlwe.rotation_steps(n, rlwe.rotation_element(n, steps, g), g) == steps
 
 
 @pytest.mark.parametrize(

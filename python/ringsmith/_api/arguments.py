@@ -73,7 +73,8 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
         else:
             with naming(name):
                 file = library.ciphertext(data, wanted)
-            given, answer = Ciphertext(file.type, file.residues, is_complex=True), file.answer
+            given = Ciphertext(file.type, file.residues, owner=file.owner, is_complex=True)
+            answer = file.answer
     if isinstance(given, Ciphertext | Plaintext):
         require_context(wanted.context, given.context, name, "the program")
         if isinstance(given, Ciphertext):
@@ -100,7 +101,7 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
     if missing := [key for key in interface.keys if key.element not in found]:
         first, more = missing[0], len(missing) - 1
         raise InputError(
-            f"missing key for {key_name(context.n, first.element)}"
+            f"missing key for {key_name(context, first.element)}"
             + (f", which {first.line} needs" if first.line else "")
             + (f", and {more} more" if more else "")
             + "; pass keys=client.evaluation_keys(program), "
@@ -110,7 +111,7 @@ def evaluation_keys(given: Keys, interface: Interface) -> EvaluationKeys:
     for key in interface.keys:
         if (limbs := found[key.element].limbs) < key.limbs:
             raise InputError(
-                f"the key for {key_name(context.n, key.element)} is too short: it serves "
+                f"the key for {key_name(context, key.element)} is too short: it serves "
                 f"{limbs} limbs, but the program uses it at {key.limbs}; "
                 "pass keys=client.evaluation_keys(program)"
             )
@@ -240,9 +241,9 @@ def _key_file(
     if library := _library(start, name, context):
         data = files.whole(stream, name)
         with naming(name):
-            arrays = library.keys(data, context, needed)
+            arrays, tag = library.keys(data, context, needed), library.owner_of_keys(data, context)
         keys = {g: SwitchingKey.of_words(context, array) for g, array in arrays.items()}
-        return EvaluationKeys(context, keys, None)
+        return EvaluationKeys(context, keys, tag)
     if detection.is_npy(start):
         if (element := next(unnamed, None)) is None:
             raise InputError(f"{name} is one too many: the program takes {len(needed)} keys")

@@ -159,9 +159,10 @@ class Encrypted:
     def rotate(self, steps: SupportsIndex) -> Encrypted:
         """Move the slots left, or right if negative. In BFV and BGV each row turns by itself."""
         n = self._context.n
-        count = integer(steps, "steps must be an integer") % row_length(self._context)
+        # With fewer slots the steps are not reduced further, since a client makes their own key.
+        count = integer(steps, "steps must be an integer") % (n // 2)
         require_slots(self._context)
-        if not count:
+        if not count % row_length(self._context):
             return self._new(self._ciphertext)
         generator = self._context.conventions.generator
         return self._then("galois", rlwe.rotation_element(n, count, generator))

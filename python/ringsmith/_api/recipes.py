@@ -14,6 +14,7 @@ from ringsmith._poly.conversions import fast_convert_basis
 from ringsmith._poly.ring import Form, Ring, with_form
 from ringsmith._poly.values import Program, intt, ntt, trace
 from ringsmith._schemes import SCHEMES, Scheme, rlwe
+from ringsmith._schemes.conventions import Conventions
 from ringsmith._schemes.operation import Role, SchemeOperation
 
 _MAX_PARTS = 16
@@ -172,7 +173,7 @@ def _check_chain(name: str, given: Parameters, chain: Chain, *, has_key: bool) -
 
 def _galois_element(method: str, n: int, steps: int | None) -> int | None:
     if steps is not None:
-        return rlwe.rotation_element(n, steps)
+        return rlwe.rotation_element(n, steps, Conventions().generator)
     return rlwe.conjugation_element(n) if method == "conjugate" else None
 
 

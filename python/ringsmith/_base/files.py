@@ -5,6 +5,7 @@ import errno
 import functools
 import io
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -25,6 +26,8 @@ Contents = bytes | Iterable[bytes | memoryview]  # whole, or in pieces
 SEAL_IN_BASE64 = b"XqEQ"
 # The first bytes of bundles, saved objects, .npy files, SEAL's files and TenSEAL's.
 _SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1", SEAL_IN_BASE64, b"\x0a", b"\x12")
+# The files of OpenFHE and Lattigo have none. They start with flags, JSON or two small words.
+_UNSIGNED = re.compile(rb'\0?\x01|{"LogN"|(?!\0{16})(?:...\0{5}){2}', re.DOTALL)
 _START_BYTES = 1 << 12
 _CHUNK_BYTES = 1 << 20
 
@@ -40,7 +43,8 @@ def read_binary(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
     """Read a binary file. If it has no known signature, read only enough to refuse it."""
     with _reporting("read", path), Path(path).open("rb") as file:
         start = file.read(_START_BYTES)
-        return _read_rest(file, start, path, limit) if start.startswith(_SIGNATURES) else start
+        is_known = start.startswith(_SIGNATURES) or _UNSIGNED.match(start)
+        return _read_rest(file, start, path, limit) if is_known else start
 
 
 def name_of(file: File, unnamed: str) -> str:

@@ -124,9 +124,10 @@ def _arranged(
     values = np.zeros((len(giants), len(babies), table.shape[-1]), table.dtype)
     for diagonal, baby, giant in zip(table, chosen.baby, chosen.giant, strict=True):
         values[giants.index(giant), babies.index(baby)] = np.roll(diagonal, giant)
+    own = context.conventions.generator
     if generator:
-        values = embedding.reordered(values, context.n, generator, context.conventions.generator)
-    return Diagonals(tuple(babies), tuple(giants), Constant.of(values), generator)
+        values = embedding.reordered(values, context.n, generator, own)
+    return Diagonals(tuple(babies), tuple(giants), Constant.of(values), generator or own)
 
 
 def _applied(matrix: Diagonals, x: Value) -> Value:

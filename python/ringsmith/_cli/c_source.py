@@ -16,6 +16,7 @@ from ringsmith._formats.seal_files import SealParameters
 from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he.interface import interface_of, key_name
 from ringsmith._runtime.bare_kernel import bundle_of
+from ringsmith._schemes.conventions import Conventions
 from ringsmith._serving.kernel import Kernel, operation_of
 
 SHARED_FILE = "CMakeLists.txt"  # the same for all programs
@@ -24,8 +25,9 @@ _NAME = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*", re.ASCII)  # C++ reserves a do
 _LONGEST_NAME = 64
 # NAME.h would hide a header of one of these names from all who use the program.
 _HEADERS = re.compile(
-    r"ringsmith(_seal)?|assert|complex|ctype|errno|features|fenv|float|inttypes|limits|locale|math"
-    r"|memory|pthread|sched|search|setjmp|signal|std\w+|strings?|threads|time|unistd|wchar"
+    r"ringsmith(_seal|_interop)?|assert|complex|ctype|errno|features|fenv|float|inttypes|limits"
+    r"|locale|math|memory|pthread|sched|search|setjmp|signal|std\w+|strings?|threads|time|unistd"
+    r"|wchar"
 )
 _FORMS = {"coeff": "coefficient form", "eval": "evaluation form"}
 _WORDS_IN_A_LINE = 4
@@ -117,7 +119,7 @@ def _operands(kernel: Kernel, constant_count: int) -> list[_Operand]:
 
 def _roles(program: Program) -> dict[str, str]:
     """What the operands of an HE program are, by their labels."""
-    keys = [key_name(program.context.n, key.element) for key in interface_of(program).keys]
+    keys = [key_name(program.context, key.element) for key in interface_of(program).keys]
     inputs = [*map(repr, program.inputs), *(f"the key for {name}" for name in keys)]
     return {
         f"{side}{i}": role
@@ -140,7 +142,8 @@ def _numbers(program: Program) -> Iterator[tuple[str, str]]:
 
 def _seal_parameters(kernel: Kernel) -> SealParameters | None:
     if isinstance(kernel, Program):
-        return seal_parameters_of(kernel.context)
+        is_seals = kernel.context.conventions.layout == Conventions()
+        return seal_parameters_of(kernel.context) if is_seals else None
     if (operation := operation_of(kernel)) is None:
         return None
     try:

@@ -13,13 +13,13 @@ from ringsmith._cli.parameters import positive
 from ringsmith._runtime.bare_kernel import bundle_of
 from ringsmith._serving.kernel import run_on_files
 
-SUMMARY = "run a bundle on .npy files or SEAL files"
+SUMMARY = "run a bundle on .npy files, or on a client's ciphertexts and keys"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", metavar="BUNDLE")
     parser.add_argument(
-        "inputs", metavar="IN", nargs="+", help="a .npy or SEAL file for each input"
+        "inputs", metavar="IN", nargs="+", help="a file for each input, known by its content"
     )
     parser.add_argument(
         "-o",

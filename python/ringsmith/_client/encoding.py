@@ -62,9 +62,7 @@ def coefficients(context: Context, given: Constant) -> Iterator[Coefficients]:
             )
             continue
         m = _coefficients(context, np.resize(values, context.slots) if given.shape else values)
-        spare = spares_monomials(context, given.limbs or 0)
-        centred = host_arithmetic.centre(m, context.plain_modulus, 2**64, spare_monomials=spare)
-        yield centred.view(np.int64)[:: context.n // degree]
+        yield _lifted(context, m, 2**64, given.limbs or 0).view(np.int64)[:: context.n // degree]
 
 
 def digits(numbers: Coefficients, bits: int, count: int) -> npt.NDArray[np.int64]:
@@ -81,8 +79,7 @@ def signed(context: Context, m: Words) -> Words:
     """Coefficients modulo t, as their centred values in the one limb of a plaintext."""
     scheme = scheme_of(context)
     (prime,) = scheme.plaintext_type(scheme.ring).moduli
-    spare = spares_monomials(context, len(context.moduli))
-    return host_arithmetic.centre(m, scheme.t, prime, spare_monomials=spare).reshape(1, context.n)
+    return _lifted(context, m, prime, len(context.moduli)).reshape(1, context.n)
 
 
 def slots_of_values(context: Context, values: Words) -> Slots:
@@ -94,6 +91,14 @@ def permutation(n: int, element: int) -> Indices:
     """X -> X^element in evaluation form, as the source of each entry."""
     reverse = _bit_reversal(n)
     return reverse[(2 * reverse + 1) * element % (2 * n) // 2]
+
+
+def _lifted(context: Context, m: Words, carrier: int, limbs: int) -> Words:
+    """The integers that stand for coefficients modulo t, modulo the carrier."""
+    if context.manual and context.conventions.rounding == "floor":
+        return m
+    spare = spares_monomials(context, limbs)
+    return host_arithmetic.centre(m, context.plain_modulus, carrier, spare_monomials=spare)
 
 
 def _coefficients(context: Context, values: Slots) -> Words:

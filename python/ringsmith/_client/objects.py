@@ -150,7 +150,7 @@ class EvaluationKeys(Stored):
         return read_keys(context, header, reader, needed=None)
 
     def __repr__(self) -> str:
-        names = ", ".join(key_name(self.context.n, element) for element in self._keys)
+        names = ", ".join(key_name(self.context, element) for element in self._keys)
         return f"<EvaluationKeys for {names or 'nothing'}>"
 
 

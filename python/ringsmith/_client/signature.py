@@ -75,7 +75,7 @@ class Signature:
             "inputs": [type_to_json(kind) for kind in self.inputs],
             "results": [type_to_json(kind) for kind in self.results],
             "keys": [
-                {"name": key_name(self.context.n, element), "element": element, "limbs": limbs}
+                {"name": key_name(self.context, element), "element": element, "limbs": limbs}
                 for element, limbs in self.keys.items()
             ],
         }

@@ -10,12 +10,14 @@ import numpy.typing as npt
 from ringsmith._base import files
 from ringsmith._base.errors import InputError
 from ringsmith._formats.format import START_BYTES, Format
+from ringsmith._formats.interop.lattigo import Lattigo
+from ringsmith._formats.interop.openfhe import OpenFhe
 from ringsmith._formats.seal import Seal
 from ringsmith._formats.seal_base64 import SealBase64
 from ringsmith._formats.tenseal import TenSeal
 from ringsmith._runtime.binding import Array
 
-FORMATS: tuple[Format, ...] = (Seal(), SealBase64(), TenSeal())
+FORMATS: tuple[Format, ...] = (Seal(), SealBase64(), OpenFhe(), Lattigo(), TenSeal())
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class Received:
     type: Type
     residues: Words
     answer: Writer  # writes a result so that the same client can read it
+    owner: str | None = None  # the library's name for the secret key
 
 
 class Format(ABC):
@@ -56,6 +57,10 @@ class Format(ABC):
     @abstractmethod
     def key_elements(self, data: bytes, context: Context) -> set[int]:
         """The Galois elements, or `RELINEARIZATION`, of all the file's keys."""
+
+    def owner_of_keys(self, _data: bytes, _context: Context, /) -> str | None:
+        """The library's name for the secret key that the keys are under, if it has such names."""
+        return None
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.types import Context, Type, scheme_of
 from ringsmith._poly.ring import FORMS
+from ringsmith._schemes.conventions import Conventions
 
 
 class Seal(Format):
@@ -25,7 +26,7 @@ class Seal(Format):
 
     def ciphertext(self, data: bytes, wanted: Type) -> Received:
         context = wanted.context
-        parameters = seal_parameters_of(context)
+        parameters = _parameters(context)
         file = seal_files.read_ciphertext(data, parameters)
         form = scheme_of(context).forms[0]
         if file.is_ntt != (form == "eval") and context.scheme != "bfv":
@@ -44,7 +45,7 @@ class Seal(Format):
 
     def plaintext(self, data: bytes, wanted: Type) -> tuple[Type, Words]:
         context = wanted.context
-        file = seal_files.read_plaintext(data, seal_parameters_of(context))
+        file = seal_files.read_plaintext(data, _parameters(context))
         if file.is_ntt != (context.scheme == "ckks"):
             raise InputError("it is not in the form that SEAL's encoder gives a plaintext")
         if file.is_ntt:
@@ -68,9 +69,18 @@ class Seal(Format):
         return set(seal_files.read_galois_keys(data, _parameters_of_keys(context)))
 
 
+def _parameters(context: Context) -> SealParameters:
+    if context.conventions.layout != Conventions():
+        raise InputError(
+            "it is a file of SEAL, but the program is for another library; "
+            "compile it under the context that ringsmith.from_seal gives"
+        )
+    return seal_parameters_of(context)
+
+
 def _parameters_of_keys(context: Context) -> SealParameters:
     if len(context.special_moduli) != 1:
         raise InputError(
             f"SEAL's keys have one special prime, but the program has {len(context.special_moduli)}"
         )
-    return seal_parameters_of(context)
+    return _parameters(context)

@@ -19,7 +19,7 @@ class Motion(NamedTuple):
     conjugates: bool
 
 
-def motion(n: int, element: int, generator: int = 3) -> Motion:
+def motion(n: int, element: int, generator: int) -> Motion:
     """Every odd element is a power of the generator, or minus one."""
     steps = rlwe.rotation_steps(n, element, generator)
     if rlwe.rotation_element(n, steps, generator) == element:
@@ -27,7 +27,7 @@ def motion(n: int, element: int, generator: int = 3) -> Motion:
     return Motion(rlwe.rotation_steps(n, 2 * n - element, generator), conjugates=True)
 
 
-def reordered(values: Slots, n: int, generator: int, to: int = 3) -> Slots:
+def reordered(values: Slots, n: int, generator: int, to: int) -> Slots:
     """The slots of the polynomial whose value at root^(generator^j) is values[..., j].
 
     They are in the order of the generator `to`. Both are one period, of at least two slots.
@@ -40,20 +40,20 @@ def reordered(values: Slots, n: int, generator: int, to: int = 3) -> Slots:
     return spectrum[..., exponents(n, to)[:period] % order // 2]
 
 
-def slots_of_coefficients(coefficients: Floats, generator: int = 3) -> Slots:
+def slots_of_coefficients(coefficients: Floats, generator: int) -> Slots:
     n = coefficients.shape[-1]
     spectrum = np.fft.ifft(coefficients * _twist(n), norm="forward")
     return spectrum[..., exponents(n, generator)[: n // 2] // 2]
 
 
-def coefficients_of_slots(values: Slots, generator: int = 3) -> Floats:
+def coefficients_of_slots(values: Slots, generator: int) -> Floats:
     n = 2 * values.shape[-1]
     spectrum = np.empty((*values.shape[:-1], n), np.complex128)
     spectrum[..., exponents(n, generator) // 2] = np.concatenate([values, np.conj(values)], axis=-1)
     return np.asarray((np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real)
 
 
-def rounded(values: Slots, scale: float, generator: int = 3) -> Slots:
+def rounded(values: Slots, scale: float, generator: int) -> Slots:
     """What is left of the values once they are encoded at this scale.
 
     Slots with a short period are those of a smaller ring, so one period is enough.
@@ -64,7 +64,7 @@ def rounded(values: Slots, scale: float, generator: int = 3) -> Slots:
 
 
 @functools.cache
-def exponents(n: int, generator: int = 3) -> npt.NDArray[np.intp]:
+def exponents(n: int, generator: int) -> npt.NDArray[np.intp]:
     """generator^j for the first row of slots and its negative for the second, modulo 2N."""
     row = np.array([pow(generator, j, 2 * n) for j in range(n // 2)])
     return np.concatenate([row, 2 * n - row])

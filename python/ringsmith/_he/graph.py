@@ -13,7 +13,6 @@ import numpy as np
 from ringsmith._base.locations import Location
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Context, Type, level_of
-from ringsmith._schemes import rlwe
 
 # `inspect --json` counts operations by these names, so they stay as they are.
 Operation = Literal[
@@ -72,7 +71,7 @@ class Diagonals:
     babies: tuple[int, ...]
     giants: tuple[int, ...]
     constant: Constant  # [giant, baby, slot of a period], in the context's order of slots
-    generator: int | None = None  # whose powers the steps are, if it is not the context's
+    generator: int  # whose powers the steps are
     block: int | None = None  # the slots that each vector has, for a user's `@`
     block_is_stated: bool = False  # by the user, and not inferred from the matrix's shape
 
@@ -82,8 +81,9 @@ class Diagonals:
 
     def elements(self, n: int) -> list[list[int]]:
         """The Galois elements of the baby steps, and those of the giant steps."""
-        generator = self.generator or rlwe.rotation_element(n, 1)
-        return [[pow(generator, k, 2 * n) for k in steps] for steps in (self.babies, self.giants)]
+        return [
+            [pow(self.generator, k, 2 * n) for k in steps] for steps in (self.babies, self.giants)
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -115,8 +115,7 @@ class Interface:
         )
 
     def to_metadata(self) -> dict[str, object]:
-        n = self.context.n
-        keys = [{"name": key_name(n, key.element), **asdict(key)} for key in self.keys]
+        keys = [{"name": key_name(self.context, key.element), **asdict(key)} for key in self.keys]
         return {
             "program": {
                 "version": _VERSION,
@@ -234,7 +233,7 @@ def key_limbs(node: Node, element: int) -> int:
     return int(span_of(node.operands[0].type).stop)
 
 
-def key_name(n: int, element: int) -> str:
+def key_name(context: Context, element: int) -> str:
     """What the key is for."""
     if element == RELINEARIZATION:
         return "relinearization"
@@ -242,10 +241,10 @@ def key_name(n: int, element: int) -> str:
         return "the sparse secret"
     if sparse_keys.is_sparse(element):
         galois = sparse_keys.galois_of(element)
-        return "leaving the sparse secret" + f", with {key_name(n, galois)}" * (galois != 1)
-    if element == rlwe.conjugation_element(n):
+        return "leaving the sparse secret" + f", with {key_name(context, galois)}" * (galois != 1)
+    if element == rlwe.conjugation_element(context.n):
         return "conjugation"
-    steps, conjugates = embedding.motion(n, element)
+    steps, conjugates = embedding.motion(context.n, element, context.conventions.generator)
     return f"rotation by {steps}" + " with conjugation" * conjugates
 
 

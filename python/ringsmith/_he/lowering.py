@@ -32,6 +32,8 @@ def source(
     """`auxiliary_bits` is the width of the primes that never show in a result."""
     interface = describe(circuit, analysis)
     scheme = replace(scheme_of(circuit.context), auxiliary_bits=auxiliary_bits)
+    if circuit.context.manual:
+        scheme = replace(scheme, conventions=circuit.context.conventions)
 
     def program(*operands: Poly) -> list[Poly]:
         rest = iter(operands[len(interface.inputs) :])

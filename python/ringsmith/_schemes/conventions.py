@@ -20,7 +20,7 @@ from ringsmith._poly.values import Poly
 Rounding = Literal[
     "balanced",  # S of centred residues; with one special prime, as SEAL has it
     "exact",  # the centred remainder itself
-    "floor",  # S of residues from 0 up
+    "floor",  # S of residues from 0 up; nor is a plaintext centred
 ]
 # When a rotation maps X to X^g. That does not commute with digits whose mean is not zero.
 Automorphism = Literal["first", "after_mod_up"]

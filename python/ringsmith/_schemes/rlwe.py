@@ -40,14 +40,14 @@ def tensor(a: Poly, b: Poly) -> Poly:
     return in_form(stack([a0 * b0, a0 * b1 + a1 * b0, a1 * b1]), a.ring.form)
 
 
-def rotation_element(n: int, steps: int, generator: int = 3) -> int:
+def rotation_element(n: int, steps: int, generator: int) -> int:
     """The Galois element that moves each of the N/2 slots in a row `steps` places left."""
     if abs(steps) >= n // 2:
         raise ParameterError(f"a rotation is by fewer than N/2 = {n // 2} steps, not {steps}")
     return pow(generator, steps, 2 * n)
 
 
-def rotation_steps(n: int, element: int, generator: int = 3) -> int:
+def rotation_steps(n: int, element: int, generator: int) -> int:
     """The shortest rotation that has this Galois element, found bit by bit."""
     steps = 0
     for bit in range(n.bit_length() - 2):
@@ -223,7 +223,7 @@ class Scheme:
 
     def signed_message(self, m: Poly, level: Ring, factor: int, /) -> Poly:
         """What m adds to a c0 of this correction factor, where m has signed coefficients."""
-        h = self.t // 2
+        h = 0 if self.conventions.rounding == "floor" else self.t // 2
         centred = offset(remainder(offset(m, self.t), level, factor, h, self.t), -h)
         return in_form(centred, level.form)
 

@@ -22,6 +22,7 @@ from ringsmith._wide.values import Int, wrap
 
 MAX_LOG_BIG_Q = 4096
 
+_GENERATOR = 3  # of the order of slots
 _PLAINTEXT = Integers(64, signed=True)
 # Decryption keeps this many bits of a coefficient, which a float can hold.
 _DECRYPTED_BITS = 960
@@ -152,7 +153,7 @@ class HEAANClient:
             raise InputError(f"the ciphertext is not at the top level; pass log_q={width}")
         m = np.array(centred.unpack(words), np.float64)
         m = np.ldexp(m, -number(scale, "log_scale", least=0, most=_DECRYPTED_BITS))
-        return np.apply_along_axis(embedding.slots_of_coefficients, -1, m)
+        return np.apply_along_axis(embedding.slots_of_coefficients, -1, m, _GENERATOR)
 
     def __reduce__(self) -> tuple[object, ...]:
         """This class has no public name, so a pickle asks the scheme for a client to fill in."""
@@ -192,12 +193,14 @@ class HEAANClient:
         if not (np.abs(given) < limit).all():
             raise InputError(f"at a scale of 2^{scheme.log_scale}, values are below {limit:.3g}")
         slots[: len(given)] = given
-        coefficients = np.ldexp(embedding.coefficients_of_slots(slots), scheme.log_scale)
+        coefficients = np.ldexp(
+            embedding.coefficients_of_slots(slots, _GENERATOR), scheme.log_scale
+        )
         return np.rint(coefficients).astype(np.int64)[:, np.newaxis]
 
 
 def _galois_element(n: int, steps: SupportsIndex) -> int:
-    return rlwe.rotation_element(n, integer(steps, "steps must be an integer"))
+    return rlwe.rotation_element(n, integer(steps, "steps must be an integer"), _GENERATOR)
 
 
 def _times(a: Int, b: Int) -> Int:

@@ -71,7 +71,8 @@ class _Noise:
         self._pool = pool[0] + 1j * pool[1]
         self._secret = self.normal() * math.sqrt(2 * context.n / 3)
         self._key_errors: dict[int, Slots] = {}
-        roots = np.exp(1j * np.pi * embedding.exponents(context.n)[:width] / context.n)
+        exponents = embedding.exponents(context.n, context.conventions.generator)
+        roots = np.exp(1j * np.pi * exponents[:width] / context.n)
         self._halves = 1 / (1 - roots)  # the slots of the polynomial whose coefficients are all 1/2
 
     def normal(self) -> Slots:
@@ -103,7 +104,7 @@ class _Noise:
         )
         errors *= noise.ERROR_DEVIATION * math.sqrt(context.n)
         total = total + self.normal() * noise.ERROR_DEVIATION * math.sqrt(context.n)
-        if not context.special_moduli:
+        if not (context.special_moduli and context.conventions.divides_fresh_noise):
             return np.asarray(total + errors)
         return np.asarray(total + errors / context.special_moduli[0] + self.rounding(2))
 
@@ -112,18 +113,19 @@ class _Noise:
 
         SEAL's digits are not centred. Their mean falls on slot 0 and a few others, where it is
         hundreds of times the rest, and hoisting rotates it with the slots. Digits of several primes
-        are centred.
+        are centred, unless manual mode rounds down, as its division then does too.
         """
         context, scheme = self._context, scheme_at(self._context, limbs)
         mean = clear.galois(context, self._halves, element) if hoisted else self._halves
-        digits = self.rounding(1, min(scheme.digit_size, limbs))
-        digits = digits if scheme.has_centred_digits else digits + mean
+        size, special = min(scheme.digit_size, limbs), len(scheme.special_moduli)
+        is_floor = context.manual and context.conventions.rounding == "floor"
+        digits = self.rounding(1, size)
+        digits = digits if scheme.has_centred_digits and not is_floor else digits + size * mean
         excess = noise.total(*(2 * bits for bits in noise.digit_excess(context, limbs))) / 2
         errors = self._key_errors.setdefault(element, self.normal())
         deviation = 2 ** min(excess, 500) * noise.ERROR_DEVIATION * math.sqrt(context.n)
-        return np.asarray(
-            digits * errors * deviation + self.rounding(2, len(scheme.special_moduli))
-        )
+        bias = is_floor * special * self._halves * (1 + self._secret)
+        return np.asarray(digits * errors * deviation + self.rounding(2, special) + bias)
 
 
 def samples(
@@ -147,7 +149,10 @@ def samples(
                 sample = Sample(values, values + floats + draw.argument(kind) / float(kind.scale))
             elif node.operation == "constant":
                 values = node.detail.values
-                sample = Sample(values, embedding.rounded(values, float(node.type.scale)))
+                generator = circuit.context.conventions.generator
+                sample = Sample(
+                    values, embedding.rounded(values, float(node.type.scale), generator)
+                )
             else:
                 sample = _computed(circuit, node, draw, *(live[x] for x in node.operands))
             live[node] = amend(node, sample)

@@ -56,7 +56,9 @@ class _Folder:
         )
         if value.operation == "multiply_constant":
             c, may_drift = factor_of(value), self._products_after_i[value] <= _PRODUCTS_AFTER_I
-            if scale := _monomial_scale(c, allow_i=may_drift or not self._smallest):
+            if scale := _monomial_scale(
+                c, a.recorder.context.conventions.generator, allow_i=may_drift or not self._smallest
+            ):
                 return a.then("multiply_monomial", Constant.of(c, scale))
             return self._times(a, c, self._level(a)) if self._may_move(c) else None
         if value.operation == "multiply":
@@ -78,7 +80,7 @@ class _Folder:
         c = math.prod((factor_of(x) for x in factors if is_times_i(x)), start=np.array(1))
         if not c.ndim and not c.imag:
             return product * c.real
-        scale = _monomial_scale(c, allow_i=True)
+        scale = _monomial_scale(c, product.recorder.context.conventions.generator, allow_i=True)
         return product.then("multiply_monomial", Constant.of(c, scale)) if scale else product * c
 
     def _without_constant(self, a: Value, reach: int = _REACH) -> tuple[Slots, Value] | None:
@@ -137,7 +139,12 @@ class _Folder:
                 return (new := self._times(x, c, level, reach)) and new.within(*ends)
             case "negate" | "galois" | "sum" if not c.ndim:
                 n = a.recorder.context.n
-                conjugates = a.operation == "galois" and embedding.motion(n, a.detail).conjugates
+                conjugates = (
+                    a.operation == "galois"
+                    and embedding.motion(
+                        n, a.detail, a.recorder.context.conventions.generator
+                    ).conjugates
+                )
                 inner = np.conj(c) if conjugates else c
                 return (new := self._times(x, inner, level, reach)) and new.then(
                     a.operation, a.detail
@@ -147,7 +154,8 @@ class _Folder:
     def _into_matrix(self, product: Value, x: Value, c: Slots) -> Value | None:
         values = product.detail.values
         # The giant steps of another generator may conjugate.
-        is_conjugated = product.detail.generator and np.iscomplexobj(c)
+        is_foreign = product.detail.generator != x.recorder.context.conventions.generator
+        is_conjugated = is_foreign and np.iscomplexobj(c)
         if c.ndim or is_conjugated or not self._may_merge(c, values):
             return None
         return x.then("matrix", replace(product.detail, constant=Constant.of(c * values)))
@@ -173,15 +181,18 @@ def _size(values: Slots) -> float:
     return float(np.abs(values).max())
 
 
-def _monomial_scale(values: Slots, *, allow_i: bool) -> float | None:
+def _monomial_scale(values: Slots, generator: int, *, allow_i: bool) -> float | None:
     """The least scale at which these slots encode exactly, if they are k X^j or k i.
 
     In SEAL's order of slots X^(N/2) is i and -i by turns, and i is (X^(N/4) + X^(3N/4)) / sqrt 2.
+    In the order of the generator 5 it is i.
     """
     size = round(_size(values))
     if not 0 < size < 2**20 or not np.allclose(np.abs(values), size, rtol=1e-12, atol=0):
         return None
-    coefficients = embedding.coefficients_of_slots(np.resize(values, max(values.size, 4)))
+    coefficients = embedding.coefficients_of_slots(
+        np.resize(values, max(values.size, 4)), generator
+    )
     for scale, terms in [(1.0, 1), (math.sqrt(2), 2)][: 1 + allow_i]:
         whole = np.rint(coefficients * scale)
         if np.count_nonzero(whole) == terms and _size(coefficients * scale - whole) < 1e-12 * size:

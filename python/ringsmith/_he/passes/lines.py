@@ -96,7 +96,7 @@ def _line(place: Place, node: Node, keys: Sequence[int], cost: int, measures: Me
         scale_bits=scale_bits,
         error=error and _shown(error, 2),
         headroom_bits=round(max(headroom, -1e9), 1),
-        keys=[key_name(context.n, element) for element in keys],
+        keys=[key_name(context, element) for element in keys],
         transforms=cost,
     )
 

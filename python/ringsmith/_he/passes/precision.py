@@ -196,7 +196,8 @@ def wraps(kind: Type, values: Slots, error: float = 0) -> bool:
     """Whether these slots, or any run of them, do not fit."""
     if not room(kind) <= (size := size_of(values) + error) < math.inf:
         return size == math.inf
-    return bool(np.abs(embedding.coefficients_of_slots(values)).max() + error >= room(kind))
+    coefficients = embedding.coefficients_of_slots(values, kind.context.conventions.generator)
+    return bool(np.abs(coefficients).max() + error >= room(kind))
 
 
 def too_large(result: Node, what: str) -> Finding:

@@ -112,7 +112,7 @@ class _Router:
         """SEAL's own choice if it is as short as any, which gives SEAL's bits in manual mode."""
         if self._lengths[element] == np.inf:
             raise CompileError(
-                f"the keys have no {key_name(self._context.n, element)}, and no series of theirs "
+                f"the keys have no {key_name(self._context, element)}, and no series of theirs "
                 "makes it; have the client make that key, or its library's default set"
             )
         seals = self._non_adjacent_form(element)
