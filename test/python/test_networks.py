@@ -17,6 +17,7 @@ from onnx.reference import ReferenceEvaluator
 import ringsmith as rs
 from bench import networks
 from harness import Command
+from ringsmith._api import tracing
 from ringsmith._api.networks.importing import Network
 from ringsmith._base import progress
 
@@ -160,6 +161,20 @@ def test_an_encrypted_network_is_within_its_error(tmp_path: Path) -> None:
     expected = graph.reference(samples[:1])
     np.testing.assert_allclose(client.decrypt(y), expected, rtol=0, atol=y.type.error)
     assert program.description["lines"][0]["line"] == "model.onnx:2"
+
+
+def test_layers_between_relus_run_on_the_lowest_level(tmp_path: Path) -> None:
+    graph = Graph(1, 4)
+    for _ in range(3):
+        graph.add("Relu").add("MatMul", graph.weights(4, 4))
+    context, samples = rs.CKKS.bootstrappable(n=1024, slots=4), graph.samples()
+    network = Network(graph.saved(tmp_path), samples, 0.5)
+    circuit = tracing.trace(network, "f", network.types(context))
+    limbs = [node.type.limbs for node in circuit.nodes if node.operation == "matrix"]
+    assert limbs == [context.ciphertext(levels=1).limbs] * 3
+    report = rs.simulate(network, network.types(context), samples[0])
+    np.testing.assert_allclose(report.results[0], graph.reference(samples[0]), atol=1e-9)
+    assert report.errors[0] < 0.02
 
 
 def test_the_margin_widens_the_intervals(tmp_path: Path) -> None:

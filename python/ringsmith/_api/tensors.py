@@ -25,6 +25,7 @@ from ringsmith._he import slots
 from ringsmith._he.packing import Packing, Shape
 from ringsmith._he.recording import Function, Value
 from ringsmith._he.slots import Slots
+from ringsmith._he.types import Context
 
 Axes = int | Sequence[int] | None
 
@@ -256,6 +257,10 @@ class Tensor:
 def argument(trace: Trace, packing: Packing, values: list[Value]) -> Tensor:
     packed = Packed(Layout.of(packing), values)
     return Tensor(trace, Array.of(Packer(trace.recorder), packed, packing.shape))
+
+
+def context_of(x: Tensor) -> Context:
+    return x._trace.recorder.context
 
 
 def locate(x: Tensor, location: Location) -> None:

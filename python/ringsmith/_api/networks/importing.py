@@ -27,7 +27,7 @@ from ringsmith._he.packing import Packing, Shape, bits_of
 from ringsmith._he.passes.findings import DepthError
 from ringsmith._he.recording import Recording
 from ringsmith._he.slots import Slots, TooFewSlotsError
-from ringsmith._he.types import Context, Interval, Type
+from ringsmith._he.types import Context, Interval, Type, chain_of
 
 _SCALE = 2.0**40
 # A network that needs a larger N gets bootstraps. That many levels always do.
@@ -105,10 +105,21 @@ class Network:
         size = 0.5 if node.operator == "MaxPool" else 1  # A maximum is of a difference.
         radius = max(centre - low, high - centre) / size or 1
         t = ((values[name] - centre) / radius).within(-size, size)
+        if node.operator == "Relu" and self._bootstraps_each_relu(tensors.context_of(t)):
+            t = t.bootstrap()
         values[name] = t * radius + centre
         if operator.is_smooth:
             return t.approximate(lambda t: operator.compute(node, t * radius + centre), (-1, 1))
         return operator.compute(node, t) * radius + centre
+
+    def _bootstraps_each_relu(self, context: Context) -> bool:
+        """If no two fit between bootstraps, one goes right before each.
+
+        The convolutions then run on the lowest level, with a fraction of the limbs.
+        """
+        chain = chain_of(context)
+        most = min(self._least_levels(), 2 * OPERATORS["Relu"].levels)
+        return chain.can_bootstrap and chain.fresh - chain.floor < most
 
     def _least_levels(self) -> int:
         levels: dict[str, int] = {}
