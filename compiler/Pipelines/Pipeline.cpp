@@ -64,6 +64,7 @@ constexpr auto kPipeline = std::to_array<Entry>({
     {Stage::Kernels, createSerializeThreads},
     {Stage::Kernels, createShortenLifetimes},
     {Stage::Kernels, createVectorizeThreads},
+    {Stage::Kernels, createAvoidMasks},
     {Stage::LLVM, createLowerToLLVM},
 });
 // clang-format on

@@ -6,6 +6,7 @@
 import functools
 import platform
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -15,6 +16,8 @@ import ringsmith as rs
 from harness import Target, assert_equal
 from operands import GOLDILOCKS, fill, ring_of
 from setting import Setting
+
+pytestmark = pytest.mark.filterwarnings("error:the code is not constant-time")
 
 
 @functools.cache
@@ -72,6 +75,16 @@ def test_mixes(cpu: Target, bits: int) -> None:
 @pytest.mark.parametrize("scheme", ["bfv", "ckks"])
 def test_automorphisms_in_both_forms(cpu: Target, scheme: str) -> None:
     cpu.check_scheme("rotate", Setting.of(scheme, 512, [55, 55], [55], steps=3))
+
+
+def test_a_modulus_that_is_added_only_once(cpu: Target) -> None:
+    """LLVM would fold its load into the addition, which on AVX-512 had a secret mask."""
+
+    def pipeline(m: Any, a: Any, short: Any) -> tuple[Any, ...]:  # noqa: ANN401
+        return m.automorphism(a[0] * a[1], 5), m.repeat(short, 256), a[0] * a[1]
+
+    ring = ring_of(256, 60, 30, 50).eval
+    cpu.check(pipeline, [ring.array(5, 2), rs.Ring(16, ring.moduli).eval.array(2)])
 
 
 def test_threads_on_arm() -> None:

@@ -116,8 +116,9 @@ private:
 class FloatLowering {
 public:
   FloatLowering(IntegerBuilder &builder, ModulusConstants &modulus, const Arithmetic &rules,
-                const Lowered &lowered)
-      : b(builder), modulus(modulus), m(builder, modulus), formulas(m, rules), lowered(lowered) {}
+                const Lowered &lowered, bool hasWideMin)
+      : b(builder), modulus(modulus), m(builder, modulus), formulas(m, rules), lowered(lowered),
+        hasWideMin(hasWideMin) {}
 
   Value lower(Operation *op) {
     auto word = [&](unsigned operand) { return lowered.lookup(op->getOperand(operand)); };
@@ -126,7 +127,7 @@ public:
         .Case([&](ExportOp) {
           Value x = m.toInteger(word(1));
           Value wrapped = b.add(x, modulus.parameter(Parameter::Modulus, 64));
-          return b.select(b.isNegative(x), wrapped, x);
+          return hasWideMin ? b.min(x, wrapped) : b.select(b.isNegative(x), wrapped, x);
         })
         .Case([&](UnpackOp unpack) { return b.asReal(unpack.getBits()); })
         .Case([&](DecodeOp from) { return b.asReal(from.getConstant()); })
@@ -163,6 +164,7 @@ private:
   RealEmitter m;
   FloatFormulas<RealEmitter> formulas;
   const Lowered &lowered;
+  bool hasWideMin;
 };
 
 class ModuleLowering {
@@ -194,7 +196,7 @@ private:
       lowerBy(b, UnsignedLowering(b, machine, rules, lowered), op);
     };
     if (rules.isFloat())
-      lowerBy(b, FloatLowering(b, modulus, rules, lowered), op);
+      lowerBy(b, FloatLowering(b, modulus, rules, lowered, settings.device.vectorBytes == 64), op);
     else if (rules.width == kIfmaWidth)
       lowerOn(IfmaEmitter(b, modulus));
     else if (rules.width == 64 && settings.vectorLanes() > 1)

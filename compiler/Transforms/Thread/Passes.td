@@ -43,3 +43,14 @@ def VectorizeThreads : ModulePass<"tile-vectorize-threads"> {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect"];
 }
+
+def AvoidMasks : ModulePass<"tile-avoid-masks"> {
+  let summary = "Select with bits, and not with AVX-512's masks";
+  let description = [{
+    LLVM turns a selection between vectors into a masked instruction, and may then fold a constant or
+    a spilled register into it. That is an access to memory under a secret mask, which the
+    constant-time check refuses. So each condition becomes a word of ones or zeros in each lane, and
+    an empty piece of assembly keeps LLVM from making a mask of it again.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect"];
+}
