@@ -9,6 +9,7 @@ from ringsmith._api.other_libraries import from_lattigo, from_openfhe
 from ringsmith._api.program import Program
 from ringsmith._api.simulation import simulate
 from ringsmith._api.split import split
+from ringsmith._api.subroutines import subroutine
 from ringsmith._base.errors import (
     BundleError,
     CompileError,
@@ -89,6 +90,7 @@ __all__ = [
     "simulate",
     "split",
     "stack",
+    "subroutine",
     "take_limbs",
     "tune",
 ]

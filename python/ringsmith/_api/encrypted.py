@@ -392,6 +392,12 @@ def ciphertext_value(item: object, trace: Trace) -> Value | None:
     return None
 
 
+def taken_apart(x: Encrypted) -> tuple[list[Value], Callable[[list[Value]], Encrypted]]:
+    """Its value, and a way to put another in that one's place."""
+    x._trace.recorder.at = x._trace.locate()
+    return [x._value], lambda values: Encrypted(x._trace, values[0], x._block)
+
+
 def mixed_contexts(a: object, b: object) -> CompileError:
     return CompileError(
         f"mixed contexts: {a!r} and {b!r}; take the types of all the arguments from one context"

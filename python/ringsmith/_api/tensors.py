@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn, cast
 
 import numpy as np
@@ -275,6 +276,15 @@ def result(item: object, trace: Trace) -> tuple[Packing, list[Value]] | None:
     packer = item._own.packer
     (found,) = packer.together([item._own.affine], is_result=True)
     return cast("Packing", found.layout.packing), packer.aligned(found)
+
+
+def taken_apart(x: Tensor) -> tuple[list[Value], Callable[[list[Value]], Tensor]]:
+    """Its ciphertexts, with any linear steps done, and a way to put others in their places."""
+    array = x._array
+    (packed,) = arrays.packed([array])
+    return packed.values, lambda values: x._new(
+        Array.of(array.packer, replace(packed, values=values), x.shape)
+    )
 
 
 def _apply(function: Function, x: Tensor, *others: Tensor) -> Tensor:
