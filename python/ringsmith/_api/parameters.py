@@ -20,7 +20,7 @@ _IN_SEAL_FILE = ("n", "moduli", "bits", "special_moduli", "special_bits", "plain
 
 
 @dataclass(frozen=True)
-class Chain:
+class Primes:
     data: Ring  # all the data primes
     level: Ring  # the primes that the operands have
     special_moduli: tuple[int, ...]
@@ -72,7 +72,7 @@ class Parameters:
     def missing(self, what: str, *names: str) -> ParameterError:
         return ParameterError(f"{what} needs {' or '.join(map(self.spell, names))}")
 
-    def chain(self, what: str) -> Chain:
+    def chain(self, what: str) -> Primes:
         """Choose and check the moduli for the program named `what`."""
         if option := self.first_of(WIDE):
             raise ParameterError(f"{what} does not take {option}")
@@ -98,9 +98,9 @@ class Parameters:
                 f"{self.spell('limbs')} is at most {len(moduli)}, the number of data primes, "
                 f"not {limbs}"
             )
-        return Chain(data, with_limbs(data, 0, limbs), special, self.plain_modulus)
+        return Primes(data, with_limbs(data, 0, limbs), special, self.plain_modulus)
 
-    def _from_seal(self, what: str, file: PathName | bytes) -> Chain:
+    def _from_seal(self, what: str, file: PathName | bytes) -> Primes:
         if option := self.first_of(_IN_SEAL_FILE):
             raise ParameterError(
                 f"{self.spell('seal_parameters')} gives the degree and all the moduli, "

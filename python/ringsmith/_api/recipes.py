@@ -6,7 +6,7 @@ import operator
 from dataclasses import dataclass
 
 from ringsmith._api import wide_recipes as wide
-from ringsmith._api.parameters import Chain, Parameters
+from ringsmith._api.parameters import Parameters, Primes
 from ringsmith._base.errors import ParameterError
 from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
@@ -155,7 +155,7 @@ def _homomorphic(name: str, given: Parameters, options: Options) -> Source:
     return Source(trace(program, name, types, given.batch, keys), name, operation.to_metadata())
 
 
-def _check_chain(name: str, given: Parameters, chain: Chain, *, has_key: bool) -> None:
+def _check_chain(name: str, given: Parameters, chain: Primes, *, has_key: bool) -> None:
     family, _, method = name.partition(".")
     if chain.scheme not in {None, family}:
         raise ParameterError(
