@@ -154,9 +154,13 @@ def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
 
 
 def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
-    """Another program's result may have more limbs than this one's author counted on."""
+    """Another program's result may have more limbs than this one's author counted on.
+
+    That of a bootstrap has the type of a fresh ciphertext.
+    """
     context, found = wanted.context, x.type
-    is_lower = wanted.limbs < len(context.moduli) and found != context.ciphertext()
+    may_be_result = found != context.ciphertext() or chain_of(context).can_bootstrap
+    is_lower = wanted.limbs < context.ciphertext().limbs and may_be_result
     if context.manual or not is_lower or _fits(found, wanted):
         return x
     words = conversions.with_scale(found, resident_of(x).numpy(), wanted.limbs, wanted.scale)

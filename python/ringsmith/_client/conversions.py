@@ -3,9 +3,9 @@
 from fractions import Fraction
 
 from ringsmith._base.words import Words
-from ringsmith._client import kernels
+from ringsmith._client import formulas, kernels
 from ringsmith._he import scales
-from ringsmith._he.types import Type, chain_of, ring_of, scheme_of
+from ringsmith._he.types import Type, chain_of, level_of, ring_of, scheme_of, span_of
 from ringsmith._poly.ring import Form, with_form
 from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import in_form
@@ -16,19 +16,21 @@ _ERROR = 2.0**-20  # the share of the values that rounding a multiplier to an in
 def with_scale(kind: Type, words: Words, limbs: int, scale: float) -> Words | None:
     """The same CKKS values with these limbs and this scale, if an integer factor leads there.
 
-    Given a limb to spare, a rescaling by it lets the factor be much wider.
+    Given a level to spare, a rescaling from it lets the factor be much wider.
     """
-    if kind.context.scheme != "ckks" or chain_of(kind.context).has_scales or limbs > kind.limbs:
+    if kind.context.scheme != "ckks" or limbs > kind.limbs:
         return None
-    ratio = scales.exact(scale) / scales.exact(kind.scale)
-    rescales = limbs < kind.limbs and not _is_whole(ratio, scales.ARGUMENT_TOLERANCE)
-    if rescales:
-        ratio *= kind.context.moduli[limbs]
+    chain, ratio = chain_of(kind.context), scales.exact(scale) / scales.exact(kind.scale)
+    own, level = level_of(kind), chain.level(limbs)
+    drops = chain.holds(own, level) and _is_whole(ratio, scales.ARGUMENT_TOLERANCE)
+    stop = level if drops or own == level else chain.last_stop(own, level)
+    ratio *= chain.divisor(stop, level)
     if not _is_whole(ratio, _ERROR if ratio > 1.5 else scales.ARGUMENT_TOLERANCE):
         return None
-    above = Type(kind.context, limbs + rescales, kind.parts)
-    operands = [(ring_of(above), words[:, : above.limbs])]
-    return kernels.run(_scaled, above, round(ratio), rescales, operands=operands)[0]
+    above, below = (Type(kind.context, chain.limbs(each), kind.parts) for each in (stop, level))
+    first = span_of(above).start - span_of(kind).start
+    operands = [(ring_of(above), words[:, first : first + above.limbs])]
+    return kernels.run(_scaled, round(ratio), below, operands=operands)[0]
 
 
 def in_own_form(kind: Type, words: Words, form: Form) -> Words:
@@ -43,8 +45,10 @@ def _is_whole(ratio: Fraction, tolerance: float) -> bool:
     return scales.close(round(ratio), ratio, tolerance)
 
 
-def _scaled(kind: Type, factor: int, rescales: bool, c: Poly) -> Poly:
-    return scheme_of(kind.context).divide_by_last(c * factor, 1, "eval") if rescales else c * factor
+def _scaled(factor: int, kind: Type, c: Poly) -> Poly:
+    if c.ring == ring_of(kind):
+        return c * factor
+    return scheme_of(kind.context).divide_down(c * factor, formulas.level(kind))
 
 
 def _transformed(form: Form, c: Poly) -> Poly:
