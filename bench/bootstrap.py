@@ -1,9 +1,17 @@
-"""Compiles the bootstrap, makes its keys, checks its error and times it."""
+"""Times the bootstrap and an iteration of the training example, and checks their errors.
+
+Compiling and making keys go side by side. Then each case is checked and timed alone.
+"""
 
 import argparse
+import multiprocessing
+import os
+import runpy
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,13 +26,15 @@ from ringsmith._he.slots import Slots
 from ringsmith._runtime.bare_kernel import bundle_of
 
 _Result = TypeVar("_Result")
+_Compiled = tuple[rs.Program, float]
 
-CASES = [runner.Case("bootstrap", "complex"), runner.Case("bootstrap-real", "real")]
+CASES = [runner.Case(name, "") for name in ("bootstrap", "bootstrap-real", "training")]
 COLUMNS = (
-    *("case", "median_ms", "random", "ones", "corners", "one_sided", "launches"),
-    *("compile_s", "bundle_mb", "keys_s", "first_call_s", "device_gb"),
+    *("case", "median_ms", "random", "ones", "corners", "one_sided", "in_a_row", "simulated"),
+    *("launches", "compile_s", "bundle_mb", "keys_s", "first_call_s", "device_gb", "same_bits"),
 )
-MAX_ERROR = 2e-6
+MAX_ERROR, MAX_TRAINING_ERROR = 2e-6, 1e-4
+_TRAINING = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "25_training.py"))
 
 
 def data(slots: int, *, is_real: bool) -> dict[str, Slots]:
@@ -44,79 +54,161 @@ def timed(action: Callable[[], _Result]) -> tuple[_Result, float]:
     return action(), time.perf_counter() - start
 
 
-def measure(case: runner.Case, client: rs.Client, options: argparse.Namespace) -> runner.Row:
-    is_real = case.arguments == "real"
-    kind = client.context.ciphertext(levels=0, interval=(-1, 1) if is_real else None)
-    settings = {name: getattr(options, name) for name in ("target", "device", "schedule")}
-    print(f"Compiling {case.name}", file=sys.stderr)
-    program, seconds = timed(lambda: rs.compile(bootstrap, [kind], cache=False, **settings))
-    if options.save:
-        program.save(options.save / f"{case.name}.rsk")
-    description = program.description
-    row: runner.Row = {
-        "case": case.name,
-        "target": description["target"],
-        "launches": description["kernels"],
-        "compile_s": seconds,
-        "bundle_mb": len(bundle_of(program).data) / 1e6,
-        "device_gb": description["peak_bytes"] / 1e9,
-        "error": None,
-    }
-    if not options.unchecked:
-        return row | checked(program, client, data(client.context.slots, is_real=is_real), options)
-    timing = _timing(program, measurement.random_inputs(program), options)
-    return row | {"median_ms": timing.median_us / 1000, "batches_us": timing.batches_us}
-
-
-def checked(
-    program: rs.Program, client: rs.Client, cases: dict[str, Slots], options: argparse.Namespace
-) -> runner.Row:
-    """The timed calls must leave the bits of the last call that was checked."""
-    print("Making keys", file=sys.stderr)
-    keys, seconds = timed(lambda: client.evaluation_keys(program))
-    row: runner.Row = {"keys_s": seconds}
-    for name, values in cases.items():
-        x = client.encrypt(values, program.inputs[0])
-        start = time.perf_counter()
-        y = program(x, keys=keys, threads=options.threads)
-        words = np.asarray(y.residues)
-        row.setdefault("first_call_s", time.perf_counter() - start)
-        error = np.abs(client.decrypt(y) - values).max()
-        row[name] = f"{error:.1e}"
-        if not error <= MAX_ERROR:
-            row["error"] = f"the error on {name} slots is {error:.1e}"
-    print(f"Timing, after {row}", file=sys.stderr)
-    operands = [key.numpy() for key in arguments.key_operands(program.load_keys(keys))]
-    timing = _timing(program, [x.residues, *operands, *constants_of(program).on_host(0)], options)
-    if not np.array_equal(timing.outputs[0], words):
-        row["error"] = "the timed calls gave other bits"
-    return row | {"median_ms": timing.median_us / 1000, "batches_us": timing.batches_us}
-
-
 def bootstrap(x: rs.Encrypted) -> rs.Encrypted:
     return x.bootstrap()
 
 
-def _timing(
-    program: rs.Program, inputs: Sequence[Any], options: argparse.Namespace
-) -> measurement.Timing:
-    return measurement.measure(
-        program, inputs, threads=options.threads, replay=options.replay, batch_us=2e6
-    )
+def repeated(function: Callable[[_Result], _Result], times: int, x: _Result) -> _Result:
+    for _ in range(times):
+        x = function(x)
+    return x
+
+
+def compiled(name: str, target: str, options: argparse.Namespace) -> _Compiled:
+    """The program, and the processor time that this process and its tools took for it."""
+    start = sum(os.times()[:4])
+    levels = _TRAINING["LEVELS"] if name == "training" else options.levels
+    context = rs.CKKS.bootstrappable(n=options.n, levels=levels, slots=options.slots)
+    kind = context.ciphertext(levels=0, interval=(-1, 1) if name == "bootstrap-real" else None)
+    function, types = bootstrap, [kind]
+    if name == "training":
+        function, types = _TRAINING["iteration"], _TRAINING["types"](context)
+    tuning = {"device": options.device, "schedule": options.schedule}
+    settings = tuning if target == options.target else {}
+    program = rs.compile(function, types, target=target, cache=False, **settings)
+    return program, sum(os.times()[:4]) - start
+
+
+@dataclass
+class Trial:
+    """A program with a client's keys, and what has been measured of it."""
+
+    program: rs.Program
+    client: rs.Client
+    keys: rs.EvaluationKeys
+    row: runner.Row
+    threads: int
+
+    @staticmethod
+    def prepared(name: str, compiling: Future[_Compiled], options: argparse.Namespace) -> "Trial":
+        program, seconds = compiling.result()
+        if options.save:
+            program.save(options.save / f"{name}.rsk")
+        client, description = program.context.client(insecure=True), program.description
+        keys, keys_seconds = timed(lambda: client.evaluation_keys(program))
+        row = {
+            "case": name,
+            "target": description["target"],
+            "launches": description["kernels"],
+            "compile_s": seconds,
+            "bundle_mb": len(bundle_of(program).data) / 1e6,
+            "keys_s": keys_seconds,
+            "device_gb": description["peak_bytes"] / 1e9,
+            "error": None,
+        }
+        return Trial(program, client, keys, row, options.threads)
+
+    def call(self, *inputs: rs.Ciphertext) -> rs.Ciphertext:
+        start = time.perf_counter()
+        y: rs.Ciphertext = self.program(*inputs, keys=self.keys, threads=self.threads)
+        np.asarray(y.residues)
+        self.row.setdefault("first_call_s", time.perf_counter() - start)
+        return y
+
+    def check(self, column: str, y: rs.Ciphertext, expected: Slots, limit: float) -> None:
+        error = np.abs(self.client.decrypt(y) - expected).max()
+        self.row[column] = f"{error:.1e}"
+        if not error <= limit:
+            self.row["error"] = f"the error of {column} is {error:.1e}, above {limit:.1e}"
+
+    def bootstrap(self, rounds: int) -> list[rs.Ciphertext]:
+        """Check each kind of data, and then bootstraps in a row. Gives a call's arguments."""
+        (kind,) = self.program.inputs
+        cases = data(kind.context.slots, is_real=bool(kind.interval))
+        for name, values in cases.items():
+            y = self.call(x := self.client.encrypt(values, kind))
+            self.check(name, y, values, MAX_ERROR)
+        if rounds > 1:
+            y = repeated(self.call, rounds, x)
+            (predicted,) = rs.simulate(
+                lambda z: repeated(bootstrap, rounds, z), [kind], values
+            ).errors
+            self.row["simulated"] = f"{predicted:.1e}"
+            self.check("in_a_row", y, values, predicted)
+        return [x]
+
+    def train(self, rounds: int) -> list[rs.Ciphertext]:
+        slots, iterations = self.client.context.slots, min(rounds, _TRAINING["ITERATIONS"])
+        rows = _TRAINING["samples"](slots // _TRAINING["FEATURES"])
+        weights, samples = map(self.client.encrypt, (0, rows.ravel()), self.program.inputs)
+        for _ in range(iterations):
+            weights = self.call(weights, samples)
+        expected = np.resize(_TRAINING["trained"](rows, iterations), slots)
+        self.check("in_a_row", weights, expected, MAX_TRAINING_ERROR)
+        return [weights, samples]
+
+    def time(self, inputs: Sequence[rs.Ciphertext], options: argparse.Namespace) -> Any:  # noqa: ANN401
+        """The timed calls must give the bits of an ordinary call, which are returned."""
+        program, words = self.program, np.asarray(self.call(*inputs).residues)
+        keys = [key.on_host() for key in arguments.key_operands(program.load_keys(self.keys))]
+        operands = (
+            [np.asarray(x.residues) for x in inputs] + keys + constants_of(program).on_host(0)
+        )
+        timing = measurement.measure(
+            program, operands, threads=self.threads, replay=options.replay, batch_us=1e6
+        )
+        if not np.array_equal(timing.outputs[0], words):
+            self.row["error"] = "the timed calls gave other bits"
+        self.row |= {"median_ms": timing.median_us / 1000, "batches_us": timing.batches_us}
+        if options.profile:
+            print(*self._profile(measurement.time_launches(program, operands)), sep="\n")
+        return words
+
+    def _profile(self, times: Sequence[float]) -> list[str]:
+        launches = zip(self.program.description["launches"], times, strict=True)
+        return [
+            f"{self.row['case']} {i:3} {us:8.1f} µs {x['bytes'] / 1e6:7.1f} MB  {x['kernel']}"
+            for i, (x, us) in enumerate(launches)
+        ]
+
+
+def measure(trial: Trial, twin: rs.Program | None, options: argparse.Namespace) -> runner.Row:
+    """`twin` is the same program for another target."""
+    run = trial.train if trial.row["case"] == "training" else trial.bootstrap
+    words = trial.time(inputs := run(options.rounds), options)
+    if twin:
+        theirs = twin(*inputs, keys=trial.keys, threads=runner.CORES).residues
+        trial.row["same_bits"] = np.array_equal(theirs, words)
+        if not trial.row["same_bits"]:
+            trial.row["error"] = f"{options.same_as} gives other bits"
+    print(f"Measured {trial.row}", file=sys.stderr)
+    return trial.row
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = runner.parser(__doc__)
     parser.add_argument("--n", type=int, default=65536)
-    parser.add_argument("--levels", type=int, default=13)
+    parser.add_argument("--levels", type=int, default=13, help="but the example keeps its own")
     parser.add_argument("--slots", type=int)
+    parser.add_argument("--rounds", type=int, default=100, help="the most calls in a row")
+    parser.add_argument("--same-as", metavar="TARGET", help="which must give the same bits")
+    parser.add_argument("--profile", action="store_true", help="print each launch's time")
     parser.add_argument("--save", type=Path, metavar="FOLDER", help="keep the bundles there")
-    parser.add_argument("--unchecked", action="store_true", help="time random words, with no keys")
     options = parser.parse_args(argv)
     options.target = compiler.resolve_target(options.target)
-    context = rs.CKKS.bootstrappable(n=options.n, levels=options.levels, slots=options.slots)
-    client = context.client(insecure=True)
-    rows = [measure(case, client, options) for case in runner.select(CASES, options.names)]
+    names = [case.name for case in runner.select(CASES, options.names)]
+    with (
+        ProcessPoolExecutor(runner.CORES, multiprocessing.get_context("fork")) as processes,
+        ThreadPoolExecutor(runner.CORES) as threads,
+    ):
+        programs, *others = [
+            [processes.submit(compiled, name, target, options) for name in names]
+            for target in filter(None, (options.target, options.same_as))
+        ]
+        trials = list(threads.map(Trial.prepared, names, programs, [options] * len(names)))
+    twins = [each.result()[0] for each in others[0]] if others else [None] * len(names)
+    # Popping lets a case's memory go before the next is loaded.
+    rows = [measure(trials.pop(0), twins.pop(0), options) for _ in names]
     return runner.report(rows, COLUMNS, options)
 
 

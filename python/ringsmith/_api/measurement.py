@@ -1,8 +1,8 @@
 """Times a kernel on operands that stay on its device."""
 
 import statistics
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from ringsmith._serving.kernel import Kernel, operation_of, request_of
 
 _BATCHES = 7
 _CALLS = 100
+_PROFILED_CALLS = 5
 # A kernel too slow for _CALLS calls in this time gets fewer in a batch.
 _BATCH_MICROSECONDS = 500_000
 
@@ -51,15 +52,11 @@ def measure(
     batch_us: float = _BATCH_MICROSECONDS,
 ) -> Timing:
     """Time warm batches of back-to-back calls on inputs such as `random_inputs` gives."""
-    threads = binding.check_threads(threads)
-    inputs = request_of(kernel, inputs).host_arrays
-    module = executor_of(kernel).module()
-    execution = binding.Execution(module, threads, replay)
+    execution = binding.Execution(
+        module := executor_of(kernel).module(), binding.check_threads(threads), replay
+    )
     outputs = bundle_of(kernel).new_outputs()
-    for output in outputs:
-        output.fill(0)
-    with ExitStack() as memory:
-        addresses = [memory.enter_context(module.resident(a)) for a in (*inputs, *outputs)]
+    with _resident(kernel, inputs, outputs) as addresses:
         execution.time(addresses, 1)  # The first call pays for building a graph and for paging.
         estimate = max(execution.time(addresses, 1), 1.0)
         calls = max(1, min(_CALLS, int(batch_us / estimate)))
@@ -68,3 +65,23 @@ def measure(
         for output, address in zip(outputs, addresses[len(inputs) :], strict=True):
             module.download(output, address)
     return Timing(batches, calls, outputs)
+
+
+def time_launches(kernel: Kernel, inputs: Sequence[Array]) -> list[float]:
+    """The microseconds of each launch, when none overlaps another."""
+    execution = binding.Execution(executor_of(kernel).module(), 1)
+    with _resident(kernel, inputs, bundle_of(kernel).new_outputs()) as addresses:
+        execution.time(addresses, 1)
+        return execution.time_launches(addresses, _PROFILED_CALLS, kernel.description["kernels"])
+
+
+@contextmanager
+def _resident(
+    kernel: Kernel, inputs: Sequence[Array], outputs: Sequence[Array]
+) -> Iterator[list[int]]:
+    """The operands' addresses on the device. The outputs start as zeros."""
+    module, arrays = executor_of(kernel).module(), request_of(kernel, inputs).host_arrays
+    for output in outputs:
+        output.fill(0)
+    with ExitStack() as memory:
+        yield [memory.enter_context(module.resident(array)) for array in (*arrays, *outputs)]

@@ -31,14 +31,17 @@ def raised_product(scheme: Scheme, a: Poly, diagonals: Poly, keys: Mapping[int, 
     """P times the sum over g of diagonal_g a(X^g), under the dense secret.
 
     Each key leads there from the sparse secret's s(X^g). P is the product of its special primes.
+    The identity is first, and is kept apart, so that the others are read in place by one loop.
     """
-    c0, c1 = _lifted(a, next(iter(keys.values())).ring)
-    diagonals = select_limbs(diagonals, c0.ring.moduli)
-    p = math.prod(q for q in c0.ring.moduli if q in scheme.special_moduli)
-    digits = stack(automorphism(c1, g) for g in keys)
-    k0, k1 = (digits * stack(key[0, part] for key in keys.values()) for part in (0, 1))
-    k0 += stack(automorphism(c0, g) for g in keys) * p
-    return stack((k * diagonals).sum() for k in (k0, k1))
+    (_, *rotations), ring = keys, keys[1].ring
+    p = math.prod(q for q in ring.moduli if q in scheme.special_moduli)
+    c0, c1 = (_lifted(part, ring) for part in a)
+    first = c1 * keys[1][0, 0] + c0 * p, c1 * keys[1][0, 1]
+    digits = stack(automorphism(c1, g) for g in rotations)
+    k0, k1 = (digits * stack(keys[g][0, part] for g in rotations) for part in (0, 1))
+    k0 += stack(automorphism(c0, g) for g in rotations) * p
+    rows = select_limbs(diagonals, ring.moduli)
+    return stack(u * rows[0] + (k * rows[1:]).sum() for u, k in zip(first, (k0, k1), strict=True))
 
 
 def _lifted(x: Poly, ring: Ring) -> Poly:
