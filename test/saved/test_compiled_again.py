@@ -23,6 +23,7 @@ CONTEXTS = {
     "bgv": rs.BGV(16, bits=[50] * 4, special_bits=[50], plain_modulus=97),
     "hybrid": rs.BGV(16, bits=[50] * 5, special_bits=[51, 51], plain_modulus=97),
 }
+UNEVEN = rs.CKKS(16, bits=[50, 30, 28, 27], special_bits=[60], scale=2**30)
 
 
 def program_of(context):
@@ -63,10 +64,11 @@ def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder,
         ("lowered", lambda x: x + x * 1j, 4),
         ("narrow", lambda x: x * 0.5, 3),
         ("narrow", lambda x: x * 0.5 * 0.25, 2),
+        ("uneven", lambda x: x * x * x, 2),
     ],
 )
 def test_a_result_fits_a_program_for_the_type_that_release_0_1_gave_it(name, first, limbs):
-    context = CONTEXTS[name]
+    context = CONTEXTS.get(name, UNEVEN)
     producer = rs.compile(first, [context.ciphertext()], target="emulator")
     consumer = rs.compile(lambda y: y + 1, [context.ciphertext(limbs=limbs)], target="emulator")
     assert producer.results != consumer.inputs

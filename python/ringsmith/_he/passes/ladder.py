@@ -146,4 +146,7 @@ def _after(context: Context, above: Fraction, level: int, lowest: int) -> Fracti
     # The scale of a constant that leads from the one level's aim to the next's.
     usual = q * aimed_scale(context, level) / aimed_scale(context, level + 1)
     precise = above * min(scales.exact(context.scale), usual) / (_COARSER * q)
-    return max(wanted, min(precise, wanted * chain.divisor(lowest, 1)))
+    scale = max(wanted, min(precise, wanted * chain.divisor(lowest, 1)))
+    default = scales.exact(_default(context, level))
+    # As in `_wanted`, a call can then take the value to its type's default scale.
+    return default / round(default / scale) if wanted < scale < default else scale
