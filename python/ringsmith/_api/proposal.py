@@ -13,7 +13,8 @@ from ringsmith._api import tracing
 from ringsmith._api.tracing import Function
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._he import noise, scales, security
-from ringsmith._he.passes import pipeline
+from ringsmith._he.graph import Circuit
+from ringsmith._he.passes import budget, pipeline
 from ringsmith._he.passes.findings import DepthError
 from ringsmith._he.recording import Recording
 from ringsmith._he.slots import TooFewSlotsError
@@ -130,12 +131,19 @@ def _search(
             except TooFewSlotsError as error:
                 reason = str(error)
                 break
-            if context.scheme == "ckks":
-                return context
-            noises = noise.Estimator(circuit.inputs).extend(circuit.nodes)
-            if all(noise.budget(x.type, noises[x].bits) >= _SPARE_BITS for x in circuit.results):
+            if context.scheme == "ckks" or _holds_its_noise(circuit):
                 return context
     raise request.refusal(degrees[-1], reason)
+
+
+def _holds_its_noise(circuit: Circuit) -> bool:
+    """With bits to spare under a typical secret key, and so that `compile` does not refuse it."""
+    typical, safe = (
+        noise.Estimator(circuit.inputs, safe=each).extend(circuit.nodes) for each in (False, True)
+    )
+    return all(
+        noise.budget(x.type, typical[x].bits) >= _SPARE_BITS for x in circuit.results
+    ) and not any(map(noise.may_overflow_unseen, budget.result_types(circuit, safe)))
 
 
 def arity(function: Function) -> int:

@@ -20,6 +20,7 @@ ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of co
 _TAIL = math.log2(6)  # no coefficient is expected beyond this many deviations
 # After this many sums with a rotation, the constant coefficient is twice as noisy as the others.
 _SUMS_THAT_GATHER = 2
+_DWARFED_BITS = 16  # more than the estimate of a program that is not refused may be too high
 # BGV's noise gathers at one root of unity, where it has the secret's value as a factor, and so does
 # each product. For one key in 1,000 that value is sqrt(ln 1000) times its deviation.
 _UNLUCKY_BITS = math.log2(math.log(1000)) / 2
@@ -36,6 +37,10 @@ class Noise:
     def gathered(self) -> bool:
         """Whether one coefficient may overflow alone, which decryption cannot always see."""
         return self.sums >= _SUMS_THAT_GATHER
+
+    def sums_within(self, bits: float) -> int:
+        """A term that is far below the noise of a sum cannot be the only one to overflow."""
+        return self.sums if self.bits > bits - _DWARFED_BITS else 0
 
 
 class Estimator(dict[Node, Noise]):
@@ -64,8 +69,9 @@ class Estimator(dict[Node, Noise]):
         noisier = a if a.bits >= b.bits else b
         match node.operation:
             case "add" | "subtract":
-                sums = max(a.sums, b.sums) + any(map(_is_rotation, node.operands))
-                return Noise(total(a.bits, b.bits), sums, noisier.plaintexts)
+                bits = total(a.bits, b.bits)
+                sums = max(a.sums_within(bits), b.sums_within(bits))
+                return Noise(bits, sums + any(map(_is_rotation, node.operands)), noisier.plaintexts)
             case "multiply" if node.operands[1].type.parts == 1:
                 return _times_plaintext(a, node.operands[1])
             case "multiply":

@@ -25,6 +25,7 @@ def result_types(circuit: Circuit, estimator: noise.Estimator) -> list[Type]:
 
 def doubts(circuit: Circuit, types: Sequence[Type]) -> Iterator[Finding]:
     """Decryption refuses noise that does not fit, but may miss one coefficient that overflows."""
+    typical = noise.Estimator(circuit.inputs).extend(circuit.nodes)
     for result, kind in zip(circuit.results, types, strict=True):
         if (bits := noise.budget(kind, noise.of_type(kind))) >= 0:
             continue
@@ -32,6 +33,11 @@ def doubts(circuit: Circuit, types: Sequence[Type]) -> Iterator[Finding]:
         if noise.may_overflow_unseen(kind) and not circuit.context.manual:
             with locations.at(result.at):
                 raise DepthError(f"too little depth: {noise.GATHERED}, and {shortfall}")
+        if noise.budget(kind, typical[result].bits) >= 0:
+            shortfall = (
+                "the noise fits under a typical secret key, but under an unlucky one may pass what "
+                f"the modulus holds by {math.ceil(-bits)} bits; add a prime to bits"
+            )
         yield Finding(f"{circuit.name} may not decrypt: {shortfall}", result.at)
 
 
