@@ -15,7 +15,7 @@ from ringsmith._he.passes import pipeline
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-CKKS = rs.CKKS(4096, bits=[60] + [45] * 14, special_bits=[60], scale=2**45)
+CKKS = rs.CKKS(4096, bits=[60] + [45] * 16, special_bits=[60], scale=2**45)
 MANUAL = (Path(__file__).parents[2] / "docs/reference/functions.md").read_text()
 # Each row of the manual's table has a function, an interval and its levels.
 ROWS = re.findall(r"^\| `(.+?)` \| \[(.+?), (.+?)\] \| (\d+) \|", MANUAL, re.MULTILINE)
@@ -109,6 +109,52 @@ def test_numpys_spellings_mean_what_they_do_for_arrays(function):
     assert evaluated(function, (1, 2), x)[0] == pytest.approx(function(x), abs=2e-3)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: 1 / (1 + np.exp(-x)),
+        lambda x: np.exp(x) / (1 + np.exp(x)),
+        lambda x: np.log(1 + np.exp(x)),
+        lambda x: (np.exp(x / 2) - np.exp(-x / 2)) / (np.exp(x / 2) + np.exp(-x / 2)),
+    ],
+)
+def test_nested_functions_are_approximated_as_one(function):
+    x = np.linspace(-8, 8, 2048)
+    found, interface = evaluated(function, (-8, 8), x)
+    assert np.abs(found - function(x)).max() <= 1e-4 * function(x).max()
+    assert interface.depth == 6
+
+
+def test_steps_that_refine_a_function_are_kept():
+    def newton(x):
+        y = 1 / np.sqrt(x)
+        return y * (1.5 - 0.5 * x * y * y)
+
+    x = np.linspace(1, 4, 2048)
+    assert evaluated(newton, (1, 4), x)[0] == pytest.approx(x**-0.5, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("function", "interval", "error"),
+    [
+        (lambda x, y: np.exp(x) / (np.exp(x) + np.exp(y)), (-3, 3), 1e-3),
+        (lambda x, y: np.log(np.exp(x) + np.exp(y)), (-3, 3), 1e-3),
+        (lambda x, y: x / (x + y), (0.1, 100), 1e-3),
+        (lambda x, _: np.tanh(np.sqrt(x)), (0, 4), 1e-2),  # No polynomial fits the whole.
+    ],
+)
+def test_a_function_keeps_the_digits_that_a_later_one_needs(function, interval, error):
+    x, y = np.random.default_rng(0).uniform(*interval, (2, 2048))
+    x[:3], y[:3] = interval[:1] + interval, interval + interval[:1]
+    assert evaluated(function, interval, x, y)[0] == pytest.approx(function(x, y), abs=error)
+
+
+def test_a_root_takes_the_slightly_negative_values_of_an_approximation():
+    x = np.linspace(-1, 1, 2048)
+    found, _ = evaluated(lambda x: np.sqrt(x.within(-5e-4, 1)), None, x.clip(-5e-4))
+    assert found == pytest.approx(np.sqrt(x.clip(0)), abs=0.01)
+
+
 @pytest.mark.parametrize("error", [1e-2, 1e-4, 1e-7])
 def test_an_approximation_keeps_to_its_error(error):
     x = np.linspace(1, 11, 2048)
@@ -132,6 +178,8 @@ def test_an_approximation_of_a_degree_is_numpys_interpolant():
         ((-1, 1), lambda x: 1 / x, r"interval \[-1, 1\] holds 0"),
         ((0, 1), lambda x: np.log(x + 0), "log has no finite real value at 0"),
         ((-1, 1), lambda x: x**0.5, "sqrt has no finite real value at -1"),
+        ((-3, -1), lambda x: np.exp(np.sqrt(x)), "sqrt has no finite real value at -3"),
+        ((-1, 2), lambda x: 1 / (np.exp(x) - 1), "holds 0"),
         ((0, 3), lambda x: np.floor(x + 0), "no polynomial up to degree 2047"),
         ((0, 1), lambda x: np.isnan(x + 0), "there is no isnan"),
         ((0, 1), lambda x: np.sum(x, axis=1), "NumPy cannot see"),

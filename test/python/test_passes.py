@@ -200,7 +200,7 @@ def horner(x, y):
     ],
 )
 def test_scales_do_not_drift_under_primes_that_are_too_narrow(function):
-    recording, _ = expansion.expanded(recorded(function, NARROW))
+    recording = expansion.expanded(recorded(function, NARROW)).recording
     (result,) = Rescaling(recording).circuit().results
     assert (result.type.limbs, result.type.scale) == (1, 2**40)
 

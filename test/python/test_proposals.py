@@ -37,6 +37,25 @@ def test_a_proposal_keeps_to_its_error_with_little_to_spare(function, interval, 
     assert bits(context) <= GUIDELINES[context.n]
 
 
+def test_an_error_that_no_parameters_can_keep_is_warned_of():
+    rs.CKKS.propose(np.tanh, intervals=[(-1, 1)], error=1e-3)
+    with pytest.warns(UserWarning, match="functions err by .* so no parameters keep .* 1e-06"):
+        rs.CKKS.propose(np.tanh, intervals=[(-1, 1)], error=1e-6)
+
+
+def test_a_small_term_whose_noise_is_gathered_does_not_get_a_proposal_refused():
+    """The context is that of release 0.1.0, and has some 38 bits to spare under most keys."""
+
+    def function(x):
+        y = x.sum(13).sum().polynomial([14402, 38204, 0, 14402, 0, 38204])
+        return y * y * 62345 + y * 54286
+
+    context = rs.BGV.propose(function)
+    assert context == rs.BGV(16384, bits=[54] * 5, special_bits=[54], plain_modulus=65537)
+    with pytest.warns(UserWarning, match="fits under a typical secret key, but .* by 3 bits"):
+        rs.simulate(function, [context.ciphertext()], 1)
+
+
 def test_large_results_get_more_than_one_prime_to_end_on():
     context = rs.CKKS.propose(lambda x: x**4, intervals=[(0, 1e4)])
     report = rs.simulate(lambda x: x**4, [context.ciphertext()], 1e4)

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 CKKS = rs.CKKS(1024, bits=[60] + [40] * 4, special_bits=[60], scale=2**40)
 LARGE = rs.CKKS(16384, bits=[60] + [40] * 4, special_bits=[60], scale=2**40)
+DEEP = rs.CKKS(64, bits=[60] + [40] * 14, special_bits=[60], scale=2**40)
 LAST = rs.CKKS(1024, bits=[60], special_bits=[60], scale=2**40)
 NARROW = rs.CKKS(1024, bits=[60] + [39] * 4, special_bits=[60], scale=2**40)
 COARSE = rs.CKKS(1024, bits=[60, 24, 24], special_bits=[60], scale=2**24)
@@ -46,6 +47,8 @@ def warnings_of_compiling(function, context, interval=None):
         (CKKS, (0, 1e13), lambda x: x * 1.3e-11, "1.3e-11 loses its digits, all but 6 bits"),
         (CKKS, None, lambda x: x * np.linspace(0, 1e-9, 512), "at most 1e-09 loses its digits"),
         (CKKS, (-11, 11), lambda x: x.polynomial(SIGMOID.truncate(8)), r"only on \[-10, 10\]"),
+        (DEEP, (-8, 8), lambda x: np.exp(x) * np.exp(-x), "magnifies the errors of its approx"),
+        (DEEP, (-8, 8), lambda x: np.exp(x) * (x < 0), "approximations to 0.0.* up to 0.9"),
         (CKKS, None, lambda x: np.ones((16, 8)) @ (np.ones((8, 4)) @ x), "blocks of 8 and 16"),
         (BGV, None, lambda x: np.ones((4, 2)) @ (np.ones((2, 2)) @ x), "blocks of 2 and 4"),
     ],
@@ -72,6 +75,9 @@ def test_a_doubtful_program_is_warned_of_at_its_line(context, interval, function
         (CKKS, (-1, 1), lambda x: x + x * 1e-13),
         (CKKS, (0, 1e9), lambda x: (x * x).within(0, 100) ** 2 * 0.5 * x.within(0, 10)),
         (CKKS, None, lambda x, y: 1j * x * y),
+        (DEEP, (-3, 3), lambda x: np.sin(x) ** 2 + np.cos(x) ** 2 - 1),
+        (DEEP, (-3, 3), lambda x: np.tanh(x) * (x > 0) + x.approximate(np.exp, degree=1)),
+        (DEEP, None, lambda x: np.exp(x.approximate(np.log, (100, 200)))),
     ],
 )
 def test_a_sound_program_stays_quiet(context, interval, function):
@@ -135,6 +141,16 @@ def test_values_that_go_wrong_are_warned_of():
     assert "not within" in str(report)
     with pytest.warns(UserWarning, match=r"log holds only on \[1, 2\], but .* is \[0, 1.5\]"):
         rs.simulate(lambda x: x.approximate(np.log, (1, 2)), [CKKS.ciphertext()], [1.5])
+
+
+def test_magnified_approximations_are_warned_of_only_for_values_that_magnify_them():
+    def function(x):
+        return np.exp(x) * np.exp(-x)
+
+    types = [DEEP.ciphertext(interval=(-6, 6))]
+    assert rs.simulate(function, types, 0.5).errors[0] < 0.01
+    with pytest.warns(UserWarning, match="magnifies the errors"):
+        assert rs.simulate(function, types, -6).errors[0] > 0.01
 
 
 def test_one_large_slot_does_not_wrap():

@@ -159,7 +159,10 @@ class CKKS(ClientContext):
         request = proposal.Request.of(function, slots, plaintexts, arguments, known)
         if known is not None:
             request = replace(request, slots=max(slots, row))
-            return fitting.fitted(cls, request, scale, error, prime_bits)
+            context = fitting.fitted(cls, request, scale, error, prime_bits)
+            if error:
+                fitting.warn_of_coarse_functions(request, context, error)
+            return context
         if error is not None:
             raise ParameterError("an error depends on the values, so give intervals or samples too")
         context = proposal.approximate(cls, request, scale)

@@ -18,8 +18,8 @@ from ringsmith._api.proposal import DEGREES, NARROWEST, WIDEST, Request
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._he import security
 from ringsmith._he.interface import keys_of
-from ringsmith._he.passes import expansion, folding, levels, pipeline, precision
-from ringsmith._he.passes.findings import DepthError
+from ringsmith._he.passes import accuracy, expansion, folding, levels, pipeline, precision
+from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.slots import TooFewSlotsError
 from ringsmith._he.types import Context, Interval, headroom_bits, modulus_bits
@@ -88,6 +88,19 @@ def fitted(
     raise request.refusal(DEGREES[-1], reason)
 
 
+def warn_of_coarse_functions(request: Request, context: Context, error: float) -> None:
+    """Parameters decide only the noise."""
+    pipeline.warn(
+        Finding(
+            f"the approximations of functions err by {found.error:.2g} here, so no parameters keep "
+            f"the result within {error:g}; ask for less by .approximate(function, error=...)",
+            found.result.at,
+        )
+        for found in accuracy.deviations(expansion.expanded(request.record(context)))
+        if found.error > error
+    )
+
+
 def narrowed(
     kind: Callable[..., _Context], wide: Context, request: Request, scale: float, prime_bits: int
 ) -> _Context:
@@ -124,7 +137,7 @@ class _Fit(Generic[_Context]):
                 break
         else:
             raise DepthError("it is too deep")
-        expanded, intervals = expansion.expanded(written)[0], Intervals()
+        expanded, intervals = expansion.expanded(written).recording, Intervals()
         sizes = [bounds.size.max() for x in expanded.results if (bounds := intervals.bounds(x))]
         if len(sizes) < len(expanded.results):
             raise CompileError(

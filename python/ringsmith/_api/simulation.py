@@ -13,7 +13,7 @@ from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._client import encoding
 from ringsmith._he import boundary, clear, noise, slots
 from ringsmith._he.interface import Line
-from ringsmith._he.passes import expansion, lines, pipeline, precision
+from ringsmith._he.passes import accuracy, expansion, lines, pipeline, precision
 from ringsmith._he.passes.findings import Finding
 from ringsmith._he.passes.pipeline import Plan
 from ringsmith._he.recording import Value
@@ -97,7 +97,7 @@ def _approximately(plan: Plan, arguments: Sequence[Slots]) -> _Outcome:
             truth[value] = x
     last = lines.last_nodes(plan.placed)
     estimate = precision.simulated(plan.placed, arguments, set(last.values()))
-    findings += estimate.findings
+    findings += [*estimate.findings, *accuracy.doubts(plan.expansion, arguments)]
     errors = []
     used = written.boundary.used_slots() if written.boundary else [True] * len(written.results)
     for value, node, counted in zip(written.results, plan.placed.results, used, strict=True):

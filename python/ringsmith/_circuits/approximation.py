@@ -14,6 +14,8 @@ from ringsmith._he.types import Interval
 
 MAX_DEGREE = 2047
 RELATIVE_ERROR = 1e-4  # by default, of the function's largest value
+_OF_EACH_VALUE = 1e-3  # the error of a function whose small values are magnified later
+_FINEST = 1e-9  # No such error is below this share of the largest value, where noise would hide it.
 SIGN_GAP = 0.01  # The sign holds outside this share of the operand's largest size.
 _SIGN_DEGREES = (7, 15, 15)
 _POINTS = 8 * (MAX_DEGREE + 1)  # at which an error is measured
@@ -59,6 +61,15 @@ def to_error(
         f"{text(interval)}; keep the interval away from any jump or pole by .within(low, high), or "
         "allow more by .approximate(function, interval, error=...)"
     )
+
+
+def relative_error(function: Real, name: str, interval: Interval) -> float | None:
+    """An error that is small against each value, or None if the default must do."""
+    values = _values(function, name, interval, np.linspace(0, np.pi, _POINTS + 1))
+    least, largest = max(values.min(), -values.max()), np.abs(values).max()
+    if least <= 0:
+        return None
+    return float(np.clip(_OF_EACH_VALUE * least, _FINEST * largest, RELATIVE_ERROR * largest))
 
 
 @functools.cache

@@ -5,6 +5,7 @@ import functools
 import numbers
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.polynomial import Chebyshev
@@ -19,7 +20,7 @@ from ringsmith._he.types import Interval
 from ringsmith._poly.values import integer
 
 # The square root has a corner at 0. On an interval that comes within the first share of it, its
-# error holds only from the second share on.
+# error holds only from the second share on. An approximate operand may lie that far below 0.
 _ROOT_NEARNESS, _ROOT_GAP = 1e-5, 1e-3
 
 
@@ -40,9 +41,12 @@ def approximated(
             f"an approximation needs an interval with some width, not {text(domain)}"
         )
     name, exactly = getattr(function, "__name__", "the function"), _of_arrays(function)
+    if (domain, error, degree) == (None, None, None):
+        return smooth(name, exactly)
+    fit = functools.partial(_fit, name, exactly, error, degree)
     if domain is None:
-        return smooth(name, exactly, error, degree)
-    polynomial = _fit(name, exactly, error, degree, domain)
+        return replace(_on_interval(name, exactly, fit), is_loose=True)
+    polynomial = fit(domain)
     return Function(
         name, _of_reals(exactly), lambda x, known: series.evaluate(x, polynomial, known), domain
     )
@@ -64,11 +68,14 @@ def _of_arrays(function: Real) -> Real:
     return exactly
 
 
-def smooth(
-    name: str, exactly: Real, error: float | None = None, degree: int | None = None
-) -> Function:
+def smooth(name: str, exactly: Real, *, relative: bool = False) -> Function:
     """A function that is approximated on whatever interval its operand has."""
-    return _on_interval(name, exactly, functools.partial(_fit, name, exactly, error, degree))
+
+    def fit(interval: Interval) -> Chebyshev:
+        error = approximation.relative_error(exactly, name, interval) if relative else None
+        return approximation.to_error(exactly, name, interval, error)
+
+    return replace(_on_interval(name, exactly, fit), approximator=smooth)
 
 
 def _fit(
@@ -81,12 +88,13 @@ def _fit(
 
 def power(exponent: float) -> Function:
     special = {0.5: ROOT, -1: RECIPROCAL}
-    return special.get(exponent) or smooth(f"x**{exponent:g}", lambda x: x**exponent)
+    general = smooth(f"x**{exponent:g}", lambda x: x**exponent)
+    return special.get(exponent) or replace(general, has_pole=exponent < 0)
 
 
 @functools.cache
 def of_ufunc(ufunc: np.ufunc) -> Function:
-    return smooth(ufunc.__name__, ufunc)
+    return replace(smooth(ufunc.__name__, ufunc), has_pole=ufunc in {np.log, np.log2, np.log10})
 
 
 def _on_interval(name: str, exactly: Real, fit: Callable[[Interval], Chebyshev]) -> Function:
@@ -113,13 +121,13 @@ def _required(name: str, interval: Interval | None) -> Interval:
 
 def _fit_root(interval: Interval) -> Chebyshev:
     low, high = interval
-    if low > _ROOT_NEARNESS * high or low < -_ROOT_NEARNESS * high:
+    if low > _ROOT_NEARNESS * high or low < -_ROOT_GAP * high:
         return approximation.to_error(np.sqrt, "sqrt", interval, None)
     return approximation.to_error(_root, "sqrt", interval, None, start=_ROOT_GAP * high)
 
 
 def _root(x: Slots) -> Slots:
-    return np.asarray(np.sqrt(np.maximum(x, 0)))
+    return np.asarray(np.sqrt(np.where(x < -_ROOT_GAP * x.max(), x, np.maximum(x, 0))))
 
 
 def _reciprocal(x: Value, interval: Interval | None) -> Value:
@@ -195,14 +203,16 @@ def _comparison(holds: Callable[[Slots, float], Slots]) -> Function:
     def expand(x: Value, interval: Interval | None) -> Value:
         return _step(x, _required("a comparison", interval), 0, 1)
 
-    return Function("a comparison", lambda x: holds(x.real, 0).astype(float), expand)
+    return Function("a comparison", lambda x: holds(x.real, 0).astype(float), expand, is_loose=True)
 
 
-ROOT = _on_interval("sqrt", _root, _fit_root)
-RECIPROCAL = Function("1/x", lambda x: 1 / x, _reciprocal)
-SIGN = Function(
-    "sign", _of_reals(np.sign), lambda x, known: _step(x, _required("sign", known), -1, 1)
-)
+def _sign(x: Value, interval: Interval | None) -> Value:
+    return _step(x, _required("sign", interval), -1, 1)
+
+
+ROOT = replace(_on_interval("sqrt", _root, _fit_root), approximator=smooth)
+RECIPROCAL = Function("1/x", lambda x: 1 / x, _reciprocal, approximator=smooth, has_pole=True)
+SIGN = Function("sign", _of_reals(np.sign), _sign, is_loose=True)
 ABSOLUTE = Function("abs", np.abs, _absolute)
 POSITIVE_PART = Function("maximum", lambda x: np.maximum(x.real, 0), _positive_part)
 MAXIMUM = Function("maximum", lambda x, y: np.maximum(x.real, y.real), _maximum)

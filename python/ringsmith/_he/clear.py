@@ -14,17 +14,21 @@ from ringsmith._he.types import Context, row_length
 _Summand = TypeVar("_Summand")
 
 
-def evaluate(recording: Recording, arguments: Sequence[Slots]) -> Iterator[tuple[Value, Slots]]:
+def evaluate(
+    recording: Recording,
+    arguments: Sequence[Slots],
+    amend: Callable[[Value, Slots], Slots] = lambda _, x: x,
+) -> Iterator[tuple[Value, Slots]]:
     """Each value of the graph with its slots. A function is exact, and not its approximation."""
     t, unused = recording.context.plain_modulus, recording.uses.copy()
     live: dict[Value, Slots] = {}
     for value in recording.values:
         operands = [live[x] for x in value.operands] or [arguments[value.detail]]
         if t:  # Python's integers cannot overflow.
-            live[value] = _computed(value, *(x.astype(object) for x in operands)) % t
+            live[value] = computed(value, *(x.astype(object) for x in operands)) % t
         else:
             with np.errstate(all="ignore"):
-                live[value] = _computed(value, *operands)
+                live[value] = amend(value, computed(value, *operands))
         yield value, live[value]
         for operand in value.operands:
             unused[operand] -= 1
@@ -32,7 +36,8 @@ def evaluate(recording: Recording, arguments: Sequence[Slots]) -> Iterator[tuple
                 del live[operand]
 
 
-def _computed(value: Value, a: Slots, b: Any = None) -> Any:  # noqa: ANN401, C901, PLR0911
+def computed(value: Value, a: Slots, b: Any = None) -> Any:  # noqa: ANN401, C901, PLR0911
+    """A value's slots, from those of its operands."""
     context = value.recorder.context
     match value.operation:
         case "add":

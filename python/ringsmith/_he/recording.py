@@ -6,7 +6,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -46,6 +46,11 @@ Operation = Literal[
 ]
 
 
+class Approximator(Protocol):
+    def __call__(self, name: str, exactly: Callable[[Slots], Slots], *, relative: bool) -> Function:
+        """Make a smooth function. A `relative` error is small against each of its values."""
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function of each slot, which becomes sums and products once intervals are known."""
@@ -54,6 +59,9 @@ class Function:
     exactly: Callable[..., Slots]  # of an array for each operand
     expand: Callable[..., Value]  # of the operands, and then each one's Interval or None
     domain: Interval | None = None  # outside of which the expansion is of no use
+    approximator: Approximator | None = None  # if it is smooth, and its error is left open
+    has_pole: bool = False  # at 0, where it magnifies its operand's error
+    is_loose: bool = False  # whether a large error is meant: at a jump, or by the user's choice
 
 
 @dataclass(frozen=True, eq=False, repr=False)

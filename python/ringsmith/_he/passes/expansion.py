@@ -4,7 +4,12 @@ It runs first, since an approximation's degree depends on its operand's interval
 follows depends on the degree.
 """
 
+import contextlib
+from typing import NamedTuple
+
 from ringsmith._base import locations
+from ringsmith._base.errors import CompileError
+from ringsmith._he.passes import composition
 from ringsmith._he.passes.findings import Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.recording import Function, Recording, Value
@@ -14,24 +19,60 @@ from ringsmith._he.types import Interval
 _SLACK = 1e-6
 
 
-def expanded(recording: Recording) -> tuple[Recording, list[Finding]]:
-    intervals, findings = Intervals(), []
+class Expansion(NamedTuple):
+    recording: Recording  # of sums and products
+    findings: list[Finding]
+    composed: Recording  # which still has the functions
+    images: dict[Value, Value]  # what each of those has become
 
-    def rule(value: Value, operands: list[Value]) -> Value | None:
+
+def expanded(recording: Recording) -> Expansion:
+    composed, expander = composition.composed(recording), _Expander()
+    return Expansion(
+        composed.rewritten(expander.rule), expander.findings, composed, expander.images
+    )
+
+
+class _Expander:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self.images: dict[Value, Value] = {}
+        self._intervals = Intervals()
+
+    def rule(self, value: Value, operands: list[Value]) -> Value | None:
         if value.operation != "function":
             return None
+        if isinstance(value.detail, composition.Composite):
+            self.images[value] = self._composite(value, operands[0])
+        else:
+            self.images[value] = self._function(value, operands)
+        return self.images[value]
+
+    def _function(self, value: Value, operands: list[Value]) -> Value:
         function: Function = value.detail
-        known = [intervals.of(operand) for operand in operands]
+        known = [self._intervals.of(operand) for operand in operands]
         if function.domain and known[0] and exceeds(known[0], function.domain):
             message = (
                 f"{outside(function, known[0])}; widen the domain or, if the values stay "
                 "inside it, say so by .within(low, high)"
             )
-            findings.append(Finding(message, value.at))
+            self.findings.append(Finding(message, value.at))
         with locations.at(value.at):
             return function.expand(*operands, *known)
 
-    return recording.rewritten(rule), findings
+    def _composite(self, value: Value, x: Value) -> Value:
+        """If no polynomial fits the whole, each step is expanded, or refused, by itself."""
+        with contextlib.suppress(CompileError):
+            return self._function(value, [x])
+        source, *steps = value.detail.steps
+        new = {source: x}
+        for step in steps:
+            x.recorder.at, operands = step.at, [new[operand] for operand in step.operands]
+            if step.operation == "function":
+                new[step] = self._function(step, operands)
+            else:
+                new[step] = x.recorder.record(step.operation, operands, step.detail)
+        return new[steps[-1]]
 
 
 def exceeds(interval: Interval, limits: Interval) -> bool:

@@ -10,6 +10,7 @@ from ringsmith._he import noise
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.interface import Analysis
 from ringsmith._he.passes import (
+    accuracy,
     blocks,
     budget,
     expansion,
@@ -38,30 +39,34 @@ class Plan:
     """A program with every decision made."""
 
     written: Recording
-    expanded: Recording
+    expansion: expansion.Expansion
     placed: Circuit  # with each relinearization as late as it can be
     claims: dict[Node, Interval]  # of `within`, about nodes of `placed`
     circuit: Circuit
     findings: list[Finding]
 
+    @property
+    def expanded(self) -> Recording:
+        return self.expansion.recording
+
 
 def planned(written: Recording, *, fold: bool = True, keys: Collection[int] | None = None) -> Plan:
     """`keys` are the Galois elements that rotations may use, if not any."""
-    expanded, findings = expansion.expanded(written)
-    prepared = _folded(expanded) if fold else expanded
+    expanded = expansion.expanded(written)
+    prepared = _folded(expanded.recording) if fold else expanded.recording
     if keys is not None:
         prepared = routing.routed(prepared, keys)
     placement, placed = _first_that_fits(_placements(prepared), Placement.circuit)
     circuit = placed
     if not written.context.manual:
         circuit = replace(placed, results=relinearization.placed(placed.results))
-    findings = [*blocks.disagreements(written), *findings]
+    findings = [*blocks.disagreements(written), *expanded.findings]
     return Plan(written, expanded, placed, placement.claims, circuit, findings)
 
 
 def type_so_far(value: Value) -> Type:
     """The type that a value has if nothing more is asked of it."""
-    expanded, _ = expansion.expanded(Recording("", [value]))
+    expanded = expansion.expanded(Recording("", [value])).recording
     _, (node,) = _first_that_fits(_placements(_folded(expanded)), Placement.unfinished)
     return replace(node.type, interval=Intervals().of(expanded.results[0]))
 
@@ -122,7 +127,7 @@ def _exactly(plan: Plan) -> tuple[Analysis, list[Finding]]:
 def _approximately(plan: Plan) -> tuple[Analysis, list[Finding]]:
     placed, intervals, last = plan.placed, Intervals(), lines.last_nodes(plan.placed)
     estimate = precision.probed(placed, plan.claims, set(last.values()))
-    types, findings = [], estimate.findings
+    types, findings = [], [*estimate.findings, *accuracy.doubts(plan.expansion)]
     for value, node in zip(plan.expanded.results, placed.results, strict=True):
         bounds = intervals.bounds(value)
         findings += precision.doubts(placed, node, bounds, estimate)

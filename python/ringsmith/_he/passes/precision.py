@@ -60,12 +60,12 @@ def probed(circuit: Circuit, claims: Mapping[Node, Interval], watched: set[Node]
             return sample
         low, high = claims[node]
         if _rests_on(node, guessed, circuit):
-            values = _probe((low, high), random, runs, width)
+            values = probe((low, high), random, runs, width)
         else:
             values = np.clip(sample.exact.real, low, high)
         return Sample(values, sample.noisy - sample.exact + values)
 
-    arguments = [_probe(kind.interval, random, runs, width) for kind in circuit.inputs]
+    arguments = [probe(kind.interval, random, runs, width) for kind in circuit.inputs]
     found = _estimate(circuit, errors.samples(circuit, arguments, runs, amend), watched, guessed)
     margin = _PROBE_MARGIN if is_stated else 1
     found.errors = {node: margin * error for node, error in found.errors.items()}
@@ -79,7 +79,7 @@ def simulated(circuit: Circuit, arguments: Sequence[Slots], watched: set[Node]) 
     return _estimate(circuit, errors.samples(circuit, rows, runs), watched, set())
 
 
-def _probe(interval: Interval | None, random: np.random.Generator, runs: int, width: int) -> Slots:
+def probe(interval: Interval | None, random: np.random.Generator, runs: int, width: int) -> Slots:
     """By turns: all over the interval, at either end by chance, at the top, at the bottom."""
     shares = random.random((runs, width))
     if interval is None:
