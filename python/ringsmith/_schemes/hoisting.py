@@ -12,7 +12,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ringsmith._poly.limbs import join_limbs, take_limbs
+from ringsmith._poly.limbs import join_limbs, select_limbs
 from ringsmith._poly.values import Poly, automorphism, stack
 from ringsmith._schemes.rlwe import Scheme, in_form
 
@@ -30,17 +30,22 @@ class Rotations:
         k0, k1 = self.scheme.mod_down(products, self.ciphertext.ring.form)
         return stack([automorphism(self.ciphertext[0], g) + k0, k1])
 
-    def extended_by(self, elements: Sequence[int]) -> list[Poly]:
-        """Each part of several rotations, along an axis."""
-        digits = stack(automorphism(self._digits, g) for g in elements)
-        k0, k1 = self.key_products(digits, elements)
+    def extended_by(self, elements: Sequence[int], moduli: Sequence[int]) -> list[Poly]:
+        """Each part of several rotations, along an axis, under the data or the special primes."""
+        digits = stack(automorphism(select_limbs(self._digits, moduli), g) for g in elements)
+        keys = select_limbs(self._keys_for(self._digits, elements), moduli)
+        k0, k1 = _key_products(digits, keys)
+        if moduli == self.scheme.special_moduli:
+            return [k0, k1]
         c0 = stack(automorphism(self.evaluations[0], g) for g in elements)
-        return [_plus(k0, c0 * math.prod(self.scheme.special_moduli)), k1]
+        return [k0 + c0 * math.prod(self.scheme.special_moduli), k1]
 
     def key_products(self, digits: Poly, elements: Sequence[int]) -> list[Poly]:
         """Each part of the products of digits [element, digit] with those elements' keys."""
-        keys = stack(self.scheme.key_for(digits, self.keys[g]) for g in elements)
-        return [(digits * keys[:, :, part]).sum(-1) for part in (0, 1)]
+        return _key_products(digits, self._keys_for(digits, elements))
+
+    def _keys_for(self, digits: Poly, elements: Sequence[int]) -> Poly:
+        return stack(self.scheme.key_for(digits, self.keys[g]) for g in elements)
 
     @functools.cached_property
     def evaluations(self) -> Poly:
@@ -58,8 +63,10 @@ def extended_matrix_product(
 
     The diagonals have the special limbs. All stays extended, but for a giant step's ModUp.
     """
-    inner = dict(zip(giants, _inner_sums(x, list(diagonals), babies), strict=True))
-    terms = [stack(inner.pop(1))] if 1 in inner else []
+    runs = x.ciphertext.ring.moduli, x.scheme.special_moduli
+    sums = zip(*(_inner_sums(x, select_limbs(diagonals, run), babies) for run in runs), strict=True)
+    inner = dict(zip(giants, map(join_limbs, sums), strict=True))
+    terms = [inner.pop(1)] if 1 in inner else []
     if inner:
         c0, c1 = (stack(automorphism(c[part], g) for g, c in inner.items()) for part in (0, 1))
         k0, k1 = x.key_products(x.scheme.mod_up(x.scheme.mod_down(c1, "coeff")), list(inner))
@@ -67,25 +74,22 @@ def extended_matrix_product(
     return functools.reduce(operator.add, terms)
 
 
-def _inner_sums(x: Rotations, rows: Sequence[Poly], babies: Sequence[int]) -> list[list[Poly]]:
-    """The parts of each row's sum. One loop makes each baby step and adds it to all the sums."""
-    first = int(babies[0] == 1)
+def _inner_sums(x: Rotations, diagonals: Poly, babies: Sequence[int]) -> list[Poly]:
+    """Each row's sum, under the data primes or the special ones. A multiple of P is 0 under those.
+
+    One loop makes each baby step and adds it to all the sums.
+    """
+    first, moduli, rows = int(babies[0] == 1), diagonals.ring.moduli, list(diagonals)
     if first < len(babies):
-        steps = x.extended_by(babies[first:])
-        sums = [[(step * row[first:]).sum() for step in steps] for row in rows]
+        steps = x.extended_by(babies[first:], moduli)
+        sums = [stack((step * row[first:]).sum() for step in steps) for row in rows]
     else:
-        sums = [[0 * row[0]] * 2 for row in rows]
-    if not first:
+        sums = [stack([0 * row[0]] * 2) for row in rows]
+    if not first or moduli == x.scheme.special_moduli:
         return sums
     unrotated = x.evaluations * math.prod(x.scheme.special_moduli)
-    limbs = len(unrotated.ring.moduli)
-    return [
-        [_plus(s, c * take_limbs(row[0], 0, limbs)) for s, c in zip(parts, unrotated, strict=True)]
-        for parts, row in zip(sums, rows, strict=True)
-    ]
+    return [total + unrotated * row[0] for total, row in zip(sums, rows, strict=True)]
 
 
-def _plus(extended: Poly, term: Poly) -> Poly:
-    """A sum with a multiple of P, whose special limbs are zero and left out."""
-    limbs = len(term.ring.moduli)
-    return join_limbs([take_limbs(extended, 0, limbs) + term, take_limbs(extended, limbs)])
+def _key_products(digits: Poly, keys: Poly) -> list[Poly]:
+    return [(digits * keys[:, :, part]).sum(-1) for part in (0, 1)]
