@@ -17,10 +17,10 @@ import numpy as np
 from ringsmith._circuits import bootstrap_chain, dft, eval_mod, matrices
 from ringsmith._circuits.dft import Factor
 from ringsmith._circuits.eval_mod import EvalMod
-from ringsmith._he import embedding
+from ringsmith._he import calls, embedding
 from ringsmith._he.bootstrapping import RATIO, SLACK, STRETCH, Bootstrap
 from ringsmith._he.evaluator import Evaluator
-from ringsmith._he.graph import Circuit, Diagonals, Node
+from ringsmith._he.graph import Circuit, Diagonals, Node, needed
 from ringsmith._he.passes import bootstrap_errors
 from ringsmith._he.scales import Scale, exact
 from ringsmith._he.slots import Slots
@@ -31,8 +31,10 @@ from ringsmith._schemes import rlwe
 @functools.lru_cache(maxsize=8)
 def bootstrap(kind: Type, is_real: bool) -> Bootstrap:
     """The bootstrap of a ciphertext that has no level left."""
-    circuit = _Builder(kind, is_real=is_real).circuit()
-    return bootstrap_errors.measured(circuit, kind.context.slots, is_real=is_real)
+    builder = _Builder(kind, is_real=is_real)
+    circuit = builder.circuit()
+    noise, bias = bootstrap_errors.measured(circuit, kind.context.slots, is_real=is_real)
+    return Bootstrap(calls.in_steps(circuit, builder.steps), 0, is_real, noise, bias)
 
 
 class _Builder:
@@ -44,11 +46,16 @@ class _Builder:
         # With slots to spare, one EvalMod takes the real parts and then the imaginary parts.
         self._packs = not is_real and self._period < self._context.slots
         self._chain, self._evaluator = chain_of(given), Evaluator(self._context)
+        self.steps: dict[Node, str] = {}  # the values that are stored, with the name of their stage
 
     def circuit(self) -> Circuit:
         x = self._evaluator.input(0, self._kind)
-        y = self._eval_mod(self._coeff_to_slot(self._slot_to_coeff(x)))
-        return Circuit("bootstrap", self._context, [self._kind], [y], packed=False)
+        for stage in (self._slot_to_coeff, self._coeff_to_slot, self._eval_mod):
+            made = needed([x := stage(x)], known=self.steps)
+            ends = [node for node in made if node.operation in {"divide", "mod_raise"}]
+            self.steps |= dict.fromkeys(ends, stage.__name__[1:])
+        self.steps.setdefault(x, "eval_mod")
+        return Circuit("bootstrap", self._context, [self._kind], [x], packed=False)
 
     def _slot_to_coeff(self, x: Node) -> Node:
         factors = dft.factors(bootstrap_chain.slot_to_coeff_stages(self._period))
@@ -71,6 +78,7 @@ class _Builder:
         x = evaluator.mod_raise(x, self._diagonals(factors[0], babies=self._period), first)
         for bit in range(self._period.bit_length(), context.slots.bit_length()):
             x = evaluator.add(x, self._rotated(x, 1 << bit - 1))  # I must repeat, as x does.
+            self.steps[x] = "trace"
         for factor, scale in zip(factors[1:], shares, strict=True):
             x = self._product(x, factor, scale)
         return evaluator.relabel(x, Fraction(1, gain))
@@ -81,15 +89,20 @@ class _Builder:
         sine = EvalMod(evaluator, SLACK / RATIO, phases)
         scale = aimed_scale(self._context, self._chain.fresh) * gain
         conjugate = evaluator.galois(x, rlwe.conjugation_element(self._context.n))
-        y = sine(evaluator.add(x, conjugate), scale)
+        parts = evaluator.add(x, conjugate)
         if not (self._is_real or self._packs):
             imaginary = self._times_i(evaluator.add(conjugate, x, subtract=True))
-            y = evaluator.add(y, self._times_i(sine(imaginary, scale)))
-        y = evaluator.relabel(evaluator.rescale(evaluator.relinearize(y)), gain)
+            parts = evaluator.stack(parts, imaginary)
+        self.steps[parts] = "conjugate"
+        y = sine(parts, scale)
+        if y.type.packing:
+            y = evaluator.add(evaluator.take(y, 0), self._times_i(evaluator.take(y, 1)))
+        y = evaluator.rescale(evaluator.relinearize(evaluator.relabel(y, gain)), coarsely=True)
         return evaluator.add(y, self._rotated(y, self._period)) if self._packs else y
 
     def _product(self, x: Node, factor: Factor, scale: Scale) -> Node:
-        return self._evaluator.rescale(self._evaluator.matrix(x, self._diagonals(factor), scale))
+        product = self._evaluator.matrix(x, self._diagonals(factor), scale)
+        return self._evaluator.rescale(product, coarsely=True)
 
     def _diagonals(self, factor: Factor, babies: int | None = None) -> Diagonals:
         return matrices.of_diagonals(

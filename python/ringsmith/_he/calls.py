@@ -7,7 +7,7 @@ once, and those that differ only in their constants still become one `poly` func
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from ringsmith._he.graph import Call, Circuit, Node, Use, needed
@@ -20,6 +20,26 @@ def outlined(circuit: Circuit) -> Circuit:
     if not any(node.operation == "leave" for node in circuit.nodes):
         return circuit
     return replace(circuit, results=_Outliner(circuit).rebuilt(circuit.results))
+
+
+def in_steps(circuit: Circuit, steps: Mapping[Node, str]) -> Circuit:
+    """The same circuit as a row of named calls. Each makes one of these nodes from earlier ones.
+
+    What two steps both need is computed in each. The results must be among the steps.
+    """
+    new = {node: node for node in circuit.nodes if node.operation == "input"}
+    for end in filter(steps.__contains__, circuit.nodes):
+        inner = needed([end], known=new)
+        given = dict.fromkeys(x for node in inner for x in node.operands if x in new)
+        copies = {
+            x: replace(x, operation="input", operands=(), detail=i) for i, x in enumerate(given)
+        }
+        for node in inner:
+            copies[node] = replace(node, operands=tuple(copies[x] for x in node.operands))
+        callee = Circuit(steps[end], circuit.context, [x.type for x in given], [copies[end]], True)
+        operands = tuple(new[x] for x in given)
+        new[end] = replace(end, operation="call", operands=operands, detail=Call(callee))
+    return replace(circuit, results=[new[node] for node in circuit.results])
 
 
 class _Outliner:

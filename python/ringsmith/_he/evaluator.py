@@ -11,6 +11,7 @@ from ringsmith._base.errors import CompileError
 from ringsmith._base.locations import Location
 from ringsmith._he import scales
 from ringsmith._he.graph import Constant, Diagonals, Node, Operation
+from ringsmith._he.packing import Packing
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import (
     Context,
@@ -21,6 +22,7 @@ from ringsmith._he.types import (
     on_level,
     product_type,
     rescaled_type,
+    row_length,
 )
 
 
@@ -99,10 +101,13 @@ class Evaluator:
         self._require_special_prime("a rotation")
         return self.record("galois", (a,), a.type, element)
 
-    def rescale(self, a: Node, level: int | None = None) -> Node:
-        """Divide down to a level, by default the next. BFV and BGV call this modulus switching."""
+    def rescale(self, a: Node, level: int | None = None, *, coarsely: bool = False) -> Node:
+        """Divide down to a level, by default the next. BFV and BGV call this modulus switching.
+
+        coarsely: on a designed chain, round once for each prime divided by, which is faster.
+        """
         kind = rescaled_type(a.type, level or level_of(a.type) - 1)
-        return self.record("divide", (a,), kind, due=False)
+        return self.record("divide", (a,), kind, coarsely, due=False)
 
     def level_reduce(self, a: Node, level: int) -> Node:
         """Drop limbs, which keeps the scale. The level must have no prime that `a` lacks."""
@@ -125,6 +130,14 @@ class Evaluator:
         m = self._diagonals(diagonals, raised.limbs, scale)
         kind = rescaled_type(product_type(raised, m.type), top - 1)
         return self.record("mod_raise", (a, m), kind, diagonals)
+
+    def stack(self, *parts: Node) -> Node:
+        kind, row = parts[0].type, row_length(self.context)
+        batch = replace(kind, packing=Packing.row_major((len(parts), row), row))
+        return self.record("stack", parts, batch)
+
+    def take(self, batch: Node, position: int) -> Node:
+        return self.record("take", (batch,), replace(batch.type, packing=None), position)
 
     def record(
         self,

@@ -28,11 +28,13 @@ Operation = Literal[
     "plus",  # detail: an integer term for the first part
     "relinearize",
     "galois",  # detail: the element
-    "divide",  # rescaling or modulus switching: a division down to the type's level
+    "divide",  # rescaling or modulus switching, down to the type's level; detail: whether coarsely
     "drop",  # level reduction: drops the limbs that the type lacks
     "matrix",  # operands: the vector and its diagonals; detail: Diagonals
     "bootstrap",  # detail: a Bootstrap, which is a Call
     "mod_raise",  # from level 1 to the top, then as "matrix" with only baby steps, then "divide"
+    "stack",  # ciphertexts of one type as a batch, which later operations treat alike
+    "take",  # one ciphertext of a batch; detail: its position
     "enter",  # passes a value into a subroutine, unchanged; detail: a Use
     "leave",  # passes a result out of it; detail: the same Use
     "call",  # what `calls.outlined` makes of all between those two; detail: a Call

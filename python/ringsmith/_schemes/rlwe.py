@@ -248,7 +248,7 @@ class Scheme:
     def key_products(self, digits: Poly, key: Poly) -> Poly:
         """The inner product of the digits with a key: P times the result of a key switch."""
         key = self.key_for(digits, key)
-        return stack([(digits * key[:, part]).sum() for part in range(key.ring.axes[1])])
+        return stack([(digits * key[:, part]).sum(-1) for part in range(key.ring.axes[1])])
 
     def key_for(self, digits: Poly, key: Poly) -> Poly:
         """The digits and limbs of a key that these digits meet."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ringsmith._he import clear, embedding, sparse_keys
-from ringsmith._he.bootstrapping import RATIO, Bootstrap, bent
+from ringsmith._he.bootstrapping import RATIO, bent
 from ringsmith._he.graph import Circuit, Node
 from ringsmith._he.passes import errors
 from ringsmith._he.passes.errors import Sample
@@ -13,8 +13,8 @@ from ringsmith._he.passes.errors import Sample
 _SAMPLES = 2**14  # slots in all the runs together, of which there are at least two
 
 
-def measured(circuit: Circuit, slots: int, *, is_real: bool) -> Bootstrap:
-    """Every run has the same values, so what the runs' errors share is the bias."""
+def measured(circuit: Circuit, slots: int, *, is_real: bool) -> tuple[float, float]:
+    """The noise and the bias. Every run has the same values, so the bias is what they share."""
     context, random = circuit.context, np.random.default_rng(2)
     generator, runs = context.conventions.generator, max(2, _SAMPLES // context.slots)
     real, imaginary = random.choice([-1.0, 1.0], (2, slots))
@@ -39,4 +39,4 @@ def measured(circuit: Circuit, slots: int, *, is_real: bool) -> Bootstrap:
     error = last.noisy - bent(x, is_real=is_real)
     variance = np.var(error, axis=0, ddof=1).mean()
     shared = np.mean(np.abs(error.mean(axis=0)) ** 2) - variance / runs
-    return Bootstrap(circuit, 0, is_real, math.sqrt(variance), math.sqrt(max(shared, 0)))
+    return math.sqrt(variance), math.sqrt(max(shared, 0))

@@ -168,7 +168,7 @@ def encoded_factor(node: Node) -> float:
     return float(node.detail * (node.operands[0].type.scale / node.type.scale))
 
 
-def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # noqa: C901, PLR0911
+def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Sample) -> Sample:  # noqa: C901, PLR0911, PLR0912
     kind, scale = node.type, float(node.type.scale)
     match node.operation:
         case "add":
@@ -184,7 +184,11 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
         case "plus":
             return Sample(a.exact + node.meant, a.noisy + node.detail / scale)
         case "divide":
-            return Sample(a.exact, a.noisy + draw.rounding(kind.parts) / scale)
+            return Sample(a.exact, a.noisy + draw.rounding(kind.parts, _roundings(node)) / scale)
+        case "stack":
+            return Sample(*(np.stack([getattr(x, y) for x in (a, *rest)]) for y in vars(a)))
+        case "take":
+            return Sample(a.exact[node.detail], a.noisy[node.detail])
         case "relinearize":
             return Sample(a.exact, a.noisy + draw.key_switch(kind.limbs, RELINEARIZATION) / scale)
         case "galois":
@@ -197,6 +201,16 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
             bent = bootstrapping.bent(a.noisy, is_real=node.detail.is_real)
             return Sample(a.exact, bent + draw.bootstrap(node.detail))
     return a
+
+
+def _roundings(division: Node) -> int:
+    """A coarse division has one for each prime, those of a key switch before it included."""
+    if not division.detail:
+        return 1
+    kind = division.operands[0].type
+    return (
+        kind.limbs - division.type.limbs + len(scheme_at(kind.context, kind.limbs).special_moduli)
+    )
 
 
 def _matrix_product(node: Node, draw: _Noise, x: Sample, diagonals: Sample) -> Sample:

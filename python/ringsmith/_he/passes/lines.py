@@ -11,7 +11,15 @@ from ringsmith._he import noise
 from ringsmith._he.graph import Call, Circuit, Node
 from ringsmith._he.interface import Line, key_name, keys_of
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Interval, chain_of, headroom_bits, level_of, moduli_of, scheme_at
+from ringsmith._he.types import (
+    Interval,
+    bare,
+    chain_of,
+    headroom_bits,
+    level_of,
+    moduli_of,
+    scheme_at,
+)
 
 Place = tuple[str, int]
 
@@ -60,6 +68,8 @@ def transforms(node: Node) -> int:  # noqa: PLR0911
     kind = node.type
     if isinstance(node.detail, Call):
         return sum(map(transforms, node.detail.circuit.nodes))
+    if kind.packing:
+        return kind.packing.shape[0] * transforms(replace(node, type=bare(kind)))
     if node.operation == "mod_raise":
         return 2 * (kind.limbs + node.operands[1].type.limbs)
     if switches := len(list(keys_of(node))):
