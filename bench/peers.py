@@ -1,5 +1,6 @@
 """Times Ringsmith on the cases of cases.csv, beside the fastest other library on an H100."""
 
+import argparse
 import csv
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,14 +27,10 @@ def read_cases(path: Path) -> list[runner.Case]:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = runner.parser(__doc__)
     parser.add_argument("--cases", type=Path, default=CASES, metavar="FILE", help="another table")
-    parser.add_argument(
-        "--schedules",
-        choices=("shipped", "default"),
-        default="shipped",
-        help="the tuned ones that ship with Ringsmith, or the compiler's own",
-    )
+    # Both values mean the default schedules. Scripts written for release 0.1 pass this.
+    parser.add_argument("--schedules", choices=("shipped", "default"), help=argparse.SUPPRESS)
     options = parser.parse_args(argv)
-    rows = runner.run(read_cases(options.cases), options, shipped=options.schedules == "shipped")
+    rows = runner.run(read_cases(options.cases), options)
     columns = (
         "case",
         "kernels",

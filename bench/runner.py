@@ -68,11 +68,8 @@ def program(arguments: str, target: str) -> tuple[compiler.Source, compiler.Opti
     return programs.source(parsed), compile_command.options(parsed)
 
 
-def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = False) -> list[Row]:
-    """A row for each selected case. One that failed has an `error` and no time.
-
-    With `shipped`, a case without a schedule gets the one that ships with Ringsmith, if any.
-    """
+def run(cases: Sequence[Case], options: argparse.Namespace) -> list[Row]:
+    """A row for each selected case. One that failed has an `error` and no time."""
     selected = select(cases, options.names)
     try:
         schedule = json.loads(options.schedule.read_bytes()) if options.schedule else {}
@@ -80,8 +77,6 @@ def run(cases: Sequence[Case], options: argparse.Namespace, *, shipped: bool = F
         sys.exit(f"error: cannot read {options.schedule}: {error}")
     target = compiler.resolve_target(options.target)
     flags = [f"--target={target}", *([f"--device={options.device}"] if options.device else [])]
-    if not shipped:
-        flags.append("--no-cache")
 
     print(f"Compiling {len(selected)} cases for {target}", file=sys.stderr)
     with ThreadPoolExecutor(CORES) as pool:
@@ -132,13 +127,11 @@ def _compile(case: Case, flags: Sequence[str], schedule: Mapping[str, object]) -
     with tempfile.TemporaryDirectory() as folder:
         bundle, schedule_file = Path(folder, "kernel.rsk"), Path(folder, "schedule.json")
         command = [sys.executable, "-m", "ringsmith", "compile", *shlex.split(case.arguments)]
-        command += [*flags, f"--output={bundle}"]
+        command += [*flags, "--no-cache", f"--output={bundle}"]
         if choices := {**schedule, **(case.schedule or {})}:
             schedule_file.write_text(json.dumps(choices))
             command.append(f"--schedule={schedule_file}")
-        # What this user has tuned must not show in a benchmark.
-        variables = {**os.environ, "XDG_CACHE_HOME": folder}
-        done = subprocess.run(command, capture_output=True, text=True, check=False, env=variables)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise rs.CompileError(done.stderr.strip().removeprefix("error: "))
         sys.stderr.write(done.stderr)

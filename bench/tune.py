@@ -1,7 +1,6 @@
-"""Tunes the cases of cases.csv, and writes the files for python/ringsmith/schedules."""
+"""Tunes the cases of cases.csv, to show how far the default schedules are from the best found."""
 
 import argparse
-import glob
 import json
 import sys
 from collections.abc import Sequence
@@ -11,21 +10,17 @@ from pathlib import Path
 import ringsmith as rs
 from bench import peers, runner
 from ringsmith._base import files
-from ringsmith._driver import saved_schedules, schedule_files
+from ringsmith._driver import schedule_files
 from ringsmith._driver.tuning import tuner
 
 
 def _tune(case: runner.Case, options: argparse.Namespace) -> runner.Row:
     source, settings = runner.program(case.arguments, options.target)
-    if options.resume and (shipped := saved_schedules.shipped(source, settings)):
-        settings = replace(settings, schedule=schedule_files.choices(json.loads(shipped.text)))
+    path = options.output / f"{case.name}.json"
+    if options.resume and path.exists():
+        settings = replace(settings, schedule=path)
     tuned = tuner.tune(source, settings, budget=options.budget, cache=False)
-    path = options.output / saved_schedules.shipped_name(case.name, source, settings)
     files.write([(path, schedule_files.encode(tuned.schedule))])
-    # The name holds a hash of the program, so the file of an earlier program is of no more use.
-    for other in options.output.glob(f"{glob.escape(case.name)}.*.json"):
-        if other != path:
-            other.unlink()
     return {
         "default_us": tuned.default_us,
         "tuned_us": tuned.best_us,
@@ -41,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--target", default="auto")
     parser.add_argument("--budget", type=float, default=tuner.DEFAULT_BUDGET, help="for each case")
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--resume", action="store_true", help="start from the shipped schedules")
+    parser.add_argument("--resume", action="store_true", help="start from the schedules in DIR")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args(argv)
     options.output.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 #ifndef RINGSMITH_COMPILER_SUPPORT_PROGRAM_H
 #define RINGSMITH_COMPILER_SUPPORT_PROGRAM_H
 
+#include "compiler/Target/Schedule.h"
 #include "dialects/ModArith/ModArith.h"
 #include "dialects/Poly/Poly.h"
 #include "dialects/Thread/Thread.h"
@@ -17,6 +18,16 @@ Op findIn(mlir::ModuleOp module) {
     if (auto found = mlir::dyn_cast<Op>(op))
       return found;
   return {};
+}
+
+/// Whether an operation of this kind within `parent` passes a test.
+template <typename Op>
+bool contains(
+    mlir::Operation *parent, llvm::function_ref<bool(Op)> test = [](Op) { return true; }) {
+  auto stop = [&](Op op) {
+    return test(op) ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+  };
+  return parent->walk(stop).wasInterrupted();
 }
 
 inline mlir::ModuleOp moduleOf(mlir::Operation *op) {
@@ -51,6 +62,11 @@ inline llvm::ArrayRef<uint64_t> moduliOf(tile::BasisAttr basis, tile::ArrayType 
 /// The residues that a tile.constants gives.
 inline llvm::ArrayRef<uint64_t> residuesOf(mlir::Value constants) {
   return asWords(constants.getDefiningOp<tile::ConstantsOp>().getValues());
+}
+
+inline KernelChoice choiceFor(tile::BodyOp body, const Schedule &schedule) {
+  return schedule.choiceFor(body.getKernel().value_or(""), body.getShape().getPass(),
+                            body.getMixNumber());
 }
 
 /// An error that is about the settings, and so has no place in the source.

@@ -21,7 +21,9 @@ struct Costs {
 struct Device {
   /// Compute capabilities.
   static constexpr unsigned kOldestGpu = 70, kFirstWithByteTensorCores = 80,
-                            kFirstWithClusters = 90;
+                            kFirstWithAsyncCopies = 80, kFirstWithClusters = 90;
+  /// Of a multiprocessor.
+  static constexpr unsigned kRegisters = 1 << 16;
 
   std::string name;
   /// The compute capability, 90 for sm_90. Zero for a CPU.

@@ -43,6 +43,11 @@ Name<Reduction> reductionsFrom(Reduction first) {
   return kind;
 }
 
+struct Text {
+  static std::string read(const JsonEntry &entry) { return entry.text(); }
+  static json::Value write(const std::string &text) { return text; }
+};
+
 struct Word {
   static constexpr std::array<StringRef, 4> kNames = {"u32", "f64", "u52", "u64"};
   static constexpr std::array<unsigned, 4> kWidths = {32, 53, modarith::kIfmaWidth, 64};
@@ -101,30 +106,7 @@ struct Writer {
 
 // The entries. Each list serves both the reader and the writer.
 
-struct Arithmetic {
-  static void visit(auto &choice, auto &entry) {
-    entry("limbs", choice.limbs, Number{0, UINT16_MAX});
-    entry("word", choice.width, Word());
-    entry("constants", choice.constants, reductionsFrom(Reduction::Shoup));
-    entry("products", choice.products, reductionsFrom(Reduction::Montgomery));
-  }
-
-  static ArithmeticChoice read(const JsonEntry &entry) {
-    ArithmeticChoice choice;
-    Reader reader{entry, {}};
-    visit(choice, reader);
-    entry.allow(reader.keys);
-    return choice;
-  }
-
-  static json::Value write(const ArithmeticChoice &choice) {
-    Writer writer;
-    visit(choice, writer);
-    return std::move(writer.object);
-  }
-
-  static json::Object describe() { return {}; }
-};
+Name<MixLowering> mixLowerings() { return {{"words", "bytes"}}; }
 
 void visitPerPass(auto &schedule, auto &&entry) {
   entry("register_bits", schedule.registerBits, Number{1, Schedule::kMaxRegisterBits});
@@ -135,8 +117,41 @@ void visitPerPass(auto &schedule, auto &&entry) {
   entry("repeat", schedule.repeat, Number{1, 64});
   entry("exchange", schedule.exchange, Name<ExchangePath>{{"shared", "shuffle"}});
   entry("twiddle_path", schedule.twiddlePath,
-        Name<TwiddlePath>{{"direct", "shared", "shuffle", "generated"}});
+        Name<TwiddlePath>{{"direct", "shared", "shuffle", "generated", "registers"}});
+  entry("loads", schedule.loads, Name<LoadPath>{{"direct", "async"}});
 }
+
+template <typename Choice>
+struct Record {
+  static Choice read(const JsonEntry &entry) {
+    Choice choice;
+    Reader reader{entry, {}};
+    visit(choice, reader);
+    entry.allow(reader.keys);
+    return choice;
+  }
+
+  static json::Value write(Choice choice) {
+    Writer writer;
+    visit(choice, writer);
+    return std::move(writer.object);
+  }
+
+  static json::Object describe() { return {}; }
+
+  static void visit(ArithmeticChoice &choice, auto &entry) {
+    entry("limbs", choice.limbs, Number{0, UINT16_MAX});
+    entry("word", choice.width, Word());
+    entry("constants", choice.constants, reductionsFrom(Reduction::Shoup));
+    entry("products", choice.products, reductionsFrom(Reduction::Montgomery));
+  }
+
+  static void visit(KernelChoice &choice, auto &entry) {
+    entry("name", choice.name, Text());
+    visitPerPass(choice, entry);
+    entry("mix", choice.mix, mixLowerings());
+  }
+};
 
 void visitAll(auto &schedule, auto &entry) {
   entry("product", schedule.product, Name<Product>{{"primes", "goldilocks", "karatsuba"}});
@@ -147,26 +162,34 @@ void visitAll(auto &schedule, auto &entry) {
   visitPerPass(schedule, entry);
   entry("twiddles", schedule.twiddles, Name<TwiddleTables>{{"full", "compact"}});
   entry("hadamard", schedule.hadamard, Name<Hadamard>{{"plain", "karatsuba"}});
-  entry("arithmetic", schedule.arithmetic, Arithmetic());
-  entry("mix", schedule.mix, Name<MixLowering>{{"words", "bytes"}});
+  entry("arithmetic", schedule.arithmetic, Record<ArithmeticChoice>());
+  entry("kernels", schedule.kernels, Record<KernelChoice>());
+  entry("mix", schedule.mix, mixLowerings());
   entry("fused_mix_terms", schedule.fusedMixTerms, Number{0, 8});
 }
 
 /// The keys whose values beyond the first need a GPU of some compute capability.
-constexpr std::array<std::pair<StringRef, unsigned>, 4> kGpuKeys = {{
+constexpr std::array<std::pair<StringRef, unsigned>, 5> kGpuKeys = {{
     {"mix", Device::kFirstWithByteTensorCores},
     {"cluster", Device::kFirstWithClusters},
     {"exchange", Device::kOldestGpu},
     {"twiddle_path", Device::kOldestGpu},
+    {"loads", Device::kFirstWithAsyncCopies},
 }};
 
 } // namespace
 
 Error Schedule::checkAgainst(unsigned architecture) const {
-  auto isUnusual = [](auto choice) { return choice != decltype(choice)(); };
+  auto isUnusual = [&]<typename T>(const Choices<T> &all, std::optional<T> KernelChoice::*own,
+                                   T usual) {
+    return any_of(all.values, [&](T each) { return each != usual; }) ||
+           any_of(kernels, [&](auto &kernel) { return (kernel.*own).value_or(usual) != usual; });
+  };
   std::array<bool, kGpuKeys.size()> asksForGpu = {
-      any_of(mix.values, isUnusual), any_of(cluster.values, [](unsigned n) { return n > 1; }),
-      any_of(exchange.values, isUnusual), any_of(twiddlePath.values, isUnusual)};
+      isUnusual(mix, &KernelChoice::mix, {}), isUnusual(cluster, &KernelChoice::cluster, 1U),
+      isUnusual(exchange, &KernelChoice::exchange, {}),
+      isUnusual(twiddlePath, &KernelChoice::twiddlePath, {}),
+      isUnusual(loads, &KernelChoice::loads, {})};
   for (auto [asks, entry] : zip(asksForGpu, kGpuKeys)) {
     auto [key, oldest] = entry;
     if (!asks || architecture >= oldest)
@@ -212,6 +235,29 @@ json::Object Schedule::toJson() const {
   Writer writer{json::Object{{"version", kVersion}}};
   visitAll(*this, writer);
   return std::move(writer.object);
+}
+
+KernelChoice Schedule::choiceFor(StringRef kernel, std::optional<unsigned> pass,
+                                 std::optional<unsigned> mixNumber) const {
+  auto own = find_if(kernels, [&](const KernelChoice &each) { return each.name == kernel; });
+  KernelChoice choice = own == kernels.end() ? KernelChoice() : *own;
+  auto inherit = [](auto &field, const auto &all, std::optional<unsigned> index) {
+    field = field ? field : all.at(index);
+  };
+  inherit(choice.registerCap, registerCap, pass);
+  inherit(choice.mix, mix, mixNumber);
+  if (!pass) {
+    choice.cluster = choice.repeat = std::nullopt;
+    return choice;
+  }
+  inherit(choice.registerBits, registerBits, pass);
+  inherit(choice.threads, threads, pass);
+  inherit(choice.cluster, cluster, pass);
+  inherit(choice.repeat, repeat, pass);
+  inherit(choice.exchange, exchange, pass);
+  inherit(choice.twiddlePath, twiddlePath, pass);
+  inherit(choice.loads, loads, pass);
+  return choice;
 }
 
 bool Schedule::hasPerPassEntries() const {

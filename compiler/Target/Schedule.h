@@ -46,11 +46,22 @@ struct ArithmeticChoice {
 /// The first value of each enumeration is one that every device can take.
 enum class Cut : uint8_t { AfterForward, BeforeInverse };
 enum class ExchangePath : uint8_t { Shared, Shuffle };
-enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle, Generated };
+enum class TwiddlePath : uint8_t { Direct, Shared, Shuffle, Generated, Registers };
+enum class LoadPath : uint8_t { Direct, Async };
 enum class TwiddleTables : uint8_t { Full, Compact };
 enum class Hadamard : uint8_t { Plain, Karatsuba };
 enum class MixLowering : uint8_t { Words, Bytes };
 enum class Product : uint8_t { Primes, Goldilocks, Karatsuba };
+
+/// The choices for one kernel.
+struct KernelChoice {
+  std::optional<std::string> name;
+  std::optional<unsigned> registerBits, threads, registerCap, cluster, repeat;
+  std::optional<ExchangePath> exchange;
+  std::optional<TwiddlePath> twiddlePath;
+  std::optional<LoadPath> loads;
+  std::optional<MixLowering> mix;
+};
 
 struct Schedule {
   static constexpr unsigned kVersion = 1;
@@ -73,6 +84,9 @@ struct Schedule {
   Choices<unsigned> registerBits, threads, registerCap, cluster, repeat;
   Choices<ExchangePath> exchange;
   Choices<TwiddlePath> twiddlePath;
+  Choices<LoadPath> loads;
+  /// These override the choices for a pass.
+  std::vector<KernelChoice> kernels;
 
   std::optional<TwiddleTables> twiddles;
   std::optional<Hadamard> hadamard;
@@ -88,6 +102,9 @@ struct Schedule {
   llvm::json::Object toJson() const;
   /// Fails if an entry asks for something that this architecture lacks. A CPU's is zero.
   llvm::Error checkAgainst(unsigned architecture) const;
+  /// What applies to a kernel: its own choices, then those of its NTT pass or of its mix.
+  KernelChoice choiceFor(llvm::StringRef kernel, std::optional<unsigned> pass,
+                         std::optional<unsigned> mixNumber) const;
   bool hasPerPassEntries() const;
   /// The name of an entry whose list does not suit that many passes, if there is one.
   std::optional<llvm::StringRef> findMismatch(size_t passCount) const;

@@ -182,11 +182,13 @@ private:
     }
     if (Error error = requireConstantTime(std::move(verdict))) {
       // The PTX was clean, so this comes of how ptxas made do with its registers.
-      if (settings.schedule.registerCap.values.empty())
+      const Schedule &schedule = settings.schedule;
+      bool byKernel = any_of(schedule.kernels, [](auto &each) { return each.registerCap; });
+      if (!byKernel && schedule.registerCap.values.empty())
         return error;
       return make_error<ScheduleError>(
           Complaint{toString(std::move(error)) + "; raise the schedule's \"register_cap\"",
-                    {"register_cap"}});
+                    {byKernel ? "kernels" : "register_cap"}});
     }
     return cubin;
   }

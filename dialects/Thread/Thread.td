@@ -208,6 +208,22 @@ def Thread_PrefetchOp : Thread_Op<"prefetch", "Asks a CPU's cache for a global a
   let assemblyFormat = "$address `+` $offset attr-dict";
 }
 
+def Thread_CopyOp : Thread_Op<"copy", "Starts a group of copies from global to shared memory"> {
+  let description = [{
+    Each copy moves 16 bytes. Copy i reads at `source` + `offsets[i]`, and writes at `target` + 16 i
+    times the threads of the block. A group may be empty.
+  }];
+  let arguments = (ins I64:$source, DenseI64ArrayAttr:$offsets, I32:$target, UnitAttr:$streaming);
+  let assemblyFormat = "$source `+` $offsets `to` $target attr-dict";
+  let extraClassDeclaration = "static constexpr unsigned kBytes = 16, kMaxPending = 8;";
+}
+
+def Thread_AwaitCopiesOp : Thread_Op<"await_copies",
+                                     "Waits for the thread's groups of copies but the newest few"> {
+  let arguments = (ins I32Attr:$pending);
+  let assemblyFormat = "`but` $pending attr-dict";
+}
+
 def Thread_Scope : I32EnumAttr<"Scope", "the threads that meet", [
     I32EnumAttrCase<"Lanes", 0, "lanes">, // on the host: a warp's lanes meet, and order nothing
     I32EnumAttrCase<"Warp", 1, "warp">,

@@ -77,8 +77,9 @@ def Tile_ListOp : Tile_Op<"list", "Views along one more axis", [Pure]> {
 
 def Tile_StagingOp : Tile_Op<"staging", "Joins the instances of one staged mix"> {
   let description = [{
-    One instance of the shape `sources` writes it, and instances of the shape `targets` in the same
-    launch read it. A block runs all of them on its columns, so the limbs never reach global memory.
+    Instances of the shape `sources` write its limbs, in their order in the launch, and instances of
+    the shape `targets` in the same launch read it. A block runs all of them on its columns, so the
+    limbs never reach global memory.
   }];
   let results = (outs Res<Tile_StagingType, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
@@ -124,7 +125,7 @@ def Tile_DepositOp : Tile_Op<"deposit", "Writes source limbs for a staged mix"> 
 }
 
 def Tile_StagedMixOp : Tile_Op<"staged_mix", "A mix whose sources lie in shared memory"> {
-  let description = "The sources are scaled already, and the matrix has no correction.";
+  let description = "The sources are scaled already. All mixes of one staging have one correction.";
   let arguments = (ins Arg<Tile_StagingType, "", [MemRead]>:$staging, Tile_MatrixType:$matrix);
   let results = (outs Tile_Value:$result);
   let hasVerifier = 1;
@@ -136,17 +137,19 @@ def Tile_StagesOp : Tile_Op<"stages", "The butterflies of index bits `low` to `h
     A forward transform runs from the high bit down, with Cooley-Tukey butterflies, and an inverse
     from the low bit up, with Gentleman-Sande ones. Several values share their twiddles. The stage
     that ends an inverse transform also multiplies each value by its factors, which hold 1/N.
-    A `truncated` transform leaves out the stage of bit 0.
+    A `truncated` transform leaves out the stage of bit 0. Without `twiddles`, each thread reads its
+    own from the table when it needs them.
   }];
   let arguments = (ins Variadic<Tile_Value>:$inputs, Variadic<Tile_FinalFactorsType>:$factors,
-                       I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, UnitAttr:$truncated);
+                       I32Attr:$low, I32Attr:$high, UnitAttr:$inverse, UnitAttr:$truncated,
+                       Optional<Tile_TwiddlesType>:$twiddles);
   let results = (outs Variadic<Tile_Value>:$outputs);
   let extraClassDeclaration = [{
     unsigned getStageCount() { return getHigh() - std::max<unsigned>(getLow(), getTruncated()); }
   }];
   let assemblyFormat = [{
-    (`inverse` $inverse^)? $low `to` $high `of` $inputs (`times` $factors^)? attr-dict
-    `:` type($inputs) `->` type($outputs)
+    (`inverse` $inverse^)? $low `to` $high `of` $inputs (`times` $factors^)?
+    (`by` $twiddles^)? attr-dict `:` type($inputs) `->` type($outputs)
   }];
   let hasVerifier = 1;
 }
@@ -221,9 +224,94 @@ def Tile_WaitOp : Tile_Op<"wait", "Waits for the launch before this one"> {
 }
 
 def Tile_ExchangeOp : Tile_Op<"exchange", "The same fragment in another layout", [Pure]> {
-  let arguments = (ins Tile_FragmentType:$input);
+  let description = "On a GPU, an exchange that is not made of `shuffles` becomes a put and a get.";
+  let arguments = (ins Tile_FragmentType:$input, UnitAttr:$shuffles);
   let results = (outs Tile_FragmentType:$result);
   let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// A GPU block's shared memory
+//===----------------------------------------------------------------------===//
+
+def Tile_SharedOp : Tile_Op<"shared", "A buffer in shared memory", [HasParent<"BodyOp">]> {
+  let arguments = (ins I64Attr:$bytes, I64Attr:$offset);
+  let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$bytes `at` $offset attr-dict";
+}
+
+def Tile_PutOp : Tile_Op<"put", "Writes a fragment where the threads of another layout will get it"> {
+  let arguments = (ins Arg<Tile_SharedType, "", [MemWrite]>:$buffer, Tile_FragmentType:$value,
+                       Tile_LayoutAttr:$reader);
+  let assemblyFormat = [{
+    $value `for` qualified($reader) `in` $buffer attr-dict `:` qualified(type($value))
+  }];
+}
+
+def Tile_GetOp : Tile_Op<"get", "Reads the fragment of the last put"> {
+  let arguments = (ins Arg<Tile_SharedType, "", [MemRead]>:$buffer);
+  let results = (outs Tile_FragmentType:$result);
+  let assemblyFormat = "$buffer attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+  let extraClassDeclaration = "PutOp getPut();";
+}
+
+def Tile_Reach : I32EnumAttr<"Reach", "the threads among which words move", [
+    I32EnumAttrCase<"Warp", 0, "warp">,
+    I32EnumAttrCase<"Block", 1, "block">,
+    I32EnumAttrCase<"Cluster", 2, "cluster">
+  ]> {
+  let cppNamespace = "::ringsmith::tile";
+}
+
+def Tile_SyncOp : Tile_Op<"sync", "A barrier, which orders the accesses of the threads that meet"> {
+  let arguments = (ins Tile_Reach:$reach);
+  let assemblyFormat = "$reach attr-dict";
+}
+
+def Tile_TwiddlesOp : Tile_Op<"twiddles", "The twiddles of index bits `low` to `high` - 1",
+                              [HasParent<"BodyOp">]> {
+  let description = [{
+    All of a block's transforms share them. They are kept in a `buffer`, or `inRegisters`, or are
+    read at each use by one lane that `shuffles` them to its neighbours. If `generated`, they are
+    products of a table that all blocks share and a factor for the block.
+
+    An arithmetic whose twiddles do not fit the buffer reads them from the table.
+  }];
+  let arguments = (ins Tile_LayoutAttr:$layout, I32Attr:$low, I32Attr:$high, UnitAttr:$inverse,
+                       Optional<Tile_SharedType>:$buffer, UnitAttr:$inRegisters, UnitAttr:$shuffles,
+                       UnitAttr:$generated);
+  let results = (outs Tile_TwiddlesType:$result);
+  let assemblyFormat = [{
+    (`inverse` $inverse^)? $low `to` $high `for` qualified($layout) (`in` $buffer^)? attr-dict
+  }];
+}
+
+def Tile_FetchOp : Tile_Op<"fetch", "Starts to copy a fragment to shared memory"> {
+  let description = [{
+    In a loop it copies what the next turn loads from `views[0]`, and in the last turn what follows
+    the loop from `views[1]`, if anything. Before a loop it copies for the first turn. Each view has
+    the layout that will receive it, and says whether it is streaming.
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemWrite]>:$buffer,
+                       Arg<Variadic<Tile_ViewType>, "", [MemRead]>:$views,
+                       TypedArrayAttrBase<Tile_LayoutAttr, "layouts">:$layouts,
+                       DenseBoolArrayAttr:$streaming, UnitAttr:$nextTurn);
+  let assemblyFormat = "$views `to` $buffer attr-dict `:` type($views)";
+}
+
+def Tile_AwaitFetchesOp : Tile_Op<"await_fetches",
+                                  "Waits for the thread's fetches but the newest few"> {
+  let arguments = (ins I32Attr:$pending);
+  let assemblyFormat = "`but` $pending attr-dict";
+}
+
+def Tile_ReceiveOp : Tile_Op<"receive", "Reads the fragment of a view that has been fetched"> {
+  let arguments = (ins Tile_ViewType:$view, Arg<Tile_SharedType, "", [MemRead]>:$buffer);
+  let results = (outs Tile_FragmentType:$result);
+  let assemblyFormat = [{
+    $view `from` $buffer attr-dict `:` qualified(type($view)) `->` qualified(type($result))
+  }];
 }
 
 //===----------------------------------------------------------------------===//
@@ -266,16 +354,22 @@ def Tile_BodyOp : Tile_Op<"body", "The work of one block",
     itself, so that it reads the sources of its mixes once. `registerCap` limits a thread's
     registers on a GPU. The threads of a layout are those of a `cluster` of blocks, and each cluster
     takes `repeat` polynomials in turn.
+
+    Once kernels are formed, the body is part of one `kernel` only. A schedule knows a body that
+    walks the limbs by its `mixNumber`.
   }];
   let arguments = (ins SymbolNameAttr:$sym_name, I32Attr:$rank, Tile_ShapeAttr:$shape,
                        OptionalAttr<I32Attr>:$registerCap,
                        DefaultValuedOptionalAttr<I32Attr, "1">:$cluster,
-                       DefaultValuedOptionalAttr<I32Attr, "1">:$repeat);
+                       DefaultValuedOptionalAttr<I32Attr, "1">:$repeat,
+                       OptionalAttr<StrAttr>:$kernel, OptionalAttr<I32Attr>:$mixNumber);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$sym_name `rank` $rank `shape` $shape attr-dict-with-keyword $region";
   let extraClassDeclaration = [{
     bool isStaged() { return getShape().is(ShapeKind::Sources) || getShape().is(ShapeKind::Targets); }
     bool walksLimbs() { return getShape().is(ShapeKind::Mix); }
+    /// The end of the shared memory that its buffers take.
+    int64_t getSharedBytes();
     /// Any of the body's layouts. They all have the same blocks and the same number of threads.
     LayoutAttr getAnyLayout();
   }];
@@ -294,6 +388,14 @@ def Tile_InstanceOp : Tile_Op<"instance", "A body, over the axes and limbs of an
   let arguments = (ins FlatSymbolRefAttr:$callee, TypeAttrOf<Tile_ArrayType>:$domain,
                        Variadic<AnyType>:$bindings);
   let assemblyFormat = "$callee `(` $bindings `)` `over` $domain attr-dict `:` type($bindings)";
+  let extraClassDeclaration = [{
+    /// The operation that supplies an argument of the body.
+    template <typename Op>
+    Op boundTo(::mlir::Value argument) {
+      unsigned number = ::mlir::cast<::mlir::BlockArgument>(argument).getArgNumber();
+      return getBindings()[number].getDefiningOp<Op>();
+    }
+  }];
 }
 
 def Tile_CallOp : Tile_Op<"call", "A routine or a program, on views of buffers",

@@ -79,9 +79,10 @@ LogicalResult MixOp::verify() {
 LogicalResult StagedMixOp::verify() {
   MatrixType matrix = getMatrix().getType();
   StagingType staging = getStaging().getType();
-  if (matrix.getScaled() || matrix.getCorrected() || matrix.getSources() != staging.getLimbs() ||
-      matrix.getBits() > 8 * staging.getBytes())
-    return emitOpError() << "needs a plain matrix for just the limbs that are staged";
+  if (matrix.getScaled() || matrix.getSources() != staging.getLimbs() ||
+      matrix.getBits() > 8 * staging.getBytes() ||
+      staging.getCorrectionBits() != (matrix.getCorrected() ? matrix.getBits() : 0))
+    return emitOpError() << "needs an unscaled matrix for just the limbs that are staged";
   return success();
 }
 
@@ -122,6 +123,26 @@ LogicalResult ExchangeOp::verify() {
       from.getThreadCount() != to.getThreadCount())
     return emitOpError() << "needs two layouts with the same blocks and as many threads";
   return success();
+}
+
+PutOp GetOp::getPut() {
+  for (Operation *op = getOperation(); op; op = op->getPrevNode())
+    if (auto put = dyn_cast<PutOp>(op); put && put.getBuffer() == getBuffer())
+      return put;
+  return {};
+}
+
+LogicalResult GetOp::verify() {
+  if (!getPut() || getPut().getReader() != layoutOf(getResult()))
+    return emitOpError() << "must follow a put for its layout";
+  return success();
+}
+
+int64_t BodyOp::getSharedBytes() {
+  uint64_t end = 0;
+  for (auto buffer : getOps<SharedOp>())
+    end = std::max(end, buffer.getOffset() + buffer.getBytes());
+  return int64_t(end);
 }
 
 LayoutAttr BodyOp::getAnyLayout() {

@@ -163,9 +163,22 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
 
 def Tile_StagingType : Tile_Type<"Staging", "staging"> {
   let summary = "the source limbs of some columns, in a block's shared memory";
-  let description = "It holds up to `limbs` limbs at a time, as reduced residues of `bytes` bytes.";
-  let parameters = (ins "unsigned":$limbs, "unsigned":$bytes);
+  let description = [{
+    It holds up to `limbs` limbs at a time, as reduced residues of `bytes` bytes. With
+    `correctionBits`, the block adds their correction as one more limb. No modulus is wider than that.
+  }];
+  let parameters = (ins "unsigned":$limbs, "unsigned":$bytes,
+                        DefaultValuedParameter<"unsigned", "0">:$correctionBits);
   let assemblyFormat = "`<` struct(params) `>`";
+  let extraClassDeclaration = "bool isCorrected() const { return getCorrectionBits() != 0; }";
+}
+
+def Tile_SharedType : Tile_Type<"Shared", "shared"> {
+  let summary = "some bytes of a block's shared memory";
+}
+
+def Tile_TwiddlesType : Tile_Type<"Twiddles", "twiddles"> {
+  let summary = "the twiddles of one phase of butterflies";
 }
 
 def Tile_FactorsType : Tile_Type<"Factors", "factors"> {

@@ -17,9 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 import ringsmith as rs
-from bench import peers, runner
+from bench import peers
 from ringsmith._api import measurement
-from ringsmith._driver import saved_schedules, schedule_files
 
 
 class Case(NamedTuple):
@@ -66,14 +65,10 @@ TIMEOUT_SECONDS = 600
 RINGSMITH = (sys.executable, "-m", "ringsmith")
 
 
-def tuned_cases(target: str) -> list[Case]:
-    """The benchmark's rows under their shipped schedules, with a batch cut to two."""
-    cases = []
-    for row in peers.read_cases(peers.CASES):
-        shipped = saved_schedules.shipped(*runner.program(row.arguments, target))
-        schedule = schedule_files.choices(json.loads(shipped.text)) if shipped else None
-        cases.append(Case(re.sub(r"--batch \d+", "--batch 2", row.arguments), schedule))
-    return cases
+def benchmark_cases() -> list[Case]:
+    """The benchmark's rows, with a batch cut to two."""
+    rows = peers.read_cases(peers.CASES)
+    return [Case(re.sub(r"--batch \d+", "--batch 2", row.arguments)) for row in rows]
 
 
 class CaseError(Exception):
@@ -132,10 +127,10 @@ def sanitize(tool: str, preparation: Future[Prepared]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--target", required=True, help="this machine's GPU, such as sm_90")
-    parser.add_argument("--tuned", action="store_true", help="the benchmark's kernels instead")
+    parser.add_argument("--benchmark", action="store_true", help="the benchmark's kernels instead")
     options = parser.parse_args()
     target = options.target
-    cases = tuned_cases(target) if options.tuned else CASES
+    cases = benchmark_cases() if options.benchmark else CASES
     if not shutil.which("compute-sanitizer"):
         sys.exit("error: compute-sanitizer is neither on PATH nor in $CUDA_HOME/bin")
 

@@ -12,7 +12,6 @@ from runtime_support import library_path
 
 from bench import peers, runner
 from ringsmith._cli import main
-from ringsmith._driver import saved_schedules
 
 RECIPES = ["poly.ntt", "poly.intt", "poly.multiply", "ckks.multiply", "bgv.multiply --form coeff"]
 
@@ -136,10 +135,9 @@ def test_schedules_pass(name: str, chip: str, tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("case", peers.read_cases(peers.CASES), ids=lambda case: case.name)
-def test_shipped_schedules_pass(case: runner.Case, tmp_path: Path) -> None:
+def test_the_benchmarks_cases_pass(case: runner.Case, tmp_path: Path) -> None:
     option = f"--nvdisasm={gpu_tools('sm_90')[1]}"
-    schedule = json.loads(saved_schedules.shipped(*runner.program(case.arguments, "sm_90")).text)
-    bundle = compile_bundle(case.arguments, "sm_90", tmp_path, **schedule)
+    bundle = compile_bundle(case.arguments, "sm_90", tmp_path)
     assert "the PTX or the SASS" in run_checker(bundle, option).passed()
 
 

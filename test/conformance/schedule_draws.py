@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from ringsmith._driver.schedule_files import FORMAT_VERSION, Schedule
-from ringsmith._driver.tuning.space import PER_PASS, Description, Space
+from ringsmith._driver.tuning.space import PER_PASS, Description, Space, kernel_keys, kernels_of
 
 _WARP = 32
 
@@ -19,6 +19,16 @@ def random_schedule(description: Description, generator: random.Random) -> Sched
         words = 1 << np.asarray(schedule.get("register_bits", 4))
         if np.all((cluster == 1) | (cluster * _WARP * words <= description["n"])):
             return schedule
+
+
+def random_kernel_choices(description: Description, generator: random.Random) -> Schedule:
+    """Draw two entries for each kernel of a description."""
+    space, kernels = Space(description), []
+    for name, launch in kernels_of(description).items():
+        keys = [key for key in kernel_keys(launch) if key != "cluster" and space.values(key)]
+        drawn = generator.sample(keys, min(len(keys), 2))
+        kernels.append({"name": name} | {key: generator.choice(space.values(key)) for key in drawn})
+    return {"version": FORMAT_VERSION, "kernels": kernels}
 
 
 def _draw(description: Description, generator: random.Random) -> Schedule:

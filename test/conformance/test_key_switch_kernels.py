@@ -1,5 +1,6 @@
 """The kernels of a key switch on a GPU: staged mixes, own digits and sums in two words."""
 
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -37,12 +38,12 @@ def gpu(target: Target) -> Target:
     return target
 
 
-def check(gpu: Target, ringsmith: Command, arguments: str, passes: str = "") -> list[str]:
+def check(gpu: Target, ringsmith: Command, arguments: str, **choices: object) -> list[str]:
     """Compares a recipe with the oracle, and gives the names of its launches."""
     options = f"--target {gpu.name}" + " --device h100 --checked" * gpu.on_host
-    if passes:
+    if choices:
         schedule = gpu.folder / "schedule.json"
-        schedule.write_text(f'{{"passes": {passes}}}')
+        schedule.write_text(json.dumps(choices))
         options += f" --schedule {shlex.quote(str(schedule))}"
     ringsmith(f"compile {arguments} {options} -o kernel.rsk").succeeded()
     kernel = rs.load("kernel.rsk")
@@ -56,14 +57,38 @@ def check(gpu: Target, ringsmith: Command, arguments: str, passes: str = "") -> 
 
 @pytest.mark.parametrize("arguments", STAGED.values(), ids=STAGED)
 def test_staged_mixes(gpu: Target, ringsmith: Command, arguments: str) -> None:
-    names = check(gpu, ringsmith, f"{arguments} --n 512", "[3, 6]")
+    names = check(gpu, ringsmith, f"{arguments} --n 512", passes=[3, 6])
     assert any(re.search("(mod_up|convert).*ntt_columns", name) for name in names), names
 
 
-@pytest.mark.parametrize("passes", ["[1, 9]", "[2, 8]", "[5, 5]", "[3, 3, 4]"])
-def test_every_length_of_column(gpu: Target, ringsmith: Command, passes: str) -> None:
-    names = check(gpu, ringsmith, f"{STAGED['32-bit storage']} --n 1024", passes)
+@pytest.mark.parametrize("passes", [[1, 9], [2, 8], [5, 5], [3, 3, 4]], ids=str)
+def test_every_length_of_column(gpu: Target, ringsmith: Command, passes: list[int]) -> None:
+    names = check(gpu, ringsmith, f"{STAGED['32-bit storage']} --n 1024", passes=passes)
     assert any("mod_up_ntt" in name for name in names), names
+
+
+@pytest.mark.parametrize("arguments", STAGED.values(), ids=STAGED)
+def test_fetches_under_a_transform(gpu: Target, ringsmith: Command, arguments: str) -> None:
+    choices = {"passes": [2, 9], "loads": "async", "twiddle_path": "registers", "register_bits": 3}
+    check(gpu, ringsmith, f"{arguments} --n 2048", **choices)
+
+
+@pytest.mark.parametrize("limbs", [5, 6])
+@pytest.mark.parametrize(("bits", "storage"), [(30, "u32"), (31, "u32"), (32, "u64"), (60, "u64")])
+def test_a_corrected_mix_of_joined_limbs_is_staged(
+    gpu: Target, bits: int, storage: str, limbs: int
+) -> None:
+    primes = rs.primes(512, [bits] * (limbs + 3))
+    types = [rs.Ring(512, run).array(2).eval for run in (primes[:2], primes[2:limbs])]
+
+    def pipeline(m, a, b):
+        x = m.intt(m.join_limbs([a * a, b]))
+        y = m.intt(m.join_limbs([b, a]))
+        exact = m.exact_convert_basis(x, primes[limbs:])
+        return m.ntt(exact), m.ntt(m.convert_to_multiple(y, primes[limbs:], 256))
+
+    kernel = gpu.check(pipeline, types, schedule={"passes": [4, 5]}, storage=storage, checked=True)
+    assert all(each["butterflies"] for each in kernel.description["launches"])
 
 
 @pytest.mark.parametrize("chip", ["sm_80", "sm_90"])

@@ -14,7 +14,7 @@ import oracle
 import ringsmith as rs
 from harness import EMULATED_DEVICES, OPERATIONS, Pipeline, Target, assert_equal, gpu_target
 from operands import fill
-from schedule_draws import random_schedule
+from schedule_draws import random_kernel_choices, random_schedule
 from seal_oracle import Words
 from test_pipelines import random_pipeline, random_pipeline_across_limbs
 
@@ -117,11 +117,12 @@ def techniques_of(target: Target) -> set[Technique]:
         "hadamard": ["karatsuba"],
         "arithmetic": ["forced"],
         "fused_mix_terms": [0, "several"],
+        "kernels": ["forced"],
     }
     if target.name == "emulator" or not target.on_host:
         values["register_cap"] = [32, 255]
         values["exchange"] = ["shuffle"]
-        values["twiddle_path"] = ["shared", "shuffle", "generated"]
+        values["twiddle_path"] = ["shared", "shuffle", "generated", "registers"]
     if target.has_byte_tensor_cores:
         values["mix"] = ["words", "bytes"]
     if target.device == "h100" or (not target.on_host and int(target.name[3:]) >= 90):
@@ -133,7 +134,7 @@ def techniques_in(schedule: Mapping[str, Any]) -> Iterator[Technique]:
     for entry, choice in schedule.items():
         if entry == "passes":
             yield entry, len(choice)
-        elif entry == "arithmetic":
+        elif entry in {"arithmetic", "kernels"}:
             yield entry, "forced"
         else:
             counts = entry in {"repeat", "cluster", "fused_mix_terms"}
@@ -168,9 +169,9 @@ def test_no_schedule_changes_a_bit(
     for program in programs(generator, target):
         default = run(program, target, {"version": 1})
         assert isinstance(default, rs.Kernel), f"{default} in {program.name}"
-        for _ in range(SCHEDULES):
+        for draw in (random_kernel_choices, *[random_schedule] * (SCHEDULES - 1)):
             # Of several draws, the first that has the most techniques not yet seen.
-            draws = [random_schedule(default.description, generator) for _ in range(16)]
+            draws = [draw(default.description, generator) for _ in range(16)]
             schedule = max(draws, key=lambda draw: len(missing.intersection(techniques_in(draw))))
             outcome = run(program, target, schedule)
             if isinstance(outcome, str):

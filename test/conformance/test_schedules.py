@@ -128,7 +128,7 @@ def test_shuffles_within_a_warp_need_no_shared_memory(target: Target) -> None:
 
 @either_ring
 @pytest.mark.parametrize("twiddles", ["full", "compact"])
-@pytest.mark.parametrize("path", ["shared", "shuffle", "generated"])
+@pytest.mark.parametrize("path", ["shared", "shuffle", "generated", "registers"])
 def test_twiddle_paths(target: Target, path: str, twiddles: str, cyclic: bool) -> None:
     check(gpu_like(target), 11, cyclic, passes=[4, 7], twiddle_path=path, twiddles=twiddles)
 

@@ -3,19 +3,17 @@
 import functools
 import json
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import oracle
 import ringsmith as rs
-from bench import arithmetic, chart, cpu, long_programs, peers, runner, streams, techniques, tune
+from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tune
 from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._api import tracing
 from ringsmith._cli import build_parser, programs
-from ringsmith._driver import compiler, saved_schedules
 from ringsmith._he import lowering
 
 
@@ -40,16 +38,6 @@ def test_every_case_is_a_valid_command_line() -> None:
             ["compile", "--target=sm_90", *shlex.split(case.arguments)]
         )
         assert "func.func" in programs.source(arguments).text
-
-
-def test_every_case_has_a_shipped_schedule_for_todays_program() -> None:
-    cases = peers.read_cases(peers.CASES)
-    for case in cases:
-        source, options = runner.program(case.arguments, "sm_90")
-        schedule = saved_schedules.shipped(source, options)
-        assert schedule, f"{case.name} needs `python -m bench.tune`"
-        compiler.attempt(source, replace(options, schedule=schedule), "poly")
-    assert len(list(saved_schedules.SHIPPED.glob("*.json"))) == len(cases)
 
 
 @pytest.mark.parametrize("case", ["small", "hybrid"])
@@ -99,14 +87,11 @@ def test_the_cpu_is_timed_beside_seal_and_beside_one_thread(
     assert all(row["speedup"] == row["rival_us"] / row["median_us"] for row in rows)
 
 
-def test_a_tuned_case_is_written_for_shipping(
-    table: str, tmp_path: Path, capsys: pytest.CaptureFixture[str]
-) -> None:
+def test_a_case_is_tuned(table: str, tmp_path: Path, capsys: pytest.CaptureFixture[str]) -> None:
     folder = tmp_path / "schedules"
     assert tune.main([table, "small", "--target=cpu", "--budget=0.1", f"--output={folder}"]) == 0
     assert "default_us" in capsys.readouterr().out
-    (file,) = folder.glob("small.*.json")
-    assert json.loads(file.read_text())["version"] == 1
+    assert json.loads((folder / "small.json").read_text())["version"] == 1
 
 
 def test_fused_and_unfused_kernels_are_compared(capsys: pytest.CaptureFixture[str]) -> None:

@@ -1,4 +1,4 @@
-"""Schedules that are given, cached, shipped, damaged or old."""
+"""Schedules that are given, cached, damaged or old."""
 
 import json
 import warnings
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import ringsmith as rs
-from bench import peers, runner
+from bench import runner
 from harness import Command
 from ringsmith._base.version import VERSION
 from ringsmith._driver import compiler, saved_schedules, schedule_files
@@ -41,7 +41,7 @@ def test_compile_uses_the_cache_unless_told_otherwise(ringsmith: Command) -> Non
 
 def test_the_cache_is_keyed_by_all_that_matters(monkeypatch: pytest.MonkeyPatch) -> None:
     def found(arguments: str, target: str) -> bool:
-        return any(saved_schedules.lookup(*runner.program(arguments, target)))
+        return bool(saved_schedules.lookup(*runner.program(arguments, target)))
 
     remember({}, f"{NTT} --device a100", "sm_80")
     assert found(f"{NTT} --device A100", "sm_80")
@@ -94,36 +94,12 @@ def test_readers_never_see_half_of_a_concurrent_write(schedule_cache: Path) -> N
 
     def write_and_read(repeat: int) -> int:
         saved_schedules.store(*program, {"repeat": repeat})
-        return int(json.loads(next(saved_schedules.lookup(*program)).text)["repeat"])
+        return int(json.loads(saved_schedules.lookup(*program).text)["repeat"])
 
     with warnings.catch_warnings(), ThreadPoolExecutor(8) as pool:
         warnings.simplefilter("error")
         assert set(pool.map(write_and_read, range(1, 65))) <= set(range(1, 65))
     assert len(list(schedule_cache.iterdir())) == 1
-
-
-def test_a_shipped_schedule_comes_after_the_users(
-    ringsmith: Command, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    monkeypatch.setattr(saved_schedules, "SHIPPED", tmp_path)
-    name = saved_schedules.shipped_name("small", *runner.program(NTT, "sm_90"))
-    (tmp_path / name).write_text('{"passes": [3, 3]}')
-    assert passes(ringsmith, f"{NTT} --target sm_90") == [3, 3]
-    assert passes(ringsmith, f"{NTT} --target sm_90 --no-cache") == [6]
-    assert passes(ringsmith, f"{NTT} --target sm_90 --device rtx5090") == [6]
-    remember({"passes": [2, 4]}, target="sm_90")
-    assert passes(ringsmith, f"{NTT} --target sm_90") == [2, 4]
-
-
-def test_no_shipped_schedule_is_stale() -> None:
-    """After a change to a recipe, `python -m bench.tune` makes them anew."""
-    arguments = {case.name: case.arguments for case in peers.read_cases(peers.CASES)}
-    for path in saved_schedules.SHIPPED.glob("*.json"):
-        case = path.name.partition(".")[0]
-        source, options = runner.program(arguments[case], "sm_90")
-        assert path.name == saved_schedules.shipped_name(case, source, options)
-        fingerprint = compiler.describe(source, options)["fingerprint"]
-        assert json.loads(path.read_text())["program"] == fingerprint, case
 
 
 @pytest.mark.parametrize("age", [{"compiler": "0.0.9"}, {"version": 0}])

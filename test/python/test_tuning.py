@@ -22,7 +22,7 @@ from ringsmith._base.version import VERSION
 from ringsmith._driver import compiler, process
 from ringsmith._driver.tuning import confirm, cost, tuner
 from ringsmith._driver.tuning.clock import Clock
-from ringsmith._driver.tuning.moves import Move, current
+from ringsmith._driver.tuning.moves import Move, Moves
 from ringsmith._driver.tuning.progress import Progress
 from ringsmith._driver.tuning.rig import Rig
 from ringsmith._driver.tuning.search import Candidate, Search
@@ -192,23 +192,29 @@ def test_the_cost_model_prunes_what_cannot_win(
     assert not cost.is_hopeless(description, candidate, cost.estimate(candidate))
 
 
-def test_a_step_in_one_pass_keeps_the_compilers_choice_in_the_other(
+def test_a_step_changes_one_kernel(
     description: dict[str, Any],
 ) -> None:
-    columns, _ = current("register_bits", {}, description)
-    assert Move({"register_bits": 1}, 1).apply({}, description) == {"register_bits": [columns, 1]}
+    names = {launch["kernel"] for launch in description["launches"]}
+    assert {move.kernel for move in Moves(description).steps({}, description)} == {None, *names}
+    own = Move({"register_bits": 1}, min(names)).apply({}, description)
+    assert own == {"kernels": [{"name": min(names), "register_bits": 1}]}
+    assert Move({"register_bits": 1}, "no_such_kernel").apply({}, description) is None
+    assert Move({"cuts": ["forward"]}).apply(own, description) == {"cuts": ["forward"]}
     assert Move({"passes": [16]}).apply({"threads": [64, 32]}, description) == {"passes": [16]}
 
 
 def explore(description: dict[str, Any], fixed: dict[str, Any]) -> Sequence[Candidate]:
-    """Search with made-up times, in which three entries gain a tenth each."""
-    gains = {"passes": [8, 8], "hadamard": "karatsuba", "exchange": "shuffle"}
+    """Search with made-up times, in which two entries and shuffles gain a tenth each."""
+    gains = {"passes": [8, 8], "hadamard": "karatsuba"}
     default = Candidate(fixed, outcome="timed", description=description, us=100)
     search = Search(default, [], fixed=fixed)
     while len(search.candidates) < 150 and (candidate := search.propose()):
         schedule = candidate.schedule
         candidate.outcome, candidate.description = "timed", description
         candidate.us = 100 * 0.9 ** sum(schedule.get(k) == v for k, v in gains.items())
+        if any(own.get("exchange") == "shuffle" for own in schedule.get("kernels", ())):
+            candidate.us *= 0.9
         candidate.us += 0.1 * len(schedule)
     return search.ranking()
 

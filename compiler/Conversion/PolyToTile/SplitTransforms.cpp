@@ -235,7 +235,8 @@ private:
 
   Value stages(Value array, ValueRange factors, int32_t low, int32_t high, bool inverse,
                Location location) {
-    return tile::StagesOp::create(b, location, array.getType(), array, factors, low, high, inverse)
+    return tile::StagesOp::create(b, location, array.getType(), array, factors, low, high, inverse,
+                                  /*truncated=*/false, /*twiddles=*/Value())
         .getResult(0);
   }
 

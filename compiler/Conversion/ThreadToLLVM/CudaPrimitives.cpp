@@ -12,6 +12,9 @@ namespace {
 
 enum AddressSpace : uint8_t { Global = 1, Shared = 3, Constant = 4, SharedInCluster = 7 };
 
+constexpr const char *kEvictFirst =
+    ".reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0; ";
+
 class CudaPrimitives : public Primitives {
 public:
   CudaPrimitives(ModuleOp module, const Settings &settings) : settings(settings) {
@@ -85,13 +88,11 @@ public:
     TypeRange words = read.getResultTypes();
     std::string access = llvm::formatv("{0} {1}, [${2}+{3}]", suffixOf(words), listOf(words),
                                        words.size(), read.getOffset());
-    std::string text =
-        !read.getEarly() ? "ld.global.cs" + access + ";"
-        : !read.getStreaming()
-            ? "ld.global.cg" + access + ";"
-            : "{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, 1.0; "
-              "ld.global.cg.L2::cache_hint" +
-                  access + ", policy; }";
+    std::string text = !read.getEarly() ? "ld.global.cs" + access + ";"
+                       : !read.getStreaming()
+                           ? "ld.global.cg" + access + ";"
+                           : "{ " + std::string(kEvictFirst) + "ld.global.cg.L2::cache_hint" +
+                                 access + ", policy; }";
     return assembly(b, text, words, read.getAddress());
   }
 
@@ -120,6 +121,10 @@ public:
 
     if (auto barrier = dyn_cast<BarrierOp>(op)) {
       lowerBarrier(b, barrier.getScope());
+    } else if (auto copy = dyn_cast<CopyOp>(op)) {
+      lowerCopy(b, copy, b.bitAnd(read("tid.x"), 31));
+    } else if (auto await = dyn_cast<AwaitCopiesOp>(op)) {
+      assembly(b, llvm::formatv("cp.async.wait_group {0};", await.getPending()), {}, {});
     } else if (isa<AwaitOp>(op) && settings.device.overlapsLaunches()) {
       // The next kernel may start once every block of this one has, and waits in its turn.
       call(b, "griddepcontrol.wait", {});
@@ -199,6 +204,23 @@ private:
     return llvm::map_to_vector(llvm::seq<int64_t>(int64_t(count)), [&](int64_t index) -> Value {
       return LLVM::ExtractValueOp::create(b, structure, index);
     });
+  }
+
+  void lowerCopy(IntegerBuilder &b, CopyOp copy, Value lane) {
+    Value target = LLVM::PtrToIntOp::create(
+        b, b.getI32Type(), advance(b, LLVM::AddressOfOp::create(b, shared), copy.getTarget()));
+    std::string text = "{ ";
+    if (copy.getStreaming()) {
+      text += kEvictFirst;
+      // From a register plus a uniform one, ptxas 13.0 makes an illegal copy with a cache hint.
+      target = lowerShuffle(b, target, lane);
+    }
+    for (auto [index, offset] : llvm::enumerate(copy.getOffsets()))
+      text += llvm::formatv("cp.async.cg.shared.global{0} [$0+{1}], [$1+{2}], 16{3}; ",
+                            copy.getStreaming() ? ".L2::cache_hint" : "",
+                            index * threads * CopyOp::kBytes, offset,
+                            copy.getStreaming() ? ", policy" : "");
+    assembly(b, text + "cp.async.commit_group; }", {}, {target, copy.getSource()});
   }
 
   static void lowerBarrier(IntegerBuilder &b, Scope scope) {

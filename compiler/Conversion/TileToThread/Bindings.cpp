@@ -119,19 +119,7 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
   point(scales, arguments);
 
   bool bytes = mixesBytes(variants.bodyOf(instance));
-  Words weights;
-  if (op.getType().getCorrected()) {
-    // The constant term leads, in a pair of its own.
-    weights.append({matrix.getWeights().back(), 0});
-    Words entries(matrix.getWeights().drop_back());
-    uint64_t m = basis.getModuli()[matrix.getCorrectionModulus()];
-    Arithmetic rules = variants.forCorrections().getRules();
-    if (bytes)
-      appendByteEntries(weights, SmallVector<Words>(kQuad, entries), Words(kQuad, m), rules);
-    else
-      appendEntries(weights, entries, op.getType().getBits(), m, rules);
-  }
-  point(weights, arguments);
+  point(encodeWeights(op, bytes), arguments);
 
   unsigned digits = llvm::divideCeil(matrix.getSourceCount(), op.getType().getSources());
   Words entries;
@@ -145,6 +133,22 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
     for (unsigned target = 0; target < matrix.getTargetCount(); ++target)
       biases.push_back(matrix.getBias(target, digit));
   point(biases, arguments);
+}
+
+Words RecordWriter::encodeWeights(MatrixOp op, bool forBytes) const {
+  if (!op.getType().getCorrected())
+    return {};
+  MatrixAttr matrix = op.getValue();
+  // The constant term leads, in a pair of its own.
+  Words words = {matrix.getWeights().back(), 0};
+  Words entries(matrix.getWeights().drop_back());
+  uint64_t m = basis.getModuli()[matrix.getCorrectionModulus()];
+  Arithmetic rules = variants.forCorrections(op.getType().getBits()).getRules();
+  if (forBytes)
+    appendByteEntries(words, SmallVector<Words>(kQuad, entries), Words(kQuad, m), rules);
+  else
+    appendEntries(words, entries, op.getType().getBits(), m, rules);
+  return words;
 }
 
 Words RecordWriter::encodeWordEntries(MatrixOp op, InstanceOp instance, unsigned digit) const {

@@ -42,6 +42,8 @@ public:
   llvm::ArrayRef<uint64_t> getConstants() const { return constants; }
 
   void writeView(tile::ViewOp view, Arguments &arguments) const;
+  /// The constants of a matrix's correction, if it has one.
+  Words encodeWeights(tile::MatrixOp op, bool forBytes) const;
   /// Adds the address of these words in the tables.
   void point(const Words &words, Arguments &arguments);
 

@@ -1,9 +1,11 @@
 #include "compiler/Conversion/TileToThread/Body.h"
 #include "compiler/Conversion/TileToThread/Butterflies.h"
-#include "compiler/Conversion/TileToThread/Exchanges.h"
+#include "compiler/Conversion/TileToThread/CpuExchanges.h"
 #include "compiler/Conversion/TileToThread/GlobalMemory.h"
 #include "compiler/Conversion/TileToThread/Mix.h"
 #include "compiler/Conversion/TileToThread/Prefetch.h"
+#include "compiler/Conversion/TileToThread/SharedAccess.h"
+#include "compiler/Conversion/TileToThread/Shuffles.h"
 #include "compiler/Conversion/TileToThread/TensorCores.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -19,12 +21,15 @@ class BodyEmitter {
 public:
   BodyEmitter(Thread &thread, Twiddles &tables, StagingAccess staging = {})
       : thread(thread), b(thread.b), body(thread.variant.body), staging(staging),
-        exchanges(thread.settings.device.isGpu() ? Exchanges::forGpu(thread)
-                                                 : Exchanges::forCpu(thread)),
-        twiddles(thread, tables, exchanges->getSharedBytes()) {}
+        area(body, thread.variant.arithmetic.getRules().wordBytes()), exchanges(thread),
+        twiddles(thread, tables), start(body.getBody()->begin()) {}
 
   /// `group` counts the runs of `repeat` polynomials.
   int64_t run(Value group) {
+    // Twiddles at the body's start serve every polynomial, and need not wait for anything.
+    while (isa<SharedOp, TwiddlesOp, SyncOp>(*start))
+      ++start;
+    emitRange({body.getBody()->begin(), start});
     unsigned repeat = body.getRepeat();
     if (repeat == 1 || body.getRank() == 0) {
       emitPolynomial(group, /*waits=*/true);
@@ -33,15 +38,14 @@ public:
       Value count = b.min(b.sub(thread.recordWord(PolynomialsWord), first), repeat);
       AwaitOp::create(b);
       b.loop(count, 1, {}, [&](Value index, ValueRange) {
-        exchanges->enterLoop();
         emitPolynomial(b.add(first, index), /*waits=*/false);
         return SmallVector<Value>();
       });
     }
-    return std::max(exchanges->getSharedBytes(), twiddles.getSharedEnd());
+    return std::max(exchanges.getSharedBytes(), body.getSharedBytes());
   }
 
-  void emitOperations() { emitBlock(*body.getBody()); }
+  void emitOperations() { emitRange({start, body.getBody()->end()}); }
 
 private:
   void emitPolynomial(Value number, bool waits) {
@@ -79,17 +83,17 @@ private:
   }
 
   /// Runs of maps, and of exchanges, are emitted together.
-  void emitBlock(Block &block) {
+  void emitRange(llvm::iterator_range<Block::iterator> operations) {
     SmallVector<Operation *> maps;
     SmallVector<ExchangeOp> exchanged;
-    for (Operation &op : block) {
+    for (Operation &op : operations) {
       if (isAccumulated(&op))
         continue;
       bool isMap = op.hasTrait<Map>() && !isPairProduct(&op);
       auto exchange = dyn_cast<ExchangeOp>(op);
       if (!exchange || !fragments.contains(exchange.getInput()))
         emitExchanges(std::exchange(exchanged, {}));
-      if (!isMap && !isa<LoadOp>(op))
+      if (!isMap && !isa<LoadOp, FetchOp, AwaitFetchesOp, ReceiveOp>(op))
         emitMaps(std::exchange(maps, {}));
       b.setLoc(op.getLoc());
       if (isMap)
@@ -98,7 +102,8 @@ private:
         exchanged.push_back(exchange);
       else
         llvm::TypeSwitch<Operation *>(&op)
-            .Case<LoadOp, StoreOp, DepositOp, MixOp, StagedMixOp, StagesOp, MulOp, LoopOp, WaitOp>(
+            .Case<LoadOp, StoreOp, DepositOp, MixOp, StagedMixOp, StagesOp, MulOp, LoopOp, WaitOp,
+                  PutOp, GetOp, SyncOp, TwiddlesOp, FetchOp, AwaitFetchesOp, ReceiveOp>(
                 [&](auto each) { emit(each); });
     }
   }
@@ -125,18 +130,47 @@ private:
     fragments[mix] = mixes.try_emplace(mix, thread, mix).first->second.emitTarget();
   }
 
+  void emit(SyncOp sync) {
+    constexpr std::array kScopes = {Scope::Warp, Scope::Block, Scope::Cluster};
+    BarrierOp::create(b, kScopes[unsigned(sync.getReach())]);
+  }
+
+  void emit(TwiddlesOp op) { twiddles.keep(op); }
+
+  void emit(FetchOp fetch) { emitFetch(thread, fetch); }
+
+  void emit(AwaitFetchesOp await) { AwaitCopiesOp::create(b, await.getPending()); }
+
+  void emit(ReceiveOp receive) { fragments[receive] = emitReceive(thread, receive); }
+
+  void emit(PutOp put) { emitPut(thread, area, put, send(put, put.getValue())); }
+
+  void emit(GetOp get) { receive(get.getPut(), get, emitGet(thread, area, get)); }
+
+  /// The packed words of a fragment, for a channel of the sender's own.
+  Registers send(Operation *sender, Value fragment) {
+    FlatSymbolRefAttr channel = channels[sender] = thread.channels.fresh();
+    return llvm::map_to_vector<16>(fragments[fragment],
+                                   [&](Value word) { return thread.residues.pack(word, channel); });
+  }
+
+  void receive(Operation *sender, Value fragment, const Registers &words) {
+    for (Value word : words)
+      fragments[fragment].push_back(thread.residues.unpack(word, channels[sender]));
+  }
+
   void emitExchanges(ArrayRef<ExchangeOp> run) {
-    SmallVector<Registers> values;
-    SmallVector<FlatSymbolRefAttr> channels;
-    for (ExchangeOp exchange : run) {
-      channels.push_back(thread.channels.fresh());
-      for (Value &word : values.emplace_back(fragments[exchange.getInput()]))
-        word = thread.residues.pack(word, channels.back());
+    auto values =
+        llvm::map_to_vector(run, [&](ExchangeOp each) { return send(each, each.getInput()); });
+    if (!thread.settings.device.isGpu())
+      exchanges.emit(run, values);
+    for (auto [each, words] : llvm::zip(run, values)) {
+      ExchangeOp exchange = each;
+      if (exchange.getShuffles())
+        words =
+            exchangeByShuffles(thread, words, layoutOf(exchange.getInput()), layoutOf(exchange));
+      receive(exchange, exchange, words);
     }
-    exchanges->emit(run, values);
-    for (auto [exchange, words, channel] : llvm::zip(run, values, channels))
-      for (Value word : words)
-        fragments[exchange->getResult(0)].push_back(thread.residues.unpack(word, channel));
   }
 
   void emit(MulOp pairs) {
@@ -170,19 +204,31 @@ private:
     auto wordsOf = [&](Value term) { return isAccumulated(term.getDefiningOp()) ? 2U : 1U; };
     SmallVector<Value> zeros(size_t(registers) * llvm::sum_of(llvm::map_range(terms, wordsOf)),
                              b.number(0, residues.bitsType().getIntOrFloatBitWidth()));
-    ValueRange totals = b.loop(
-        thread.bindingWord(loop.getExtent(), 0), 1, zeros, [&](Value index, ValueRange sums) {
-          thread.axes.push_back(index);
-          exchanges->enterLoop();
-          emitBlock(*loop.getBody());
-          prefetchNextTurn(thread, loop);
-          thread.axes.pop_back();
-          SmallVector<Value> next;
-          for (Value term : terms)
-            for (unsigned r = 0; r < registers; ++r)
-              next.append(addTerm(sums.slice(next.size(), wordsOf(term)), term, r, channel));
-          return next;
-        });
+    // ptxas keeps the two words of a sum in a pair of registers only if they are one value.
+    bool inPairs = residues.rules().wordBytes() == 4 &&
+                   llvm::all_of(terms, [&](Value term) { return wordsOf(term) == 2; });
+    auto joined = [&](ArrayRef<Value> words) {
+      return inPairs ? joinPairs(words) : llvm::to_vector(words);
+    };
+    auto parted = [&](ValueRange words) {
+      return inPairs ? partPairs(words) : llvm::to_vector(words);
+    };
+    SmallVector<Value> carried =
+        parted(b.loop(thread.bindingWord(loop.getExtent(), 0), 1, joined(zeros),
+                      [&](Value index, ValueRange soFar) {
+                        thread.axes.push_back(index);
+                        emitRange({loop.getBody()->begin(), loop.getBody()->end()});
+                        prefetchNextTurn(thread, loop);
+                        thread.axes.pop_back();
+                        SmallVector<Value> sums = parted(soFar);
+                        SmallVector<Value> next;
+                        for (Value term : terms)
+                          for (unsigned r = 0; r < registers; ++r)
+                            next.append(addTerm(ValueRange(sums).slice(next.size(), wordsOf(term)),
+                                                term, r, channel));
+                        return joined(next);
+                      }));
+    ValueRange totals = carried;
     for (auto [result, term] : llvm::zip(loop.getResults(), terms)) {
       for (unsigned r = 0; r < registers; ++r, totals = totals.drop_front(wordsOf(term))) {
         Value word = residues.unpack(totals[0], channel);
@@ -190,6 +236,21 @@ private:
             wordsOf(term) == 1 ? word : residues.make<modarith::MontgomeryOp>(word, totals[1]));
       }
     }
+  }
+
+  /// The high word of each pair comes first.
+  SmallVector<Value> joinPairs(ArrayRef<Value> words) {
+    SmallVector<Value> pairs;
+    for (; !words.empty(); words = words.drop_front(2))
+      pairs.push_back(b.bitOr(b.shiftLeft(b.resize(words[0], 64), 32), b.resize(words[1], 64)));
+    return pairs;
+  }
+
+  SmallVector<Value> partPairs(ValueRange pairs) {
+    SmallVector<Value> words;
+    for (Value pair : pairs)
+      words.append({b.resize(b.shiftRight(pair, 32), 32), b.resize(pair, 32)});
+    return words;
   }
 
   /// The carried words of a sum, after register r of a term is added.
@@ -245,8 +306,12 @@ private:
   IntegerBuilder &b;
   BodyOp body;
   StagingAccess staging;
-  std::unique_ptr<Exchanges> exchanges;
+  ExchangeArea area;
+  CpuExchanges exchanges;
   TwiddleReader twiddles;
+  /// The first operation that is emitted for each polynomial.
+  Block::iterator start;
+  DenseMap<Operation *, FlatSymbolRefAttr> channels;
   std::map<Operation *, MixEmitter> mixes;
   DenseMap<Value, Registers> fragments;
 };

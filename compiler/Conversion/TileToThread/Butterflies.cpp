@@ -26,7 +26,9 @@ void emitStages(const Thread &thread, TwiddleReader &twiddles, StagesOp stages,
     unsigned bit = stages.getHigh() - (stages.getInverse() ? stages.getStageCount() - i : i + 1);
     unsigned distance =
         1U << (llvm::find(layout.getRegisters(), bit) - layout.getRegisters().begin());
-    StageTwiddles twiddle(twiddles, layout, bit, stages.getInverse());
+    StageTwiddles twiddle(twiddles, layout, bit, stages.getInverse(),
+                          stages.getTwiddles() ? stages.getTwiddles().getDefiningOp<TwiddlesOp>()
+                                               : TwiddlesOp());
     std::vector<std::pair<Registers, Registers>> factors;
     if (bit + 1 == stages.getHigh())
       for (Value constants : stages.getFactors())

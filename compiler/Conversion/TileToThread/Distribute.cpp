@@ -125,7 +125,7 @@ private:
     if (kernel)
       return kernel;
     BodyOp first = group.bodies.front();
-    kernel = kernels.create(kernelNameOf(group.bodies.getArrayRef()),
+    kernel = kernels.create(first.getKernelAttr(),
                             first.getAnyLayout().getThreadCount() / first.getCluster());
     kernel.setCluster(first.getCluster());
     kernel.setAwaits(true);
@@ -151,11 +151,14 @@ private:
 
     ImplicitLocOpBuilder b(program.getLoc(), program);
     modarith::ModuliOp::create(b, asSigned(basis.getModuli()));
+    unsigned mixes = 0;
+    for (BodyOp body : bodies)
+      if (std::optional<unsigned> number = body.getMixNumber())
+        mixes = std::max(mixes, *number + 1);
     auto op = PlanOp::create(
         b, program.getFunction(), basis, program.getPasses(), program.getSignature(),
         program.getArithmeticAttr(), asSigned(emission.records.getConstants()), twiddleBytes,
-        workspaceLimbs * basis.getN() * settings.storageBytes,
-        llvm::count_if(bodies, [](BodyOp body) { return body.walksLimbs(); }), list->getCalls());
+        workspaceLimbs * basis.getN() * settings.storageBytes, mixes, list->getCalls());
     Block &block = op.getRegion().emplaceBlock();
     block.getOperations().splice(block.end(), dispatchBlock.getOperations());
     for (auto each : llvm::to_vector(moduleOf(program).getOps<ProgramOp>()))
@@ -187,6 +190,15 @@ struct DistributePass : impl::DistributeBase<DistributePass> {
   LogicalResult runOnProgram(ProgramOp program) override {
     if (!program.getArithmetic())
       return mustFollow("tile-select-arithmetic");
+    for (auto body : getOperation().getOps<BodyOp>()) {
+      if (!body.getKernel())
+        return mustFollow("tile-form-kernels");
+      if (settings().device.isGpu() &&
+          contains<ExchangeOp>(body, [](ExchangeOp op) { return !op.getShuffles(); }))
+        return mustFollow("tile-lower-exchanges");
+      if (contains<GetOp>(body, [](GetOp get) { return !isa<SyncOp>(get->getPrevNode()); }))
+        return mustFollow("tile-place-barriers");
+    }
     // Every bound that is verified from here on rests on this.
     for (auto [entry, q] : llvm::zip(program.getArithmeticAttr(), program.getBasis().getModuli()))
       if (auto arithmetic = dyn_cast<modarith::ArithmeticAttr>(entry);

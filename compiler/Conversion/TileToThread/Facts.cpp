@@ -39,31 +39,6 @@ std::string describe(const modarith::Arithmetic &rules) {
   return text + ", " + std::to_string(std::bit_width(rules.maxModulus)) + " bits";
 }
 
-StringRef wordFor(StagesOp stages) {
-  constexpr std::array<StringRef, 4> kForward = {"ntt", "ntt_columns", "ntt_middle", "ntt_rows"};
-  constexpr std::array<StringRef, 4> kInverse = {"intt", "intt_columns", "intt_middle",
-                                                 "intt_rows"};
-  size_t passes = programOf(stages).getPasses().size();
-  unsigned pass = stages->getParentOfType<BodyOp>().getShape().getPass().value_or(0);
-  size_t which = passes == 1 ? 0 : pass == 0 ? 1 : pass + 1 < passes ? 2 : 3;
-  return (stages.getInverse() ? kInverse : kForward)[which];
-}
-
-/// The word for an operation in a kernel's name, if it is costly enough to be named among others.
-StringRef mainWordFor(Operation *op) {
-  if (auto stages = dyn_cast<StagesOp>(op))
-    return wordFor(stages);
-  if (isa<MixOp, StagedMixOp>(op))
-    return cast<MatrixType>(op->getOperand(1).getType()).getDigits() ? "mod_up" : "convert";
-  if (auto load = dyn_cast<LoadOp>(op))
-    return load.getView().getType().isPermuted() ? "automorphism" : "";
-  if (!isa<MulOp>(op))
-    return "";
-  // A sum of products of freshly transformed digits is the product with a switching key.
-  auto loop = op->getParentOfType<LoopOp>();
-  return !loop ? "product" : loop.getOps<StagesOp>().empty() ? "inner_product" : "key_product";
-}
-
 /// What an instance does for each coefficient of its domain.
 struct Tally {
   Workload workload;
@@ -76,8 +51,7 @@ struct Tally {
       double times = 1;
       for (auto loop = op->getParentOfType<LoopOp>(); loop;
            loop = loop->getParentOfType<LoopOp>()) {
-        Value extent = instance.getBindings()[cast<BlockArgument>(loop.getExtent()).getArgNumber()];
-        times *= double(extent.getDefiningOp<arith::ConstantIntOp>().value());
+        times *= double(instance.boundTo<arith::ConstantIntOp>(loop.getExtent()).value());
       }
       if (auto stages = dyn_cast<StagesOp>(op))
         butterflies += times * stages.getNumResults() * stages.getStageCount() / 2;
@@ -85,7 +59,7 @@ struct Tally {
         (product.getDivided() ? workload.dividedProducts : workload.exactProducts) += times;
       else if (isa<ScaleOp>(op))
         workload.butterflies += times;
-      else if (isa<LoadOp, StoreOp>(op))
+      else if (isa<LoadOp, ReceiveOp, StoreOp>(op))
         wordsMoved += times;
       mixes |= isa<MixOp, StagedMixOp>(op);
       if (auto mix = dyn_cast<MixOp>(op)) {
@@ -139,23 +113,6 @@ thread::FactsAttr factsOf(ArrayRef<InstanceOp> instances, const Variants &varian
       b.getArrayAttr(operations.getArrayRef()), b.getArrayAttr(arithmetic.getArrayRef()),
       variants.bodyOf(instances.front()).getShape().getPass(), std::llround(butterflies),
       std::llround(bytes), std::llround(work), multiplies, mixes, tensorCores);
-}
-
-std::string kernelNameOf(ArrayRef<BodyOp> bodies) {
-  SetVector<StringRef> main;
-  SetVector<StringRef> minor;
-  for (BodyOp body : bodies) {
-    body.walk([&](Operation *op) {
-      if (StringRef word = mainWordFor(op); !word.empty())
-        main.insert(word);
-      else if (op->hasTrait<Map>() || isa<LoopOp>(op))
-        minor.insert(op->getName().stripDialect());
-    });
-  }
-  if (!main.empty())
-    return llvm::join(main, "_");
-  // On its own, a name such as `add` is a keyword of PTX.
-  return minor.empty() ? "copy_limbs" : "pointwise_" + llvm::join(minor, "_");
 }
 
 } // namespace ringsmith

@@ -10,9 +10,6 @@ namespace ringsmith {
 thread::FactsAttr factsOf(llvm::ArrayRef<tile::InstanceOp> instances, const Variants &variants,
                           tile::BasisAttr basis, const Settings &settings);
 
-/// The name of a kernel that holds these bodies, such as ntt_rows_key_product.
-std::string kernelNameOf(llvm::ArrayRef<tile::BodyOp> bodies);
-
 } // namespace ringsmith
 
 #endif

@@ -86,7 +86,7 @@ static FlatSymbolRefAttr channelOf(const Thread &thread, Value view) {
   return thread.channels.ofBuffer(thread.variants.channelOf(view), thread.variant.arithmetic);
 }
 
-static Value wordFrom(const Thread &thread, Value view, Value integer) {
+Value wordFrom(const Thread &thread, Value view, Value integer) {
   FlatSymbolRefAttr channel = channelOf(thread, view);
   return channel ? thread.residues.unpack(integer, channel) : thread.residues.fromInteger(integer);
 }

@@ -14,6 +14,9 @@ mlir::Value firstAddress(const Thread &thread, mlir::Value view, mlir::Value lim
 Registers readIntegers(const Thread &thread, mlir::Value view, mlir::Value limb,
                        tile::LayoutAttr layout, bool streaming = false);
 
+/// The word of an integer that was read from a view.
+mlir::Value wordFrom(const Thread &thread, mlir::Value view, mlir::Value integer);
+
 Registers emitLoad(const Thread &thread, tile::LoadOp load);
 void emitStore(const Thread &thread, tile::StoreOp store, const Registers &words);
 

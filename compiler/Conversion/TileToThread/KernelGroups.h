@@ -1,19 +1,13 @@
-// Decides which bodies share a kernel.
-//
-// A launch is fastest as one kernel, but the launches of a long program combine a few bodies in
-// very many ways, and a kernel for each combination would make code grow with the program. So at
-// most two kernels hold a copy of any body. A launch that would need a third copy becomes several
-// dispatches, of kernels that exist already.
+// What each kernel holds.
 #ifndef RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_KERNELGROUPS_H
 #define RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_KERNELGROUPS_H
 
 #include "compiler/Conversion/TileToThread/Variants.h"
 
-#include <deque>
+#include <map>
 
 namespace ringsmith {
 
-/// What one kernel holds.
 struct KernelGroup {
   llvm::SetVector<tile::BodyOp> bodies;
   llvm::SmallVector<Variant> variants;
@@ -29,17 +23,13 @@ class KernelGroups {
 public:
   KernelGroups(tile::ProgramOp program, const Variants &variants);
 
-  const KernelGroup &of(tile::InstanceOp instance) const { return *homes.lookup(instance); }
+  const KernelGroup &of(tile::InstanceOp instance) const {
+    return groups.at(variants.bodyOf(instance).getKernelAttr());
+  }
 
 private:
-  void assign(tile::LaunchOp launch);
-  void assignTogether(llvm::ArrayRef<tile::InstanceOp> instances);
-  void adopt(KernelGroup &group, tile::InstanceOp instance);
-
   const Variants &variants;
-  std::deque<KernelGroup> groups;
-  llvm::DenseMap<tile::BodyOp, llvm::SmallVector<KernelGroup *>> copies;
-  llvm::DenseMap<tile::InstanceOp, KernelGroup *> homes;
+  std::map<llvm::StringRef, KernelGroup> groups;
 };
 
 } // namespace ringsmith

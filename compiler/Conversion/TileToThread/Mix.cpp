@@ -8,6 +8,73 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
+static Registers readConstants(const Thread &thread, Value address, unsigned count) {
+  Registers words;
+  while (words.size() < count)
+    words.append(thread.readTable(address, int64_t(words.size()) * kWordBytes, 2));
+  return words;
+}
+
+/// The sum of terms below 2^bits, times the constants at an address, in as few reductions as fit.
+static Registers combine(const Thread &thread, const Residues &residues, ArrayRef<Registers> terms, unsigned bits, Value constants) {
+  IntegerBuilder &b = thread.b;
+  modarith::Arithmetic rules = residues.rules();
+  Pieces pieces(bits, rules.maxCombineBits());
+  unsigned count = terms.size() * pieces.count;
+  unsigned chunk = count;
+  while (!rules.combine(chunk, pieces.bits))
+    --chunk;
+  Registers entries = readConstants(thread, constants, count);
+
+  Registers sums(terms.front().size());
+  for (auto [r, sum] : llvm::enumerate(sums)) {
+    Registers integers;
+    for (const Registers &term : terms) {
+      for (unsigned piece = 0; piece < pieces.count; ++piece) {
+        Value rest = b.shiftRight(b.resize(term[r], 64), piece * pieces.bits);
+        integers.push_back(piece + 1 == pieces.count
+                               ? rest
+                               : b.bitAnd(rest, llvm::maskTrailingOnes<uint64_t>(pieces.bits)));
+      }
+    }
+    for (unsigned first = 0; first < count; first += chunk) {
+      unsigned length = std::min(chunk, count - first);
+      Value part =
+          residues.make<modarith::CombineOp>(ValueRange(integers).slice(first, length),
+                                             ValueRange(entries).slice(first, length), pieces.bits);
+      sum = sum ? residues.make<modarith::AddOp>(sum, part) : part;
+    }
+  }
+  return sums;
+}
+
+static Registers combineBytes(const Thread &thread, const Residues &residues, ArrayRef<Registers> terms, Value entries) {
+  IntegerBuilder &b = thread.b;
+  auto half = [&](Value x, unsigned which) {
+    return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
+  };
+  auto sources = [&](unsigned step, unsigned pair) -> Registers {
+    Value x = terms[step][2 * pair];
+    Value y = terms[step][2 * pair + 1];
+    return {half(x, 0), half(y, 0), half(x, 1), half(y, 1)};
+  };
+  return ByteSums{unsigned(terms.size()), unsigned(terms.front().size()), entries, sources}.emit(
+      thread, residues);
+}
+
+Registers emitCorrection(const Thread &thread, ArrayRef<Registers> sources, unsigned bits,
+                         Value modulusIndex, Value weights) {
+  Residues residues(thread.b, thread.variants.forCorrections(bits), modulusIndex);
+  Value term = residues.fromInteger(thread.readTable(weights, 0, 1).front());
+  weights = thread.b.add(weights, kVectorBytes);
+  // On tensor cores the correction is a target of its own, which all lanes of a quad receive.
+  Registers sums = mixesBytes(thread.variant.body) ? combineBytes(thread, residues, sources, weights)
+                                                   : combine(thread, residues, sources, bits, weights);
+  for (Value &sum : sums)
+    sum = residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
+  return sums;
+}
+
 MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
     : thread(thread), b(thread.b), view(mix.getView()), matrix(mix.getMatrix()),
       type(mix.getMatrix().getType()), layout(layoutOf(mix)) {
@@ -24,7 +91,7 @@ MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
   if (!type.getCorrected())
     return;
 
-  Registers extra = correction();
+  Registers extra = emitCorrection(thread, terms, type.getBits(), word(CorrectionModulusWord), word(WeightsWord, 64));
   if (!bytes || type.getSources() % kQuad == 0) {
     terms.push_back(extra);
     return;
@@ -50,71 +117,6 @@ Registers MixEmitter::readSource(Value number) const {
   return integers;
 }
 
-Registers MixEmitter::readConstants(Value address, unsigned count) const {
-  Registers words;
-  while (words.size() < count)
-    words.append(thread.readTable(address, int64_t(words.size()) * kWordBytes, 2));
-  return words;
-}
-
-/// The sum of the terms so far, times the constants at an address, in as few reductions as fit.
-Registers MixEmitter::combine(const Residues &residues, Value constants) const {
-  modarith::Arithmetic rules = residues.rules();
-  Pieces pieces(type.getBits(), rules.maxCombineBits());
-  unsigned count = terms.size() * pieces.count;
-  unsigned chunk = count;
-  while (!rules.combine(chunk, pieces.bits))
-    --chunk;
-  Registers entries = readConstants(constants, count);
-
-  Registers sums(layout.getRegisterCount());
-  for (auto [r, sum] : llvm::enumerate(sums)) {
-    Registers integers;
-    for (const Registers &term : terms) {
-      for (unsigned piece = 0; piece < pieces.count; ++piece) {
-        Value rest = b.shiftRight(b.resize(term[r], 64), piece * pieces.bits);
-        integers.push_back(piece + 1 == pieces.count
-                               ? rest
-                               : b.bitAnd(rest, llvm::maskTrailingOnes<uint64_t>(pieces.bits)));
-      }
-    }
-    for (unsigned first = 0; first < count; first += chunk) {
-      unsigned length = std::min(chunk, count - first);
-      Value part =
-          residues.make<modarith::CombineOp>(ValueRange(integers).slice(first, length),
-                                             ValueRange(entries).slice(first, length), pieces.bits);
-      sum = sum ? residues.make<modarith::AddOp>(sum, part) : part;
-    }
-  }
-  return sums;
-}
-
-/// On tensor cores the correction is a target of its own, which all lanes of a quad receive.
-Registers MixEmitter::correction() const {
-  Residues residues(b, thread.variants.forCorrections(), word(CorrectionModulusWord));
-  Value weights = word(WeightsWord, 64);
-  Value term = residues.fromInteger(thread.readTable(weights, 0, 1).front());
-  weights = b.add(weights, kVectorBytes);
-  Registers sums = mixesBytes(thread.variant.body) ? combineBytes(residues, weights)
-                                                   : combine(residues, weights);
-  for (Value &sum : sums)
-    sum = residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
-  return sums;
-}
-
-Registers MixEmitter::combineBytes(const Residues &residues, Value entries) const {
-  auto half = [&](Value x, unsigned which) {
-    return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
-  };
-  auto sources = [&](unsigned step, unsigned pair) -> Registers {
-    Value x = terms[step][2 * pair];
-    Value y = terms[step][2 * pair + 1];
-    return {half(x, 0), half(y, 0), half(x, 1), half(y, 1)};
-  };
-  return ByteSums{unsigned(terms.size()), layout.getRegisterCount(), entries, sources}.emit(
-      thread, residues);
-}
-
 Registers MixEmitter::emitTarget() const {
   const Residues &residues = thread.residues;
   Value entries = word(EntriesWord, 64);
@@ -127,15 +129,14 @@ Registers MixEmitter::emitTarget() const {
                         double(thread.variants.minModulus(thread.variant.arithmetic)));
   Registers words;
   if (mixesBytes(thread.variant.body)) {
-    words = combineBytes(
-        residues, thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
+    words = combineBytes(thread, residues, terms, thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
                                  terms.size() * byteBlocksOf(residues.rules()) * kByteBlockBytes));
   } else if (type.getCopy() && copied <= residues.rules().limit()) {
     for (Value integer : terms.front())
       words.push_back(residues.fromInteger(integer, copied));
   } else {
     unsigned stride = wordsPerSumOf(type, thread.variants.maxCombineBits(thread.variant.body));
-    words = combine(residues, thread.advance(entries, thread.limb, stride * kWordBytes));
+    words = combine(thread, residues, terms, type.getBits(), thread.advance(entries, thread.limb, stride * kWordBytes));
   }
 
   if (type.getBiased()) {

@@ -6,6 +6,10 @@
 
 namespace ringsmith {
 
+/// The correction of a mix, from the integers of its sources and the address of its weights.
+Registers emitCorrection(const Thread &thread, llvm::ArrayRef<Registers> sources, unsigned bits,
+                         mlir::Value modulusIndex, mlir::Value weights);
+
 class MixEmitter {
 public:
   /// Emits what all target limbs share: the sources, scaled, and the correction.
@@ -20,10 +24,6 @@ private:
   }
 
   Registers readSource(mlir::Value number) const;
-  Registers readConstants(mlir::Value address, unsigned count) const;
-  Registers combine(const Residues &residues, mlir::Value constants) const;
-  Registers correction() const;
-  Registers combineBytes(const Residues &residues, mlir::Value entries) const;
 
   const Thread &thread;
   IntegerBuilder &b;

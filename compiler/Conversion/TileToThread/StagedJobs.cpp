@@ -10,50 +10,64 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-struct Target {
+struct Limb {
   InstanceOp instance;
   unsigned limb;
-  MatrixOp matrix;
+  /// That of a target.
+  MatrixOp matrix = {};
 };
 
-using Quad = SmallVector<Target, kQuad>;
+using Quad = SmallVector<Limb, kQuad>;
 
 struct Job {
-  InstanceOp source;
+  StagingType staging;
   unsigned digit;
-  SmallVector<Quad, 0> quads;
+  SmallVector<Limb, 0> slots;
+  SmallVector<Quad, 0> quads = {};
+
+  size_t quadWords() const { return llvm::divideCeil(slots.size(), kQuad) + quads.size(); }
 };
 
-template <typename Op>
-Op bindingOf(InstanceOp instance) {
-  for (Value binding : instance.getBindings())
-    if (auto op = binding.getDefiningOp<Op>())
-      return op;
-  return {};
+/// The limbs that write a staging, and those that read it.
+struct Ends {
+  SmallVector<Limb, 0> sources, targets;
+};
+
+llvm::MapVector<StagingOp, Ends> endsOf(LaunchOp launch, const Variants &variants) {
+  llvm::MapVector<StagingOp, Ends> all;
+  for (auto instance : launch.getOps<InstanceOp>()) {
+    auto add = [&](SmallVectorImpl<Limb> &limbs, MatrixOp matrix) {
+      for (unsigned limb = 0; limb < instance.getDomain().getLimbs(); ++limb)
+        limbs.push_back({instance, limb, matrix});
+    };
+    BodyOp body = variants.bodyOf(instance);
+    for (auto deposit : body.getOps<DepositOp>())
+      add(all[instance.boundTo<StagingOp>(deposit.getStaging())].sources, {});
+    for (auto mix : body.getOps<StagedMixOp>())
+      add(all[instance.boundTo<StagingOp>(mix.getStaging())].targets,
+          instance.boundTo<MatrixOp>(mix.getMatrix()));
+  }
+  return all;
 }
 
-StagingType stagingOf(InstanceOp instance) { return bindingOf<StagingOp>(instance).getType(); }
-
-/// A job for each digit of a source, with all its targets. Each quad is full but a variant's last.
-void addJobs(InstanceOp source, const Variants &variants, SmallVectorImpl<Job> &jobs) {
-  StagingOp staging = bindingOf<StagingOp>(source);
-  unsigned size = staging.getType().getLimbs();
-  for (unsigned digit = 0; digit * size < source.getDomain().getLimbs(); ++digit) {
-    llvm::MapVector<std::pair<BodyOp, Attribute>, SmallVector<Target>> byVariant;
-    for (auto instance : source->getBlock()->getOps<InstanceOp>()) {
-      if (instance == source || bindingOf<StagingOp>(instance) != staging)
-        continue;
-      BodyOp body = variants.bodyOf(instance);
-      auto argument = cast<BlockArgument>((*body.getOps<StagedMixOp>().begin()).getMatrix());
-      auto matrix = instance.getBindings()[argument.getArgNumber()].getDefiningOp<MatrixOp>();
-      ArrayType domain = instance.getDomain();
-      for (unsigned limb = 0; limb < domain.getLimbs(); ++limb)
-        if (!matrix.getType().getSkipsOwn() || limb / size != digit)
-          byVariant[{body, variants.arithmeticOf(body, domain.getFirstModulus() + limb)}].push_back(
-              {instance, limb, matrix});
+/// A job for each digit, with all its targets. Each quad is full but a variant's last.
+void addJobs(StagingType staging, const Ends &ends, const Variants &variants,
+             SmallVectorImpl<Job> &jobs) {
+  size_t size = staging.getLimbs();
+  for (unsigned digit = 0; digit * size < ends.sources.size(); ++digit) {
+    llvm::MapVector<std::pair<BodyOp, Attribute>, SmallVector<Limb>> byVariant;
+    for (Limb target : ends.targets) {
+      BodyOp body = variants.bodyOf(target.instance);
+      unsigned modulusIndex = target.instance.getDomain().getFirstModulus() + target.limb;
+      if (!target.matrix.getType().getSkipsOwn() || target.limb / size != digit)
+        byVariant[{body, variants.arithmeticOf(body, modulusIndex)}].push_back(target);
     }
-    Job job{source, digit, {}};
-    for (ArrayRef<Target> targets : llvm::make_second_range(byVariant))
+    Job job{staging, digit,
+            SmallVector<Limb, 0>(ArrayRef(ends.sources).drop_front(digit * size).take_front(size))};
+    // A slot beyond the last source meets zeros, so any limb will do.
+    job.slots.resize(llvm::alignTo(job.slots.size(), kWordBytes / staging.getBytes()),
+                     job.slots.back());
+    for (ArrayRef<Limb> targets : llvm::make_second_range(byVariant))
       for (size_t first = 0; first < targets.size(); first += kQuad)
         job.quads.emplace_back(targets.drop_front(first).take_front(kQuad));
     if (!job.quads.empty())
@@ -66,7 +80,7 @@ SmallVector<Job> split(ArrayRef<Job> jobs, size_t ways) {
   SmallVector<Job> parts;
   for (const Job &job : jobs) {
     size_t count = std::min(ways, job.quads.size());
-    parts.append(count, Job{job.source, job.digit, {}});
+    parts.append(count, Job{job.staging, job.digit, job.slots});
     for (auto [number, quad] : llvm::enumerate(job.quads))
       parts[parts.size() - count + number % count].quads.push_back(quad);
   }
@@ -81,15 +95,26 @@ struct JobList {
 
   void add(const Job &job) {
     jobs.push_back(&job);
-    instances.insert(job.source);
+    for (const Limb &source : job.slots)
+      instances.insert(source.instance);
     for (const Quad &quad : job.quads)
-      for (const Target &target : quad)
+      for (const Limb &target : quad)
         instances.insert(target.instance);
-    quads += job.quads.size();
+    quads += job.quadWords();
   }
 
   size_t numberOf(InstanceOp instance) const {
     return llvm::find(instances, instance) - instances.begin();
+  }
+  int64_t encode(ArrayRef<Limb> quad) const {
+    uint64_t word = 0;
+    for (unsigned lane = 0; lane < kQuad; ++lane) {
+      const Limb &each = quad[lane % quad.size()];
+      word |= (each.limb | numberOf(each.instance) << kJobLimbBits |
+               (lane < quad.size() ? 0 : kSpareLane))
+              << 16 * lane;
+    }
+    return int64_t(word);
   }
   size_t firstQuadWord() const { return FirstJobWord + jobs.size() * JobWordCount; }
   bool fits(const KernelGroup &group) const {
@@ -115,9 +140,9 @@ Words encodeEntries(const Job &job, const Emission &emission) {
       entries.push_back(entriesOf(matrix, limb, job.digit));
       words[lane] =
           encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules,
-                         byteStepsOf(entries.back().size(), stagingOf(job.source).getBytes()));
+                         byteStepsOf(entries.back().size(), job.staging.getBytes()));
     }
-    appendByteEntries(words, entries, moduli, rules, stagingOf(job.source).getBytes());
+    appendByteEntries(words, entries, moduli, rules, job.staging.getBytes());
   }
   size_t size =
       llvm::max_element(blocks, [](auto &x, auto &y) { return x.size() < y.size(); })->size();
@@ -136,31 +161,24 @@ Batch batchOf(const JobList &list, const KernelGroup &group, Emission &emission)
   arguments.add(int64_t((list.firstQuadWord() + list.quads) * kWordBytes));
   size_t nextQuad = list.firstQuadWord();
   for (const Job *job : list.jobs) {
-    StagingType staging = stagingOf(job->source);
-    unsigned first = job->digit * staging.getLimbs();
-    unsigned sources =
-        std::min(staging.getLimbs(), InstanceOp(job->source).getDomain().getLimbs() - first);
-    for (uint64_t word :
-         std::initializer_list<uint64_t>{list.numberOf(job->source), job->digit, first, sources,
-                                         llvm::alignTo(sources, kWordBytes / staging.getBytes()),
-                                         nextQuad * kWordBytes, job->quads.size()})
+    size_t firstSlot = std::exchange(nextQuad, nextQuad + job->quadWords());
+    for (uint64_t word : std::initializer_list<uint64_t>{
+             list.numberOf(job->slots.front().instance), job->digit, job->slots.size(),
+             firstSlot * kWordBytes, (nextQuad - job->quads.size()) * kWordBytes,
+             job->quads.size()})
       arguments.add(int64_t(word));
     Words entries = encodeEntries(*job, emission);
     emission.records.point(entries, arguments);
     arguments.add(int64_t(entries.size() / job->quads.size() * kWordBytes));
-    nextQuad += job->quads.size();
+    MatrixOp matrix = job->quads.front().front().matrix;
+    arguments.add(matrix.getValue().getCorrectionModulus());
+    emission.records.point(emission.records.encodeWeights(matrix, /*forBytes=*/false), arguments);
   }
   for (const Job *job : list.jobs) {
-    for (const Quad &quad : job->quads) {
-      uint64_t word = 0;
-      for (unsigned lane = 0; lane < kQuad; ++lane) {
-        const Target &target = quad[lane % quad.size()];
-        word |= (target.limb | list.numberOf(target.instance) << kJobLimbBits |
-                 (lane < quad.size() ? 0 : kSpareLane))
-                << 16 * lane;
-      }
-      arguments.add(int64_t(word));
-    }
+    for (size_t first = 0; first < job->slots.size(); first += kQuad)
+      arguments.add(list.encode(ArrayRef(job->slots).drop_front(first).take_front(kQuad)));
+    for (const Quad &quad : job->quads)
+      arguments.add(list.encode(quad));
   }
   emission.writeRecords(group, batch.instances, arguments);
   return batch;
@@ -171,14 +189,11 @@ Batch batchOf(const JobList &list, const KernelGroup &group, Emission &emission)
 SmallVector<Batch, 1> batchStagedJobs(Emission &emission, const KernelGroups &groups,
                                       LaunchOp launch) {
   SmallVector<Job> whole;
+  for (auto &[staging, ends] : endsOf(launch, emission.variants))
+    addJobs(staging.getType(), ends, emission.variants, whole);
   int64_t blocks = 0;
-  for (auto instance : launch.getOps<InstanceOp>()) {
-    if (!emission.variants.bodyOf(instance).getShape().is(ShapeKind::Sources))
-      continue;
-    size_t before = whole.size();
-    addJobs(instance, emission.variants, whole);
-    blocks += emission.records.blocksOf(instance) * int64_t(whole.size() - before);
-  }
+  for (const Job &job : whole)
+    blocks += emission.records.blocksOf(job.slots.front().instance);
   // Staging the sources again costs less than leaving a multiprocessor short of the four blocks
   // that its registers hold.
   int64_t wanted = 4 * int64_t(emission.settings.device.multiprocessors);

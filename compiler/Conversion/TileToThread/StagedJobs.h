@@ -2,9 +2,10 @@
 //
 //   the address of the tables | the byte offset of the records | jobs | quads | records
 //
-// A job is one digit of one source instance, with some of the target limbs that it gives. Its
-// blocks first stage the digit's limbs, and then take the job's quads in turn. A quad names an
-// instance and a limb for each of four lanes, all of one variant.
+// A job is one digit of one staging, with some of the target limbs that it gives. Its blocks first
+// stage the digit's limbs, and then make the targets. Both come in quads: a word that names an
+// instance and a limb four times. The four warps take a quad of sources. Four adjacent lanes take
+// a quad of targets, which are all of one variant.
 #ifndef RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_STAGEDJOBS_H
 #define RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_STAGEDJOBS_H
 
@@ -13,15 +14,16 @@
 namespace ringsmith::staged {
 
 enum JobWord : uint8_t {
-  InstanceWord,
+  InstanceWord, // that of the first source
   DigitWord,
-  FirstSourceWord,
-  SourcesWord,
   SlotsWord,     // the sources, rounded up to fill their last word of 8 bytes
-  FirstQuadWord, // a byte offset
+  FirstSlotWord, // the byte offset of the first quad of sources
+  FirstQuadWord, // and that of the first quad of targets
   QuadsWord,
   QuadEntriesWord, // the address of the first quad's biases and entries
   QuadBytesWord,   // the distance to those of the next
+  CorrectionWord,  // the index of the correction's modulus
+  CorrectionWeightsWord,
   JobWordCount
 };
 

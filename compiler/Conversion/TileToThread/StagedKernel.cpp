@@ -1,6 +1,7 @@
 // The kernel of a staged mix: it stages the sources of its job, and then walks the job's quads.
 #include "compiler/Conversion/TileToThread/Body.h"
 #include "compiler/Conversion/TileToThread/Emission.h"
+#include "compiler/Conversion/TileToThread/Mix.h"
 #include "compiler/Conversion/TileToThread/StagedJobs.h"
 #include "compiler/Conversion/TileToThread/TensorCores.h"
 
@@ -21,7 +22,7 @@ struct StagingLayout {
   static constexpr int64_t kPairBytes = kVectorBytes << LayoutAttr::kStagedColumnBits;
 
   StagingLayout(StagingType type, LayoutAttr layout)
-      : perWord(kWordBytes / type.getBytes()), words(llvm::divideCeil(type.getLimbs(), perWord)),
+      : perWord(kWordBytes / type.getBytes()), words(llvm::divideCeil(type.getLimbs() + type.isCorrected(), perWord)),
         pairs(layout.getRegisterCount() / 2), wordStride(pairs * kPairBytes + 2 * kVectorBytes) {}
 
   unsigned perWord, words, pairs;
@@ -39,8 +40,13 @@ public:
     Value record = recordOf(jobWord(InstanceWord));
     b.when(b.less(BlockIdOp::create(b, 0), argumentAt(b, record, BlocksWord)), [&] {
       AwaitOp::create(b);
-      stageSources(record);
+      stageSources();
       BarrierOp::create(b, Scope::Block);
+      for (BodyOp body : group.bodies)
+        for (auto deposit : body.getOps<DepositOp>())
+          if (deposit.getStaging().getType().isCorrected())
+            b.when(b.equal(argumentAt(b, record, BodyWord), group.numberOf(body)),
+                   [&] { stageCorrection(body, deposit); });
       b.loop(jobWord(QuadsWord), 1, {}, [&](Value quad, ValueRange) {
         convertQuad(quad);
         return SmallVector<Value>();
@@ -58,6 +64,21 @@ private:
                  argumentAt(b, b.number(0), RecordsWord));
   }
 
+  Value limbOf(Value lane) { return b.bitAnd(lane, (1U << kJobLimbBits) - 1); }
+
+  Value recordOfLane(Value lane) {
+    return recordOf(b.bitAnd(b.shiftRight(lane, kJobLimbBits), kMaxStagedInstances - 1));
+  }
+
+  Value laneOf(Value quad, Value number) {
+    return b.resize(b.shiftRight(quad, b.resize(b.mul(number, 16), 64)), 32);
+  }
+
+  Thread threadOf(Variant variant, Value record) {
+    return {b, emission.settings, emission.variants, emission.channels, emission.basis, variant,
+            record, id};
+  }
+
   /// Calls `emit` under a condition for each variant of this shape.
   void forEachVariant(ShapeKind kind, Value key, Value record, Value limb,
                       function_ref<void(Thread &)> emit) {
@@ -65,10 +86,7 @@ private:
       if (!variant.body.getShape().is(kind))
         continue;
       b.when(b.equal(key, emission.keyOf(group, variant)), [&] {
-        Thread thread{
-            b,     emission.settings, emission.variants, emission.channels, emission.basis, variant,
-            record};
-        thread.id = id;
+        Thread thread = threadOf(variant, record);
         Value x = BlockIdOp::create(b, 0);
         unsigned tileBits = variant.body.getAnyLayout().getBlocks().size();
         thread.tile = b.bitAnd(x, (1U << tileBits) - 1);
@@ -83,13 +101,17 @@ private:
     }
   }
 
-  void stageSources(Value record) {
+  void stageSources() {
+    Value warp = b.shiftRight(id, LayoutAttr::kLaneBits);
     b.loop(jobWord(SlotsWord), kWarps, {}, [&](Value first, ValueRange) {
-      Value slot = b.add(first, b.shiftRight(id, LayoutAttr::kLaneBits));
-      // A slot beyond the last source meets zeros, so any limb will do.
-      Value limb = b.add(jobWord(FirstSourceWord), b.min(slot, b.sub(jobWord(SourcesWord), 1)));
-      Value key = emission.emitKey(b, group, record, limb);
-      key = b.select(b.less(slot, jobWord(SlotsWord)), key, UINT32_MAX);
+      Value quad = argumentAt(
+          b, b.add(jobWord(FirstSlotWord), b.mul(first, kWordBytes / kQuad)), 0, 64);
+      Value lane = laneOf(quad, warp);
+      Value slot = b.add(first, warp);
+      Value record = recordOfLane(lane);
+      Value limb = limbOf(lane);
+      Value key = b.select(b.less(slot, jobWord(SlotsWord)),
+                           emission.emitKey(b, group, record, limb), UINT32_MAX);
       auto deposit = [&](const Thread &thread, DepositOp op, const Registers &words) {
         emitDeposit(thread, op, words, slot);
       };
@@ -112,24 +134,67 @@ private:
     for (size_t pair = 0; pair < staging.pairs; ++pair) {
       Value x = thread.residues.toInteger(words[2 * pair], type.getBytes());
       Value y = thread.residues.toInteger(words[2 * pair + 1], type.getBytes());
-      Registers halves;
-      for (unsigned low = 0; low < 8 * type.getBytes(); low += 32)
-        for (Value integer : {x, y})
-          halves.push_back(b.resize(b.shiftRight(integer, low), 32));
-      WriteOp::create(b, Space::Shared, address, pair * StagingLayout::kPairBytes, halves);
+      WriteOp::create(b, Space::Shared, address, pair * StagingLayout::kPairBytes,
+                      halvesOf(x, y, type.getBytes()));
     }
+  }
+
+  /// Each thread takes some pairs of one column, and puts their correction after the last source.
+  void stageCorrection(BodyOp body, DepositOp op) {
+    StagingType type = op.getStaging().getType();
+    StagingLayout staging(type, layoutOf(op.getValue()));
+    Thread thread = threadOf({body, {}}, /*record=*/{});
+    auto correctPair = [&](Value pair) {
+      Value address =
+          b.add(b.mul(pair, StagingLayout::kPairBytes), b.mul(b.bitAnd(id, 31), kVectorBytes));
+      SmallVector<Registers> sources;
+      for (unsigned word = 0; word * staging.perWord < type.getLimbs(); ++word) {
+        ValueRange halves = readStaged(address, word * staging.wordStride);
+        auto joined = [&](unsigned r) {
+          return b.bitOr(b.resize(halves[r], 64), b.shiftLeft(b.resize(halves[r + 2], 64), 32));
+        };
+        if (staging.perWord == 1)
+          sources.push_back({joined(0), joined(1)});
+        else
+          sources.append({{halves[0], halves[1]}, {halves[2], halves[3]}});
+      }
+      sources.truncate(type.getLimbs());
+      Registers c = emitCorrection(thread, sources, type.getCorrectionBits(),
+                                   jobWord(CorrectionWord), jobWord(CorrectionWeightsWord, 64));
+      // The high halves of narrow words are zeros, which fill a word that the correction begins.
+      unsigned place = type.getLimbs() % staging.perWord;
+      WriteOp::create(b, Space::Shared, address,
+                      (staging.words - 1) * staging.wordStride + place * kWordBytes,
+                      halvesOf(c[0], c[1], kWordBytes >> place));
+    };
+    b.loop(b.number(staging.pairs), kWarps, {}, [&](Value first, ValueRange) {
+      Value pair = b.add(first, b.shiftRight(id, LayoutAttr::kLaneBits));
+      b.when(b.less(pair, staging.pairs), [&] { correctPair(pair); });
+      return SmallVector<Value>();
+    });
+    BarrierOp::create(b, Scope::Block);
+  }
+
+  /// Both low halves, then any high ones.
+  Registers halvesOf(Value x, Value y, unsigned bytes) {
+    Registers halves;
+    for (unsigned low = 0; low < 8 * bytes; low += 32)
+      for (Value integer : {x, y})
+        halves.push_back(b.resize(b.shiftRight(integer, low), 32));
+    return halves;
+  }
+
+  ValueRange readStaged(Value address, int64_t offset) {
+    return ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), Space::Shared, address, offset)
+        .getWords();
   }
 
   void convertQuad(Value quad) {
     Value word = argumentAt(b, b.add(jobWord(FirstQuadWord), b.mul(quad, kWordBytes)), 0, 64);
-    auto limbOf = [&](Value lane) { return b.bitAnd(lane, (1U << kJobLimbBits) - 1); };
-    auto recordOfLane = [&](Value lane) {
-      return recordOf(b.bitAnd(b.shiftRight(lane, kJobLimbBits), kMaxStagedInstances - 1));
-    };
     // The tensor cores need every lane, so the choice of variant must be the same in all of them.
     Value first = b.resize(word, 32);
     Value key = emission.emitKey(b, group, recordOfLane(first), limbOf(first));
-    Value own = b.resize(b.shiftRight(word, b.resize(b.mul(b.bitAnd(id, kQuad - 1), 16), 64)), 32);
+    Value own = laneOf(word, b.bitAnd(id, kQuad - 1));
     auto mix = [&](const Thread &thread, StagedMixOp op) { return emitMix(thread, op, quad); };
     forEachVariant(ShapeKind::Targets, key, recordOfLane(own), limbOf(own), [&](Thread &thread) {
       thread.active = b.equal(b.bitAnd(own, kSpareLane), 0);
@@ -141,14 +206,15 @@ private:
     StagingLayout staging(op.getStaging().getType(), layoutOf(op));
     Value lane = b.bitAnd(id, kQuad - 1);
     Value column = b.mul(b.shiftRight(id, llvm::Log2_32(kQuad)), kVectorBytes);
-    Value lastWord = b.sub(b.shiftRight(jobWord(SlotsWord), llvm::Log2_32(staging.perWord)), 1);
+    Value lastWord =
+        op.getStaging().getType().isCorrected()
+            ? b.number(staging.words - 1)
+            : b.sub(b.shiftRight(jobWord(SlotsWord), llvm::Log2_32(staging.perWord)), 1);
     auto sources = [&](unsigned step, unsigned pair) {
       // Beyond the last word the entries are zero, so any that has been written will do.
       Value address =
           b.add(b.mul(b.min(b.add(lane, step * kQuad), lastWord), staging.wordStride), column);
-      return Registers(ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), Space::Shared,
-                                      address, pair * StagingLayout::kPairBytes)
-                           .getWords());
+      return Registers(readStaged(address, pair * StagingLayout::kPairBytes));
     };
     Value block = thread.advance(jobWord(QuadEntriesWord, 64), quad, jobWord(QuadBytesWord, 64));
     ByteSums sums{unsigned(llvm::divideCeil(staging.words, kQuad)), 2 * staging.pairs,

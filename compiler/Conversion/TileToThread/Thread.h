@@ -5,6 +5,7 @@
 #include "compiler/Conversion/TileToThread/Record.h"
 #include "compiler/Conversion/TileToThread/Variants.h"
 #include "compiler/Support/Integers.h"
+#include "compiler/Support/SharedLayout.h"
 #include "compiler/Target/Settings.h"
 
 namespace ringsmith {
@@ -12,8 +13,6 @@ namespace ringsmith {
 /// A thread's words of one fragment, by register number.
 using Registers = llvm::SmallVector<mlir::Value, 16>;
 
-/// The widest access to memory.
-constexpr unsigned kVectorBytes = 16;
 /// That of a CPU.
 constexpr int64_t kCacheLineBytes = 64;
 
@@ -189,9 +188,8 @@ struct Thread {
                          .getReceived());
   }
 
-  /// The thread bits within a block, without those that number the blocks of a cluster.
   llvm::ArrayRef<int64_t> blockThreadsOf(tile::LayoutAttr layout) const {
-    return layout.getThreads().drop_back(llvm::Log2_32(tile::BodyOp(variant.body).getCluster()));
+    return ringsmith::blockThreadsOf(variant.body, layout);
   }
 
   /// The sum of weights[i] over the index bits i that this thread has set, in all its registers.

@@ -7,42 +7,19 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-/// The row pass has a twiddle for each word. Unless several polynomials share it, that table costs
-/// as much traffic as they do, so a block does better to generate its part. A copy of the part pays
-/// if the first stages would otherwise wait for it, as an inverse's do. An exchange takes about as
-/// much shared memory as either, so a part within a sixth of it leaves room for three blocks.
-static TwiddlePath usualPath(const Thread &thread) {
-  BodyOp body = thread.variant.body;
-  StagesOp first;
-  body.walk([&](StagesOp stages) { first = first ? first : stages; });
-  LayoutAttr layout = body.getAnyLayout();
-  bool isRows = body.getShape().getPass() == programOf(body).getPasses().size() - 1;
-  unsigned bytes =
-      layout.getThreadCount() * layout.getRegisterCount() * twiddleBytes(thread.residues.rules());
-  const Device &device = thread.settings.device;
-  if (!device.isGpu() || !isRows || !first || bytes > device.sharedBytes / 6)
-    return TwiddlePath::Direct;
-  int64_t sharers = thread.variants.maxPolynomials(body) * first.getNumResults();
-  bool loops = first->getParentOfType<LoopOp>();
-  if (thread.residues.rules().canEncode() && (loops || sharers <= 2))
-    return TwiddlePath::Generated;
-  return loops || first.getInverse() ? TwiddlePath::Shared : TwiddlePath::Direct;
-}
-
-TwiddleReader::TwiddleReader(const Thread &thread, Twiddles &twiddles, int64_t sharedStart)
-    : thread(thread), twiddles(twiddles), sharedEnd(sharedStart) {
-  const Schedule &schedule = thread.settings.schedule;
-  BodyOp body = thread.variant.body;
-  path = schedule.twiddlePath.at(body.getShape().getPass()).value_or(usualPath(thread));
-  bool wholeWarps = body.getAnyLayout().getLanes().size() == LayoutAttr::kLaneBits;
-  if (!needsTwiddles(body) || schedule.twiddles == TwiddleTables::Compact || !wholeWarps ||
-      body.isStaged())
-    path = TwiddlePath::Direct;
-  generates = path == TwiddlePath::Generated && thread.residues.rules().canEncode();
-  if (path == TwiddlePath::Generated)
-    path = TwiddlePath::Shared;
-  if (path == TwiddlePath::Shared)
-    copiesEnd = BarrierOp::create(thread.b, Scope::Block);
+void TwiddleReader::keep(TwiddlesOp op) {
+  auto bytesBelow = [&](unsigned high) {
+    return twiddleBytesOf(thread.variant.body, op.getLayout(), op.getLow(), high,
+                          thread.residues.rules());
+  };
+  auto buffer = op.getBuffer() ? op.getBuffer().getDefiningOp<SharedOp>() : SharedOp();
+  for (unsigned bit = op.getLow(); bit < op.getHigh(); ++bit) {
+    StageTwiddles stage(*this, op.getLayout(), bit, op.getInverse(), op);
+    if (op.getInRegisters())
+      stage.keepInRegisters();
+    else if (buffer && bytesBelow(op.getHigh()) <= int64_t(buffer.getBytes()))
+      stage.keepInShared(int64_t(buffer.getOffset()) + bytesBelow(bit));
+  }
 }
 
 /// In the last stages each lane of a CPU's vector has its own twiddle, so those fill most of the
@@ -54,10 +31,11 @@ static bool halvesTwiddles(const Thread &thread, unsigned bit) {
          1U << bit < thread.settings.vectorLanes();
 }
 
-StageTwiddles::StageTwiddles(TwiddleReader &reader, LayoutAttr layout, unsigned bit, bool inverse)
+StageTwiddles::StageTwiddles(TwiddleReader &reader, LayoutAttr layout, unsigned bit, bool inverse,
+                             TwiddlesOp source)
     : reader(reader), thread(reader.thread), b(thread.b), rules(thread.residues.rules()),
-      layout(layout), bit(bit), inverse(inverse), mirrored(inverse && !thread.basis.getCyclic()),
-      isHalved(halvesTwiddles(thread, bit)) {
+      source(source), kept(reader.kept[{source, bit}]), layout(layout), bit(bit), inverse(inverse),
+      mirrored(inverse && !thread.basis.getCyclic()), isHalved(halvesTwiddles(thread, bit)) {
   SmallVector<int64_t> outside;
   for (int64_t above = bit + 1; above < thread.basis.getLogN(); ++above)
     (llvm::is_contained(layout.getRegisters(), above) ? order : outside).push_back(above);
@@ -65,6 +43,10 @@ StageTwiddles::StageTwiddles(TwiddleReader &reader, LayoutAttr layout, unsigned 
     vectorBits = std::min<size_t>(order.size(), llvm::Log2_32(kVectorBytes / twiddleBytes(rules)));
   outsideBits = outside.size();
   order.insert(order.begin() + vectorBits, outside.begin(), outside.end());
+  localOrder = llvm::filter_to_vector(order, [&](int64_t above) {
+    return (llvm::is_contained(layout.getRegisters(), above) ||
+            llvm::is_contained(thread.blockThreadsOf(layout), above));
+  });
 }
 
 Value StageTwiddles::multiply(Value x, unsigned r) {
@@ -77,22 +59,21 @@ Value StageTwiddles::multiply(Value x, unsigned r) {
   if (thread.settings.schedule.twiddles == TwiddleTables::Compact)
     return multiplyCompact(x, r);
 
-  // A copy in shared memory has only the block's own twiddles, and has them in the right direction.
-  bool shared = reader.path == TwiddlePath::Shared;
-  auto bits = llvm::filter_to_vector(order, [&](int64_t above) {
-    return !shared || llvm::is_contained(layout.getRegisters(), above) ||
-           llvm::is_contained(thread.blockThreadsOf(layout), above);
-  });
-  int64_t position = Thread::weighRegister(layout, r, positionsIn(bits));
-  if (mirrored && !shared)
+  // Those that are kept are only the block's own, and are in the right direction.
+  int64_t local = Thread::weighRegister(layout, r, positionsIn(localOrder));
+  if (!kept.words.empty())
+    return thread.residues.times(x, kept.words.at(local));
+  int64_t position =
+      kept.sharedStart ? local : Thread::weighRegister(layout, r, positionsIn(order));
+  if (mirrored && !kept.sharedStart)
     position = (int64_t(1) << order.size()) - 1 - position;
 
   int64_t first = position >> vectorBits << vectorBits;
   Registers &words = loaded[first];
-  if (words.empty() && shared)
-    words = readShared(bits, first);
+  if (words.empty() && kept.sharedStart)
+    words = readShared(first, *kept.sharedStart);
   else if (words.empty())
-    words = reader.path == TwiddlePath::Shuffle ? readByShuffle(first) : readDirectly(first);
+    words = source && source.getShuffles() ? readByShuffle(first) : readDirectly(first);
   if (isHalved)
     return thread.residues.times(x, {thread.residues.constantOf(words.front()), words.front()});
   return thread.residues.times(
@@ -217,8 +198,7 @@ Registers StageTwiddles::readByShuffle(int64_t position) {
   return thread.shuffle(own, b.bitOr(b.bitAnd(lane, ~sharers), owner));
 }
 
-Registers StageTwiddles::readShared(ArrayRef<int64_t> localOrder, int64_t position) {
-  int64_t start = copyToShared(localOrder);
+Registers StageTwiddles::readShared(int64_t position, int64_t start) {
   Value address = b.mul(thread.weigh(layout, positionsIn(localOrder)), twiddleBytes(rules));
   SmallVector<Type> types(twiddleWords(rules) << vectorBits, thread.residues.bitsType());
   return Registers(
@@ -226,64 +206,68 @@ Registers StageTwiddles::readShared(ArrayRef<int64_t> localOrder, int64_t positi
           .getWords());
 }
 
-/// A twiddle's exponent is a sum over index bits. So it is the product of one for the bits that
-/// vary in the block, from a table that all blocks share, and one for the block's own bits.
-void StageTwiddles::generate(ArrayRef<int64_t> localOrder, int64_t start) {
-  int64_t bytes = twiddleBytes(rules);
-  auto read = [&](ArrayRef<int64_t> bits, bool hasBase, Value position) {
-    Segment segment = segmentOf(bits);
-    segment.base *= hasBase;
-    int64_t offset = reader.twiddles.offsetOf(segment, thread.variant.arithmetic);
-    return thread.readTable(tableAddress(position),
-                            offset + (mirrored ? (segment.size() - 1) * bytes : 0),
-                            twiddleWords(rules), rules.wordBytes());
-  };
-  auto blockOrder = llvm::filter_to_vector(
-      order, [&](int64_t above) { return !llvm::is_contained(localOrder, above); });
-  Registers factor = thread.residues.decode(
-      read(blockOrder, /*hasBase=*/false, thread.weigh(layout, positionsIn(blockOrder))));
-  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
-  for (int64_t first = 0; first < int64_t(1) << localOrder.size(); first += threads) {
-    Value entry = b.add(b.bitAnd(thread.id, threads - 1), first);
-    Registers words =
-        thread.residues.constantProduct(factor, read(localOrder, /*hasBase=*/true, entry));
-    WriteOp::create(b, Space::Shared, b.mul(entry, bytes), start, words);
-  }
+/// The twiddle at a position among those of some index bits, counted in the stage's direction.
+Registers StageTwiddles::readSegment(ArrayRef<int64_t> bits, bool hasBase, Value position) const {
+  Segment segment = segmentOf(bits);
+  segment.base *= hasBase;
+  int64_t offset = reader.twiddles.offsetOf(segment, thread.variant.arithmetic);
+  return thread.readTable(tableAddress(position),
+                          offset + (mirrored ? (segment.size() - 1) * twiddleBytes(rules) : 0),
+                          twiddleWords(rules), rules.wordBytes());
 }
 
-/// The block's threads copy its twiddles together, once, before it waits for its operands.
-int64_t StageTwiddles::copyToShared(ArrayRef<int64_t> localOrder) {
-  auto [copy, isNew] = reader.copies.try_emplace({bit, inverse, llvm::to_vector(localOrder)},
-                                                 llvm::alignTo(reader.sharedEnd, kVectorBytes));
-  if (!isNew)
-    return copy->second;
-  int64_t count = int64_t(1) << localOrder.size();
-  int64_t bytes = twiddleBytes(rules);
-  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
-  reader.sharedEnd = copy->second + count * bytes;
+/// The stages with fewer twiddles than threads have little of the table.
+bool StageTwiddles::generates() const {
+  return TwiddlesOp(source).getGenerated() && rules.canEncode() &&
+         localOrder.size() >= thread.blockThreadsOf(layout).size() &&
+         localOrder.size() < order.size();
+}
 
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPoint(reader.copiesEnd);
-  // The stages with fewer twiddles than threads have little of the table.
-  if (reader.generates && count >= threads && localOrder.size() < order.size()) {
-    generate(localOrder, copy->second);
-    return copy->second;
-  }
-  int64_t offset = segmentOffset() + (mirrored ? ((int64_t(1) << order.size()) - 1) * bytes : 0);
+/// A twiddle's exponent is a sum over index bits. So it is the product of one for the bits that
+/// vary in the block, from a table that all blocks share, and this one for the block's own bits.
+Registers StageTwiddles::blockFactor() const {
+  auto blockOrder = llvm::filter_to_vector(
+      order, [&](int64_t above) { return !llvm::is_contained(localOrder, above); });
+  return thread.residues.decode(
+      readSegment(blockOrder, /*hasBase=*/false, thread.weigh(layout, positionsIn(blockOrder))));
+}
+
+void StageTwiddles::keepInShared(int64_t start) {
+  kept.sharedStart = start;
+  int64_t count = int64_t(1) << localOrder.size();
+  int64_t threads = int64_t(1) << thread.blockThreadsOf(layout).size();
   SmallVector<int64_t> blockWeights = positionsIn(order);
   auto localWeights = llvm::map_to_vector(
       localOrder, [&](int64_t above) { return std::exchange(blockWeights[above], 0); });
   Value own = b.bitAnd(thread.id, threads - 1);
-  b.when(b.less(own, count), [&] {
+  Registers factor = generates() ? blockFactor() : Registers();
+  auto fill = [&] {
     for (int64_t first = 0; first < count; first += threads) {
       Value entry = b.add(own, first);
-      Value position = b.add(b.spread(entry, localWeights), thread.weigh(layout, blockWeights));
-      WriteOp::create(
-          b, Space::Shared, b.mul(entry, bytes), copy->second,
-          thread.readTable(tableAddress(position), offset, twiddleWords(rules), rules.wordBytes()));
+      Registers words = generates() ? thread.residues.constantProduct(
+                                          factor, readSegment(localOrder, /*hasBase=*/true, entry))
+                                    : readSegment(order, /*hasBase=*/true,
+                                                  b.add(b.spread(entry, localWeights),
+                                                        thread.weigh(layout, blockWeights)));
+      WriteOp::create(b, Space::Shared, b.mul(entry, twiddleBytes(rules)), start, words);
     }
-  });
-  return copy->second;
+  };
+  count < threads ? b.when(b.less(own, count), fill) : fill();
+}
+
+void StageTwiddles::keepInRegisters() {
+  Registers factor = generates() ? blockFactor() : Registers();
+  ArrayRef<int64_t> bits = generates() ? localOrder : order;
+  Value first = thread.weigh(layout, positionsIn(bits));
+  for (unsigned r = 0; r < layout.getRegisterCount(); ++r) {
+    Registers &words = kept.words[Thread::weighRegister(layout, r, positionsIn(localOrder))];
+    if (!words.empty())
+      continue;
+    words = readSegment(bits, /*hasBase=*/true,
+                        b.add(first, Thread::weighRegister(layout, r, positionsIn(bits))));
+    if (generates())
+      words = thread.residues.constantProduct(factor, words);
+  }
 }
 
 } // namespace ringsmith

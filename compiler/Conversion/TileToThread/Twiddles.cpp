@@ -51,10 +51,16 @@ int64_t Twiddles::offsetOf(const Segment &segment, modarith::ArithmeticAttr arit
 int64_t Twiddles::finish(int64_t start, Kernels &kernels, ImplicitLocOpBuilder &plan) {
   Words tableOffsets(basis.getModuli().size(), 0);
   int64_t end = start;
-  for (auto &[arithmetic, tables] : classes)
-    for (unsigned modulusIndex : tables.modulusIndices)
-      tableOffsets[modulusIndex] =
-          std::exchange(end, end + llvm::alignTo(tables.bytes, kLineBytes));
+  for (auto &[arithmetic, tables] : classes) {
+    // The basis repeats a modulus wherever a ring needs it, and one table serves all its places.
+    DenseMap<std::pair<uint64_t, uint64_t>, int64_t> offsets;
+    tables.modulusIndices.remove_if([&](unsigned index) {
+      auto [entry, isNew] = offsets.try_emplace({basis.getModuli()[index], basis.getRoots()[index]}, end);
+      tableOffsets[index] = entry->second;
+      end += isNew ? int64_t(llvm::alignTo(tables.bytes, kLineBytes)) : 0;
+      return !isNew;
+    });
+  }
   for (LookupOp lookup : offsetLookups)
     lookup.setTable(asSigned(tableOffsets));
 
@@ -120,13 +126,17 @@ KernelOp Twiddles::emitFillKernel(Kernels &kernels, const Arithmetic &rules, boo
     return ArgumentOp::create(b, b.getIntegerType(width), b.number(0), word * kWordBytes);
   };
   Value position = b.add(b.mul(BlockIdOp::create(b, 0), kFillThreads), ThreadIdOp::create(b));
-  Value modulusIndex =
-      b.lookUp(BlockIdOp::create(b, 1), Words(modulusIndices.begin(), modulusIndices.end()));
+  // Constant memory is scarce, so these tables have only the moduli that the grid covers.
+  auto pick = [&](ArrayRef<uint64_t> all) {
+    return llvm::map_to_vector(modulusIndices, [&](unsigned index) { return all[index]; });
+  };
+  Words moduli = pick(basis.getModuli());
+  Value modulusIndex = BlockIdOp::create(b, 1);
   Value inside = b.less(position, argument(SizeWord, 32));
-  ModulusConstants modulus(inside.getDefiningOp(), modulusIndex, basis.getModuli());
+  ModulusConstants modulus(inside.getDefiningOp(), modulusIndex, moduli);
   auto montgomeryForms = [&](bool ofRoots) {
     Words forms;
-    for (auto [q, root] : llvm::zip(basis.getModuli(), basis.getRoots()))
+    for (auto [q, root] : llvm::zip(moduli, pick(basis.getRoots())))
       forms.push_back(encodeConstant(ofRoots ? root : 1, q, Reduction::Montgomery, 64).value);
     return b.lookUp(modulusIndex, forms, 64);
   };
@@ -150,7 +160,7 @@ KernelOp Twiddles::emitFillKernel(Kernels &kernels, const Arithmetic &rules, boo
                                    multiply(state[1], state[1])};
                          })[0];
 
-    Value address = b.add(argument(SegmentWord, 64), b.lookUp(modulusIndex, tableOffsets, 64));
+    Value address = b.add(argument(SegmentWord, 64), b.lookUp(modulusIndex, pick(tableOffsets), 64));
     address = b.add(address, b.resize(b.mul(position, twiddleBytes(rules, isHalved)), 64));
     Registers words = encodeTwiddle(b, m, power, rules);
     WriteOp::create(b, Space::Global, address, 0, ValueRange(words).drop_front(isHalved));

@@ -25,8 +25,6 @@ Variants::Variants(ProgramOp program, bool hasIfma)
   moduleOf(program).walk([&](InstanceOp instance) {
     BodyOp body = bodyOf(instance);
     ArrayType domain = instance.getDomain();
-    int64_t &most = polynomials[body];
-    most = std::max(most, llvm::product_of(domain.getShape()));
     usedModuli[body].insert_range(
         llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()));
     for (auto [argument, binding] :
@@ -75,10 +73,12 @@ ArithmeticAttr Variants::forSources() const {
   return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus});
 }
 
-ArithmeticAttr Variants::forCorrections() const {
-  return ArithmeticAttr::get(basis.getContext(), {.maxModulus = kWidestModulus,
-                                                  .constants = Reduction::Barrett128,
-                                                  .products = Reduction::Barrett128});
+ArithmeticAttr Variants::forCorrections(unsigned bits) const {
+  Arithmetic rules{.width = bits < 32 ? 32U : 64U,
+                   .maxModulus = bits < 32 ? (uint64_t(1) << std::max(bits, 30U)) - 1 : kWidestModulus,
+                   .constants = Reduction::Barrett128,
+                   .products = Reduction::Barrett128};
+  return ArithmeticAttr::get(basis.getContext(), rules);
 }
 
 } // namespace ringsmith

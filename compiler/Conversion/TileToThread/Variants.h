@@ -32,14 +32,13 @@ public:
     return arithmetics[modulusIndex];
   }
 
-  /// The arithmetic in which mixes scale their sources, and that of their corrections.
+  /// The arithmetic in which mixes scale their sources.
   modarith::ArithmeticAttr forSources() const;
-  modarith::ArithmeticAttr forCorrections() const;
+  /// That of a correction whose modulus and sources have at most this many bits.
+  modarith::ArithmeticAttr forCorrections(unsigned bits) const;
 
   /// The narrowest integers that any variant of the body can combine.
   unsigned maxCombineBits(tile::BodyOp body) const { return combineBits.lookup(body); }
-  /// The most polynomials of any instance of the body.
-  int64_t maxPolynomials(tile::BodyOp body) const { return polynomials.lookup(body); }
   uint64_t minModulus(modarith::ArithmeticAttr arithmetic) const {
     return minModuli.lookup(arithmetic);
   }
@@ -58,7 +57,6 @@ private:
   llvm::DenseMap<mlir::StringAttr, tile::BodyOp> bodies;
   llvm::DenseMap<tile::BodyOp, modarith::ArithmeticAttr> common;
   llvm::DenseMap<tile::BodyOp, unsigned> combineBits;
-  llvm::DenseMap<tile::BodyOp, int64_t> polynomials;
   llvm::DenseMap<modarith::ArithmeticAttr, uint64_t> minModuli;
   llvm::DenseMap<mlir::Value, int64_t> firstChannels;
   llvm::EquivalenceClasses<int64_t> channels;

@@ -1,6 +1,7 @@
 // tile-serialize-threads, which Passes.td describes.
 #include "compiler/Support/Integers.h"
 #include "compiler/Support/Rewrite.h"
+#include "compiler/Transforms/Thread/EmulatedCopies.h"
 #include "compiler/Transforms/Thread/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -49,6 +50,7 @@ public:
         scratchBytes(kernel.getSharedBytes() * kernel.getCluster()) {}
 
   void run() {
+    scratchBytes = emulateCopies(kernel, scratchBytes);
     kernel.walk([&](WriteOp write) { unmask(write); });
     kernel.walk([&](MmaOp mma) { expand(mma); });
     kernel.walk([&](ShuffleOp shuffle) { expand(shuffle); });

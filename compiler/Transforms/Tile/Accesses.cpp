@@ -8,16 +8,11 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-template <typename Op>
-static Op boundTo(InstanceOp instance, Value argument) {
-  return instance.getBindings()[cast<BlockArgument>(argument).getArgNumber()].getDefiningOp<Op>();
-}
-
 SmallVector<int64_t> Access::extents() {
   SmallVector<int64_t> shape;
   for (Operation *loop = op->getParentOp(); isa<LoopOp>(loop); loop = loop->getParentOp())
     shape.insert(shape.begin(),
-                 boundTo<arith::ConstantIntOp>(instance, cast<LoopOp>(loop).getExtent()).value());
+                 instance.boundTo<arith::ConstantIntOp>(cast<LoopOp>(loop).getExtent()).value());
   ArrayType domain = instance.getDomain();
   shape.insert(shape.begin(), domain.getShape().begin(), domain.getShape().end());
   if (std::optional<unsigned> axis = typeInBody().getListAxis())
@@ -35,7 +30,7 @@ int64_t Access::end() {
     return int64_t(view.getOffset()) + call.getLimbs()[operandOfCall];
   int64_t limbs = instance.getDomain().getLimbs();
   if (auto mix = dyn_cast<MixOp>(op))
-    limbs = boundTo<MatrixOp>(instance, mix.getMatrix()).getValue().getSourceCount();
+    limbs = instance.boundTo<MatrixOp>(mix.getMatrix()).getValue().getSourceCount();
   for (auto [stride, extent] : llvm::zip(view.getStrides(), extents()))
     limbs += stride * (extent - 1);
   return int64_t(view.getOffset()) + limbs;

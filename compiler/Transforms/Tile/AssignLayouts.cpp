@@ -47,7 +47,8 @@ private:
       SmallVector<Type> types(values.size(), b.getType<FragmentType>(phase.layout));
       ValueRange factors = phase.high == stages.getHigh() ? stages.getFactors() : ValueRange();
       values = StagesOp::create(b, stages.getLoc(), types, values, factors, phase.low, phase.high,
-                                stages.getInverse(), stages.getTruncated() && phase.low == 0)
+                                stages.getInverse(), stages.getTruncated() && phase.low == 0,
+                                /*twiddles=*/Value())
                    .getResults();
     }
     stages.replaceAllUsesWith(values);
@@ -125,6 +126,9 @@ namespace {
 
 struct AssignLayoutsPass : impl::AssignLayoutsBase<AssignLayoutsPass> {
   LogicalResult runOnProgram(ProgramOp program) override {
+    for (auto body : getOperation().getOps<BodyOp>())
+      if (!body.getKernel())
+        return mustFollow("tile-form-kernels");
     FailureOr<DenseMap<BodyOp, Tiling>> tilings = chooseTilings(program, settings());
     if (failed(tilings))
       return failure();

@@ -129,9 +129,9 @@ private:
         factors.push_back(inside(factor));
     }
     StagesOp first = members.front();
-    auto merged =
-        StagesOp::create(b, first.getLoc(), ValueRange(inputs).getTypes(), inputs, factors,
-                         first.getLow(), first.getHigh(), first.getInverse(), first.getTruncated());
+    auto merged = StagesOp::create(b, first.getLoc(), ValueRange(inputs).getTypes(), inputs,
+                                   factors, first.getLow(), first.getHigh(), first.getInverse(),
+                                   first.getTruncated(), /*twiddles=*/Value());
     for (auto [stages, result] : llvm::zip(members, merged.getResults()))
       finish(stages, result);
   }
@@ -197,7 +197,8 @@ void Outliner::outline(ArrayRef<Operation *> group, ShapeAttr shape, LaunchOp la
       group, [](auto x, auto y) { return domainOf(x).getRank() < domainOf(y).getRank(); }));
   OpBuilder b(program);
   auto body = BodyOp::create(b, program->getLoc(), "body." + std::to_string(bodies.size()),
-                             domain.getRank(), shape, /*registerCap=*/IntegerAttr());
+                             domain.getRank(), shape, /*registerCap=*/IntegerAttr(), /*cluster=*/1,
+                             /*repeat=*/1, /*kernel=*/StringAttr(), /*mixNumber=*/IntegerAttr());
   body.getRegion().emplaceBlock();
   SmallVector<Value> bindings = BodyBuilder(group, body, launch, loadsLate).build();
 

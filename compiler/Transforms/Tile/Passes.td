@@ -40,6 +40,18 @@ def Fuse : ProgramPass<"tile-fuse", "ArithmeticChosen"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def FormKernels : WholeProgramPass<"tile-form-kernels", "Fused"> {
+  let summary = "Decide which bodies share a kernel";
+  let description = [{
+    A launch is fastest as one kernel, but the launches of a long program combine a few bodies in
+    very many ways, and a kernel for each combination would make code grow with the program. So at
+    most two kernels hold a copy of any body. A launch that would need a third copy becomes several
+    dispatches, of kernels that exist already.
+
+    Each kernel gets its name here, so that the passes after it can follow a schedule's choices for it.
+  }];
+}
+
 def AssignLayouts : WholeProgramPass<"tile-assign-layouts", "Fused"> {
   let summary = "Form phases and exchanges";
   let description = [{
@@ -76,5 +88,41 @@ def MarkStreams : ProgramPass<"tile-mark-streams", "BuffersPlanned"> {
     If a program's buffers overflow a GPU's second-level cache, by less than eight times, marks as
     `streaming` the loads and stores of words that the next launch does not touch. The cache evicts
     those first, and so keeps the values that pass from one launch to the next.
+  }];
+}
+
+def LowerExchanges : WholeProgramPass<"tile-lower-exchanges", "BuffersPlanned"> {
+  let summary = "Pass exchanges through shared memory";
+  let description = [{
+    On a GPU, turns each exchange into a put and a get. Shared memory is scarce, so all of a body's
+    fragments pass through one buffer in turn. If the schedule asks for it, an exchange within a warp
+    is made of shuffles instead.
+  }];
+}
+
+def PlaceTwiddles : WholeProgramPass<"tile-place-twiddles", "BuffersPlanned"> {
+  let summary = "Keep a block's twiddles near";
+  let description = [{
+    Makes the twiddles of each phase a value at the start of the body, which all of the block's
+    transforms share. They are copied or generated into shared memory, or into registers. Where that
+    would not pay, and on a CPU, butterflies read their twiddles from the table.
+  }];
+}
+
+def PlaceFetches : WholeProgramPass<"tile-place-fetches", "BuffersPlanned"> {
+  let summary = "Load operands while a transform runs";
+  let description = [{
+    From `sm_80` on, turns the loads of a loop with butterflies into asynchronous copies to shared
+    memory, one turn ahead. The loads after the loop go through the same buffers. By default it does
+    so where a block is alone on its multiprocessor, so that no other could hide its loads.
+  }];
+}
+
+def PlaceBarriers : WholeProgramPass<"tile-place-barriers", "BuffersPlanned"> {
+  let summary = "Order the accesses to shared memory";
+  let description = [{
+    Places the weakest barriers that are safe: a warp's, if the same index bits number the warps in
+    both layouts of an exchange, a cluster's, if different bits number its blocks, and otherwise a
+    block's. Twiddles and fetches in shared memory get theirs too.
   }];
 }

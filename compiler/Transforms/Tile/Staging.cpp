@@ -3,6 +3,8 @@
 #include "compiler/Transforms/Tile/Steps.h"
 #include "dialects/Support/NumberTheory.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace ringsmith::tile;
 
@@ -14,8 +16,9 @@ constexpr size_t kMaxStagedWork = 6;
 static bool canStage(MixOp mix, const Settings &settings) {
   MatrixType matrix = mix.getMatrix().getType();
   ProgramOp program = programOf(mix);
-  return !matrix.getCorrected() && matrix.getBits() <= kMaxModulusBits &&
-         settings.canStage(program.getPasses(), matrix.getSources(), matrix.getBits());
+  return matrix.getBits() <= kMaxModulusBits &&
+         settings.canStage(program.getPasses(), matrix.getSources() + matrix.getCorrected(),
+                           matrix.getBits());
 }
 
 SmallVector<Operation *> findStagedWork(StagesOp stages, const Settings &settings) {
@@ -60,7 +63,7 @@ public:
       }
     }
     for (ArrayRef<Operation **> mixes : sets)
-      launch.sources.push_back(stage(mixes));
+      launch.sources.append(stage(mixes));
   }
 
 private:
@@ -73,7 +76,8 @@ private:
       MatrixAttr matrix = matrixOf(mix);
       MatrixType type = mix.getMatrix().getType();
       return std::tuple(mix.getView(), matrix.getSourceModulus(), matrix.getSourceCount(),
-                        matrix.getFactors(), matrix.getOffsets(), type.getSources(),
+                        matrix.getFactors(), matrix.getOffsets(), matrix.getCorrectionModulus(),
+                        matrix.getWeights(), type.getSources(),
                         type.getDigits(), sourcesOf(mix));
     };
     return key(x) == key(y);
@@ -85,18 +89,23 @@ private:
                           matrixOf(mix).getSourceModulus(), matrixOf(mix).getSourceCount());
   }
 
-  /// Replaces the mixes, in their groups too, and returns the group that stages their sources.
-  Group stage(ArrayRef<Operation **> mixes) {
+  /// Replaces the mixes, in their groups too, and returns the groups that stage their sources.
+  SmallVector<Group> stage(ArrayRef<Operation **> mixes) {
     auto first = cast<MixOp>(*mixes.front());
     MatrixType type = first.getMatrix().getType();
     OpBuilder b = OpBuilder::atBlockBegin(first->getBlock());
-    Value staging = StagingOp::create(
-        b, first.getLoc(), b.getType<StagingType>(type.getSources(), type.getBits() <= 32 ? 4 : 8));
-    Group sources = takeProducer(first, mixes.size());
+    Value staging =
+        StagingOp::create(b, first.getLoc(),
+                          b.getType<StagingType>(type.getSources(), type.getBits() <= 32 ? 4 : 8,
+                                                 type.getCorrected() ? type.getBits() : 0));
+    SmallVector<Group> sources = llvm::map_to_vector(
+        writersOf(first, mixes.size()), [&](StoreOp store) { return takeProducer(store); });
     if (sources.empty())
-      sources = readSources(first);
-    b.setInsertionPointAfter(sources.back());
-    sources.push_back(DepositOp::create(b, first.getLoc(), staging, sources.back()->getResult(0)));
+      sources.push_back(readSources(first));
+    for (Group &part : sources) {
+      b.setInsertionPointAfter(part.back());
+      part.push_back(DepositOp::create(b, first.getLoc(), staging, part.back()->getResult(0)));
+    }
 
     for (Operation **slot : mixes) {
       auto mix = cast<MixOp>(*slot);
@@ -112,12 +121,13 @@ private:
     MatrixAttr m = matrixOf(mix);
     MatrixType t = mix.getMatrix().getType();
     ArrayRef<uint64_t> none;
-    return MatrixOp::create(b, mix.getLoc(),
-                            b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(),
-                                                  /*scaled=*/false, /*corrected=*/false,
-                                                  t.getBiased(), /*copy=*/false, t.getSkipsOwn()),
-                            b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none,
-                                                  none, 0, none, m.getEntries(), m.getBiases()));
+    return MatrixOp::create(
+        b, mix.getLoc(),
+        b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(), /*scaled=*/false,
+                              t.getCorrected(), t.getBiased(), /*copy=*/false, t.getSkipsOwn()),
+        b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none, none,
+                              m.getCorrectionModulus(), m.getWeights(), m.getEntries(),
+                              m.getBiases()));
   }
 
   /// A load of the sources, and the products and sums that the matrix asks for.
@@ -137,31 +147,51 @@ private:
     return group;
   }
 
-  /// Takes out of its launch the group that writes a mix's sources, without its store, if those are
-  /// a temporary that only `readers` mixes read, and if columns are all that the group needs.
-  Group takeProducer(MixOp mix, size_t readers) {
-    auto view = mix.getView().getDefiningOp<ViewOp>();
-    Value buffer = view.getBuffer();
-    if (mix.getMatrix().getType().getScaled() || !buffer.getDefiningOp<AllocOp>() ||
-        !buffer.hasOneUse() || mix.getView().getNumUses() != readers + 1)
+  /// The stores that write a mix's sources, run by run of limbs, if those are a temporary that only
+  /// `readers` mixes read.
+  static SmallVector<StoreOp> writersOf(MixOp mix, size_t readers) {
+    auto whole = mix.getView().getDefiningOp<ViewOp>();
+    if (mix.getMatrix().getType().getScaled() || !whole.getBuffer().getDefiningOp<AllocOp>())
       return {};
-    auto users = mix.getView().getUsers();
-    auto store = llvm::find_if(users, llvm::IsaPred<StoreOp>);
-    if (store == users.end() || arrayOf(store->getOperand(1)) != sourcesOf(mix))
+    std::map<uint64_t, StoreOp> stores;
+    for (Operation *view : whole.getBuffer().getUsers()) {
+      for (Operation *user : view->getUsers()) {
+        if (auto store = dyn_cast<StoreOp>(user))
+          stores[cast<ViewOp>(view).getOffset()] = store;
+        else if (readers-- == 0)
+          return {};
+      }
+    }
+    ArrayType sources = sourcesOf(mix);
+    uint64_t end = whole.getOffset();
+    for (auto [offset, store] : stores) {
+      ArrayType part = arrayOf(store.getValue());
+      if (offset != end || part.getShape() != sources.getShape() ||
+          store.getView().getDefiningOp<ViewOp>().getStrides() != whole.getStrides())
+        return {};
+      end += part.getLimbs();
+    }
+    if (end != whole.getOffset() + sources.getLimbs())
       return {};
+    return llvm::to_vector(llvm::make_second_range(stores));
+  }
+
+  /// Takes the group that ends in a store out of its launch, without the store, if columns are all
+  /// that it needs. Otherwise the new group loads what was stored.
+  Group takeProducer(StoreOp store) {
     for (Launch &launch : launches) {
       for (Group &group : launch.groups) {
-        if (group.back() != *store)
+        if (group.back() != store || !isColumnWork(group))
           continue;
-        if (!isColumnWork(group))
-          return {};
         Group taken = group;
         launch.groups.erase(&group);
         taken.pop_back_val()->erase();
         return taken;
       }
     }
-    return {};
+    OpBuilder b(store.getContext());
+    b.setInsertionPointAfter(store);
+    return {LoadOp::create(b, store.getLoc(), store.getValue().getType(), store.getView())};
   }
 
   /// Whether a group is maps and inverse column passes that lead to its last store and nowhere

@@ -29,20 +29,17 @@ struct Needs {
   unsigned terms = 0;
   /// The coefficients of its largest launch.
   int64_t work = 0;
-  /// Its number among the bodies that walk the limbs.
-  std::optional<unsigned> mixNumber;
+  KernelChoice choice;
 
   int span() const { return high - low; }
 };
 
-llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program) {
+llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Schedule &schedule) {
   ModuleOp module = moduleOf(program);
   llvm::MapVector<BodyOp, Needs> all;
-  unsigned mixes = 0;
   for (auto body : module.getOps<BodyOp>()) {
     Needs &needs = all[body];
-    if (body.walksLimbs())
-      needs.mixNumber = mixes++;
+    needs.choice = choiceFor(body, schedule);
     body.walk([&](StagesOp stages) {
       auto loop = stages->getParentOfType<LoopOp>();
       needs.low = int(stages.getLow());
@@ -80,29 +77,27 @@ public:
         logN(int(program.getBasis().getLogN())),
         laneBits(int(llvm::Log2_32(settings.vectorLanes()))) {}
 
-  int clusterBits(ShapeAttr shape) const {
-    return !shape.getPass()
-               ? 0
-               : int(llvm::Log2_32(settings.schedule.cluster.at(shape.getPass()).value_or(1)));
+  static int clusterBits(const Needs &needs) {
+    return int(llvm::Log2_32(needs.choice.cluster.value_or(1)));
   }
 
   int registerBits(ShapeAttr shape, const Needs &needs) const {
     int bits = 0;
-    if (needs.span() == 0) {
+    if (needs.choice.registerBits && (needs.span() > 0 || !shape.getPass())) {
+      bits = int(*needs.choice.registerBits);
+    } else if (needs.span() == 0) {
       // A thread of a pointwise body moves 16 bytes at a time. A thread of a mix holds all its
       // sources, and takes two coefficients if those fill at most half of its 128 registers.
       bits = shape.is(ShapeKind::Mix) ? int(needs.terms <= 16 || !device.isGpu()) : vectorBits();
       // Sums take two words each, and should leave half of the 128 registers to the rest.
       while (bits > 0 && (2 * needs.sums * settings.storageBytes << bits) > 256)
         --bits;
-    } else if (std::optional<unsigned> given = settings.schedule.registerBits.at(shape.getPass())) {
-      bits = int(*given);
     } else {
       bits = device.isGpu() ? usualGpuRegisterBits(needs) : usualCpuRegisterBits(needs);
     }
     if (device.isGpu())
       bits = std::max(
-          bits, std::min(needs.span() - kMaxThreadBits - clusterBits(shape), kMaxRegisterBits));
+          bits, std::min(needs.span() - kMaxThreadBits - clusterBits(needs), kMaxRegisterBits));
     return std::min(bits, logN - std::min(laneBits, logN / 2));
   }
 
@@ -110,9 +105,8 @@ public:
   int threadBits(ShapeAttr shape, const Needs &needs) const {
     int registers = registerBits(shape, needs);
     int bits = kUsualThreadBits;
-    if (std::optional<unsigned> given = settings.schedule.threads.at(shape.getPass());
-        given && shape.getPass()) {
-      bits = int(llvm::Log2_32(*given));
+    if (needs.choice.threads) {
+      bits = int(llvm::Log2_32(*needs.choice.threads));
     } else if (!device.isGpu()) {
       bits = kUsualCpuTileBits - registers;
     } else if (needs.span() > 0) {
@@ -125,23 +119,21 @@ public:
         bits = std::clamp(needs.span() + lineBits - registers, bits, 4 + lineBits);
       while (bits > least && needs.work >> (registers + bits) < 2 * int64_t(device.multiprocessors))
         --bits;
-      bits = std::min(std::max(bits, least - clusterBits(shape)), kMaxThreadBits);
+      bits = std::min(std::max(bits, least - clusterBits(needs)), kMaxThreadBits);
     }
     // A vector's lanes need the lowest index bits beside those of the butterflies.
     int spanned = needs.span() + std::min(needs.low, laneBits);
-    return std::min(std::max(bits + clusterBits(shape), spanned - registers), logN - registers);
+    return std::min(std::max(bits + clusterBits(needs), spanned - registers), logN - registers);
   }
 
   Tiling tile(ShapeAttr shape, const Needs &needs, int threads) const {
     int registers = std::min(registerBits(shape, needs), logN - threads);
     Tiling tiling;
-    tiling.registerCap =
-        std::min(settings.schedule.registerCap.at(shape.getPass())
-                     .value_or(usualRegisterCap(shape, needs, registers, threads)),
-                 (1U << 16) >> std::min(threads - clusterBits(shape), kMaxThreadBits));
-    tiling.cluster = 1U << clusterBits(shape);
-    if (shape.getPass())
-      tiling.repeat = settings.schedule.repeat.at(shape.getPass()).value_or(1);
+    tiling.registerCap = std::min(
+        needs.choice.registerCap.value_or(usualRegisterCap(shape, needs, registers, threads)),
+        Device::kRegisters >> std::min(threads - clusterBits(needs), kMaxThreadBits));
+    tiling.cluster = 1U << clusterBits(needs);
+    tiling.repeat = needs.choice.repeat.value_or(1);
     if (shape.is(ShapeKind::Mix) && usesTensorCores(needs)) {
       tiling.memory = tensorLayout();
       return tiling;
@@ -177,7 +169,7 @@ public:
 
   /// A thread holds a whole column. A warp takes a source limb, so that it runs one arithmetic, and
   /// a quad takes four target limbs, as the tensor cores give them.
-  Tiling tileStaged(ShapeAttr shape, int columnBits) const {
+  Tiling tileStaged(ShapeAttr shape, const Needs &needs, int columnBits) const {
     constexpr int64_t kLimb = LayoutAttr::kLimbBit;
     auto threads = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits));
     threads.insert(shape.is(ShapeKind::Sources) ? threads.end() : threads.begin(), {kLimb, kLimb});
@@ -187,7 +179,7 @@ public:
         LayoutAttr::get(context, llvm::to_vector(llvm::seq<int64_t>(low, logN)), threads,
                         llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits, low)));
     tiling.phases = {{unsigned(low), unsigned(logN), tiling.memory}};
-    tiling.registerCap = 128;
+    tiling.registerCap = needs.choice.name ? needs.choice.registerCap.value_or(128) : 128;
     return tiling;
   }
 
@@ -254,7 +246,7 @@ private:
   bool usesTensorCores(const Needs &needs) const {
     MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
     return device.hasByteTensorCores() && logN > kUsualThreadBits &&
-           settings.schedule.mix.at(needs.mixNumber).value_or(usual) == MixLowering::Bytes;
+           needs.choice.mix.value_or(usual) == MixLowering::Bytes;
   }
 
   /// A quad's lanes take four limbs, eight quads a whole line, and the four registers the rows of
@@ -282,7 +274,7 @@ private:
       return 128;
     bool isLight = bytes <= 64 && needs.fragments == 1 && needs.loads <= 1;
     // Under a cap of 80, a block of 512 threads would be alone on its multiprocessor.
-    bool isLarge = 1 << (threads - clusterBits(shape)) == 512;
+    bool isLarge = 1 << (threads - clusterBits(needs)) == 512;
     return isLight || isLarge ? 64 : 80;
   }
 
@@ -326,34 +318,29 @@ unsigned runBitsOf(LayoutAttr layout, const Settings &settings) {
 
 FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Settings &settings) {
   Tiler tiler(program, settings);
-  llvm::MapVector<BodyOp, Needs> all = needsOf(program);
+  llvm::MapVector<BodyOp, Needs> all = needsOf(program, settings.schedule);
 
-  // Among the bodies of one shape, those with butterflies decide the number of threads.
-  llvm::MapVector<ShapeAttr, std::pair<bool, int>> threads;
+  // Among the bodies of one kernel, those with butterflies decide the number of threads.
+  DenseMap<StringAttr, std::pair<bool, int>> threads;
   for (auto &[body, needs] : all) {
-    if (body.isStaged())
-      continue;
-    std::pair<bool, int> &shared = threads[body.getShape()];
+    std::pair<bool, int> &shared = threads[body.getKernelAttr()];
     shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
-    if (settings.device.isGpu() &&
-        shared.second - tiler.clusterBits(body.getShape()) > kMaxThreadBits)
+  }
+  DenseMap<BodyOp, Tiling> tilings;
+  for (auto &[body, needs] : all) {
+    if (body.isStaged()) {
+      tilings[body] = tiler.tileStaged(body.getShape(), needs, program.getPasses().front());
+      continue;
+    }
+    int bits = threads[body.getKernelAttr()].second;
+    int blockBits = bits - Tiler::clusterBits(needs);
+    if (settings.device.isGpu() && blockBits > kMaxThreadBits && needs.span() > 0)
       return scheduleError(program, {"passes"})
              << "has one of " << needs.span() << " bits, which is more than a block can hold";
-  }
-  for (auto [shape, shared] : threads)
-    if (int bits = tiler.clusterBits(shape);
-        bits > 0 && shared.second - bits < int(LayoutAttr::kLaneBits))
+    if (blockBits < std::min<int>(bits, LayoutAttr::kLaneBits))
       return scheduleError(program, {"cluster"}) << "leaves a block less than a warp";
-  size_t mixes = llvm::count_if(all, [](auto &each) { return each.second.mixNumber.has_value(); });
-  if (size_t given = settings.schedule.mix.values.size(); given > 1 && given != mixes)
-    return scheduleError(program, {"mix"})
-           << "needs one value, or one for each of the " << mixes << " mixes";
-
-  DenseMap<BodyOp, Tiling> tilings;
-  for (auto &[body, needs] : all)
-    tilings[body] = body.isStaged()
-                        ? tiler.tileStaged(body.getShape(), program.getPasses().front())
-                        : tiler.tile(body.getShape(), needs, threads[body.getShape()].second);
+    tilings[body] = tiler.tile(body.getShape(), needs, bits);
+  }
   return tilings;
 }
 

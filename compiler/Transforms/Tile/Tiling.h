@@ -26,7 +26,7 @@ struct Tiling {
 /// A warp's access to global memory in this layout covers runs of 2^result adjacent words.
 unsigned runBitsOf(tile::LayoutAttr layout, const Settings &settings);
 
-/// Bodies of one shape get the same number of threads, so that they can share a launch.
+/// The bodies of one kernel get the same number of threads.
 mlir::FailureOr<llvm::DenseMap<tile::BodyOp, Tiling>> chooseTilings(tile::ProgramOp program,
                                                                     const Settings &settings);
 

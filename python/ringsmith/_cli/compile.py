@@ -79,7 +79,7 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
         "--no-cache",
         dest="cache",
         action="store_false",
-        help="leave alone the bundles compiled earlier, and the tuned or shipped schedules",
+        help="leave alone the bundles compiled earlier, and the tuned schedules",
     )
 
 

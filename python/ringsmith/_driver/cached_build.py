@@ -10,10 +10,8 @@ from ringsmith._driver.compiler import Options, ScheduleText, Source
 
 def build(source: Source, options: Options, emit: str = "bundle", *, cache: bool) -> bytes:
     output = None
-    if cache and options.schedule is None:
-        for schedule in saved_schedules.lookup(source, options):
-            if output := _with_remembered(source, options, schedule, emit):
-                break
+    if cache and options.schedule is None and (known := saved_schedules.lookup(source, options)):
+        output = _with_remembered(source, options, known, emit)
     output = output or _run(source, schedule_files.upgraded(source, options), emit, cache=cache)
     return completed(output, source, options, cache=cache) if emit == "bundle" else output
 

@@ -1,4 +1,4 @@
-"""Remembered schedules: those that this user has tuned, and those that ship with Ringsmith.
+"""The schedules that this user has tuned.
 
 A schedule's file is named after a hash of what it was tuned for, and is replaced whole. So a lookup
 runs no compiler, and concurrent writers need no lock.
@@ -10,7 +10,7 @@ import os
 import platform
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import takewhile
 from pathlib import Path
 
@@ -20,32 +20,27 @@ from ringsmith._base.version import VERSION
 from ringsmith._driver import compiler, schedule_files
 from ringsmith._driver.compiler import Options, ScheduleText, Source
 
-SHIPPED = Path(__file__).parents[1] / "schedules"
-_SHIPPED_DEVICE = "h100"
-
 _LOCATION = re.compile(r' loc\("(?:[^"\\]|\\.)*":\d+:\d+\)')
 # The lines of /proc/cpuinfo that name a processor, on x86 and on Arm.
 _PROCESSOR_FIELDS = ("model name", "CPU implementer", "CPU part")
 
 
-def lookup(source: Source, options: Options) -> Iterator[ScheduleText]:
-    """The user's schedule for this program and device, and then the shipped one, if they exist."""
-    if path := _user_path(source, options):
-        yield from _read(path)
-    if schedule := shipped(source, options):
-        yield schedule
-
-
-def shipped(source: Source, options: Options) -> ScheduleText | None:
-    if str(options.device or _SHIPPED_DEVICE).lower() != _SHIPPED_DEVICE:
+def lookup(source: Source, options: Options) -> ScheduleText | None:
+    """The user's schedule for this program and device."""
+    path = _user_path(source, options)
+    if path is None:
         return None
-    paths = sorted(SHIPPED.glob(shipped_name("*", source, options)))
-    return next((schedule for path in paths for schedule in _read(path)), None)
-
-
-def shipped_name(label: str, source: Source, options: Options) -> str:
-    """The file's name in the package. It outlives a release, as the schedule does."""
-    return f"{label}.{digest(*program(source, options))[:16]}.json"
+    try:
+        entries = schedule_files.decode(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        ignore(path, error.strerror)
+        return None
+    if entries is None:
+        ignore(path, "it is damaged")
+        return None
+    return ScheduleText(str(path), json.dumps(entries))
 
 
 def store(source: Source, options: Options, schedule: Mapping[str, object]) -> None:
@@ -62,20 +57,6 @@ def store(source: Source, options: Options, schedule: Mapping[str, object]) -> N
 
 def ignore(name: object, reason: object) -> None:
     warnings.warn(f"ignoring the cached schedule {name}: {reason}", stacklevel=5)
-
-
-def _read(path: Path) -> Iterator[ScheduleText]:
-    try:
-        entries = schedule_files.decode(path.read_bytes())
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        ignore(path, error.strerror)
-        return
-    if entries is None:
-        ignore(path, "it is damaged")
-    else:
-        yield ScheduleText(str(path), json.dumps(entries))
 
 
 def root() -> Path | None:

@@ -7,18 +7,21 @@ from typing import Any
 
 from ringsmith._base.capabilities import SCHEDULE_KEYS
 from ringsmith._driver.schedule_files import Schedule
-from ringsmith._driver.tuning.space import BLOCK_BITS, PER_PASS, Description, Space
+from ringsmith._driver.tuning.space import (
+    BLOCK_BITS,
+    PER_PASS,
+    Description,
+    Launch,
+    Space,
+    kernel_keys,
+    kernels_of,
+)
 
 # Register bits with the cap that suits them, from the throughput shape to the latency shape.
 _SHAPES = ((3, 64), (4, 80), (4, 128), (2, 48), (5, 168))
 _USUAL = {
-    "register_bits": 3,
-    "threads": 128,
-    "register_cap": 128,
     "repeat": 1,
-    "cluster": 1,
     "exchange": "shared",
-    "twiddle_path": "direct",
     "cuts": [],
     "twiddles": "full",
     "hadamard": "plain",
@@ -26,65 +29,60 @@ _USUAL = {
 _ORDERED = ("register_bits", "threads", "register_cap", "repeat", "cluster")
 _SHORTEST_PASS = 3
 _PRODUCT = {"product", "prime_bits", "karatsuba_depth"}
+# After a change to one of these the program has other kernels.
+_REGROUPING = {"passes", "cuts", "mix", "fused_mix_terms"}
 
 
 @dataclass(frozen=True)
 class Move:
-    """New values for some entries, in every pass or only in the pass or mix `index`."""
+    """New values for some entries, of the whole program or of one kernel."""
 
     changes: Schedule
-    index: int | None = None
+    kernel: str | None = None
 
     def apply(self, schedule: Schedule, description: Description) -> Schedule | None:
         """The changed schedule, if the move fits. What it leaves open is in the description."""
+        if self.kernel is not None:
+            if self.kernel not in kernels_of(description):
+                return None
+            choices = _by_kernel(schedule)
+            choices[self.kernel] = {"name": self.kernel, **choices.get(self.kernel, {})}
+            choices[self.kernel] |= self.changes
+            return schedule | {"kernels": [choices[name] for name in sorted(choices)]}
         if _PRODUCT & self.changes.keys():
             # Another product has other transforms, or none.
             return {key: schedule[key] for key in schedule.keys() & {"twiddles"}} | self.changes
-        passes = schedule.get("passes", description["schedule"]["passes"])
-        count = len(passes) if isinstance(passes, list) else 1
         result = dict(schedule)
+        count = len(description["schedule"]["passes"])
         if len(self.changes.get("passes", range(count))) != count:
             count = len(self.changes["passes"])
             result = {key: value for key, value in result.items() if key not in PER_PASS}
         for key, value in self.changes.items():
-            result[key] = value
-            if self.index is not None:
-                values = current(key, schedule, description)
-                if self.index >= len(values) or (key in PER_PASS and len(values) != count):
-                    return None
-                values[self.index] = value
-                result[key] = values[0] if len(set(values)) == 1 else values
-            elif key in PER_PASS and isinstance(value, list) and len(value) != count:
+            if key in PER_PASS and isinstance(value, list) and len(value) != count:
                 return None
-        return result
+        # An entry for each pass can change the default passes too.
+        if self.changes.keys() & {*_REGROUPING, *PER_PASS}:
+            result.pop("kernels", None)
+        return result | self.changes
 
 
-def current(key: str, schedule: Schedule, description: Description) -> list[Any]:
-    """An entry's value in each pass or mix, as the schedule states it or the compiler chose it."""
-    count = description["mixes"] if key == "mix" else len(description["schedule"]["passes"])
-    if key == "mix" and key not in schedule:
-        return ["bytes" if _uses_tensor_cores(description) else "words"] * count
-    if key not in schedule:
-        return [_chosen(key, index, description) for index in range(count)]
-    values = schedule[key] if isinstance(schedule[key], list) else [schedule[key]]
-    return values * count if len(values) == 1 else list(values)
+def _by_kernel(schedule: Schedule) -> dict[str, Schedule]:
+    return {choice["name"]: choice for choice in schedule.get("kernels", ())}
 
 
-def _uses_tensor_cores(description: Description) -> bool:
-    return any(launch["tensor_cores"] for launch in description["launches"])
-
-
-def _chosen(key: str, index: int, description: Description) -> object:
-    launches = [launch for launch in description["launches"] if launch["pass"] == index]
-    if not launches:
-        return _USUAL[key]
-    launch = max(launches, key=lambda each: each["work"])
+def _current(key: str, launch: Launch, schedule: Schedule, description: Description) -> Any:  # noqa: ANN401
+    """An entry's value in a kernel, or None if only the compiler knows."""
+    if key in (own := _by_kernel(schedule).get(launch["kernel"], {})):
+        return own[key]
+    if key == "mix":
+        return "bytes" if launch["tensor_cores"] else "words"
+    if key in schedule and launch["pass"] is not None:
+        values = schedule[key] if isinstance(schedule[key], list) else [schedule[key]]
+        return values[launch["pass"] % len(values)]
     if key == "register_bits":
         words = description["n"] / (launch["grid"][0] * launch["threads"])
         return _clamped(key, round(math.log2(words)))
-    if key == "threads":
-        return _clamped(key, launch["threads"])
-    return launch.get(key) or _USUAL[key]
+    return _clamped(key, launch[key]) if key in launch else _USUAL.get(key)
 
 
 def _clamped(key: str, value: int) -> int:
@@ -133,24 +131,17 @@ class Moves:
         yield from (Move({"passes": split, **shapes[0]}) for split in splits[2:])
 
     def steps(self, schedule: Schedule, description: Description) -> Iterator[Move]:
-        """Changes of one entry, most of them in a single pass or mix."""
+        """Changes of one entry: kernel by kernel, the costliest first, and then for all."""
         depths = range(9) if schedule.get("product") == "karatsuba" else ()
         yield from (Move({"product": "karatsuba", "karatsuba_depth": depth}) for depth in depths)
+        for name, launch in kernels_of(description).items():
+            for key in kernel_keys(launch):
+                value = _current(key, launch, schedule, description)
+                yield from (Move({key: other}, name) for other in self._near(key, value))
         if self._transforms:
-            for key in PER_PASS:
-                for index, value in enumerate(current(key, schedule, description)):
-                    yield from (Move({key: other}, index) for other in self._near(key, value))
-            yield from (Move({"exchange": path}) for path in self._space.values("exchange")[1:])
-            yield from (Move({"twiddle_path": p}) for p in self._space.values("twiddle_path"))
             for split in self._splits(description["schedule"]["passes"]):
                 yield Move({"passes": split})
-        else:
-            for key in ("threads", "register_cap", "repeat"):
-                value = current(key, schedule, description)[-1]
-                yield from (Move({key: other}) for other in self._near(key, value, reach=3))
         yield from (Move({"mix": lowering}) for lowering in self._space.values("mix"))
-        for index, value in enumerate(current("mix", schedule, description)):
-            yield from (Move({"mix": other}, index) for other in self._near("mix", value))
         keys = ["fused_mix_terms"]
         if self._transforms:
             keys += ["cuts", "twiddles", *(["hadamard"] if self._products else [])]
@@ -159,7 +150,7 @@ class Moves:
             yield from (Move({key: value}) for value in self._near(key, chosen[key]))
         yield from (Move({"arithmetic": choice}) for choice in self._space.arithmetic())
 
-    def _near(self, key: str, value: Any, reach: int = 1) -> list[Any]:  # noqa: ANN401
+    def _near(self, key: str, value: Any) -> list[Any]:  # noqa: ANN401
         values = [other for other in self._space.values(key) if other != value]
         if key == "repeat":
             values = [count for count in values if count <= self._polynomials]
@@ -169,7 +160,7 @@ class Moves:
             return values
         if key == "cluster" and value == 1:
             return []  # A cluster pays only by saving a pass, which is an opening.
-        reach += key == "register_cap"
+        reach = 2 if key == "register_cap" else 1
         below, above = [v for v in values if v < value], [v for v in values if v > value]
         return below[::-1][:reach] + above[:reach]
 

@@ -29,7 +29,7 @@ class Candidate:
 
 
 class Search:
-    """Starting points, then whole moves, then single steps, with winners combined as they come."""
+    """Starting points, then whole moves, then steps in one kernel. Winners are combined."""
 
     def __init__(self, default: Candidate, starts: Sequence[Schedule], *, fixed: Schedule) -> None:
         """`fixed` has the entries that the user has decided."""

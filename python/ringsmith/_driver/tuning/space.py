@@ -4,12 +4,14 @@ The compiler has the last word: it alone knows, say, whether a block's shared me
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from ringsmith._base.capabilities import SCHEDULE_KEYS, WORDS
 
 Description = Mapping[str, Any]
+Launch = Mapping[str, Any]
 
 PER_PASS = tuple(key for key, entry in SCHEDULE_KEYS.items() if entry.get("per_pass"))
 
@@ -34,6 +36,28 @@ def _range_of(key: str) -> list[Any]:
         return [cap for cap in _REGISTER_CAPS if cap in numbers]
     sparse = entry["powers_of_two"] or key == "repeat"
     return [number for number in numbers if not sparse or number.bit_count() == 1]
+
+
+def kernels_of(description: Description) -> dict[str, Launch]:
+    """The kernels that a schedule can name, the costliest first, each with its largest launch."""
+    launches = sorted(description["launches"], key=lambda launch: launch["work"])
+    costs: Counter[str] = Counter()
+    for launch in launches:
+        if not launch["kernel"].startswith("integers"):
+            costs[launch["kernel"]] += launch["work"]
+    largest = {launch["kernel"]: launch for launch in launches}
+    return {name: largest[name] for name, _ in costs.most_common()}
+
+
+def kernel_keys(launch: Launch) -> tuple[str, ...]:
+    """The entries that can change a launch's kernel."""
+    if launch["pass"] is not None:
+        fetches = "key_product" in launch["kernel"]
+        return tuple(key for key in PER_PASS if fetches or key != "loads")
+    # A staged mix has a fixed shape.
+    if launch["butterflies"]:
+        return ("register_cap",)
+    return ("register_bits", "threads", "register_cap", *["mix"] * launch["mixes"])
 
 
 class Space:

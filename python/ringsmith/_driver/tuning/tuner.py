@@ -87,8 +87,9 @@ class _Tuner:
         twiddles = self._options.twiddles or given.get("twiddles")
         self._options = replace(self._options, twiddles=twiddles)
         fixed = {"twiddles": twiddles} if twiddles else {}
-        remembered = list(saved_schedules.lookup(self._source, self._options)) if cache else []
-        starts = [given, *(schedule_files.choices(json.loads(each.text)) for each in remembered)]
+        starts = [given]
+        if cache and (remembered := saved_schedules.lookup(self._source, self._options)):
+            starts.append(schedule_files.choices(json.loads(remembered.text)))
         self._progress.say(f"tuning {self._source.name} for {self._options.target}")
         default = self._compile_default(fixed)
         try:

@@ -1,6 +1,6 @@
 // The last phase leaves each thread 16 adjacent words, which a GPU must spread before it stores.
 // DEFINE: %{assign} = echo '{"register_bits": 4}' \
-// DEFINE:   | ringsmith-opt "%s" --schedule=- --tile-assign-layouts
+// DEFINE:   | ringsmith-opt "%s" --schedule=- --tile-form-kernels --tile-assign-layouts
 // RUN: %{assign} --target=sm_90 | FileCheck "%s" --check-prefixes=CHECK,GPU
 // RUN: %{assign} --target=x86-64 | FileCheck "%s"
 

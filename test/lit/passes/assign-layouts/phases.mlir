@@ -1,5 +1,5 @@
 // Butterflies run in phases of as many bits as the registers hold, with exchanges between them.
-// DEFINE: %{assign} = ringsmith-opt "%s" --target=cpu --schedule=- --tile-assign-layouts
+// DEFINE: %{assign} = ringsmith-opt "%s" --target=cpu --schedule=- --tile-form-kernels --tile-assign-layouts
 // RUN: echo '{"register_bits": 2}' | %{assign} \
 // RUN:   | FileCheck "%s" --check-prefix=TWO --implicit-check-not=tile.exchange
 // RUN: echo '{"register_bits": 4}' | %{assign} \

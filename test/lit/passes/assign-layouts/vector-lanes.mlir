@@ -1,6 +1,6 @@
 // A CPU's lanes hold adjacent words until the last stages, which trade them for register bits.
 // RUN: echo '{"register_bits": 3}' \
-// RUN:   | ringsmith-opt "%s" --schedule=- --target=avx512 --tile-assign-layouts --mlir-print-local-scope \
+// RUN:   | ringsmith-opt "%s" --schedule=- --target=avx512 --tile-form-kernels --tile-assign-layouts --mlir-print-local-scope \
 // RUN:   | FileCheck "%s"
 
 // CHECK: tile.stages 6 to 9 {{.*}} -> {{.*}}registers = [6, 7, 8], threads = [0, 1, 2, 3, 4, 5]

@@ -1,5 +1,5 @@
 // A launch waits for those that it conflicts with, unless it already does through another.
-// RUN: ringsmith-opt "%s" --tile-assign-layouts --tile-plan-buffers | FileCheck "%s"
+// RUN: ringsmith-opt "%s" --tile-form-kernels --tile-assign-layouts --tile-plan-buffers | FileCheck "%s"
 
 #basis = #tile.basis<logN = 4, cyclic = false, moduli = [97], roots = [19]>
 !array = !tile.array<[], modulus 0, limbs 1>

@@ -1,6 +1,4 @@
-"""The benchmark's kernels, whole and under the schedules that ship for them."""
-
-import shlex
+"""The benchmark's kernels, at their full size."""
 
 import pytest
 
@@ -9,18 +7,16 @@ import recipe_oracle
 import ringsmith as rs
 from bench import peers, runner
 from harness import Command, Target, assert_equal
-from ringsmith._driver import saved_schedules
 from ringsmith._runtime.bare_kernel import bundle_of
 
 EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would take minutes.
 
 
 @pytest.mark.parametrize("case", peers.read_cases(peers.CASES), ids=lambda case: case.name)
-def test_a_tuned_kernel_is_right(target: Target, ringsmith: Command, case: runner.Case) -> None:
+def test_a_case_is_right(target: Target, ringsmith: Command, case: runner.Case) -> None:
     if target.name != "sm_90" and not (target.name == "emulator" and case.name in EMULATED):
-        pytest.skip("a size and a schedule for the H100")
-    schedule = shlex.quote(saved_schedules.shipped(*runner.program(case.arguments, "sm_90")).name)
-    options = f"--target {target.name} --device h100 --schedule {schedule}"
+        pytest.skip("a size for the H100")
+    options = f"--target {target.name} --device h100"
     ringsmith(f"compile {case.arguments} {options} -o kernel.rsk").succeeded()
     kernel = rs.load("kernel.rsk")
     given = bundle_of(kernel).inputs

@@ -1,5 +1,6 @@
 // An exchange needs only its warp if the same index bits number the warps before and after it.
-// RUN: ringsmith-opt "%s" --tile-distribute | FileCheck "%s" --implicit-check-not=thread.barrier
+// RUN: ringsmith-opt "%s" --tile-lower-exchanges --tile-place-barriers \
+// RUN:   | FileCheck "%s" --implicit-check-not=tile.sync
 
 #basis = #tile.basis<logN = 8, cyclic = false, moduli = [7681], roots = [62]>
 #arithmetic = #modarith.arithmetic<u32 max 7681, "shoup", "montgomery">
@@ -10,18 +11,18 @@
 !buffer = !tile.buffer<1>
 !view = !tile.view<rank = 0>
 
-tile.body @shuffle rank 0 shape <pass 0> attributes {registerCap = 80 : i32} {
+tile.body @shuffle rank 0 shape <pass 0> attributes {registerCap = 80 : i32, kernel = "copy_limbs"} {
 ^bb0(%from: !view, %to: !view):
   %0 = tile.load %from : (!view) -> !start
-  // CHECK: thread.write shared
-  // CHECK: thread.barrier warp
-  // CHECK: thread.read shared
+  // CHECK: tile.put
+  // CHECK: tile.sync warp
+  // CHECK: tile.get
   %1 = tile.exchange %0 : (!start) -> !lanes
   // Other warps may still be reading the words that this one overwrites.
-  // CHECK: thread.barrier block
-  // CHECK: thread.write shared
-  // CHECK: thread.barrier block
-  // CHECK: thread.read shared
+  // CHECK: tile.sync block
+  // CHECK: tile.put
+  // CHECK: tile.sync block
+  // CHECK: tile.get
   %2 = tile.exchange %1 : (!lanes) -> !warps
   tile.store %to, %2 : (!view, !warps) -> ()
 }

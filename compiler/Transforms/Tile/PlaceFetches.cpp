@@ -1,0 +1,161 @@
+// tile-place-fetches, which Passes.td describes.
+#include "compiler/Transforms/Tile/Passes.h"
+#include "compiler/Transforms/Tile/SharedMemory.h"
+
+using namespace mlir;
+using namespace ringsmith::tile;
+
+namespace ringsmith {
+
+#define GEN_PASS_DEF_PLACEFETCHES
+#include "compiler/Transforms/Tile/Passes.h.inc"
+
+namespace {
+
+/// The buffers of a body's fetches form a queue: a fragment is fetched as soon as the one that had
+/// its buffer before has been received.
+class FetchPlacer {
+public:
+  FetchPlacer(BodyOp body, LoopOp loop, unsigned storageBytes)
+      : body(body), loop(loop), storageBytes(storageBytes), inLoop(loadsIn(*loop.getBody())) {
+    if (loop->getParentOp() == body)
+      after = loadsIn(llvm::make_range(std::next(loop->getIterator()), body.getBody()->end()));
+    LayoutAttr layout = body.getAnyLayout();
+    fragmentBytes = int64_t(layout.getThreadCount()) * layout.getRegisterCount() * storageBytes;
+  }
+
+  bool isPossible() const {
+    return !inLoop.empty() && inLoop.size() <= thread::CopyOp::kMaxPending;
+  }
+  int64_t getBytes() const { return int64_t(inLoop.size()) * fragmentBytes; }
+
+  void run() {
+    size_t depth = inLoop.size();
+    for (size_t i = 0; i < depth; ++i)
+      buffers.push_back(reserveShared(body, fragmentBytes));
+    OpBuilder b(firstPlace());
+    for (size_t i = 0; i < depth; ++i)
+      fetch(b, i, inLoop[i]);
+
+    // The last turn fetches what follows the loop, or makes an empty group in its place.
+    size_t fetched = 0;
+    while (fetched < std::min(depth, after.size()) && !isHeldBack(after[fetched], loop))
+      ++fetched;
+    size_t groups = depth;
+    auto groupOf = llvm::to_vector(llvm::seq(fetched));
+    for (size_t i = 0; i < depth; ++i) {
+      receive(b, i, inLoop[i], depth - 1);
+      if (i < fetched)
+        fetch(b, i, {inLoop[i], after[i]}, /*nextTurn=*/true);
+      else
+        fetch(b, i, inLoop[i], /*nextTurn=*/true);
+    }
+
+    auto fetchWhatFits = [&](size_t received, Operation *place) {
+      for (;
+           fetched < std::min(received + depth, after.size()) && !isHeldBack(after[fetched], place);
+           ++fetched) {
+        fetch(b, fetched % depth, after[fetched]);
+        groupOf.push_back(groups++);
+      }
+    };
+    for (auto [i, load] : llvm::enumerate(after)) {
+      b.setInsertionPoint(load);
+      fetchWhatFits(i, load);
+      receive(b, i % depth, load, groups - 1 - groupOf[i]);
+      fetchWhatFits(i + 1, load);
+    }
+    for (LoadOp load : llvm::concat<LoadOp>(inLoop, after))
+      load.erase();
+  }
+
+private:
+  SmallVector<LoadOp> loadsIn(auto &&operations) const {
+    SmallVector<LoadOp> loads;
+    for (Operation &op : operations)
+      if (auto load = dyn_cast<LoadOp>(op); load && !load.getView().getType().isPermuted() &&
+                                            load.getView().getType().getRepeatBits() == 0 &&
+                                            fetchLayoutOf(layoutOf(load), storageBytes))
+        loads.push_back(load);
+    return loads;
+  }
+
+  /// Whether the body's wait lies between a place and a load.
+  static bool isHeldBack(LoadOp load, Operation *place) {
+    return std::any_of(place->getIterator(), std::prev(load->getBlock()->end()),
+                       [&](Operation &op) { return isa<WaitOp>(op) && op.isBeforeInBlock(load); });
+  }
+
+  /// The first turn's fetches run while the block makes its twiddles.
+  Operation *firstPlace() {
+    auto start = llvm::find_if_not(*body.getBody(), llvm::IsaPred<SharedOp>);
+    bool isFirst = loop->getParentOp() == body &&
+                   std::all_of(start, loop->getIterator(), llvm::IsaPred<TwiddlesOp>);
+    return isFirst ? &*start : loop;
+  }
+
+  void fetch(OpBuilder &b, size_t buffer, ArrayRef<LoadOp> loads, bool nextTurn = false) {
+    SmallVector<Value> views;
+    SmallVector<Attribute> layouts;
+    SmallVector<bool> streaming;
+    for (LoadOp load : loads) {
+      views.push_back(load.getView());
+      layouts.push_back(layoutOf(load));
+      streaming.push_back(load.getStreaming());
+    }
+    FetchOp::create(b, loads.front()->getLoc(), buffers[buffer], views, b.getArrayAttr(layouts),
+                    streaming, nextTurn);
+  }
+
+  void receive(OpBuilder &b, size_t buffer, LoadOp load, size_t pending) {
+    b.setInsertionPoint(load);
+    AwaitFetchesOp::create(b, load.getLoc(), pending);
+    load.replaceAllUsesWith(
+        ReceiveOp::create(b, load.getLoc(), load.getType(), load.getView(), buffers[buffer])
+            .getResult());
+  }
+
+  BodyOp body;
+  LoopOp loop;
+  unsigned storageBytes;
+  SmallVector<LoadOp> inLoop, after;
+  int64_t fragmentBytes = 0;
+  SmallVector<Value> buffers;
+};
+
+/// The body's loop with butterflies, if it has just one.
+LoopOp loopOf(BodyOp body) {
+  SetVector<Operation *> loops;
+  body.walk([&](StagesOp stages) {
+    if (auto loop = dyn_cast<LoopOp>(stages->getParentOp()))
+      loops.insert(loop);
+  });
+  return loops.size() == 1 ? cast<LoopOp>(loops.front()) : LoopOp();
+}
+
+struct PlaceFetchesPass : impl::PlaceFetchesBase<PlaceFetchesPass> {
+  LogicalResult runOnProgram(ProgramOp /*program*/) override {
+    const Device &device = settings().device;
+    if (device.architecture < Device::kFirstWithAsyncCopies)
+      return success();
+    for (auto body : getOperation().getOps<BodyOp>()) {
+      LoopOp loop = loopOf(body);
+      if (!loop || body.getCluster() > 1 || body.getRepeat() > 1 || contains<FetchOp>(body))
+        continue;
+      FetchPlacer placer(body, loop, settings().storageBytes);
+      // While one block waits for its loads, others on its multiprocessor have work, if there are
+      // any.
+      bool isAlone = 2 * body.getAnyLayout().getThreadCount() * body.getRegisterCap().value_or(0) >
+                     Device::kRegisters;
+      bool fits = body.getSharedBytes() + placer.getBytes() <= device.sharedBytes;
+      LoadPath usual = isAlone && fits ? LoadPath::Async : LoadPath::Direct;
+      if (placer.isPossible() &&
+          choiceFor(body, settings().schedule).loads.value_or(usual) == LoadPath::Async)
+        placer.run();
+    }
+    return success();
+  }
+};
+
+} // namespace
+} // namespace ringsmith
