@@ -1,5 +1,6 @@
 """`simulate`, and the warnings that a program's author gets. Nothing here is compiled."""
 
+import functools
 import inspect
 import math
 import warnings
@@ -49,6 +50,7 @@ def warnings_of_compiling(function, context, interval=None):
         (CKKS, (-11, 11), lambda x: x.polynomial(SIGMOID.truncate(8)), r"only on \[-10, 10\]"),
         (DEEP, (-8, 8), lambda x: np.exp(x) * np.exp(-x), "magnifies the errors of its approx"),
         (DEEP, (-8, 8), lambda x: np.exp(x) * (x < 0), "approximations to 0.0.* up to 0.9"),
+        (DEEP, (1, 2), lambda x: 1 / (np.eye(3) @ x).within(1, 2), r"slot 3 lies in \[0, 0\]"),
         (CKKS, None, lambda x: np.ones((16, 8)) @ (np.ones((8, 4)) @ x), "blocks of 8 and 16"),
         (BGV, None, lambda x: np.ones((4, 2)) @ (np.ones((2, 2)) @ x), "blocks of 2 and 4"),
     ],
@@ -75,6 +77,7 @@ def test_a_doubtful_program_is_warned_of_at_its_line(context, interval, function
         (CKKS, (-1, 1), lambda x: x + x * 1e-13),
         (CKKS, (0, 1e9), lambda x: (x * x).within(0, 100) ** 2 * 0.5 * x.within(0, 10)),
         (CKKS, None, lambda x, y: 1j * x * y),
+        (COARSE, None, lambda x: x.polynomial([1, 0.5, 0.3, 0.02])),
         (DEEP, (-3, 3), lambda x: np.sin(x) ** 2 + np.cos(x) ** 2 - 1),
         (DEEP, (-3, 3), lambda x: np.tanh(x) * (x > 0) + x.approximate(np.exp, degree=1)),
         (DEEP, None, lambda x: np.exp(x.approximate(np.log, (100, 200)))),
@@ -151,6 +154,16 @@ def test_magnified_approximations_are_warned_of_only_for_values_that_magnify_the
     assert rs.simulate(function, types, 0.5).errors[0] < 0.01
     with pytest.warns(UserWarning, match="magnifies the errors"):
         assert rs.simulate(function, types, -6).errors[0] > 0.01
+
+
+@pytest.mark.parametrize("make", [LAST.ciphertext, functools.partial(LAST.tensor, 2)])
+def test_float32_values_may_reach_the_ends_of_their_interval(make):
+    values = np.float32([0, 0.1])
+    for interval in [(0, 0.1), (values.min(), values.max())]:
+        report = rs.simulate(lambda x: -x, [make(interval=interval)], values)
+        assert report.results[0][:2] == pytest.approx(-values)
+    with pytest.raises(rs.InputError, match="is outside"):
+        rs.simulate(lambda x: -x, [make(interval=(0, 0.1))], np.nextafter(values, 1))
 
 
 def test_one_large_slot_does_not_wrap():

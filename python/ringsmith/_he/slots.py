@@ -53,12 +53,23 @@ def filled(context: Context, values: object) -> Slots:
     return np.pad(array, (0, context.slots - len(array)))
 
 
+def given_for(kind: Type, values: object) -> Slots:
+    """An argument's numbers. The float32 that is nearest to an interval's end stands for it."""
+    array = numbers(kind.context, values)
+    if kind.interval and (own := np.asarray(values)).dtype in (np.float16, np.float32):
+        with np.errstate(over="ignore"):
+            ends = np.array(kind.interval, own.dtype)
+        return np.where(np.isin(own, ends), array.clip(*kind.interval), array)
+    return array
+
+
 def of_type(kind: Type, values: object) -> Slots:
     """The slots of an argument, all of which must lie in its type's interval."""
-    array = filled(kind.context, values)
+    given = given_for(kind, values)
+    array = filled(kind.context, given)
     if kind.interval is None:
         return array
-    (low, high), given = kind.interval, numbers(kind.context, values)
+    low, high = kind.interval
     if (outside := (given.real < low) | (given.real > high) | (given.imag != 0)).any():
         raise InputError(
             f"the value {given[outside][0]:.9g} is outside the interval [{low:g}, {high:g}] of "

@@ -15,6 +15,8 @@ from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+
 from ringsmith._base import pickling
 from ringsmith._base.errors import ParameterError
 from ringsmith._base.numbers import is_prime
@@ -507,9 +509,10 @@ def _plaintext_type(
 
 
 def _number(value: object, name: str) -> float:
-    if not isinstance(value, numbers.Real) or not -1e300 < value < 1e300:  # type: ignore[operator]
+    plain = value.item() if isinstance(value, np.generic) else value  # 1e300 overflows a float32.
+    if not isinstance(plain, numbers.Real) or not -1e300 < plain < 1e300:  # type: ignore[operator]
         raise ParameterError(f"{name} must be a finite real number, not {value!r}")
-    return float(value)
+    return float(plain)
 
 
 def _integer(value: int, name: str) -> int:

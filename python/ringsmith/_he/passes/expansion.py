@@ -7,6 +7,8 @@ follows depends on the degree.
 import contextlib
 from typing import NamedTuple
 
+import numpy as np
+
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
 from ringsmith._he.passes import composition
@@ -17,6 +19,7 @@ from ringsmith._he.types import Interval
 
 # An interval may pass a domain by this share of the domain's width, as one with rounded ends does.
 _SLACK = 1e-6
+_CLAIM_SLACK = 1e-3  # the share of its size by which an approximation may miss a true `within`
 
 
 class Expansion(NamedTuple):
@@ -40,6 +43,8 @@ class _Expander:
         self._intervals = Intervals()
 
     def rule(self, value: Value, operands: list[Value]) -> Value | None:
+        if value.operation == "within":
+            self._check_claim(value, operands[0])
         if value.operation != "function":
             return None
         if isinstance(value.detail, composition.Composite):
@@ -47,6 +52,21 @@ class _Expander:
         else:
             self.images[value] = self._function(value, operands)
         return self.images[value]
+
+    def _check_claim(self, value: Value, x: Value) -> None:
+        """A mask or a matrix leaves zeros in some slots, which their user may forget."""
+        if not (bounds := self._intervals.bounds(x)):
+            return
+        low, high = np.broadcast_arrays(bounds.low, bounds.high)
+        slack = _CLAIM_SLACK * max(map(abs, value.detail))
+        outside = (high < value.detail[0] - slack) | (low > value.detail[1] + slack)
+        if outside.any():
+            slot = int(outside.argmax())
+            message = (
+                f"slot {slot} lies in {text((low.flat[slot], high.flat[slot]))}, so it cannot be "
+                f"within {text(value.detail)}; give every slot a value inside that interval"
+            )
+            self.findings.append(Finding(message, value.at))
 
     def _function(self, value: Value, operands: list[Value]) -> Value:
         function: Function = value.detail

@@ -27,6 +27,7 @@ _CANCELLED = 1e-14  # what floats leave of terms that cancel, as a share of thei
 _CONSTANT_ERROR = 2.0**-10  # the share of a constant that encoding may round away
 # Values of size 1 times a constant are mostly noise below this many deviations of a rescaling's.
 _LEAST_DEVIATIONS = 256
+_SMALL = 0.01  # A larger constant is not to blame for the noise of a small scale.
 # A scale is reported once it has grown by this many bits, and leaves fewer than that many.
 _GROWN_BITS, _LEFT_BITS = 3, 10
 # Only some probes reach the values at which errors grow fastest.
@@ -172,7 +173,7 @@ def _lost_digits(
         kept = f"loses its digits, all but {math.log2(max(largest / lost, 1)):.0f} bits,"
         fate = "rounds to 0" if lost >= largest else kept
         return f"{name} {fate} at a scale of 2^{math.log2(scale):.0f}; {remedy}"
-    if size is None and is_factor and 0 < largest < _LEAST_DEVIATIONS * rescaling:
+    if size is None and is_factor and 0 < largest < min(_LEAST_DEVIATIONS * rescaling, _SMALL):
         return (
             f"the coefficient {name.removeprefix('a constant ')} loses its digits in noise of "
             f"{rescaling:.1g}, which a later product magnifies unless its values are small; state "
