@@ -19,8 +19,8 @@ from ringsmith._base import progress
 from ringsmith._runtime.bare_kernel import bundle_of
 
 COLUMNS = (
-    *("case", "median_ms", "same_class", "max_error", "launches", "compile_s", "bundle_mb"),
-    *("keys_s", "first_call_s", "device_gb"),
+    *("case", "median_ms", "same_class", "max_error", "predicted", "launches", "compile_s"),
+    *("bundle_mb", "keys_s", "first_call_s", "device_gb"),
 )
 
 
@@ -37,37 +37,55 @@ def compiled(options: argparse.Namespace) -> tuple[Any, float | None]:
     return program, seconds
 
 
-def measured(program: rs.Program, options: argparse.Namespace) -> runner.Row:
-    """A time is of one call, from the ciphertext on the host to the result on the host."""
-    client, (kind,) = program.context.client(), program.inputs
-    keys, keys_seconds = timed(lambda: program.load_keys(client.evaluation_keys(program)))
-    reference = ReferenceEvaluator(str(options.model))
-    dtype = tensor_dtype_to_np_dtype(reference.input_types[0].tensor_type.elem_type)
-    inputs = np.load(options.inputs).reshape(-1, *kind.shape or ())[: options.count]
+class Run:
+    """All that needs no device is done at once."""
 
-    def call(x: rs.Ciphertext) -> rs.Ciphertext:
-        y: rs.Ciphertext = program(x, keys=keys, threads=options.threads)
+    def __init__(self, program: rs.Program, options: argparse.Namespace) -> None:
+        self._program, self._threads, (kind,) = program, options.threads, program.inputs
+        self._client = client = program.context.client()
+        self._keys, self._keys_seconds = timed(
+            lambda: program.load_keys(client.evaluation_keys(program))
+        )
+        inputs = np.load(options.inputs).reshape(-1, *kind.shape or ())[: options.count]
+        self._requests = [client.encrypt(values, kind) for values in inputs]
+        model: Any = ReferenceEvaluator(str(options.model))
+        dtype = tensor_dtype_to_np_dtype(model.input_types[0].tensor_type.elem_type)
+        each = progress.counted(inputs.astype(dtype), "inputs in the clear")
+        self._clear = np.array([model.run(None, {model.input_names[0]: x})[0] for x in each])
+
+    def measured(self) -> runner.Row:
+        """A time is of one call, from the ciphertext on the host to the result on the host."""
+        requests = progress.counted(self._requests, "inputs")
+        calls = [timed(functools.partial(self._call, x)) for x in requests]
+        found, times = np.array([self._client.decrypt(y) for y, _ in calls]), [t for _, t in calls]
+        same = found.argmax(-1) == self._clear.argmax(-1)
+        return {
+            "median_ms": 1000 * statistics.median(times[1:] or times),
+            "same_class": f"{same.sum()} of {same.size}",
+            "max_error": f"{np.abs(found - self._clear).max():.1e}",
+            "predicted": f"{self._program.results[0].error or 0:.1e}",
+            "keys_s": self._keys_seconds,
+            "first_call_s": times[0],
+        }
+
+    def _call(self, x: rs.Ciphertext) -> rs.Ciphertext:
+        y: rs.Ciphertext = self._program(x, keys=self._keys, threads=self._threads)
         np.asarray(y.residues)
         return y
 
-    times, pairs = [], []
-    for values in progress.counted(inputs, "inputs"):
-        y, seconds = timed(functools.partial(call, client.encrypt(values, kind)))
-        times.append(seconds)
-        expected: Any = reference.run(None, {reference.input_names[0]: values.astype(dtype)})
-        pairs.append((client.decrypt(y), expected[0]))
-    found, clear = np.array(pairs).swapaxes(0, 1)
-    same = found.argmax(-1) == clear.argmax(-1)
+
+def described(program: rs.Program) -> runner.Row:
+    description = program.description
     return {
-        "median_ms": 1000 * statistics.median(times[1:] or times),
-        "same_class": f"{same.sum()} of {same.size}",
-        "max_error": f"{np.abs(found - clear).max():.1e}",
-        "keys_s": keys_seconds,
-        "first_call_s": times[0],
+        "target": description["target"],
+        "launches": description["kernels"],
+        "bundle_mb": len(bundle_of(program).data) / 1e6,
+        "device_gb": description["peak_bytes"] / 1e9,
+        "error": None,
     }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, metavar="MODEL", help="a .onnx file with one input")
     parser.add_argument("inputs", type=Path, metavar="INPUTS", help="a .npy file of stacked inputs")
@@ -79,22 +97,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--schedule", type=Path, metavar="FILE")
     parser.add_argument("--threads", type=int, default=1, help="for a CPU target")
     parser.add_argument("--json", action="store_true")
-    options = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parsed(argv)
     try:
         program, seconds = compiled(options)
-        description = program.description
-        row: runner.Row = {
-            "case": options.model.stem,
-            "target": description["target"],
-            "launches": description["kernels"],
-            "compile_s": seconds,
-            "bundle_mb": len(bundle_of(program).data) / 1e6,
-            "device_gb": description["peak_bytes"] / 1e9,
-            "error": None,
-        }
-        return runner.report(
-            [row | (measured(program, options) if options.count else {})], COLUMNS, options
-        )
+        row = {"case": options.model.stem, "compile_s": seconds, **described(program)}
+        row |= Run(program, options).measured() if options.count else {}
+        return runner.report([row], COLUMNS, options)
     except rs.Error as error:
         sys.exit(f"error: {error}")
 

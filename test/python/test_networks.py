@@ -17,9 +17,9 @@ from onnx.reference import ReferenceEvaluator
 import ringsmith as rs
 from bench import networks
 from harness import Command
-from ringsmith._api import tracing
 from ringsmith._api.networks.importing import Network
 from ringsmith._base import progress
+from ringsmith._he.passes import pipeline
 
 DEEP = rs.CKKS(256, bits=[60] + [45] * 60, special_bits=[60] * 16)
 SHALLOW = rs.CKKS(128, bits=[60] + [40] * 3, special_bits=[60])
@@ -163,18 +163,52 @@ def test_an_encrypted_network_is_within_its_error(tmp_path: Path) -> None:
     assert program.description["lines"][0]["line"] == "model.onnx:2"
 
 
-def test_layers_between_relus_run_on_the_lowest_level(tmp_path: Path) -> None:
+def test_a_results_error_covers_the_approximations(tmp_path: Path) -> None:
+    graph, context = relu_layers(1), rs.CKKS(64, bits=[60] + [40] * 9, special_bits=[60] * 3)
+    path, samples = graph.saved(tmp_path), graph.samples()
+    program: Any = rs.compile(path, samples=samples, error=0.1, context=context, target="emulator")
+    client = context.client(insecure=True)
+    keys, (kind,) = client.evaluation_keys(program), program.inputs
+    found = [client.decrypt(program(client.encrypt(x, kind), keys=keys)) for x in samples * 0.9]
+    error = np.abs(np.array(found) - list(map(graph.reference, samples * 0.9))).max()
+    assert error < program.results[0].error < 5 * error
+
+
+def relu_layers(count: int) -> Graph:
     graph = Graph(1, 4)
-    for _ in range(3):
-        graph.add("Relu").add("MatMul", graph.weights(4, 4))
-    context, samples = rs.CKKS.bootstrappable(n=1024, slots=4), graph.samples()
-    network = Network(graph.saved(tmp_path), samples, 0.5)
-    circuit = tracing.trace(network, "f", network.types(context))
-    limbs = [node.type.limbs for node in circuit.nodes if node.operation == "matrix"]
-    assert limbs == [context.ciphertext(levels=1).limbs] * 3
+    for _ in range(count):
+        graph.add("MatMul", 1.5 * np.linalg.qr(graph.weights(4, 4))[0]).add("Add", [0.5] * 4)
+        graph.add("Relu")
+    return graph.add("MatMul", graph.weights(4, 4))
+
+
+@pytest.mark.parametrize(
+    ("levels", "matrices", "bootstraps"), [(13, [13, 1, 1], 2), (17, [17, 9, 1, 9, 1, 1], 2)]
+)
+def test_layers_between_relus_run_on_the_lowest_levels(
+    levels: int, matrices: list[int], bootstraps: int, tmp_path: Path
+) -> None:
+    graph, context = relu_layers(len(matrices) - 1), rs.CKKS.bootstrappable(1024, levels, slots=4)
+    network = Network(graph.saved(tmp_path), samples := graph.samples(), 0.5)
+    nodes = pipeline.planned(network.recording(context)).circuit.nodes
+    limbs = [node.type.limbs for node in nodes if node.operation == "matrix"]
+    assert limbs == [context.ciphertext(levels=each).limbs for each in matrices]
+    assert sum(node.operation == "bootstrap" for node in nodes) == bootstraps
     report = rs.simulate(network, network.types(context), samples[0])
     np.testing.assert_allclose(report.results[0], graph.reference(samples[0]), atol=1e-9)
-    assert report.errors[0] < 0.02
+    assert report.errors[0] < 0.1
+
+
+def test_the_error_decides_between_the_relus(tmp_path: Path) -> None:
+    graph = Graph(100).add("Relu")
+    for error, levels in ((None, 13), (0.01, 9), (0.003, 13)):
+        network = Network(graph.saved(tmp_path), graph.samples(), 0.5, error)
+        (y,) = pipeline.planned(network.recording(DEEP)).circuit.results
+        assert len(DEEP.moduli) - y.type.limbs in range(levels - 1, levels + 1)
+    with pytest.raises(rs.CompileError, match="changes an output by up to"):
+        rs.compile(graph.saved(tmp_path), samples=graph.samples(), error=1e-6)
+    with pytest.raises(rs.ParameterError, match="positive number"):
+        rs.compile(graph.saved(tmp_path), samples=graph.samples(), error=0)
 
 
 def test_the_margin_widens_the_intervals(tmp_path: Path) -> None:
@@ -188,10 +222,9 @@ def test_only_a_deep_network_gets_bootstraps(tmp_path: Path) -> None:
     graph = small_network()
     context = Network(graph.saved(tmp_path), graph.samples(), 0.25).proposed_context()
     assert (context.n <= 16384, context.security, len(context.moduli)) == (True, 128, 4)
-    for _ in range(4):
-        graph.add("Relu").add("MatMul", graph.weights(3, 3))
+    graph = relu_layers(6)
     context = Network(graph.saved(tmp_path), graph.samples(), 0.25).proposed_context()
-    assert context == rs.CKKS.bootstrappable(n=65536, levels=13, scale=2**40, slots=64)
+    assert context == rs.CKKS.bootstrappable(n=65536, levels=17, scale=2**30, slots=4)
 
 
 @pytest.mark.parametrize(

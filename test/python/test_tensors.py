@@ -173,6 +173,16 @@ def test_a_plaintext_matrix_and_tensors_in_files(tmp_path: Path) -> None:
         second(client.encrypt(0, CKKS.tensor((8, 12))), keys=keys)
 
 
+def test_a_result_comes_down_to_a_second_programs_level() -> None:
+    x, kind = uniform(100), CKKS.tensor(100)
+    first = rs.compile(lambda x: x * 0.5, [kind], target="emulator")
+    lower = rs.compile(lambda x: x * x * 0.5 * x * x, [kind], target="emulator").results
+    second, client = rs.compile(np.negative, lower, target="emulator"), CKKS.client(insecure=True)
+    np.testing.assert_allclose(
+        client.decrypt(second(first(client.encrypt(x, kind)))), -x / 2, atol=1e-6
+    )
+
+
 def test_a_result_holds_nothing_but_its_elements() -> None:
     kind, client = CKKS.tensor(64), CKKS.client(insecure=True)
     program = rs.compile(lambda x: x[:3], [kind], target="emulator")

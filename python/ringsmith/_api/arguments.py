@@ -161,7 +161,7 @@ def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
     context, found = wanted.context, x.type
     may_be_result = found != context.ciphertext() or chain_of(context).can_bootstrap
     is_lower = wanted.limbs < context.ciphertext().limbs and may_be_result
-    if context.manual or not is_lower or _fits(found, wanted):
+    if context.manual or not is_lower or found.packing != wanted.packing or _fits(found, wanted):
         return x
     words = conversions.with_scale(found, resident_of(x).numpy(), wanted.limbs, wanted.scale)
     if words is None:

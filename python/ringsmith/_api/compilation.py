@@ -67,7 +67,7 @@ def compile(  # noqa: A001
     keys: a client's keys, as a call takes them. Each rotation is then made from theirs.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
         `plain_modulus`, `seal_parameters`, `limbs` and so on. A `.onnx` file takes `samples`,
-        `margin` and `context`, and gives a Program.
+        `margin`, `error` and `context`, and gives a Program.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """

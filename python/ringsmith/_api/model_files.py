@@ -12,6 +12,7 @@ from ringsmith._driver.compiler import Options, Source
 from ringsmith._he.types import Context
 
 MARGIN = 0.5
+FLAGS = ("samples", "margin", "error")  # the keywords that the command line has too
 
 
 def is_model(program: object) -> bool:
@@ -19,8 +20,8 @@ def is_model(program: object) -> bool:
 
 
 def source(path: PathName, given: Mapping[str, object], options: Options, keys: Keys) -> Source:
-    if others := given.keys() - {"samples", "margin", "context"}:
-        raise ParameterError(f"a model takes samples, margin and context, not {min(others)}")
+    if others := given.keys() - {*FLAGS, "context"}:
+        raise ParameterError(f"a model takes samples, margin, error and context, not {min(others)}")
     context = given.get("context")
     if context is not None and not (isinstance(context, Context) and context.scheme == "ckks"):
         raise ParameterError(f"a model's context is one of CKKS, not {context!r}")
@@ -30,6 +31,6 @@ def source(path: PathName, given: Mapping[str, object], options: Options, keys: 
         raise CompileError(f"reading {path} needs the onnx package; install ringsmith[onnx]")
     from ringsmith._api.networks.importing import Network  # noqa: PLC0415
 
-    network = Network(path, given.get("samples"), given.get("margin", MARGIN))
-    types = network.types(context or network.proposed_context())
-    return sources.of_function(network, network.__name__, types, options, keys=keys)
+    network = Network(path, given.get("samples"), given.get("margin", MARGIN), given.get("error"))
+    recording = network.recording(context or network.proposed_context())
+    return sources.of_recording(recording, options, keys)

@@ -10,6 +10,7 @@ from ringsmith._driver import compiler
 from ringsmith._driver.compiler import Options, Source
 from ringsmith._he import lowering
 from ringsmith._he.passes import pipeline
+from ringsmith._he.recording import Recording
 from ringsmith._he.types import Type
 from ringsmith._poly import values
 from ringsmith._poly.ring import Ring
@@ -40,7 +41,11 @@ def of_function(
         )
     if batch is not None:
         raise ParameterError("a function of ciphertexts takes no batch")
-    recording = tracing.record(function, name, types)
+    return of_recording(tracing.record(function, name, types), options, keys)
+
+
+def of_recording(recording: Recording, options: Options, keys: Keys) -> Source:
+    name = recording.name
     elements = None if keys is None else key_elements.elements_of(keys, recording.context)
     with progress.stage(f"placing the levels of {name}"):
         plan = pipeline.planned(recording, keys=elements)

@@ -183,8 +183,8 @@ class Tensor:
         if method != "__call__" or keywords or ufunc.nout > 1 or len(inputs) > 2:
             raise CompileError(tensor_calls.UNSEEN)
         if len(inputs) == 1:
-            return numpy_calls.ufunc_of_one(ufunc, self, _apply)
-        return numpy_calls.ufunc_of_two(ufunc, inputs[0], inputs[1], Tensor, _apply)
+            return numpy_calls.ufunc_of_one(ufunc, self, applied)
+        return numpy_calls.ufunc_of_two(ufunc, inputs[0], inputs[1], Tensor, applied)
 
     def __array_function__(
         self,
@@ -203,7 +203,7 @@ class Tensor:
         if function in tensor_calls.FORMULAS:
             return tensor_calls.FORMULAS[function](*inputs, **keywords)
         if function is np.clip and not keywords:
-            return tensor_calls.clip(_apply, *inputs)
+            return tensor_calls.clip(applied, *inputs)
         raise CompileError(tensor_calls.UNSEEN)
 
     def __repr__(self) -> str:
@@ -240,9 +240,10 @@ class Tensor:
     def _factor(self, other: Any) -> Any:
         if not scipy_matrices.is_sparse(other):
             return other if isinstance(other, Tensor) else self._numbers(other)
-        matrix = sparse.csr_array(other)
-        values = self._numbers(matrix.data)
-        return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+        # A transpose is in columns, and changing that would take longer than the product.
+        kind = sparse.csc_array if other.format == "csc" else sparse.csr_array
+        matrix = kind(other)
+        return kind((self._numbers(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
 
     def _numbers(self, other: Any) -> Slots:
         if isinstance(other, Encrypted):
@@ -287,7 +288,7 @@ def taken_apart(x: Tensor) -> tuple[list[Value], Callable[[list[Value]], Tensor]
     )
 
 
-def _apply(function: Function, x: Tensor, *others: Tensor) -> Tensor:
+def applied(function: Function, x: Tensor, *others: Tensor) -> Tensor:
     if x._trace.recorder.context.plain_modulus:
         raise CompileError(
             f"only CKKS approximates {function.name}; in BFV and BGV, use .polynomial()"

@@ -161,7 +161,7 @@ def _bent(x: Value, interval: Interval, slope: float) -> Value:
 
 
 @functools.cache
-def _corner_error() -> float:
+def corner_error() -> float:
     """The most by which x sign(x) falls short of |x| on [-1, 1]."""
     x = np.linspace(0, 1, 2**16)
     sign = functools.reduce(lambda y, stage: stage(y), approximation.sign_stages(), x)
@@ -170,14 +170,14 @@ def _corner_error() -> float:
 
 def _maximum(x: Value, y: Value, first: Interval | None, second: Interval | None) -> Value:
     (a, b), (c, d) = _required("maximum", first), _required("maximum", second)
-    short = _corner_error() * max(d - a, b - c) / 2
+    short = corner_error() * max(d - a, b - c) / 2
     result = y + _bent(x - y, (a - d, b - c), 0)
     return result.within(max(max(a, c) - short, min(a, c)), max(b, d))
 
 
 def _positive_part(x: Value, interval: Interval | None) -> Value:
     low, high = _required("maximum", interval)
-    short = _corner_error() * max(-low, high) / 2 if low < 0 < high else 0
+    short = corner_error() * max(-low, high) / 2 if low < 0 < high else 0
     return _bent(x, (low, high), 0).within(max(low, 0) - short, max(high, 0))
 
 
@@ -186,7 +186,7 @@ def clip(least: float, most: float) -> Function:
 
     def expand(x: Value, interval: Interval | None) -> Value:
         low, high = _required("clip", interval)
-        short = _corner_error() * max(high - least, most - low) / 2
+        short = corner_error() * max(high - least, most - low) / 2
         over, beyond = (_bent(x - end, (low - end, high - end), 0) for end in (least, most))
         ends = np.clip((low, high), least, most)
         return (over - beyond + least).within(ends[0] - short, ends[1] + short)

@@ -1,5 +1,6 @@
 """Writes each offset of a matrix's diagonals as a baby step plus a giant step."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,7 @@ Offsets = npt.NDArray[np.int64]
 # The work of a giant step and of a product by a diagonal, in baby steps, which share a ModUp.
 _GIANT_COST = 2.0
 _PRODUCT_COST = 0.05
+_FEW = 4096  # Up to this many numbers are sorted in no time.
 _TRIES = 256  # of each kind of modulus
 
 
@@ -40,7 +42,13 @@ def strided(offsets: Offsets, period: int, babies: int | None = None) -> Steps:
 
     Steps may be negative, so an offset of 0 gives a baby step and a giant step that cost nothing.
     """
-    offsets = centred(offsets, period)
+    return _strided(tuple(centred(offsets, period).tolist()), period, babies)
+
+
+@functools.lru_cache(maxsize=64)
+def _strided(given: tuple[int, ...], period: int, babies: int | None) -> Steps:
+    """The layers of a network have the same offsets again and again."""
+    offsets = np.array(given)
     stride = math.gcd(period, *(offsets - offsets[0]).tolist())
 
     def with_baby(baby: Offsets) -> Steps:
@@ -53,6 +61,10 @@ def strided(offsets: Offsets, period: int, babies: int | None = None) -> Steps:
 
 def distinct(numbers: Offsets) -> Offsets:
     """In ascending order. `np.unique` hashes, which takes several times as long."""
+    if len(numbers) > _FEW and (span := int(np.ptp(numbers))) < len(numbers):
+        least, is_there = numbers.min(), np.zeros(span + 1, bool)
+        is_there[numbers - least] = True
+        return np.asarray(np.flatnonzero(is_there) + least)
     ordered = np.sort(numbers)
     return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 

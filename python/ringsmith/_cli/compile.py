@@ -53,6 +53,9 @@ def configure_program(parser: argparse.ArgumentParser, *, schedule_help: str) ->
         type=float,
         help=f"the share by which to widen their intervals (default: {model_files.MARGIN})",
     )
+    group.add_argument(
+        "--error", type=float, help="the most by which approximations may change an output"
+    )
     group = parser.add_argument_group("code generation")
     group.add_argument(
         "--target",

@@ -35,7 +35,7 @@ def source(arguments: argparse.Namespace) -> Source:
     what: str = arguments.what
     given = parameters.given(arguments)
     options = Options(arguments.target, arguments.device, storage=arguments.storage)
-    own = {name: x for name in ("samples", "margin") if (x := vars(arguments)[name]) is not None}
+    own = {name: x for name in model_files.FLAGS if (x := vars(arguments)[name]) is not None}
     if model_files.is_model(what):
         _refuse_types(what, given, NAMES)
         if len(own.get("samples", ())) == 1:

@@ -16,7 +16,7 @@ from dataclasses import replace
 import numpy as np
 import numpy.typing as npt
 
-from ringsmith._base import locations, progress
+from ringsmith._base import locations, progress, threads
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._base.words import Words
 from ringsmith._client import checks, encoding, formulas, kernels, sampling, storage, switching_keys
@@ -173,8 +173,8 @@ class Client(_Encryptor):
                     needed[element] = max(needed[element], length)
             if needed:
                 _check_special_moduli(self.context)
-        wanted = progress.counted(sorted(needed.items()), "keys")
-        keys = {g: self._switching_key(g, limbs) for g, limbs in wanted}
+        made = threads.mapped(lambda g: (g, self._switching_key(g, needed[g])), sorted(needed))
+        keys = dict(progress.counted(made, "keys", needed))
         return EvaluationKeys(self.context, keys, self._owner)
 
     def public_key(self) -> PublicKey:

@@ -3,6 +3,9 @@
 import threading
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from ringsmith._base import progress, threads
 from ringsmith._base.errors import BundleError
 from ringsmith._client import encoding
 from ringsmith._driver import cached_build, sections
@@ -64,7 +67,8 @@ class Constants:
         for bundle in map(Bundle, bundles):
             bundle.requires_cubin = self._bundle.requires_cubin
             executors[bundle.outputs[0].shape[-1]] = Executor(bundle)
-        for constant, operand in zip(self._interface.constants, self._operands, strict=True):
+        constants = progress.counted(self._interface.constants, "constants")
+        for constant, operand in zip(constants, self._operands, strict=True):
             site = _site(gpu)
             stream = site.stream or cuda_streams.DEFAULT
             if constant.limbs is None:
@@ -80,9 +84,13 @@ class Constants:
         """Each polynomial of the constant in turn, and which of its limbs the operand has."""
         (given,), (result,) = expander.bundle.inputs, expander.bundle.outputs
         wanted = [result.moduli.index(q) for q in operand.moduli]
-        for coefficients in encoding.coefficients(self._interface.context, constant):
+
+        def biased_digits(index: tuple[int, ...]) -> Array:
+            coefficients = encoding.coefficients(self._interface.context, constant, index)
             digits = encoding.digits(coefficients, expanders.DIGIT_BITS, given.shape[0])
-            words = (digits + (1 << expanders.DIGIT_BITS)).astype(given.word).reshape(given.shape)
+            return (digits + (1 << expanders.DIGIT_BITS)).astype(given.word).reshape(given.shape)
+
+        for words in threads.mapped(biased_digits, np.ndindex(constant.shape[:-1])):
             yield expander.start([words], site)[0], wanted
 
 

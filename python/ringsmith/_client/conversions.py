@@ -2,6 +2,8 @@
 
 from fractions import Fraction
 
+import numpy as np
+
 from ringsmith._base.words import Words
 from ringsmith._client import formulas, kernels
 from ringsmith._he import scales
@@ -29,8 +31,12 @@ def with_scale(kind: Type, words: Words, limbs: int, scale: float) -> Words | No
         return None
     above, below = (Type(kind.context, chain.limbs(each), kind.parts) for each in (stop, level))
     first = span_of(above).start - span_of(kind).start
-    operands = [(ring_of(above), words[:, first : first + above.limbs])]
-    return kernels.run(_scaled, round(ratio), below, operands=operands)[0]
+    ciphertexts = words[..., first : first + above.limbs, :].reshape(-1, *ring_of(above).shape)
+    found = [
+        kernels.run(_scaled, round(ratio), below, operands=[(ring_of(above), each)])[0]
+        for each in ciphertexts
+    ]
+    return np.stack(found) if kind.packing else found[0]
 
 
 def in_own_form(kind: Type, words: Words, form: Form) -> Words:

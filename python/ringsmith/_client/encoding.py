@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -50,19 +49,14 @@ def plain_constant(context: Context, given: Constant) -> Words:
     return signed(context, _coefficients(context, given.values))
 
 
-def coefficients(context: Context, given: Constant) -> Iterator[Coefficients]:
-    """Those of each polynomial of a constant, at its degree: floats in CKKS, and else integers."""
-    degree = given.degree or context.n
-    for index in np.ndindex(given.shape[:-1]):
-        values = given.values[index]
-        if context.scheme == "ckks":
-            period = np.resize(values, degree // 2)
-            yield (
-                embedding.coefficients_of_slots(period, context.conventions.generator) * given.scale
-            )
-            continue
-        m = _coefficients(context, np.resize(values, context.slots) if given.shape else values)
-        yield _lifted(context, m, 2**64, given.limbs or 0).view(np.int64)[:: context.n // degree]
+def coefficients(context: Context, given: Constant, index: tuple[int, ...]) -> Coefficients:
+    """Those of one polynomial of a constant, at its degree: floats in CKKS, and else integers."""
+    degree, values = given.degree or context.n, given.values[index]
+    if context.scheme == "ckks":
+        period = np.resize(values, degree // 2)
+        return embedding.coefficients_of_slots(period, context.conventions.generator) * given.scale
+    m = _coefficients(context, np.resize(values, context.slots) if given.shape else values)
+    return _lifted(context, m, 2**64, given.limbs or 0).view(np.int64)[:: context.n // degree]
 
 
 def digits(numbers: Coefficients, bits: int, count: int) -> npt.NDArray[np.int64]:

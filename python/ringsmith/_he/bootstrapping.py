@@ -38,6 +38,7 @@ class Range(NamedTuple):
     radius: int  # of its operand's real and imaginary parts
     widest: int  # of all the program's bootstraps, which then share a circuit
     is_real: bool
+    spare: int = 0  # the levels of its result that nothing uses
 
 
 def bent(x: Slots, *, is_real: bool) -> Slots:

@@ -115,6 +115,10 @@ def matrix_product(
     x = np.broadcast_to(x, (*x.shape[:-1], context.slots))
     babies, giants = steps.elements(context.n)
     turned = np.stack([turn(x, g, True).reshape(-1, diagonals.shape[-1]) for g in babies])
-    inner = np.matmul(diagonals.transpose(2, 0, 1), turned.transpose(2, 0, 1)).transpose(1, 2, 0)
+    if np.result_type(diagonals, turned) == np.float64:  # Only then is this the faster way.
+        inner = np.einsum("gbp,brp->grp", diagonals, turned)
+    else:
+        inner = np.matmul(diagonals.transpose(2, 0, 1), turned.transpose(2, 0, 1))
+        inner = inner.transpose(1, 2, 0)
     terms = (turn(y.reshape(x.shape), g, False) for y, g in zip(inner, giants, strict=True))
     return sum(terms, np.zeros_like(x))

@@ -11,6 +11,8 @@ from ringsmith._schemes import rlwe
 
 Floats = npt.NDArray[np.float64]
 
+_IN_CACHE = 1 << 15  # slots that are transformed at a time
+
 
 class Motion(NamedTuple):
     """What an automorphism does to the slots."""
@@ -41,16 +43,23 @@ def reordered(values: Slots, n: int, generator: int, to: int) -> Slots:
 
 
 def slots_of_coefficients(coefficients: Floats, generator: int) -> Slots:
+    """At a root^e with e = 1 mod 4, X^(N/2) is i. So a transform of half the length is enough."""
     n = coefficients.shape[-1]
-    spectrum = np.fft.ifft(coefficients * _twist(n), norm="forward")
-    return spectrum[..., exponents(n, generator)[: n // 2] // 2]
+    places, _, signs = _half_spectrum(n, generator)
+    folded = coefficients[..., : n // 2] + 1j * coefficients[..., n // 2 :]
+    values = np.fft.ifft(folded * _twist(n), norm="forward").take(places, axis=-1)
+    values.imag *= signs
+    return values
 
 
 def coefficients_of_slots(values: Slots, generator: int) -> Floats:
     n = 2 * values.shape[-1]
-    spectrum = np.empty((*values.shape[:-1], n), np.complex128)
-    spectrum[..., exponents(n, generator) // 2] = np.concatenate([values, np.conj(values)], axis=-1)
-    return np.asarray((np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))).real)
+    _, slots, signs = _half_spectrum(n, generator)
+    spectrum = values.take(slots, axis=-1).astype(np.result_type(values, float), copy=False)
+    if np.iscomplexobj(spectrum):
+        spectrum.imag *= signs[slots]
+    folded = np.fft.fft(spectrum, norm="forward") * np.conj(_twist(n))
+    return np.concatenate([folded.real, folded.imag], axis=-1)
 
 
 def rounded(values: Slots, scale: float, generator: int) -> Slots:
@@ -59,8 +68,18 @@ def rounded(values: Slots, scale: float, generator: int) -> Slots:
     Slots with a short period are those of a smaller ring, so one period is enough.
     """
     period = values.shape[-1]
-    coefficients = coefficients_of_slots(np.tile(values, 2) if period == 1 else values, generator)
-    return slots_of_coefficients(np.rint(coefficients * scale) / scale, generator)[..., :period]
+    found = np.empty(values.shape, np.complex128)
+    rows = values.reshape(-1, period)
+    step = -(-_IN_CACHE // period)
+    for i in range(0, len(rows), step):
+        coefficients = coefficients_of_slots(
+            np.tile(rows[i : i + step], 1 + (period == 1)), generator
+        )
+        whole = np.rint(coefficients * scale) / scale
+        found.reshape(-1, period)[i : i + step] = slots_of_coefficients(whole, generator)[
+            :, :period
+        ]
+    return found
 
 
 @functools.cache
@@ -71,5 +90,14 @@ def exponents(n: int, generator: int) -> npt.NDArray[np.intp]:
 
 
 @functools.cache
+def _half_spectrum(n: int, generator: int) -> tuple[Slots, Slots, Slots]:
+    """For each slot the t of its root^(4t + 1), the slot of each t, and -1 for a conjugate."""
+    own = exponents(n, generator)[: n // 2]
+    signs = 2 - own % 4
+    places = own * signs % (2 * n) // 4
+    return places, np.argsort(places), signs
+
+
+@functools.cache
 def _twist(n: int) -> npt.NDArray[np.complex128]:
-    return np.exp(1j * np.pi * np.arange(n) / n)
+    return np.exp(1j * np.pi * np.arange(n // 2) / n)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ringsmith._base import threads
 from ringsmith._base.errors import BundleError, Error
 from ringsmith._driver.compiler import Source
 from ringsmith._he import embedding, expanders, sparse_keys, stored_constants
@@ -95,7 +96,7 @@ class Interface:
 
     def source(self, text: str, name: str) -> Source:
         """The program with all that its bundle holds beside the code."""
-        data = tuple(map(stored_constants.section, self.constants))
+        data = tuple(threads.mapped(stored_constants.section, self.constants))
         storage = "u32" if has_narrow_words(self.context) else "u64"
         return Source(
             text,

@@ -38,9 +38,7 @@ class Node:
 class Operator(NamedTuple):
     compute: Callable[..., Any]  # of the node and its operands
     encrypted: float = 1  # how many of the first operands may depend on the model's input
-    # The levels of a function that needs its operand's interval, at the least.
-    levels: int = 0
-    is_smooth: bool = True  # If not, it has a corner, and f(c x) = c f(x) for every c > 0.
+    is_activation: bool = False  # whether it is approximated on its operand's interval
 
 
 def _plain(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -52,8 +50,7 @@ def _by_channel(values: Any, x: Any) -> Any:
 
 
 def _conv(node: Node, x: Any, weights: Any, bias: Any = None) -> Any:
-    matrix, shape = node.once(lambda: windows.convolution(x.shape, weights, node.attributes))
-    y = (matrix @ x.ravel()).reshape(shape)
+    y = node.once(lambda: windows.Convolution(x.shape, weights, node.attributes))(x)
     return y if bias is None else y + _by_channel(bias, y)
 
 
@@ -131,8 +128,7 @@ def _gelu(node: Node, x: Any) -> Any:
 
 
 _ALL = math.inf
-_smooth = functools.partial(Operator, levels=3)
-_cornered = functools.partial(Operator, levels=12, is_smooth=False)
+_activation = functools.partial(Operator, is_activation=True)
 
 OPERATORS = {
     "Add": Operator(_plain(operator.add), _ALL),
@@ -141,29 +137,29 @@ OPERATORS = {
     "Concat": Operator(lambda node, *parts: np.concatenate(parts, node.get("axis")), _ALL),
     "Conv": Operator(_conv),
     "Div": Operator(_plain(operator.truediv)),
-    "Erf": _smooth(_plain(special.erf)),
+    "Erf": _activation(_plain(special.erf)),
     "Flatten": Operator(lambda node, x: x.reshape(math.prod(x.shape[: node.get("axis", 1)]), -1)),
     "Gather": Operator(lambda node, x, indices: np.take(x, indices, node.get("axis", 0))),
-    "Gelu": _smooth(_gelu),
+    "Gelu": _activation(_gelu),
     "Gemm": Operator(_gemm, _ALL),
     "GlobalAveragePool": Operator(lambda _, x: x.mean(tuple(range(2, x.ndim)), keepdims=True)),
     "Identity": Operator(lambda _, x: x),
     "MatMul": Operator(_plain(operator.matmul), _ALL),
-    "MaxPool": _cornered(_max_pool),
+    "MaxPool": _activation(_max_pool),
     "Mul": Operator(_plain(operator.mul), _ALL),
     "Neg": Operator(_plain(operator.neg)),
     "Pad": Operator(_pad),
     "Pow": Operator(_power),
     "ReduceMean": Operator(_reduction(np.mean)),
     "ReduceSum": Operator(_reduction(np.sum)),
-    "Relu": _cornered(lambda _, x: np.maximum(x, 0)),
+    "Relu": _activation(lambda _, x: np.maximum(x, 0)),
     "Reshape": Operator(_reshape),
-    "Sigmoid": _smooth(_plain(special.expit)),
+    "Sigmoid": _activation(_plain(special.expit)),
     "Slice": Operator(_slice),
     "Squeeze": Operator(lambda node, x, axes=None: x.squeeze(_axes(node, axes))),
     "Sub": Operator(_plain(operator.sub), _ALL),
-    "Swish": _smooth(lambda node, x: x * special.expit(node.get("alpha", 1) * x)),
-    "Tanh": _smooth(_plain(np.tanh)),
+    "Swish": _activation(lambda node, x: x * special.expit(node.get("alpha", 1) * x)),
+    "Tanh": _activation(_plain(np.tanh)),
     "Transpose": Operator(lambda node, x: x.transpose(node.get("perm"))),
     "Unsqueeze": Operator(lambda node, x, axes=None: np.expand_dims(x, _axes(node, axes) or ())),
 }

@@ -17,17 +17,32 @@ Attributes = Mapping[str, Any]
 _PADDING, _BEYOND = -1, -2  # With `ceil_mode` the last window may pass even the padding.
 
 
-def convolution(shape: Shape, weights: Slots, given: Attributes) -> tuple[Matrix, Shape]:
-    groups, (outputs, inputs, *kernel) = given.get("group", 1), weights.shape
-    if shape[1] != groups * inputs or outputs % groups:
-        raise CompileError(f"weights of the shape {weights.shape} do not fit {shape[1]} channels")
-    windows = _windows(shape, kernel, given, outputs // groups)
-    result, taps = (shape[0], outputs, *windows.shape[2:-1]), windows.shape[-1]
-    # The axes are the batch, the group, its output, its input, the pixel and the tap.
-    columns = windows.reshape(shape[0], groups, 1, inputs, -1, taps)
-    rows = np.arange(math.prod(result)).reshape(shape[0], groups, outputs // groups, 1, -1, 1)
-    values = weights.reshape(groups, -1, inputs, 1, taps) * (columns >= 0)
-    return matrix_of(values, rows, columns, (rows.size, math.prod(shape))), result
+class Convolution:
+    """On an array it is a dense product, which is many times faster than the sparse matrix."""
+
+    def __init__(self, shape: Shape, weights: Slots, given: Attributes) -> None:
+        groups, (outputs, inputs, *kernel) = given.get("group", 1), weights.shape
+        if shape[1] != groups * inputs or outputs % groups:
+            raise CompileError(
+                f"weights of the shape {weights.shape} do not fit {shape[1]} channels"
+            )
+        windows = _windows(shape, kernel, given, outputs // groups)
+        self._shape = (shape[0], outputs, *windows.shape[2:-1])
+        self._weights = weights.reshape(groups, outputs // groups, -1)  # [group, output, term]
+        # [batch, group, term, pixel], where a term is an input channel and a tap.
+        by_tap = windows.reshape(*shape[:2], -1, windows.shape[-1]).swapaxes(-1, -2)
+        self._columns = by_tap.reshape(shape[0], groups, self._weights.shape[-1], -1)
+
+    def __call__(self, x: Any) -> Any:  # noqa: ANN401 - an array or a tensor
+        if isinstance(x, np.ndarray):
+            return (self._weights @ np.append(x, 0)[self._columns]).reshape(self._shape)
+        # The axes are the batch, the group, its output, the pixel and the term.
+        columns = self._columns.swapaxes(-1, -2)[:, :, np.newaxis]
+        rows = np.arange(math.prod(self._shape))
+        rows = rows.reshape(len(columns), *self._weights.shape[:2], -1, 1)
+        values = self._weights[:, :, np.newaxis] * (columns >= 0)
+        matrix = matrix_of(values, rows, columns, (rows.size, x.size))
+        return (matrix @ x.ravel()).reshape(self._shape)
 
 
 def average(shape: Shape, given: Attributes) -> tuple[Matrix, Shape]:

@@ -76,7 +76,8 @@ class Array:
         if sparse.issparse(right):
             _require_room(vectors * right.nnz)
             same = sparse.identity(vectors, np.int64)
-            return self.times(sparse.csr_array(sparse.kron(same, right.T, "coo")), shape)
+            each = sparse.kron(same, right.T, "coo") if vectors > 1 else right.T
+            return self.times(sparse.csr_array(each), shape)
         _require_room(vectors * math.prod(right.shape[-2:]))
         rows = np.arange(math.prod(shape)).reshape(shape)[..., np.newaxis, :]
         columns, values = self.indices[..., np.newaxis], right[..., np.newaxis, :, :]

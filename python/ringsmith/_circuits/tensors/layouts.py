@@ -57,10 +57,13 @@ class Entries:
         If the target's period is the shorter one, the product is then summed over its periods. See
         Juvekar, Vaikuntanathan and Chandrakasan, "GAZELLE".
         """
-        return (self.positions - target.positions[self.elements]) % min(self.size, target.size, row)
+        period = min(self.size, target.size, row)  # a power of two
+        return (self.positions - target.positions[self.elements]) & period - 1
 
     def pairs(self, target: Layout, row: int) -> Positions:
-        """For each, a number for its target ciphertext and its source ciphertext."""
+        """A number for the target and source ciphertexts of each, or one for them all."""
+        if max(self.size, target.size) <= row:
+            return np.zeros(1, np.int64)
         sources = -(-self.size // row)
         return (target.positions // row)[self.elements] * sources + self.positions // row
 

@@ -18,7 +18,7 @@ import numpy as np
 from ringsmith._base import limits
 from ringsmith._base.errors import CompileError
 from ringsmith._circuits import matrices
-from ringsmith._circuits.steps import centred
+from ringsmith._circuits.steps import centred, distinct
 from ringsmith._circuits.tensors import layouts
 from ringsmith._circuits.tensors.affine import Affine
 from ringsmith._circuits.tensors.layouts import Entries, Layout
@@ -154,19 +154,21 @@ class Packer:
         """A target ciphertext, a source ciphertext, and the diagonals between the two."""
         row = self.row
         ours, theirs = min(layout.size, row), min(entries.size, row)
-        offsets = centred(entries.offsets(layout, row), min(ours, theirs))
+        offsets = entries.offsets(layout, row)
         if ours < theirs:
-            places = (entries.positions - offsets) % theirs
+            places = (entries.positions - centred(offsets, ours)) & theirs - 1
         else:
-            places = layout.positions[entries.elements] % row
+            places = (layout.positions % row)[entries.elements]
         pairs = entries.pairs(layout, row)
         order = np.argsort(pairs, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(pairs[order])) + 1):
-            present, rows = np.unique(offsets[own], return_inverse=True)
+        for group in np.split(order, np.flatnonzero(np.diff(pairs[order])) + 1):
+            own = group if len(pairs) > 1 else slice(None)
+            present, rows = distinct(offsets[own]), np.zeros(row, np.int64)
+            rows[present] = np.arange(len(present))
             table = np.zeros((len(present), max(ours, theirs)), entries.values.dtype)
-            table[rows, places[own]] = entries.values[own]
-            i, j = divmod(int(pairs[own[0]]), -(-entries.size // row))
-            yield i, j, dict(zip(present.tolist(), table, strict=True))
+            table[rows[offsets[own]], places[own]] = entries.values[own]
+            i, j = divmod(int(pairs[group[0]]), -(-entries.size // row))
+            yield i, j, dict(zip(centred(present, min(ours, theirs)).tolist(), table, strict=True))
 
     def _folded(self, terms: Sequence[Value], period: int, shorter: int) -> Value:
         """The sum of the terms, and of all the shorter periods in one of theirs."""

@@ -5,6 +5,7 @@ composition       joins nested functions, so that one does not magnify the other
 expansion         turns functions into sums and products, for which it asks `intervals`
 folding           moves constants to where they cost no level, for which it asks `levels`
 routing           makes each rotation from those that a client has keys for, if they are given
+spare_levels      CKKS: drops the levels of a bootstrap's result that nothing uses
 rescaling         CKKS: places levels and scales, towards the scales that `ladder` chooses
 imaginary         the same, for a program that adds a product by i
 mod_switching     BFV and BGV: places modulus switches, by the estimate of `noise`

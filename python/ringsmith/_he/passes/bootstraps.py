@@ -81,7 +81,7 @@ class _Search:
         self._depths: dict[Value, int] = {}
         for value in self._values:
             before = max((self._depths[x] for x in value.operands), default=0)
-            self._depths[value] = before + _spent(value)
+            self._depths[value] = before + levels.spent(value)
 
     def cheapest(self) -> frozenset[Value]:
         """The values to bootstrap. If no choice is enough, one that reaches furthest."""
@@ -102,7 +102,7 @@ class _Search:
         level = self._given | dict.fromkeys(chosen, self._chain.fresh)
         for value in self._values:
             if value not in level:
-                level[value] = min(level[x] for x in value.operands) - _spent(value)
+                level[value] = min(level[x] for x in value.operands) - levels.spent(value)
         return level
 
     def _reach(self, level: Mapping[Value, int]) -> float:
@@ -126,7 +126,7 @@ class _Search:
         needs = dict.fromkeys(ends, floor)
         too_low: dict[Value, list[Value]] = {}  # each value's operands that lack what it needs
         for value in filter(needs.__contains__, reversed(self._values)):
-            need = needs[value] + _spent(value)
+            need = needs[value] + levels.spent(value)
             is_start = value in self._given or value in chosen or needs[value] > fresh
             too_low[value] = [] if is_start else [x for x in value.operands if level[x] < need]
             needs |= {x: max(needs.get(x, floor), need) for x in too_low[value]}
@@ -146,7 +146,3 @@ class _Search:
             usual -= value.operation == "leave"  # The subroutine's uses can then share code.
             self._costs[value] = usual if bits <= _MAX_RADIUS_BITS else _TOO_WIDE_COST
         return self._costs[value]
-
-
-def _spent(value: Value) -> int:
-    return value.operation in levels.PRODUCTS or value.operation == "mod_switch"

@@ -15,7 +15,7 @@ from fractions import Fraction
 
 from ringsmith._he import scales
 from ringsmith._he.graph import Node
-from ringsmith._he.passes import bootstraps, folding
+from ringsmith._he.passes import folding
 from ringsmith._he.passes.levels import Levels
 from ringsmith._he.passes.rescaling import Rescaling
 from ringsmith._he.recording import Recording, Value
@@ -29,7 +29,6 @@ _WORST_ERROR = 2.0**-16  # as a share of a term
 
 def placements(recording: Recording) -> Iterator[Rescaling]:
     """The ways to place a program, the most precise first."""
-    recording = bootstraps.placed(recording)
     after_i: set[Value] = set()
     for value in recording.values:
         if folding.is_times_i(value) or not after_i.isdisjoint(value.operands):

@@ -160,11 +160,12 @@ def _of_operation(value: Value, a: Bounds, *rest: Bounds) -> Bounds:  # noqa: C9
 
 def _matrix_product(context: Context, matrix: Diagonals, x: Bounds) -> Bounds:
     times = functools.partial(clear.matrix_product, context, matrix)
-    real, imaginary = matrix.values.real, np.abs(matrix.values.imag)
+    real = matrix.values.real
     centre = times(real, (x.high + x.low) / 2)
     radius = times(np.abs(real), (x.high - x.low) / 2)
-    if not (x.imaginary.any() or imaginary.any()):
+    if not (x.imaginary.any() or (np.iscomplexobj(matrix.values) and matrix.values.imag.any())):
         return Bounds.of(centre - radius, centre + radius)
+    imaginary = np.abs(matrix.values.imag)
     radius += times(imaginary, x.imaginary)
     crossed = times(np.abs(real), x.imaginary) + times(imaginary, x.real_size)
     return Bounds.of(centre - radius, centre + radius, crossed)

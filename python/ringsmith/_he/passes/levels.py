@@ -34,7 +34,8 @@ class Levels:
             kind = value.recorder.inputs[value.detail]
             return level_of(kind) - looks_due(kind), looks_due(kind)
         if value.operation == "bootstrap":
-            return chain_of(value.recorder.context).fresh, False
+            spare = value.detail.spare if value.detail else 0
+            return chain_of(value.recorder.context).fresh - spare, False
         level = min(self._levels[x] for x in value.operands)
         if value.operation in PRODUCTS:
             return level - 1, True
@@ -42,6 +43,11 @@ class Levels:
         if value.operation == "mod_switch" and not due:
             level -= 1
         return level, due and value.operation not in _RESCALE_FIRST
+
+
+def spent(value: Value) -> int:
+    """The most levels that an operation takes."""
+    return value.operation in PRODUCTS or value.operation == "mod_switch"
 
 
 def looks_due(kind: Type) -> bool:

@@ -12,6 +12,7 @@ from ringsmith._he.interface import Analysis
 from ringsmith._he.passes import (
     accuracy,
     blocks,
+    bootstraps,
     budget,
     expansion,
     folding,
@@ -20,6 +21,7 @@ from ringsmith._he.passes import (
     precision,
     relinearization,
     routing,
+    spare_levels,
 )
 from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
@@ -81,7 +83,8 @@ def _placements(recording: Recording) -> Iterable[Placement]:
         return [Manual(recording)]
     if recording.context.plain_modulus:
         return [ModSwitching(recording)]
-    return imaginary.placements(recording)
+    variants = spare_levels.variants(bootstraps.placed(recording))
+    return (each for variant in variants for each in imaginary.placements(variant))
 
 
 def _first_that_fits(

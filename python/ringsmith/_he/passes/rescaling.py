@@ -187,7 +187,8 @@ class Rescaling(Placement):
 
     def bootstrap(self, value: Value, a: Node) -> Node:
         """Integer factors take the values to [-1, 1] and back, so that costs no level."""
-        evaluator, chain, (radius, widest, is_real) = self.evaluator, self._chain, value.detail
+        evaluator, chain = self.evaluator, self._chain
+        radius, widest, is_real, spare = value.detail
         if a.level < chain.floor:
             raise self.no_level_left()
         a = self._moved(
@@ -197,6 +198,8 @@ class Rescaling(Placement):
         a = evaluator.times(a, widest // radius, kind, meant=1 / radius)
         call = value.recorder.build_bootstrap(kind, is_real)
         fresh = evaluator.record("bootstrap", (a,), self.context.ciphertext(), call)
+        if spare:
+            fresh = self._moved(fresh, self._rung(chain.fresh - spare))
         return evaluator.times(fresh, radius, meant=radius)
 
     def with_scale(self, a: Node, scale: float, factor: float, meant: float, /) -> Node:
