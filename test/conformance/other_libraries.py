@@ -30,7 +30,6 @@ def _lattigo(special: int) -> dict[str, Any]:
 # A name starts with the library. OpenFHE's digits here have from 1 to 5 limbs.
 SETTINGS = {
     "lattigo-1": _lattigo(1),
-    "lattigo-2": _lattigo(2),
     "lattigo-3": _lattigo(3),
     "openfhe-ckks-extended": _openfhe("ckks", "FLEXIBLEAUTOEXT"),
     "openfhe-ckks-flexible": _openfhe("ckks", "FLEXIBLEAUTO", NumLargeDigits=1),
@@ -69,7 +68,9 @@ def client(name: str, **changes: Any) -> Client:  # noqa: ANN401
     if not libraries.is_installed(library):
         pytest.skip("scripts/peers.sh has not installed OpenFHE and Lattigo")
     folder = tempfile.TemporaryDirectory()
-    peer = libraries.Peer(library, Path(folder.name), **SETTINGS[name] | {"steps": STEPS} | changes)
+    settings = SETTINGS[name] | {"steps": STEPS} | changes
+    given = {key: value for key, value in settings.items() if value is not None}
+    peer = libraries.Peer(library, Path(folder.name), **given)
     atexit.register(folder.cleanup)
     atexit.register(peer.close)
     return Client(peer)

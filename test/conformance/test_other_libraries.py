@@ -1,9 +1,14 @@
 """Programs on OpenFHE's and Lattigo's files give their slots, and in manual mode their residues."""
 
+import json
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import ringsmith as rs
+from bench.libraries.__main__ import main as benchmark
 from other_libraries import SETTINGS, N, client
 from ringsmith._formats import detection
 from slot_model import Slots, random_program, random_values
@@ -122,7 +127,26 @@ def test_the_client_goes_on_computing_with_an_answer(name):
             assert_decrypts(product + answer, (a * b + model).values, context)
 
 
-@pytest.mark.parametrize("name", ["lattigo-2", "openfhe-ckks-extended"])
+@pytest.mark.parametrize("technique", ["extended", "flexible"])
+def test_a_bgv_answer_leaves_the_client_the_rest_of_its_depth(technique):
+    """The primes have no bits to spare only at a real N."""
+    theirs = client(f"openfhe-bgv-{technique}", RingDim=4096, MultiplicativeDepth=3, steps=(1,))
+    context = theirs.context()
+    (values, weights), (x, _) = encrypted(theirs, context, 2)
+
+    def function(x):
+        return x + x.rotate(1), x * x + x, 3 * x * x + x * weights, x * x * x + x
+
+    program = rs.compile(function, [context.ciphertext()], target="emulator")
+    answers, models = program(bytes(x), keys=theirs.keys), function(Slots(context, values))
+    for left, answer, model in zip((3, 2, 2, 1), answers, models, strict=True):
+        power = theirs.peer.load(answer)
+        for _ in range(left):
+            power = (power * power).relinearize()
+        assert_decrypts(power, (model ** (1 << left)).values, context)
+
+
+@pytest.mark.parametrize("name", ["lattigo-3", "openfhe-ckks-extended"])
 def test_a_client_with_few_slots(name):
     theirs = client(name, **{"BatchSize": 4} if "openfhe" in name else {})
     context = theirs.context(**{"slots": 4} if "lattigo" in name else {})
@@ -145,7 +169,7 @@ def test_a_client_with_few_slots(name):
 
 
 def test_lattigos_key_sets_single_keys_and_plaintexts():
-    theirs = client("lattigo-2")
+    theirs = client("lattigo-3")
     context = theirs.context()
     (a, b), (x, _) = encrypted(theirs, context, 2)
     steps = 1 - N // 4
@@ -162,7 +186,7 @@ def test_lattigos_key_sets_single_keys_and_plaintexts():
         program(bytes(x), b, keys=theirs.path("relin"))
 
 
-@pytest.mark.parametrize("name", ["lattigo-1", "lattigo-2"])
+@pytest.mark.parametrize("name", ["lattigo-1", "lattigo-3"])
 def test_lattigos_key_for_lower_levels(name):
     theirs = client(name)
     context = theirs.context(manual=True)
@@ -178,7 +202,7 @@ def test_lattigos_key_for_lower_levels(name):
         top(bytes(x), keys=theirs.path("short"))
 
 
-@pytest.mark.parametrize("name", ["lattigo-2", "openfhe-ckks-extended", "openfhe-bgv-extended"])
+@pytest.mark.parametrize("name", ["lattigo-3", "openfhe-ckks-extended", "openfhe-bgv-extended"])
 def test_ringsmiths_own_client_and_simulate_follow_the_conventions(name):
     context = client(name).context()
     own, (values,) = context.client(insecure=True), encrypted(client(name), context, 1)[0]
@@ -205,3 +229,81 @@ def test_an_answer_that_openfhe_would_misread_is_warned_of():
         )
         with pytest.warns(UserWarning, match=doubt):
             program(bytes(theirs.peer.encrypt(np.ones(N // 2))))
+
+
+@pytest.mark.parametrize("name", ["lattigo-3", "openfhe-bgv-extended"])
+def test_a_bundle_a_signature_and_a_pickle_keep_the_conventions(name, ringsmith):
+    theirs = client(name)
+    context = theirs.context()
+    (values,), (x,) = encrypted(theirs, context, 1)
+    program = rs.compile(lambda x: x.rotate(2), [context.ciphertext()], target="emulator")
+    program.save("turn.rsk")
+    program.signature.save("signature.json")
+    for copy in rs.Signature.load("signature.json").context, pickle.loads(pickle.dumps(context)):
+        assert (copy, copy.ciphertext()) == (context, context.ciphertext())
+    assert "rotation by 2" in ringsmith("inspect turn.rsk").succeeded()
+    Path("x.bin").write_bytes(bytes(x))
+    ringsmith(f"run turn.rsk x.bin {theirs.path('rotations')} -o y.bin").succeeded()
+    answer = theirs.peer.load(Path("y.bin").read_bytes())
+    assert_decrypts(answer, Slots(context, values).rotate(2).values, context)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"scheme": "bfv", "ScalingTechnique": None, "conjugates": False},
+            "is for BFV; only CKKS and BGV",
+        ),
+        ({"KeySwitchTechnique": "BV"}, "uses BV key switching"),
+    ],
+)
+def test_a_context_of_openfhe_that_is_not_read_is_named(changes, message):
+    with pytest.raises(rs.InputError, match=message):
+        client("openfhe-bgv-manual", **changes).context()
+
+
+def test_files_that_do_not_belong_together_are_refused():
+    name = "openfhe-ckks-extended"
+    openfhe, other, lattigo = client(name), client(name, steps=(1,)), client("lattigo-3")
+    x, y = (bytes(each.peer.encrypt(np.ones(N // 2))) for each in (openfhe, lattigo))
+    square, theirs = (
+        rs.compile(lambda x: x * x, [each.context().ciphertext()], target="emulator")
+        for each in (openfhe, lattigo)
+    )
+    for options in {"Compressed": True}, {"BaseTwoDecomposition": 20, "LevelP": 0}, {"LevelP": 0}:
+        lattigo.peer.call("save_relin", options, f"{next(iter(options))}.bin")
+    context, folder = openfhe.path("context"), openfhe.peer.folder
+    for call, message in [
+        (lambda: square(x, keys=other.keys), "come from different clients"),
+        (lambda: square(y, keys=openfhe.keys), "of Lattigo, but the program is for another"),
+        (lambda: theirs(y, keys=openfhe.keys), "of OpenFHE, but the program is for another"),
+        (lambda: square(x, keys=openfhe.path("public")), "holds a public or secret key"),
+        (lambda: theirs(y, keys=lattigo.path("Compressed")), "a compressed key; call its Expand"),
+        (lambda: theirs(y, keys=lattigo.path("BaseTwoDecomposition")), "BaseTwoDecomposition"),
+        (lambda: theirs(y, keys=lattigo.path("LevelP")), "a key for other parameters"),
+        (lambda: rs.from_openfhe(folder / "context.json"), "is JSON; serialize it as BINARY"),
+        (lambda: rs.from_openfhe(lattigo.path("parameters")), "not a file of OpenFHE, but of Lat"),
+        (lambda: rs.from_lattigo(b"{}"), "parameters is not a file of Lattigo"),
+        (lambda: rs.from_openfhe(context, client("openfhe-ckks-fixed").keys[0]), "another context"),
+        (lambda: rs.from_openfhe(context, slots=3), "a power of two up to N/2, not 3"),
+        (lambda: rs.compile("poly.ntt", n=16, bits=[30], target="emulator")(x), "only a function"),
+    ]:
+        with pytest.raises(rs.Error, match=message):
+            call()
+
+
+def test_openfhes_context_without_keys_serves_a_program_that_needs_none():
+    theirs = client("openfhe-ckks-extended")
+    context = rs.from_openfhe(theirs.file("context"))
+    (values,), (x,) = encrypted(theirs, context, 1)
+    program = rs.compile(lambda x: x * 0.5 + 1, [context.ciphertext()], target="emulator")
+    assert_decrypts(theirs.peer.load(program(bytes(x))), values / 2 + 1, context)
+    with pytest.raises(rs.CompileError, match="give from_openfhe a file of keys"):
+        rs.compile(lambda x: x * x, [context.ciphertext()], target="emulator")
+
+
+def test_the_benchmark_checks_its_results(capsys):
+    client("lattigo-3"), client("openfhe-ckks-extended")  # Skips without them.
+    assert benchmark(["--log-n=6", "--depth=4", "--target=emulator", "--json"]) == 0
+    assert len(json.loads(capsys.readouterr().out)) == 6

@@ -24,6 +24,7 @@ from ringsmith._he.types import (
     rescaled_type,
     row_length,
 )
+from ringsmith._schemes.conventions import Conventions
 
 
 class Evaluator:
@@ -167,9 +168,11 @@ class Evaluator:
     def _require_special_prime(self, what: str, otherwise: str = "") -> None:
         if not self.context.special_moduli:
             width = max(self.context.moduli).bit_length()
+            remedy = f"give the context special_bits=[{width}]"
+            if self.context.conventions.layout != Conventions():
+                remedy = "give from_openfhe a file of keys, or Lattigo's parameters a P"
             raise CompileError(
-                f"{what} switches keys, which needs a special prime; "
-                f"give the context special_bits=[{width}]{otherwise}"
+                f"{what} switches keys, which needs a special prime; {remedy}{otherwise}"
             )
 
 

@@ -7,14 +7,12 @@ for a product that awaits rescaling. It does not compare the stored scales befor
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from ringsmith._base import locations
 from ringsmith._formats.interop import native
 from ringsmith._formats.interop.common import InteropFormat
 from ringsmith._he import noise, scales
-from ringsmith._he.types import Type, factor_at, has_extra_prime, moduli_of, scale_at
-from ringsmith._schemes import host_arithmetic
+from ringsmith._he.passes.expected_factors import due_factor, is_ready
+from ringsmith._he.types import Type, has_extra_prime, scale_at
 from ringsmith._schemes.conventions import Conventions
 
 # OpenFHE computes its levels' scales with floats, and each level doubles their rounding error.
@@ -58,22 +56,10 @@ def _with_scale(result: native.Ciphertext, kind: Type) -> native.Ciphertext:
 
 
 def _with_factor(result: native.Ciphertext, kind: Type) -> native.Ciphertext:
-    """A noisy result gets degree 2, so that OpenFHE switches its modulus before a product."""
-    context, bits, t = kind.context, noise.of_type(kind), kind.context.plain_modulus
-    usual = factor_at(context, kind.limbs)
-    due = context.ciphertext().correction_factor if has_extra_prime(kind) else usual**2 % t
-    is_quiet = bits <= noise.fresh(context) + math.log2(t) and not has_extra_prime(kind)
-    is_due = not is_quiet and (usual == due or not context.manual)
-    if kind.correction_factor == usual and not is_due:
+    """The compiler has given the result one of its level's factors, if its noise allowed that."""
+    if is_ready(kind, noise.of_type(kind)):
         return result
-    if kind.correction_factor == due:
+    if kind.correction_factor == due_factor(kind):
         return replace(result, scale_degree=2)
-    degree, factor = (1, usual) if kind.limbs == 1 else (2, due)
-    multiplier = (factor * pow(kind.correction_factor, -1, t) + t // 2) % t - t // 2
-    is_ignored = context.conventions.scales == "fixed"
-    if not is_ignored and multiplier != 1 and noise.budget(kind, noise.times(bits, multiplier)) < 0:
-        locations.warn(f"a result has too much noise for the factor of its level: {_NO_FURTHER}")
-        return replace(result, scale_degree=degree)
-    words = np.asarray(result.residues, np.uint64)
-    residues = host_arithmetic.multiply_limbs(words, multiplier, moduli_of(kind))
-    return replace(result, residues=residues, correction_factor=factor, scale_degree=degree)
+    locations.warn(f"a result has another factor or more noise than its level: {_NO_FURTHER}")
+    return result

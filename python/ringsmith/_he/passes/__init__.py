@@ -9,7 +9,8 @@ spare_levels      CKKS: drops the levels of a bootstrap's result that nothing us
 rescaling         CKKS: places levels and scales, towards the scales that `ladder` chooses
 imaginary         the same, for a program that adds a product by i
 mod_switching     BFV and BGV: places modulus switches, by the estimate of `noise`
-manual            stands for folding and the last three in manual mode, and decides nothing
+expected_factors  the same, for a BGV client that expects a factor on each level
+manual            stands for folding and the last four in manual mode, and decides nothing
 relinearization   moves relinearizations to where the fewest are needed
 precision         CKKS: finds results that may wrap or drown, for which it asks `errors`
 accuracy          CKKS: finds results that magnify the errors of approximations

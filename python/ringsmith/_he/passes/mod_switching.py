@@ -32,7 +32,7 @@ class ModSwitching(Placement):
         limbs = min(a.type.limbs, b.type.limbs)
         a, b = self._to_level(a, limbs), self._to_level(b, limbs)
         while self.context.scheme == "bgv" and a.type.limbs > 1:
-            lower = self.evaluator.rescale(a), self.evaluator.rescale(b)
+            lower = self._to_level(a, a.type.limbs - 1), self._to_level(b, a.type.limbs - 1)
             if self._budget_of_product(*lower) < self._budget_of_product(a, b):
                 break
             a, b = lower

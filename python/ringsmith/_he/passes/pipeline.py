@@ -23,6 +23,7 @@ from ringsmith._he.passes import (
     routing,
     spare_levels,
 )
+from ringsmith._he.passes.expected_factors import ExpectedFactors
 from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.passes.manual import Manual
@@ -82,7 +83,8 @@ def _placements(recording: Recording) -> Iterable[Placement]:
     if recording.context.manual:
         return [Manual(recording)]
     if recording.context.plain_modulus:
-        return [ModSwitching(recording)]
+        is_free = recording.context.conventions.scales == "any"
+        return [(ModSwitching if is_free else ExpectedFactors)(recording)]
     variants = spare_levels.variants(bootstraps.placed(recording))
     return (each for variant in variants for each in imaginary.placements(variant))
 
