@@ -10,7 +10,9 @@ state="$root $(cat scripts/peers.sh bench/libraries/lattigo/* | sha256sum)"
 
 client=$(type -P micromamba || type -P mamba || type -P conda) || client=
 if [[ -z $client || $(uname -m) != x86_64 ]]; then
-  say "OpenFHE and Lattigo need x86-64, and micromamba, mamba or conda; their tests will be skipped"
+  lack="OpenFHE and Lattigo need x86-64, and micromamba, mamba or conda"
+  [[ -z ${CI:-} ]] || fail "$lack"
+  say "$lack; their tests will be skipped"
   exit 0
 fi
 
@@ -18,8 +20,10 @@ say "Installing OpenFHE and Lattigo into .peers"
 rm -rf "$peers"
 # This build of OpenFHE's wheel imports under Python 3.10 alone, and suits Debian 12's libstdc++.
 "$client" create --yes --quiet --prefix "$peers" --override-channels --channel conda-forge \
-  python=3.10 pip go-nocgo=1.26
-"$peers/bin/python" -m pip install --quiet --disable-pip-version-check openfhe==1.6.1.0.22.4
+  python=3.10.22 pip go-nocgo=1.26.3
+"$peers/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary=:all: \
+  openfhe==1.6.1.0.22.4 numpy==2.2.6
+"$peers/bin/python" -c 'import openfhe' # The wheel also installs where it cannot be loaded.
 CGO_ENABLED=0 "$peers/bin/go" build -C bench/libraries/lattigo -buildvcs=false \
   -o "$peers/bin/lattigo-peer"
 echo "$state" >"$peers/installed"

@@ -26,8 +26,8 @@ _COMMANDS = {
 }
 
 
-def is_installed(library: str) -> bool:
-    return _COMMANDS[library][0].exists()
+def are_installed() -> bool:
+    return (PEERS / "installed").exists()
 
 
 class Peer:
@@ -62,8 +62,12 @@ class Peer:
         return Theirs(self, self.call("load", "passed.bin"))
 
     def seconds(self) -> float:
-        """What the library has spent in its operations on ciphertexts, and on nothing else."""
+        """The CPU time of the library's operations on ciphertexts, and of nothing else."""
         return float(self.call("seconds"))
+
+    def keep(self, count: int) -> None:
+        """Free all but the first ciphertexts, so that later calls can reuse their memory."""
+        self.call("keep", count)
 
     def close(self) -> None:
         self._process.communicate()

@@ -1,6 +1,7 @@
 """Times the same CKKS programs in OpenFHE, Lattigo and Ringsmith, on one CPU thread in one run.
 
 Ringsmith takes each library's own parameters, keys and ciphertexts, and that library decrypts.
+The times are CPU times, but for that of a GPU's kernels.
 """
 
 # ruff: noqa: ANN401
@@ -19,11 +20,12 @@ import numpy as np
 import ringsmith as rs
 from bench import replay, runner
 from bench.libraries import Peer
+from other_libraries import Files, read
 from ringsmith._driver import compiler
 
 COLUMNS = ("case", "theirs_us", "ringsmith_us", "gain", "with_files_us", "difference")
 _STEPS = [1, 2, 4, 8]
-_ROUNDS = 5
+_ROUNDS = 9
 
 
 def _settings(log_n: int, depth: int) -> dict[str, dict[str, Any]]:
@@ -57,27 +59,34 @@ _PROGRAMS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+def _cpu_us(call: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, Any]:
+    start = time.process_time()
+    result = call(*arguments, **keywords)
+    return 1e6 * (time.process_time() - start), result
+
+
 def _rows(peer: Peer, target: str) -> Iterator[runner.Row]:
-    keys = [peer.folder / "relin.bin", peer.folder / "rotations.bin"]
-    if peer.library == "openfhe":
-        context = rs.from_openfhe(peer.folder / "context.bin", keys[0])
-    else:
-        context = rs.from_lattigo(peer.folder / "parameters.bin")
+    saved = Files(peer.folder)
+    context = saved.context()
     values = np.random.default_rng(0).uniform(0, 0.5, (2, context.slots))
     inputs = [peer.encrypt(v) for v in values]
     files = list(map(bytes, inputs))
+    objects = [rs.Ciphertext(context.ciphertext(), read(x, context).residues) for x in files]
     for name, function in _PROGRAMS.items():
         print(f"Timing {name} beside {peer.library}", file=sys.stderr)
         program = rs.compile(function, [context.ciphertext()] * 2, target=target)
-        loaded, rounds = program.load_keys(keys), []
+        keys, rounds = program.load_keys(saved.keys), []
         for _ in range(_ROUNDS):
+            peer.keep(len(inputs))
             before = peer.seconds()
             expected = function(*inputs)
-            theirs, ours = 1e6 * (peer.seconds() - before), replay.time_us(program, 1)
-            start = time.perf_counter()
-            answer = program(*files, keys=loaded)
-            rounds.append((theirs, ours, 1e6 * (time.perf_counter() - start)))
+            theirs = 1e6 * (peer.seconds() - before)
+            ours, _ = _cpu_us(program, *objects, keys=keys)
+            with_files, answer = _cpu_us(program, *files, keys=keys)
+            rounds.append((theirs, ours, with_files))
         theirs, ours, with_files = map(statistics.median, zip(*rounds, strict=True))
+        if target.startswith("sm_"):
+            ours = replay.time_us(program, 1)
         difference = float(np.abs(peer.load(answer).decrypt() - expected.decrypt()).max())
         yield {
             "case": f"{peer.library}-{name}",

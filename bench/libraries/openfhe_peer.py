@@ -45,6 +45,9 @@ class Client:
         match name, arguments:
             case "seconds", ():
                 return self.seconds
+            case "keep", (count,):
+                del self.values[count:]
+                return None
             case "decrypt", (x,):
                 plain = self.context.Decrypt(self.values[x], self.keys.secretKey)
                 return plain.GetRealPackedValue() if self.is_ckks else plain.GetPackedValue()
@@ -57,9 +60,9 @@ class Client:
             case "encode", (numbers, beside):
                 value = self.encoded(numbers, self.values[beside].GetLevel())
             case _:
-                start = time.perf_counter()
+                start = time.process_time()
                 value = self.computed(name, self.values[arguments[0]], *arguments[1:])
-                self.seconds += time.perf_counter() - start
+                self.seconds += time.process_time() - start
         self.values.append(value)
         return len(self.values) - 1
 

@@ -7,17 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import recordings
 import ringsmith as rs
 from bench.libraries.__main__ import main as benchmark
-from other_libraries import SETTINGS, N, client
-from ringsmith._formats import detection
+from other_libraries import SETTINGS, N, client, every_operation, read
+from ringsmith._formats.interop import native
 from slot_model import Slots, random_program, random_values
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
-
-
-def read(data, context):
-    return detection.format_of(data).ciphertext(data, context.ciphertext())
 
 
 def encrypted(theirs, context, count, seed=0):
@@ -35,16 +32,6 @@ def assert_decrypts(ciphertext, expected, context, tolerance=1e-6):
         np.testing.assert_allclose(found, np.real(expected), rtol=0, atol=tolerance * size)
 
 
-def every_operation(x, y, down, weights):
-    """On the top level, and on lower ones, where the last digit is short."""
-    product = (x * y).relinearize()
-    low = down(product)
-    lower = down((low * low).relinearize())
-    rotations = x.rotate(1), x.rotate(-3), y.conjugate(), low.rotate(2), lower.conjugate()
-    plain = x * weights, x + weights
-    return x + y, x - y, x * y, product, low, lower, x.mod_switch(), *rotations, *plain
-
-
 @pytest.mark.parametrize("name", [n for n in SETTINGS if "lattigo" in n or "manual" in n])
 def test_manual_mode_gives_the_librarys_residues(name, target):
     theirs = client(name)
@@ -52,8 +39,7 @@ def test_manual_mode_gives_the_librarys_residues(name, target):
     (*_, weights), (x, y, _) = encrypted(theirs, context, 3)
 
     def function(x, y):
-        down = (lambda a: a.mod_switch()) if context.plain_modulus else (lambda a: a.rescale())
-        return every_operation(x, y, down, weights)
+        return every_operation(context, x, y, weights)
 
     program = rs.compile(
         function, [context.ciphertext()] * 2, target=target.name, device=target.device
@@ -64,6 +50,14 @@ def test_manual_mode_gives_the_librarys_residues(name, target):
         found, wanted = (read(bytes(c), context) for c in (theirs.peer.load(answer), expected))
         assert np.array_equal(found.residues, wanted.residues), number
         assert found.type.scale == pytest.approx(wanted.type.scale, rel=1e-15), number
+
+
+@pytest.mark.parametrize("name", recordings.NAMES)
+def test_manual_mode_gives_the_residues_that_were_recorded(name, target):
+    ours, theirs = recordings.replayed(
+        recordings.SAVED / name, target=target.name, device=target.device
+    )
+    assert ours == theirs
 
 
 @pytest.mark.parametrize("scheme", ["ckks", "bgv"])
@@ -130,17 +124,20 @@ def test_the_client_goes_on_computing_with_an_answer(name):
 @pytest.mark.parametrize("technique", ["extended", "flexible"])
 def test_a_bgv_answer_leaves_the_client_the_rest_of_its_depth(technique):
     """The primes have no bits to spare only at a real N."""
-    theirs = client(f"openfhe-bgv-{technique}", RingDim=4096, MultiplicativeDepth=3, steps=(1,))
+    theirs = client(f"openfhe-bgv-{technique}", RingDim=2048, MultiplicativeDepth=4, steps=(1,))
     context = theirs.context()
     (values, weights), (x, _) = encrypted(theirs, context, 2)
 
     def function(x):
-        return x + x.rotate(1), x * x + x, 3 * x * x + x * weights, x * x * x + x
+        return x + x.rotate(1), x * weights, x * x + x, 3 * x * x + x * weights, x * x * x + x
 
     program = rs.compile(function, [context.ciphertext()], target="emulator")
     answers, models = program(bytes(x), keys=theirs.keys), function(Slots(context, values))
-    for left, answer, model in zip((3, 2, 2, 1), answers, models, strict=True):
-        power = theirs.peer.load(answer)
+    codec = native.Codec(native.read_parameters(theirs.file("relin")))
+    for least, answer, model in zip((4, 3, 3, 3, 2), answers, models, strict=True):
+        power, stated = theirs.peer.load(answer), codec.read_ciphertext(answer)
+        left = stated.residues.shape[1] - stated.scale_degree
+        assert left >= least
         for _ in range(left):
             power = (power * power).relinearize()
         assert_decrypts(power, (model ** (1 << left)).values, context)

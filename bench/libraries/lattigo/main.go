@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/tuneinsight/lattigo/v6/core/rlwe"
@@ -31,6 +32,13 @@ func parse[T any](text json.RawMessage) (value T) {
 
 func save(path string, object encoding.BinaryMarshaler) {
 	check(os.WriteFile(path, must(object.MarshalBinary()), 0o600))
+}
+
+// The CPU time of this process.
+func clock() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 type client struct {
@@ -103,6 +111,11 @@ func (c *client) obey(name string, arguments []json.RawMessage) any {
 	switch name {
 	case "seconds":
 		return c.spent.Seconds()
+	case "keep":
+		count := parse[int](arguments[0])
+		clear(c.values[count:])
+		c.values = c.values[:count]
+		return nil
 	case "decrypt":
 		plain := rlwe.NewDecryptor(c.parameters, c.secret).DecryptNew(c.ciphertext(arguments[0]))
 		values := make([]float64, plain.Slots())
@@ -124,9 +137,9 @@ func (c *client) obey(name string, arguments []json.RawMessage) any {
 	case "encode":
 		value = c.encoded(arguments[0], c.ciphertext(arguments[1]).Level())
 	default:
-		x, other, began := c.ciphertext(arguments[0]), parse[int](arguments[len(arguments)-1]), time.Now()
+		x, other, began := c.ciphertext(arguments[0]), parse[int](arguments[len(arguments)-1]), clock()
 		value = c.computed(name, x, other)
-		c.spent += time.Since(began)
+		c.spent += clock() - began
 	}
 	c.values = append(c.values, value)
 	return len(c.values) - 1
