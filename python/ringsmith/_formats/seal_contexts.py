@@ -1,12 +1,14 @@
 """SEAL's parameters as they stand, or inside what a library that is built on SEAL saves."""
 
+import io
 import re
 import struct
+import sys
 from dataclasses import dataclass
 
 from ringsmith._base import files, limits
 from ringsmith._base.files import PathName
-from ringsmith._formats import seal_base64, seal_files, tenseal
+from ringsmith._formats import detection, seal_base64, seal_files, tenseal
 from ringsmith._formats.format import naming
 from ringsmith._formats.seal_files import SealParameters
 
@@ -33,12 +35,14 @@ class SealContext:
 
 def read(file: PathName | bytes) -> SealContext:
     name = files.name_of(file, "seal_parameters")
-    with files.opened(file, name) as stream:
-        data = stream.read(limits.SETTINGS_BYTES + 1)
-        if tenseal.is_context(data):
-            data += files.whole(stream, name)  # Its scale lies among its keys.
-        elif data.startswith(files.SEAL_IN_BASE64) or seal_files.is_seal(data):
-            files.check_size(name, len(data), limits.SETTINGS_BYTES)
+    with files.opened(file, name, sys.maxsize) as stream:
+        data = stream.read(limits.SETTINGS_BYTES)
+        # TenSEAL's scale lies among its keys.
+        limit = limits.FILE_BYTES if tenseal.is_context(data) else limits.SETTINGS_BYTES
+        if detection.format_of(data):
+            files.check_size(name, stream.seek(0, io.SEEK_END), limit)
+            stream.seek(0)
+            data = files.whole(stream, name)
     with naming(name):
         parameters, scale = _unwrapped(data)
         stored = seal_files.read_parameters(parameters)
