@@ -24,6 +24,7 @@ rm -rf "$peers"
 "$peers/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary=:all: \
   openfhe==1.6.1.0.22.4 numpy==2.2.6
 "$peers/bin/python" -c 'import openfhe' # The wheel also installs where it cannot be loaded.
-CGO_ENABLED=0 "$peers/bin/go" build -C bench/libraries/lattigo -buildvcs=false \
-  -o "$peers/bin/lattigo-peer"
+# The examples' tests use this cache too, and so need not compile Lattigo again.
+GOCACHE=$peers/go-cache CGO_ENABLED=0 "$peers/bin/go" build -C bench/libraries/lattigo \
+  -buildvcs=false -o "$peers/bin/lattigo-peer"
 echo "$state" >"$peers/installed"

@@ -119,7 +119,7 @@ def test_a_missing_key_names_the_remedy_which_the_command_line_has_too(ringsmith
     assert client.decrypt(base64.b64decode(Path("y").read_bytes()))[:2] == [3, 4]
 
 
-@pytest.mark.parametrize("program", ["bfv.add", "mac.mlir", abs])
+@pytest.mark.parametrize("program", ["bfv.add", abs])
 def test_only_a_function_of_ciphertexts_takes_keys(program):
     types = [rs.Ring(16, [97])] if callable(program) else None
     with pytest.raises(rs.ParameterError, match="only a function of ciphertexts takes keys"):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import ringsmith as rs
-from bench.libraries import PEERS, is_installed
+from bench.libraries import PEERS, are_installed
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -21,6 +21,7 @@ PAGES = sorted(
     for page in ROOT.glob(pattern)
     if not page.read_text().startswith("<!--")  # A generated page starts by naming its source.
 )
+PEERS_ENVIRONMENT = {"OPENFHE_PYTHON": f"{PEERS}/bin/python", "GOCACHE": f"{PEERS}/go-cache"}
 SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".go", ".txt"}
 
 
@@ -29,14 +30,15 @@ SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".go", ".txt"}
 )
 def test_an_example_runs(script: Path, tmp_path: Path) -> None:
     interpreter = sys.executable if script.suffix == ".py" else "sh"
-    if (library := script.stem[3:]) in {"openfhe", "lattigo"} and not is_installed(library):
+    topic = script.stem[3:]
+    if topic in {"openfhe", "lattigo", "heir"} and not are_installed():
         pytest.skip("scripts/peers.sh has not installed OpenFHE and Lattigo")
-    go = [PEERS / "bin"] * (library == "lattigo")
+    go = [PEERS / "bin"] * (topic in {"lattigo", "heir"})
     path = os.pathsep.join(map(str, [Path(sys.executable).parent, *go, os.environ["PATH"]]))
     done = subprocess.run(
         [interpreter, script],
         cwd=tmp_path,
-        env={**os.environ, "PATH": path, "OPENFHE_PYTHON": str(PEERS / "bin/python")},
+        env={**os.environ, "PATH": path, **PEERS_ENVIRONMENT},
         capture_output=True,
         text=True,
         check=False,

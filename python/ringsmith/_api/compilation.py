@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, cast, overload
 
-from ringsmith._api import loading, model_files, recipes, sources
+from ringsmith._api import heir_files, loading, model_files, recipes, sources
 from ringsmith._api.arguments import Keys
 from ringsmith._api.parameters import Parameters
 from ringsmith._api.program import Program
@@ -67,7 +67,7 @@ def compile(  # noqa: A001
     keys: a client's keys, as a call takes them. Each rotation is then made from theirs.
     parameters: those of a recipe such as `bfv.multiply`, named as on the command line: `n`, `bits`,
         `plain_modulus`, `seal_parameters`, `limbs` and so on. A `.onnx` file takes `samples`,
-        `margin`, `error` and `context`, and gives a Program.
+        `margin`, `error` and `context`, and a file from HEIR `context`. Both give a Program.
 
     Compiling for a GPU needs none: the device is first touched when the kernel is called.
     """
@@ -130,6 +130,11 @@ def _source(
         if types is not None:
             raise ParameterError(f"{program} states its own types, so none may be given")
         return model_files.source(cast("PathName", program), parameters, options, keys)
+    is_mlir = isinstance(program, str | os.PathLike) and str(program).lower().endswith(".mlir")
+    if is_mlir and types is None and parameters.keys() <= {"context"}:
+        return heir_files.source(
+            cast("PathName", program), parameters.get("context"), options, keys
+        )
     sources.refuse_unused_keys(keys, types)
     if isinstance(program, str) and (parameters or _is_meant_as_recipe(program)):
         if types is not None:

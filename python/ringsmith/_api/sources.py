@@ -44,9 +44,13 @@ def of_function(
     return of_recording(tracing.record(function, name, types), options, keys)
 
 
-def of_recording(recording: Recording, options: Options, keys: Keys) -> Source:
+def of_recording(
+    recording: Recording, options: Options, keys: Keys, elements: set[int] | None = None
+) -> Source:
+    """Rotations are made from the keys if there are any, or else from these Galois elements."""
     name = recording.name
-    elements = None if keys is None else key_elements.elements_of(keys, recording.context)
+    if keys is not None:
+        elements = key_elements.elements_of(keys, recording.context)
     with progress.stage(f"placing the levels of {name}"):
         plan = pipeline.planned(recording, keys=elements)
     with progress.stage(f"estimating the errors of {name}"):

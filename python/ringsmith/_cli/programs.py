@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import ringsmith
-from ringsmith._api import model_files, recipes, sources
+from ringsmith._api import heir_files, model_files, recipes, sources
 from ringsmith._api.arguments import Keys
 from ringsmith._api.contexts import from_seal
 from ringsmith._api.encrypted import Encrypted
@@ -43,13 +43,13 @@ def source(arguments: argparse.Namespace) -> Source:
         return model_files.source(what, own, options, arguments.keys)
     if own:
         raise ParameterError(f"only a .onnx file takes --{min(own)}")
-    if not (file_of(what) or "").lower().endswith(".py"):
+    if not (file_of(what) or "").lower().endswith((".py", ".mlir")):
         sources.refuse_unused_keys(arguments.keys)
     if what in recipes.RECIPES:
         return recipes.source(what, given, options)
     if what.lower().endswith(".mlir"):
         _refuse_types(what, given, NAMES)
-        return Source.read(what)
+        return heir_files.source(what, None, options, arguments.keys)
     file, _, name = what.rpartition(":")
     if file.lower().endswith(".py"):
         return _function(file, name, given, options, arguments.keys)

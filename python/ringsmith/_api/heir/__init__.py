@@ -1,0 +1,1 @@
+"""Imports a program at the `ckks` or `bgv` level of HEIR."""
