@@ -50,11 +50,15 @@ class _Builder:
 
     def circuit(self) -> Circuit:
         x = self._evaluator.input(0, self._kind)
-        for stage in (self._slot_to_coeff, self._coeff_to_slot, self._eval_mod):
-            made = needed([x := stage(x)], known=self.steps)
-            ends = [node for node in made if node.operation in {"divide", "mod_raise"}]
-            self.steps |= dict.fromkeys(ends, stage.__name__[1:])
-        self.steps.setdefault(x, "eval_mod")
+        for name, stage in (
+            ("slot_to_coeff", self._slot_to_coeff),
+            ("coeff_to_slot", self._coeff_to_slot),
+            ("eval_mod", self._eval_mod),
+        ):
+            x = stage(x)
+            for node in needed([x]):
+                if node.operation in {"divide", "mod_raise"}:
+                    self.steps.setdefault(node, name)
         return Circuit("bootstrap", self._context, [self._kind], [x], packed=False)
 
     def _slot_to_coeff(self, x: Node) -> Node:
@@ -72,9 +76,9 @@ class _Builder:
         gain, level = context.n * RATIO * eval_mod.BOUND, chain.top - len(factors)
         wanted = 2 * chain.divisor(level) / gain  # Doubled squares then keep their scale.
         total = wanted * chain.divisor(chain.top, level) / exact(x.type.scale)
-        first, *shares = _shares(factors, total)
         if self._packs:
             factors[-1] = self._masked(factors[-1], self._halves(1, -1j))
+        first, *shares = _shares(factors, total)
         x = evaluator.mod_raise(x, self._diagonals(factors[0], babies=self._period), first)
         for bit in range(self._period.bit_length(), context.slots.bit_length()):
             x = evaluator.add(x, self._rotated(x, 1 << bit - 1))  # I must repeat, as x does.
@@ -97,12 +101,14 @@ class _Builder:
         y = sine(parts, scale)
         if y.type.packing:
             y = evaluator.add(evaluator.take(y, 0), self._times_i(evaluator.take(y, 1)))
-        y = evaluator.rescale(evaluator.relinearize(evaluator.relabel(y, gain)), coarsely=True)
-        return evaluator.add(y, self._rotated(y, self._period)) if self._packs else y
+        y = evaluator.relinearize(evaluator.relabel(y, gain))
+        if self._packs:  # The rescaling then divides the rotation's noise away.
+            self.steps[y] = "eval_mod"
+            y = evaluator.add(y, self._rotated(y, self._period))
+        return evaluator.rescale(y)
 
     def _product(self, x: Node, factor: Factor, scale: Scale) -> Node:
-        product = self._evaluator.matrix(x, self._diagonals(factor), scale)
-        return self._evaluator.rescale(product, coarsely=True)
+        return self._evaluator.rescale(self._evaluator.matrix(x, self._diagonals(factor), scale))
 
     def _diagonals(self, factor: Factor, babies: int | None = None) -> Diagonals:
         return matrices.of_diagonals(

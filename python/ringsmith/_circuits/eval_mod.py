@@ -110,4 +110,4 @@ class EvalMod:
         return evaluator.plus(a, round(exact(term) * exact(kind.scale)), term)
 
     def _finished(self, a: Node) -> Node:
-        return self._evaluator.rescale(self._evaluator.relinearize(a), coarsely=a.type.parts > 2)
+        return self._evaluator.rescale(self._evaluator.relinearize(a))

@@ -102,13 +102,10 @@ class Evaluator:
         self._require_special_prime("a rotation")
         return self.record("galois", (a,), a.type, element)
 
-    def rescale(self, a: Node, level: int | None = None, *, coarsely: bool = False) -> Node:
-        """Divide down to a level, by default the next. BFV and BGV call this modulus switching.
-
-        coarsely: on a designed chain, round once for each prime divided by, which is faster.
-        """
+    def rescale(self, a: Node, level: int | None = None) -> Node:
+        """Divide down to a level, by default the next. BFV and BGV call this modulus switching."""
         kind = rescaled_type(a.type, level or level_of(a.type) - 1)
-        return self.record("divide", (a,), kind, coarsely, due=False)
+        return self.record("divide", (a,), kind, due=False)
 
     def level_reduce(self, a: Node, level: int) -> Node:
         """Drop limbs, which keeps the scale. The level must have no prime that `a` lacks."""

@@ -28,7 +28,7 @@ Operation = Literal[
     "plus",  # detail: an integer term for the first part
     "relinearize",
     "galois",  # detail: the element
-    "divide",  # rescaling or modulus switching, down to the type's level; detail: whether coarsely
+    "divide",  # rescaling or modulus switching: a division down to the type's level
     "drop",  # level reduction: drops the limbs that the type lacks
     "matrix",  # operands: the vector and its diagonals; detail: Diagonals
     "bootstrap",  # detail: a Bootstrap, which is a Call

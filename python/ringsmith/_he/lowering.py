@@ -20,7 +20,6 @@ from ringsmith._poly.limbs import offset, take_limbs
 from ringsmith._poly.ring import Ring, with_form, with_limbs
 from ringsmith._poly.values import Poly, stack
 from ringsmith._schemes import Scheme, hoisting, raising
-from ringsmith._schemes.chained import ChainedScheme
 from ringsmith._schemes.rlwe import in_form
 
 
@@ -166,8 +165,6 @@ class _Lowering:
     def _divide(self, node: Node, a: Poly) -> Poly:
         """After a ModDown, one transform serves both. The compiler removes what made `a`."""
         (operand,), level, scheme = node.operands, self._level(node), self._scheme_for(a)
-        if node.detail and isinstance(scheme, ChainedScheme):
-            scheme = replace(scheme, rescaling="balanced")
         if self._uses[operand] == 1 and a.ring.form == "eval":
             if operand.operation == "relinearize":
                 product = self._values[operand.operands[0]]

@@ -13,7 +13,7 @@ from ringsmith._poly.limbs import divide_exactly, join_limbs, select_limbs, take
 from ringsmith._poly.ring import Ring
 from ringsmith._poly.values import Poly, intt, ntt
 from ringsmith._schemes.ckks import CKKSScheme
-from ringsmith._schemes.conventions import Rounding, representative
+from ringsmith._schemes.conventions import representative
 from ringsmith._schemes.rlwe import in_form
 
 # If P is this much wider than a digit, the key's errors add less than the division by P does.
@@ -29,7 +29,6 @@ class ChainedScheme(CKKSScheme):
     """
 
     unused: int = 1  # U
-    rescaling: Rounding = "exact"  # A balanced one is faster, and has more noise.
 
     def on_level(self, moduli: tuple[int, ...], /) -> ChainedScheme:
         """The scheme with only the special primes that the level's digits need."""
@@ -76,7 +75,7 @@ class ChainedScheme(CKKSScheme):
     def _divided(
         self, moduli: tuple[int, ...], limbs: Callable[[list[int]], Poly], level: Ring
     ) -> Poly:
-        """x T / D, rounded, where the level takes on the primes of T and drops D's.
+        """x T / D, rounded to nearest, where the level takes on the primes of T and drops D's.
 
         `limbs` gives x run by run, so that the compiler computes each where it is needed. Under the
         primes of T, x T is zero.
@@ -88,7 +87,7 @@ class ChainedScheme(CKKSScheme):
             return limbs(run) * taken if taken > 1 else limbs(run)
 
         remainder = intt(join_limbs(map(multiple, _runs(dropped, self.special_moduli))))
-        excess = representative(remainder, level, self.rescaling)
+        excess = representative(remainder, level, "exact")
         difference = join_limbs(
             multiple(run) - ntt(select_limbs(excess, run))
             if run[0] in moduli

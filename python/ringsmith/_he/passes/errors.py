@@ -184,7 +184,7 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
         case "plus":
             return Sample(a.exact + node.meant, a.noisy + node.detail / scale)
         case "divide":
-            return Sample(a.exact, a.noisy + draw.rounding(kind.parts, _roundings(node)) / scale)
+            return Sample(a.exact, a.noisy + draw.rounding(kind.parts) / scale)
         case "stack":
             return Sample(*(np.stack([getattr(x, y) for x in (a, *rest)]) for y in vars(a)))
         case "take":
@@ -201,16 +201,6 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
             bent = bootstrapping.bent(a.noisy, is_real=node.detail.is_real)
             return Sample(a.exact, bent + draw.bootstrap(node.detail))
     return a
-
-
-def _roundings(division: Node) -> int:
-    """A coarse division has one for each prime, those of a key switch before it included."""
-    if not division.detail:
-        return 1
-    kind = division.operands[0].type
-    return (
-        kind.limbs - division.type.limbs + len(scheme_at(kind.context, kind.limbs).special_moduli)
-    )
 
 
 def _matrix_product(node: Node, draw: _Noise, x: Sample, diagonals: Sample) -> Sample:
