@@ -9,6 +9,7 @@ import pytest
 from numpy.polynomial import chebyshev, polynomial
 
 import ringsmith as rs
+from bench.bootstrap import MAX_ERROR, bootstrap, data
 from ringsmith._circuits import dft, eval_mod
 from ringsmith._he import bootstrapping, sparse_keys
 from ringsmith._he.types import chain_of, modulus_bits, with_chain
@@ -61,6 +62,17 @@ def test_the_default_parameters_are_secure_and_leave_13_levels_of_40_bits():
     assert context.ciphertext(levels=13) == context.ciphertext()
     assert math.log2(context.ciphertext().scale) == pytest.approx(40, abs=0.75)
     assert modulus_bits(sparse_keys.key_context(context, sparse_keys.TO_SPARSE)) < 120
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{}, {"slots": 1}, {"slots": 8192}, {"n": 1024, "levels": 1, "scale": 2**55}],
+    ids=str,
+)
+def test_the_circuit_is_precise_on_unencrypted_slots_with_noise(keywords):
+    context = rs.CKKS.bootstrappable(**keywords)
+    values = data(context.slots, is_real=False)["corners"]
+    assert rs.simulate(bootstrap, [context.ciphertext(levels=0)], values).errors[0] < MAX_ERROR
 
 
 @pytest.mark.parametrize(
