@@ -49,6 +49,7 @@ def warnings_of_compiling(function, context, interval=None):
         (CKKS, None, lambda x: x * np.linspace(0, 1e-9, 512), "at most 1e-09 loses its digits"),
         (CKKS, (-11, 11), lambda x: x.polynomial(SIGMOID.truncate(8)), r"only on \[-10, 10\]"),
         (DEEP, (-8, 8), lambda x: np.exp(x) * np.exp(-x), "magnifies the errors of its approx"),
+        (DEEP, None, lambda x: np.exp(y := x.within(-8, 8)) * np.exp(-y), "magnifies the errors"),
         (DEEP, (-8, 8), lambda x: np.exp(x) * (x < 0), "approximations to 0.0.* up to 0.9"),
         (DEEP, (1, 2), lambda x: 1 / (np.eye(3) @ x).within(1, 2), r"slot 3 lies in \[0, 0\]"),
         (CKKS, None, lambda x: np.ones((16, 8)) @ (np.ones((8, 4)) @ x), "blocks of 8 and 16"),
@@ -80,6 +81,7 @@ def test_a_doubtful_program_is_warned_of_at_its_line(context, interval, function
         (COARSE, None, lambda x: x.polynomial([1, 0.5, 0.3, 0.02])),
         (DEEP, (-3, 3), lambda x: np.sin(x) ** 2 + np.cos(x) ** 2 - 1),
         (DEEP, (-3, 3), lambda x: np.tanh(x) * (x > 0) + x.approximate(np.exp, degree=1)),
+        (DEEP, (0, 1), lambda x: np.exp(x.within(-50, 50))),
         (DEEP, None, lambda x: np.exp(x.approximate(np.log, (100, 200)))),
     ],
 )

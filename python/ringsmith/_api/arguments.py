@@ -33,7 +33,8 @@ from ringsmith._formats.detection import Input
 from ringsmith._formats.format import START_BYTES, Format, Writer, naming
 from ringsmith._he import noise, scales, sparse_keys
 from ringsmith._he.interface import Interface, key_name, key_operand_type
-from ringsmith._he.passes import budget, expansion
+from ringsmith._he.interval import exceeds, interval_text
+from ringsmith._he.passes import budget
 from ringsmith._he.types import Context, Type, chain_of, ring_of, scheme_of
 from ringsmith._serving.kernel import Kernel
 
@@ -181,10 +182,10 @@ def _require_type(found: Type, wanted: Type, name: str) -> None:
             f"{name} has the type {found!r}, but the program takes {wanted!r}; "
             "compile it for the first, or make a value of the second"
         )
-    if found.interval and wanted.interval and expansion.exceeds(found.interval, wanted.interval):
+    if found.interval and wanted.interval and exceeds(found.interval, wanted.interval):
         locations.warn(
-            f"{name} has the interval {expansion.text(found.interval)}, but the program is right "
-            f"only on {expansion.text(wanted.interval)}; compile it for the argument's type"
+            f"{name} has the interval {interval_text(found.interval)}, but the program is right "
+            f"only on {interval_text(wanted.interval)}; compile it for the argument's type"
         )
 
 

@@ -13,6 +13,7 @@ from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._client import encoding
 from ringsmith._he import boundary, clear, noise, slots
 from ringsmith._he.interface import Line
+from ringsmith._he.interval import exceeds, interval_text
 from ringsmith._he.passes import accuracy, expansion, lines, pipeline, precision
 from ringsmith._he.passes.findings import Finding
 from ringsmith._he.passes.pipeline import Plan
@@ -125,12 +126,12 @@ def _outside(value: Value, ranges: dict[Value, Interval | None]) -> Iterator[Fin
     """Values that are not where the user has said, or where a function needs them."""
     if not value.operands or not (found := ranges[value.operands[0]]):
         return
-    if value.operation == "within" and expansion.exceeds(found, value.detail):
+    if value.operation == "within" and exceeds(found, value.detail):
         yield Finding(
-            f"the values lie in {expansion.text(found)}, which is not within the interval "
-            f"{expansion.text(value.detail)}; widen it",
+            f"the values lie in {interval_text(found)}, which is not within the interval "
+            f"{interval_text(value.detail)}; widen it",
             value.at,
         )
     domain = value.detail.domain if value.operation == "function" else None
-    if domain and expansion.exceeds(found, domain):
+    if domain and exceeds(found, domain):
         yield Finding(f"{expansion.outside(value.detail, found)}; widen the domain", value.at)

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
 
 from ringsmith._base.errors import CompileError
-from ringsmith._he.passes.expansion import text
+from ringsmith._he.interval import interval_text
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Interval
 
 MAX_DEGREE = 2047
-RELATIVE_ERROR = 1e-4  # by default, of the function's largest value
+_DEFAULT_ERROR = 1e-4  # as a share of the function's largest value
 _OF_EACH_VALUE = 1e-3  # the error of a function whose small values are magnified later
 _FINEST = 1e-9  # No such error is below this share of the largest value, where noise would hide it.
-SIGN_GAP = 0.01  # The sign holds outside this share of the operand's largest size.
+_SIGN_GAP = 0.01  # The sign holds outside this share of the operand's largest size.
 _SIGN_DEGREES = (7, 15, 15)
 _POINTS = 8 * (MAX_DEGREE + 1)  # at which an error is measured
 _LAWSON_STEPS = 200
@@ -43,7 +43,7 @@ def to_error(
     angles = np.linspace(0, np.pi, _POINTS + 1)
     values = _values(function, name, interval, angles)
     counted = _points(interval, angles) >= start
-    allowed = RELATIVE_ERROR * np.abs(values).max() if error is None else error
+    allowed = _DEFAULT_ERROR * np.abs(values).max() if error is None else error
 
     def error_at(degree: int) -> float:
         terms = interpolant(function, name, interval, degree).coef
@@ -58,8 +58,8 @@ def to_error(
             return interpolant(function, name, interval, degree)
     raise CompileError(
         f"no polynomial up to degree {MAX_DEGREE} is within {allowed:.2g} of {name} on "
-        f"{text(interval)}; keep the interval away from any jump or pole by .within(low, high), or "
-        "allow more by .approximate(function, interval, error=...)"
+        f"{interval_text(interval)}; keep the interval away from any jump or pole by "
+        ".within(low, high), or allow more by .approximate(function, interval, error=...)"
     )
 
 
@@ -69,7 +69,7 @@ def relative_error(function: Real, name: str, interval: Interval) -> float | Non
     least, largest = max(values.min(), -values.max()), np.abs(values).max()
     if least <= 0:
         return None
-    return float(np.clip(_OF_EACH_VALUE * least, _FINEST * largest, RELATIVE_ERROR * largest))
+    return float(np.clip(_OF_EACH_VALUE * least, _FINEST * largest, _DEFAULT_ERROR * largest))
 
 
 @functools.cache
@@ -80,7 +80,7 @@ def sign_stages() -> list[Chebyshev]:
     See Lee, Lee, No and Kim, "Minimax Approximation of Sign Function by Composite Polynomial for
     Homomorphic Comparison".
     """
-    stages, least = [], SIGN_GAP
+    stages, least = [], _SIGN_GAP
     for degree in _SIGN_DEGREES:
         x = _points((least, 1), np.linspace(0, np.pi, 32 * degree))
         basis, weights = chebyshev.chebvander(x, degree)[:, 1::2], np.ones_like(x)
@@ -112,7 +112,7 @@ def _values(function: Real, name: str, interval: Interval, angles: Slots) -> Slo
     if (bad := ~np.isfinite(values) | (values.imag != 0)).any():
         raise CompileError(
             f"{name} has no finite real value at {x[bad][-1]:.4g}, which lies in its operand's "
-            f"interval {text(interval)}; if the values keep away from it, say so by "
+            f"interval {interval_text(interval)}; if the values keep away from it, say so by "
             ".within(low, high)"
         )
     return np.asarray(values.real, np.float64)

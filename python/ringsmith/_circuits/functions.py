@@ -13,7 +13,7 @@ from numpy.polynomial import Chebyshev
 from ringsmith._base.errors import CompileError
 from ringsmith._circuits import approximation, series
 from ringsmith._circuits.approximation import MAX_DEGREE, Real
-from ringsmith._he.passes.expansion import text
+from ringsmith._he.interval import interval_text
 from ringsmith._he.recording import Function, Value
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Interval
@@ -38,7 +38,7 @@ def approximated(
         raise CompileError(f"a degree must be from 1 to {MAX_DEGREE}, not {degree}")
     if domain and domain[0] == domain[1]:
         raise CompileError(
-            f"an approximation needs an interval with some width, not {text(domain)}"
+            f"an approximation needs an interval with some width, not {interval_text(domain)}"
         )
     name, exactly = getattr(function, "__name__", "the function"), _of_arrays(function)
     if (domain, error, degree) == (None, None, None):
@@ -134,8 +134,8 @@ def _reciprocal(x: Value, interval: Interval | None) -> Value:
     low, high = _required("cannot divide by a ciphertext here: 1/x", interval)
     if low <= 0 <= high:
         raise CompileError(
-            f"cannot divide by a ciphertext whose interval {text((low, high))} holds 0; if its "
-            "values keep away from 0, say so by .within(low, high)"
+            f"cannot divide by a ciphertext whose interval {interval_text((low, high))} holds 0; "
+            "if its values keep away from 0, say so by .within(low, high)"
         )
     return smooth("1/x", np.reciprocal).expand(x, interval)
 

@@ -67,7 +67,7 @@ def evaluate(x: Value, series: Chebyshev, interval: Interval | None) -> Value:
     return _bounded(y, series, None if np.iscomplexobj(terms) else interval)
 
 
-def value_range(series: Series, interval: Interval) -> Interval:
+def _value_range(series: Series, interval: Interval) -> Interval:
     """The least and the greatest value: on a fine grid, and then by Newton's method from there."""
     low, high = sorted(interval)
     x = low + (high - low) * (1 - np.cos(np.linspace(0, np.pi, 8 * series.degree() + 65))) / 2
@@ -85,7 +85,7 @@ def value_range(series: Series, interval: Interval) -> Interval:
 
 def _bounded(y: Value, series: Series, interval: Interval | None) -> Value:
     """Interval arithmetic would miss how the terms cancel."""
-    return y.within(*value_range(series, interval)) if interval else y
+    return y.within(*_value_range(series, interval)) if interval else y
 
 
 def _in_chebyshev(series: Series, domain: Interval) -> Chebyshev:

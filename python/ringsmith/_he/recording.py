@@ -109,7 +109,7 @@ class Value:
         if context.manual and context.scheme == "ckks":
             integral = isinstance(other, int | np.integer)  # As in SEAL, 2.0 has a scale.
         else:
-            integral = is_integer(values)
+            integral = _is_integer(values)
         if integral:
             return self.then("multiply_integer", int(values.item()))
         return self.then("multiply_constant", _constant(context, values))
@@ -203,7 +203,7 @@ class Recording:
         return replace(self, results=[new[result] for result in self.results])
 
 
-def is_integer(values: Slots) -> bool:
+def _is_integer(values: Slots) -> bool:
     return values.ndim == 0 and not np.iscomplexobj(values) and bool(values % 1 == 0)
 
 

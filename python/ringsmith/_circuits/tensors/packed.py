@@ -23,7 +23,7 @@ from ringsmith._circuits.tensors import layouts
 from ringsmith._circuits.tensors.affine import Affine
 from ringsmith._circuits.tensors.layouts import Entries, Layout
 from ringsmith._he.graph import needed
-from ringsmith._he.passes import expansion
+from ringsmith._he.interval import exceeds
 from ringsmith._he.passes.intervals import Bounds, Intervals
 from ringsmith._he.recording import Function, Recorder, Value
 from ringsmith._he.slots import Slots
@@ -140,7 +140,7 @@ class Packer:
             low, high = (np.broadcast_to(end, used.shape) for end in (bounds.low, bounds.high))
             least, most = low[~used].min(), high[~used].max()
             if domain:
-                is_inside = not expansion.exceeds((least, most), domain)
+                is_inside = not exceeds((least, most), domain)
                 return x if is_inside else x * used + ~used * (sum(domain) / 2)
             if not used.any():
                 return x

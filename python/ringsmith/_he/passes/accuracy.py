@@ -3,7 +3,6 @@
 The program runs twice on unencrypted slots: with its polynomials, and with its functions exact.
 """
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -68,12 +67,11 @@ def _probes(recording: Recording) -> list[Slots]:
     intervals = [kind.interval for kind in recording.inputs]
     for value in recording.values:
         if value.operation == "within" and value.operands[0].operation == "input":
-            intervals[value.operands[0].detail] = value.detail
+            position = value.operands[0].detail
+            intervals[position] = intervals[position] or value.detail
     width = recording.context.slots
-    probe = functools.partial(
-        precision.probe, random=np.random.default_rng(1), runs=max(_RUNS, _PROBES // width)
-    )
-    return [probe(interval, width=width) for interval in intervals]
+    random, runs = np.random.default_rng(1), max(_RUNS, _PROBES // width)
+    return [precision.probe(interval, random, runs, width) for interval in intervals]
 
 
 def _run(

@@ -1,7 +1,7 @@
 """Replaces each function by its sums and products.
 
-It runs first, since an approximation's degree depends on its operand's interval, and all that
-follows depends on the degree.
+It runs before any level is counted, since an approximation's degree depends on its operand's
+interval, and all that follows depends on the degree.
 """
 
 import contextlib
@@ -11,14 +11,13 @@ import numpy as np
 
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
+from ringsmith._he.interval import exceeds, interval_text
 from ringsmith._he.passes import composition
 from ringsmith._he.passes.findings import Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.recording import Function, Recording, Value
 from ringsmith._he.types import Interval
 
-# An interval may pass a domain by this share of the domain's width, as one with rounded ends does.
-_SLACK = 1e-6
 _CLAIM_SLACK = 1e-3  # the share of its size by which an approximation may miss a true `within`
 
 
@@ -59,12 +58,13 @@ class _Expander:
             return
         low, high = np.broadcast_arrays(bounds.low, bounds.high)
         slack = _CLAIM_SLACK * max(map(abs, value.detail))
-        outside = (high < value.detail[0] - slack) | (low > value.detail[1] + slack)
-        if outside.any():
-            slot = int(outside.argmax())
+        refuted = (high < value.detail[0] - slack) | (low > value.detail[1] + slack)
+        if refuted.any():
+            slot = int(refuted.argmax())
+            found, claimed = map(interval_text, [(low.flat[slot], high.flat[slot]), value.detail])
             message = (
-                f"slot {slot} lies in {text((low.flat[slot], high.flat[slot]))}, so it cannot be "
-                f"within {text(value.detail)}; give every slot a value inside that interval"
+                f"slot {slot} lies in {found}, so it cannot be within {claimed}; "
+                "give every slot a value inside that interval"
             )
             self.findings.append(Finding(message, value.at))
 
@@ -95,17 +95,8 @@ class _Expander:
         return new[steps[-1]]
 
 
-def exceeds(interval: Interval, limits: Interval) -> bool:
-    slack = _SLACK * (limits[1] - limits[0])
-    return not limits[0] - slack <= interval[0] <= interval[1] <= limits[1] + slack
-
-
 def outside(function: Function, interval: Interval) -> str:
     return (
-        f"{function.name} holds only on {text(function.domain or interval)}, but its operand's "
-        f"interval is {text(interval)}"
+        f"{function.name} holds only on {interval_text(function.domain or interval)}, "
+        f"but its operand's interval is {interval_text(interval)}"
     )
-
-
-def text(interval: Interval) -> str:
-    return f"[{interval[0] + 0:.4g}, {interval[1] + 0:.4g}]"
