@@ -27,6 +27,8 @@ from ringsmith._he.slots import Slots
 from ringsmith._he.types import Type, aimed_scale, chain_of, with_conventions
 from ringsmith._schemes import rlwe
 
+_GIANT_COST = 3.5  # a giant step's time on the H100, in baby steps
+
 
 @functools.lru_cache(maxsize=8)
 def bootstrap(kind: Type, is_real: bool) -> Bootstrap:
@@ -112,7 +114,12 @@ class _Builder:
 
     def _diagonals(self, factor: Factor, babies: int | None = None) -> Diagonals:
         return matrices.of_diagonals(
-            self._context, factor, generator=dft.GENERATOR, period=self._period, babies=babies
+            self._context,
+            factor,
+            generator=dft.GENERATOR,
+            period=self._period,
+            babies=babies,
+            giant_cost=_GIANT_COST,
         )
 
     def _rotated(self, x: Node, steps: int) -> Node:

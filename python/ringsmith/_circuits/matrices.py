@@ -99,6 +99,7 @@ def of_diagonals(
     generator: int | None = None,
     period: int | None = None,
     babies: int | None = None,
+    giant_cost: float = steps.GIANT_COST,
 ) -> Diagonals:
     """The matrix of `by_diagonals`."""
     period = period or row_length(context)
@@ -109,7 +110,7 @@ def of_diagonals(
         table[place] += np.resize(row, table.shape[1])
     if context.plain_modulus:
         table %= context.plain_modulus
-    chosen = steps.strided(present, period, babies)
+    chosen = steps.strided(present, period, babies, giant_cost)
     _require_room(chosen, table.shape[1])
     return _arranged(context, table, chosen, generator)
 

@@ -11,7 +11,8 @@ import numpy.typing as npt
 Offsets = npt.NDArray[np.int64]
 
 # The work of a giant step and of a product by a diagonal, in baby steps, which share a ModUp.
-_GIANT_COST = 2.0
+# A giant step takes longer than that, but the lower figure saves keys.
+GIANT_COST = 2.0
 _PRODUCT_COST = 0.05
 _FEW = 4096  # Up to this many numbers are sorted in no time.
 _TRIES = 256  # of each kind of modulus
@@ -23,10 +24,9 @@ class Steps(NamedTuple):
     baby: Offsets
     giant: Offsets
 
-    @property
-    def cost(self) -> float:
+    def cost(self, giant_cost: float = GIANT_COST) -> float:
         babies, giants = distinct(self.baby), distinct(self.giant)
-        rotations = np.count_nonzero(babies) + _GIANT_COST * np.count_nonzero(giants)
+        rotations = np.count_nonzero(babies) + giant_cost * np.count_nonzero(giants)
         return float(rotations + _PRODUCT_COST * len(babies) * len(giants))
 
 
@@ -34,19 +34,21 @@ def consecutive(offsets: Offsets, block: int) -> Steps:
     """Baby steps 0, 1, 2, ... Stored keys serve a dense matrix only while this choice stays."""
     counts = range(1, min(block, 4 * len(offsets)) + 1)
     splits = (Steps(offsets % count, offsets - offsets % count) for count in counts)
-    return min(splits, key=lambda steps: steps.cost)
+    return min(splits, key=Steps.cost)
 
 
-def strided(offsets: Offsets, period: int, babies: int | None = None) -> Steps:
+def strided(
+    offsets: Offsets, period: int, babies: int | None = None, giant_cost: float = GIANT_COST
+) -> Steps:
     """The cheapest steps, or those with this many baby steps. Offsets count modulo the period.
 
     Steps may be negative, so an offset of 0 gives a baby step and a giant step that cost nothing.
     """
-    return _strided(tuple(centred(offsets, period).tolist()), period, babies)
+    return _strided(tuple(centred(offsets, period).tolist()), period, babies, giant_cost)
 
 
 @functools.lru_cache(maxsize=64)
-def _strided(given: tuple[int, ...], period: int, babies: int | None) -> Steps:
+def _strided(given: tuple[int, ...], period: int, babies: int | None, giant_cost: float) -> Steps:
     """The layers of a network have the same offsets again and again."""
     offsets = np.array(given)
     stride = math.gcd(period, *(offsets - offsets[0]).tolist())
@@ -56,7 +58,8 @@ def _strided(given: tuple[int, ...], period: int, babies: int | None) -> Steps:
 
     if babies:
         return with_baby(offsets % (stride * babies))
-    return min(map(with_baby, _baby_steps(offsets, stride, period)), key=lambda steps: steps.cost)
+    splits = map(with_baby, _baby_steps(offsets, stride, period))
+    return min(splits, key=lambda steps: steps.cost(giant_cost))
 
 
 def distinct(numbers: Offsets) -> Offsets:
