@@ -30,10 +30,10 @@ SUFFIXES = {".py", ".sh", ".mlir", ".json", ".c", ".go", ".txt"}
 )
 def test_an_example_runs(script: Path, tmp_path: Path) -> None:
     interpreter = sys.executable if script.suffix == ".py" else "sh"
-    topic = script.stem[3:]
-    if topic in {"openfhe", "lattigo", "heir"} and not are_installed():
+    needs_go = "lattigo" in script.stem or "heir" in script.stem
+    if (needs_go or "openfhe" in script.stem) and not are_installed():
         pytest.skip("scripts/peers.sh has not installed OpenFHE and Lattigo")
-    go = [PEERS / "bin"] * (topic in {"lattigo", "heir"})
+    go = [PEERS / "bin"] * needs_go
     path = os.pathsep.join(map(str, [Path(sys.executable).parent, *go, os.environ["PATH"]]))
     done = subprocess.run(
         [interpreter, script],
