@@ -143,6 +143,20 @@ def test_a_bgv_answer_leaves_the_client_the_rest_of_its_depth(technique):
         assert_decrypts(power, (model ** (1 << left)).values, context)
 
 
+def test_a_program_has_all_the_depth_that_a_bgv_clients_product_leaves():
+    """At this N, OpenFHE's default primes hold only the noise of centred modulus switches."""
+    sizes = {"RingDim": 16384, "MultiplicativeDepth": 6, "NumLargeDigits": None}
+    theirs = client("openfhe-bgv-extended", **sizes, steps=(), conjugates=False)
+    context = theirs.context()
+    (values,), (x,) = encrypted(theirs, context, 1)
+    square = bytes((x * x).relinearize())
+    found = read(square, context).type
+    kind = context.ciphertext(limbs=found.limbs, correction_factor=found.correction_factor)
+    program = rs.compile(lambda x: (x**32).lowest_level(), [kind], target="emulator")
+    answer = theirs.peer.load(program(square, keys=theirs.path("relin")))
+    assert_decrypts(answer, (Slots(context, values) ** 64).values, context)
+
+
 @pytest.mark.parametrize("name", ["lattigo-3", "openfhe-ckks-extended"])
 def test_a_client_with_few_slots(name):
     theirs = client(name, **{"BatchSize": 4} if "openfhe" in name else {})
@@ -281,6 +295,10 @@ def test_files_that_do_not_belong_together_are_refused():
         (lambda: theirs(y, keys=lattigo.path("LevelP")), "a key for other parameters"),
         (lambda: rs.from_openfhe(folder / "context.json"), "is JSON; serialize it as BINARY"),
         (lambda: rs.from_openfhe(lattigo.path("parameters")), "not a file of OpenFHE, but of Lat"),
+        (lambda: rs.from_openfhe(openfhe.keys[0], context), "holds a context, not keys"),
+        (lambda: rs.from_seal(context), "a file of OpenFHE; read it with ringsmith.from_openfhe"),
+        (lambda: square(b"some text"), "nor one of SEAL, TenSEAL, OpenFHE or Lattigo"),
+        (lambda: square(x, keys=b"some text"), "nor one of SEAL"),
         (lambda: rs.from_lattigo(b"{}"), "parameters is not a file of Lattigo"),
         (lambda: rs.from_openfhe(context, client("openfhe-ckks-fixed").keys[0]), "another context"),
         (lambda: rs.from_openfhe(context, slots=3), "a power of two up to N/2, not 3"),

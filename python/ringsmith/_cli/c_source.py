@@ -16,7 +16,6 @@ from ringsmith._formats.seal_files import SealParameters
 from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he.interface import interface_of, key_name
 from ringsmith._runtime.bare_kernel import bundle_of
-from ringsmith._schemes.conventions import Conventions
 from ringsmith._serving.kernel import Kernel, operation_of
 
 SHARED_FILE = "CMakeLists.txt"  # the same for all programs
@@ -142,8 +141,7 @@ def _numbers(program: Program) -> Iterator[tuple[str, str]]:
 
 def _seal_parameters(kernel: Kernel) -> SealParameters | None:
     if isinstance(kernel, Program):
-        is_seals = kernel.context.conventions.layout == Conventions()
-        return seal_parameters_of(kernel.context) if is_seals else None
+        return seal_parameters_of(kernel.context) if kernel.context.conventions.are_seals else None
     if (operation := operation_of(kernel)) is None:
         return None
     try:

@@ -15,7 +15,6 @@ from ringsmith._formats.seal_operands import seal_parameters_of
 from ringsmith._he.interface import RELINEARIZATION
 from ringsmith._he.types import Context, Type, scheme_of
 from ringsmith._poly.ring import FORMS
-from ringsmith._schemes.conventions import Conventions
 
 
 class Seal(Format):
@@ -70,7 +69,7 @@ class Seal(Format):
 
 
 def _parameters(context: Context) -> SealParameters:
-    if context.conventions.layout != Conventions():
+    if not context.conventions.are_seals:
         raise InputError(
             "it is a file of SEAL, but the program is for another library; "
             "compile it under the context that ringsmith.from_seal gives"

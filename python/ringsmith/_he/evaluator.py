@@ -24,7 +24,6 @@ from ringsmith._he.types import (
     rescaled_type,
     row_length,
 )
-from ringsmith._schemes.conventions import Conventions
 
 
 class Evaluator:
@@ -166,7 +165,7 @@ class Evaluator:
         if not self.context.special_moduli:
             width = max(self.context.moduli).bit_length()
             remedy = f"give the context special_bits=[{width}]"
-            if self.context.conventions.layout != Conventions():
+            if not self.context.conventions.are_seals:
                 remedy = "give from_openfhe a file of keys, or Lattigo's parameters a P"
             raise CompileError(
                 f"{what} switches keys, which needs a special prime; {remedy}{otherwise}"

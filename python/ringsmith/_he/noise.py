@@ -13,7 +13,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ringsmith._he.graph import Node
-from ringsmith._he.types import Context, Type, capacity_bits, chain_of, digit_size, scheme_at
+from ringsmith._he.types import (
+    Context,
+    Type,
+    capacity_bits,
+    chain_of,
+    digit_size,
+    factor_at,
+    scheme_at,
+)
 
 NONE = -math.inf  # of a plaintext
 ERROR_DEVIATION = 3.24  # of the centred binomial distribution of 21 pairs of coins
@@ -113,7 +121,24 @@ def _spreads(plaintext: Node) -> bool:
 
 
 def of_type(kind: Type) -> float:
-    return fresh(kind.context) if kind.noise is None else kind.noise
+    """Where the conventions give each level a factor, the square of that marks a product."""
+    context = kind.context
+    if kind.noise is not None:
+        return kind.noise
+    if kind.correction_factor != 1 and context.conventions.scales != "any":
+        usual = factor_at(context, kind.limbs)
+        if usual != kind.correction_factor == usual**2 % context.plain_modulus:
+            return of_fresh_product(context)
+    return fresh(context)
+
+
+def of_factor(context: Context) -> float:
+    """What a fresh ciphertext takes into a product: an extra prime is first divided out."""
+    return (rounding if context.conventions.scales == "extended" else fresh)(context)
+
+
+def of_fresh_product(context: Context) -> float:
+    return product(context, of_factor(context), of_factor(context))
 
 
 def budget(kind: Type, noise: float) -> float:
@@ -154,7 +179,7 @@ def fresh(context: Context) -> float:
 
 def rounding(context: Context) -> float:
     """t (r0 + r1 s), the noise that a division by a prime adds."""
-    mean_square = 1 / 3 if context.scheme == "bgv" else 1 / 12  # r is in [0, 1), or centred
+    mean_square = 1 / 3 if _is_uncentred(context) else 1 / 12  # r is in [0, 1), or centred
     return _plain(context) + math.log2(mean_square * (1 + 2 * context.n / 3)) / 2
 
 
@@ -168,9 +193,12 @@ def times_plaintext(context: Context, noise: float) -> float:
 
 
 def product(context: Context, a: float, b: float) -> float:
-    if context.scheme == "bgv":
+    if _is_uncentred(context):
         # Roundings are not centred, so they gather in a few slots, which both factors share.
         return a + b + math.log2(context.n) - 1
+    if context.scheme == "bgv":
+        # Both factors are multiples of s, and may be the same, so they are not independent.
+        return a + b + math.log2(context.n) / 2 + 2
     # Each noise meets t (c0 + c1 s) / Q of the other factor. Powers of s have heavy tails.
     return total(a, b) + rounding(context) + math.log2(context.n) / 2 + 1
 
@@ -195,6 +223,11 @@ def digit_excess(context: Context, limbs: int) -> list[float]:
     special = math.log2(math.prod(scheme.special_moduli))
     digits = scheme.digits(chain.primes(chain.level(limbs)))
     return [sum(map(math.log2, digit)) - special for digit in digits]
+
+
+def _is_uncentred(context: Context) -> bool:
+    """Whether a division may subtract a remainder that is not centred."""
+    return context.scheme == "bgv" and (context.manual or context.conventions.are_seals)
 
 
 def _plain(context: Context) -> float:

@@ -13,7 +13,10 @@ class BGVScheme(Scheme):
     forms = ("eval", "coeff")
 
     def _excess(self, x: Poly, basis: Ring, rounding: Rounding = "balanced") -> Poly:
-        """The representative of x that is a multiple of t, so that the message is left alone."""
+        """The representative of x that is a multiple of t, so that the message is left alone.
+
+        SEAL's is not centred. Other libraries' primes have no room for the noise of that.
+        """
         if self.conventions.rounding == "balanced":
-            return convert_to_multiple(x, basis, self.t)
+            return convert_to_multiple(x, basis, self.t, centred=not self.conventions.are_seals)
         return representative(divide_exactly(x, self.t), basis, rounding) * self.t

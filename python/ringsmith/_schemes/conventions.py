@@ -59,6 +59,11 @@ class Conventions:
             raise ParameterError(f"these conventions are not known: {self}")
 
     @property
+    def are_seals(self) -> bool:
+        """Whether slots and keys are laid out as in SEAL."""
+        return self.layout == Conventions()
+
+    @property
     def layout(self) -> "Conventions":
         """The order of slots and the shape of keys, without which operations would be wrong."""
         return Conventions(self.generator, self.digit_size)

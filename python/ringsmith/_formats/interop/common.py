@@ -10,12 +10,17 @@ from ringsmith._base.errors import InputError
 from ringsmith._base.words import Words
 from ringsmith._formats.format import Format, Received
 from ringsmith._formats.interop import native
-from ringsmith._he.types import Context, Type, digit_size
+from ringsmith._he import noise
+from ringsmith._he.types import Context, Type, digit_size, has_extra_prime
 from ringsmith._schemes.conventions import Conventions
 
 
 class InteropFormat(Format):
     conventions: ClassVar[Conventions]  # but for digits, scales and slots, which parameters state
+
+    @property
+    def context_function(self) -> str:
+        return f"ringsmith.from_{self.name.lower()}"
 
     def conventions_of(self, parameters: native.Parameters) -> Conventions:
         size = parameters.digit_size * (parameters.digit_size != len(parameters.special_moduli))
@@ -31,7 +36,7 @@ class InteropFormat(Format):
         if file.slots > context.slots:
             raise InputError(
                 f"it has {file.slots} slots, but the program has {context.slots}; "
-                f"give ringsmith.from_{self.name.lower()} slots={file.slots}"
+                f"give {self.context_function} slots={file.slots}"
             )
 
         def answer(kind: Type, residues: Words) -> bytes:
@@ -42,6 +47,8 @@ class InteropFormat(Format):
 
         parts, limbs, _ = file.residues.shape
         kind = Type(context, limbs, parts, file.scale, file.correction_factor)
+        if context.plain_modulus and file.scale_degree == 2 and not has_extra_prime(kind):
+            kind = replace(kind, noise=noise.of_fresh_product(context))
         return Received(kind, file.residues, answer, file.key_tag or None)
 
     @abstractmethod
@@ -61,7 +68,7 @@ class InteropFormat(Format):
         if replace(context.conventions, digit_size=0, scales="any", slots=0) != self.conventions:
             raise InputError(
                 f"it is a file of {self.name}, but the program is for another library; "
-                f"compile it under the context that ringsmith.from_{self.name.lower()} gives"
+                f"compile it under the context that {self.context_function} gives"
             )
         return _codec(self.name, context)
 

@@ -34,8 +34,7 @@ def is_ready(kind: Type, bits: float) -> bool:
 def _is_quiet(kind: Type, bits: float) -> bool:
     """Whether it has the noise that the primes were chosen for, or else survives every squaring."""
     context = kind.context
-    is_extended = context.conventions.scales == "extended"
-    if bits <= (noise.rounding if is_extended else noise.fresh)(context) + _SPARE_BITS:
+    if bits <= noise.of_factor(context) + _SPARE_BITS:
         return True
     bits += _SPARE_BITS
     for level in (replace(kind, limbs=limbs) for limbs in range(kind.limbs, 1, -1)):
@@ -63,6 +62,9 @@ class ExpectedFactors(ModSwitching):
         if limbs > 2 and (is_product or has_extra_prime(a.type)):
             a, b = self._lowered(a), self._lowered(b)
         return super().product(value, a, b)
+
+    def mod_switch(self, a: Node) -> Node:
+        return self._lowered(a)
 
     def result(self, a: Node) -> Node:
         """Levels are given up only while a product still fits below."""
