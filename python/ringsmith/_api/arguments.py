@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeAlias, TypeGuard
 import numpy as np
 
 from ringsmith._base import files, locations
-from ringsmith._base.errors import InputError
+from ringsmith._base.errors import FileError, InputError
 from ringsmith._base.files import File
 from ringsmith._base.words import Words
 from ringsmith._client import conversions, storage
@@ -138,6 +138,11 @@ def owner(objects: Sequence[Ciphertext | Plaintext | EvaluationKeys]) -> str | N
 def _library(start: bytes, name: str, context: Context) -> Format | None:
     """The other library whose file this is, if any."""
     library = detection.format_of(start)
+    if not (library or detection.is_npy(start) or start.startswith(storage.MAGIC)):
+        raise FileError(
+            f"{name} is not a file of Ringsmith's client, "
+            "nor one of SEAL, TenSEAL, OpenFHE or Lattigo"
+        )
     if library and chain_of(context).has_scales:
         raise InputError(
             f"{name} is a file of {library.name}, whose levels are not those of a context with "

@@ -30,6 +30,8 @@ def from_openfhe(
     found = _parameters(OpenFhe(), context, "context")
     if keys is not None:
         whole = _parameters(OpenFhe(), keys, "keys")
+        if not whole.special_moduli:
+            raise InputError(f"{files.name_of(keys, 'keys')} holds a context, not keys")
         if replace(whole, special_moduli=()) != replace(found, special_moduli=()):
             raise InputError(f"{files.name_of(keys, 'keys')} is for another context")
         found = whole

@@ -7,9 +7,11 @@ import sys
 from dataclasses import dataclass
 
 from ringsmith._base import files, limits
+from ringsmith._base.errors import FileError
 from ringsmith._base.files import PathName
 from ringsmith._formats import detection, seal_base64, seal_files, tenseal
 from ringsmith._formats.format import naming
+from ringsmith._formats.interop.common import InteropFormat
 from ringsmith._formats.seal_files import SealParameters
 
 # Pyfhel starts with a 32-bit security level and a 64-bit count. That many 32-bit widths follow,
@@ -39,7 +41,11 @@ def read(file: PathName | bytes) -> SealContext:
         data = stream.read(limits.SETTINGS_BYTES)
         # TenSEAL's scale lies among its keys.
         limit = limits.FILE_BYTES if tenseal.is_context(data) else limits.SETTINGS_BYTES
-        if detection.format_of(data):
+        if isinstance(library := detection.format_of(data), InteropFormat):
+            raise FileError(
+                f"{name} is a file of {library.name}; read it with {library.context_function}"
+            )
+        if library:
             files.check_size(name, stream.seek(0, io.SEEK_END), limit)
             stream.seek(0)
             data = files.whole(stream, name)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ringsmith._base.errors import FileError, InputError
+from ringsmith._base.errors import InputError
 from ringsmith._formats import seal_files
+from ringsmith._formats.format import naming
 from ringsmith._formats.seal_files import (
     SealCiphertext,
     SealParameters,
@@ -41,7 +42,7 @@ def read(
     data: bytes, name: str, operation: SchemeOperation, role: Role, shape: tuple[int, ...]
 ) -> Loaded:
     """`shape` is that of the kernel's operand."""
-    try:
+    with naming(name):
         if role in {"relin_key", "galois_key"}:
             return _key(data, operation)
         if len(shape) > (3 if role == "ciphertext" else 2):
@@ -49,8 +50,6 @@ def read(
         if role == "ciphertext":
             return _ciphertext(data, operation, parts=shape[0])
         return _plaintext(data, operation)
-    except (FileError, InputError) as error:
-        raise type(error)(f"{name}: {error}") from None
 
 
 def _ciphertext(data: bytes, operation: SchemeOperation, parts: int) -> SealCiphertext:

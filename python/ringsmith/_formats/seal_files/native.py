@@ -11,9 +11,8 @@ from ringsmith._base import errors
 from ringsmith._formats import c_library
 from ringsmith._formats.seal_files import objects
 
-SCHEMES: tuple[objects.SealScheme, ...] = get_args(
-    objects.SealScheme
-)  # rs_seal_scheme counts from 1
+# rs_seal_scheme counts them from 1.
+SCHEMES: tuple[objects.SealScheme, ...] = get_args(objects.SealScheme)
 COMPRESSIONS: tuple[objects.Compression, ...] = get_args(objects.Compression)
 MAX_MODULI = 256
 
