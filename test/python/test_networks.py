@@ -144,6 +144,17 @@ def test_what_older_exporters_write(tmp_path: Path) -> None:
     check(graph.add("ReduceMean", axes=[0], keepdims=0), tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("opset", "sizes", "attributes"),
+    [(11, [], {"split": [3, 1, 1]}), (13, [[2, 2, 1]], {}), (18, [], {"num_outputs": 3})],
+)
+def test_parts_and_copies(opset: int, sizes: Any, attributes: Any, tmp_path: Path) -> None:
+    graph = Graph(2, 5, opset=opset).add("Split", *sizes, axis=-1, **attributes)
+    graph.nodes[0].output.extend(["second", "third"])
+    graph.add("Mul", "third").add("Concat", "second", axis=1).add("Expand", [2, 1, 1])
+    check(graph.add("Tile", [1, 2, 1]).add("Cast", to=onnx.TensorProto.DOUBLE), tmp_path)
+
+
 def small_network() -> Graph:
     graph = Graph(1, 1, 6, 6)
     graph.add("Conv", graph.weights(2, 1, 3, 3), strides=[2, 2], pads=[1] * 4).add("Pow", 2.0)

@@ -4,7 +4,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import onnx
 from onnx import numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from ringsmith._api.networks.operators import OPERATORS, Node
+from ringsmith._api.networks.operators import FLOATS, OPERATORS, Node
 from ringsmith._base import files, limits
 from ringsmith._base.errors import CompileError, Error, FileError
 from ringsmith._base.files import PathName
@@ -22,7 +22,6 @@ from ringsmith._he.packing import Shape, checked_shape
 
 _LEAST_OPSET = 11  # Slice and Pad have had their present operands since then.
 _STANDARD = ("", "ai.onnx")
-_FLOATS = ("FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16")
 _OF_SHAPES = ("Shape", "Size")
 
 # Computes a node from the values so far, by their names. It may replace those by equal ones.
@@ -63,7 +62,8 @@ class Model:
         """A run on zeros gives the shapes, from which exporters compute further constants."""
         values = self.constants | {name: np.zeros(shape) for name, shape in self.inputs.items()}
         for number, proto in enumerate(self._proto.graph.node, 1):
-            node = Node(number, proto.name, proto.op_type, list(proto.input), proto.output[0], {})
+            outputs = list(filter(None, proto.output))
+            node = Node(number, proto.name, proto.op_type, list(proto.input), outputs, 0, {})
             with self._at(node):
                 if proto.domain not in _STANDARD:
                     raise CompileError(f"operators of the domain {proto.domain} are not supported")
@@ -72,11 +72,12 @@ class Model:
                     self.constants |= self._folded(proto, values)
                     values |= self.constants
                     continue
-                _require_support(node, varying, [name for name in proto.output if name])
+                _require_support(node, varying)
                 node.attributes = {each.name: _value(each) for each in proto.attribute}
-                values[node.output] = computed(node, values)
-                checked_shape(np.shape(values[node.output]))
-                self.nodes.append(node)
+                for each in (replace(node, part=part) for part in range(len(outputs))):
+                    values[each.output] = computed(each, values)
+                    checked_shape(np.shape(values[each.output]))
+                    self.nodes.append(each)
         if fixed := [name for name in self.outputs if name in self.constants]:
             raise CompileError(f"{self.path}: the output {excerpt(fixed[0])} depends on no input")
 
@@ -119,7 +120,7 @@ class _Refusing:
 
 def _shape(given: Any) -> Shape:
     kind, name = given.type.tensor_type, excerpt(given.name)
-    if onnx.TensorProto.DataType.Name(kind.elem_type) not in _FLOATS:
+    if kind.elem_type not in FLOATS:
         raise CompileError(f"the input {name} is not a tensor of floats")
     extents = [axis.dim_value or axis.dim_param or "?" for axis in kind.shape.dim]
     if not all(isinstance(extent, int) and extent > 0 for extent in extents):
@@ -130,13 +131,13 @@ def _shape(given: Any) -> Shape:
     return checked_shape(extents)
 
 
-def _require_support(node: Node, varying: Sequence[int], outputs: Sequence[str]) -> None:
+def _require_support(node: Node, varying: Sequence[int]) -> None:
     if node.operator not in OPERATORS:
         raise CompileError(f"this operator is not supported; these are: {', '.join(OPERATORS)}")
     if varying[-1] >= OPERATORS[node.operator].encrypted:
         name = excerpt(node.inputs[varying[-1]])
         raise CompileError(f"its operand {name} must be a constant, but depends on an input")
-    if len(outputs) > 1:
+    if len(node.outputs) > 1 and not OPERATORS[node.operator].has_parts:
         raise CompileError("only its first output is supported")
 
 

@@ -10,10 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from onnx import TensorProto
 from scipy import special
 
 from ringsmith._api.networks import windows
 from ringsmith._base.errors import CompileError
+
+FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16)
 
 
 @dataclass(eq=False)
@@ -22,9 +25,14 @@ class Node:
     name: str
     operator: str
     inputs: list[str]  # "" for one that is left out
-    output: str
+    outputs: list[str]
+    part: int  # which of those it computes
     attributes: dict[str, Any]
-    _kept: list[Any] = field(default_factory=list)
+    _kept: list[Any] = field(default_factory=list, init=False)
+
+    @property
+    def output(self) -> str:
+        return self.outputs[self.part]
 
     def get(self, name: str, default: Any = None) -> Any:
         return self.attributes.get(name, default)
@@ -38,6 +46,7 @@ class Node:
 class Operator(NamedTuple):
     compute: Callable[..., Any]  # of the node and its operands
     encrypted: float = 1  # how many of the first operands may depend on the model's input
+    has_parts: bool = False  # whether it may have several outputs
     is_activation: bool = False  # whether it is approximated on its operand's interval
 
 
@@ -96,6 +105,24 @@ def _slice(_node: Node, x: Any, starts: Any, ends: Any, *rest: Any) -> Any:
     return x[tuple(key)]
 
 
+def _split(node: Node, x: Any, sizes: Any = None) -> Any:
+    """Without sizes, the last part may be shorter than the others."""
+    axis, count = node.get("axis", 0), len(node.outputs)
+    sizes = node.get("split", [-(-x.shape[axis] // count)] * count) if sizes is None else sizes
+    start = sum(sizes[: node.part])
+    return np.take(x, range(x.shape[axis])[start : start + sizes[node.part]], axis)
+
+
+def _expand(_node: Node, x: Any, shape: Any) -> Any:
+    return np.broadcast_to(x, np.broadcast_shapes(x.shape, tuple(shape)))
+
+
+def _cast(node: Node, x: Any) -> Any:
+    if node.get("to") not in FLOATS:
+        raise CompileError("only a cast to floats is supported")
+    return x
+
+
 def _reshape(node: Node, x: Any, shape: Any) -> Any:
     keeps = not node.get("allowzero")
     return x.reshape([x.shape[i] if keeps and not size else size for i, size in enumerate(shape)])
@@ -134,10 +161,12 @@ OPERATORS = {
     "Add": Operator(_plain(operator.add), _ALL),
     "AveragePool": Operator(_average_pool),
     "BatchNormalization": Operator(_batch_normalization),
+    "Cast": Operator(_cast),
     "Concat": Operator(lambda node, *parts: np.concatenate(parts, node.get("axis")), _ALL),
     "Conv": Operator(_conv),
     "Div": Operator(_plain(operator.truediv)),
     "Erf": _activation(_plain(special.erf)),
+    "Expand": Operator(_expand),
     "Flatten": Operator(lambda node, x: x.reshape(math.prod(x.shape[: node.get("axis", 1)]), -1)),
     "Gather": Operator(lambda node, x, indices: np.take(x, indices, node.get("axis", 0))),
     "Gelu": _activation(_gelu),
@@ -156,10 +185,12 @@ OPERATORS = {
     "Reshape": Operator(_reshape),
     "Sigmoid": _activation(_plain(special.expit)),
     "Slice": Operator(_slice),
+    "Split": Operator(_split, has_parts=True),
     "Squeeze": Operator(lambda node, x, axes=None: x.squeeze(_axes(node, axes))),
     "Sub": Operator(_plain(operator.sub), _ALL),
     "Swish": _activation(lambda node, x: x * special.expit(node.get("alpha", 1) * x)),
     "Tanh": _activation(_plain(np.tanh)),
+    "Tile": Operator(_plain(np.tile)),
     "Transpose": Operator(lambda node, x: x.transpose(node.get("perm"))),
     "Unsqueeze": Operator(lambda node, x, axes=None: np.expand_dims(x, _axes(node, axes) or ())),
 }
