@@ -88,7 +88,7 @@ class Network:
                 t = activation.scaled(values[node.inputs[0]])
                 t = t.bootstrap() if node in bootstrapped else t
                 values[node.inputs[0]] = activation.unscaled(t)
-                return activation.of_scaled(t)
+                return activation.of_scaled(t, shares_code=bool(bootstrapped))
             varying = [x for x in node.inputs if x in self._samples]
             if node.operator == "Pow" or (node.operator in _PRODUCTS and len(varying) > 1):
                 values |= {x: values[x].within(*self._samples.interval(x)) for x in varying}
