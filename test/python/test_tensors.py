@@ -122,6 +122,20 @@ def test_spare_slots_keep_to_a_stated_interval(mix: Callable[..., Value]) -> Non
         assert report.errors[0] < 1e-3
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.dot(x.copy().reshape(4, 6, order="F")),
+        lambda x: np.outer(x[0], x[:, 1]) + np.outer([1, 2, 3, 4], x.T[0]),
+        lambda x: np.diff(x, 2, 0) + np.trace(x, 1) * np.size(x),
+        lambda x: np.split(x, [1, 3], axis=1)[1] - np.split(x, 2, axis=-1)[0],
+        lambda x: np.pad(x, [(1, 0), (2, 1)], constant_values=(0.5, 2)),
+    ],
+)
+def test_further_functions_of_numpy(function: Callable[..., Value]) -> None:
+    simulated(function, uniform(6, 4))
+
+
 def test_corners() -> None:
     simulated(lambda x: x.max(axis=1) + (x[:, 0] > x[:, 1]), uniform(3, 3), within=0.01)
 
@@ -234,6 +248,7 @@ def test_several_ciphertexts_take_one_sum_of_rotations_for_each_mean() -> None:
         (lambda x: x.sum(axis=2), "axis 2 is out of bounds"),
         (np.sort, "NumPy cannot see"),
         (lambda x: x if x.sum() else -x, "cannot see what a tensor holds"),
+        (lambda x: x.__setitem__(0, 1), "cannot be assigned to"),
         (lambda x: x / 0, "divide by zero"),
     ],
 )

@@ -3,15 +3,13 @@
 # ruff: noqa: ANN401 - These take a tensor, whose class is defined in terms of this module.
 
 import math
-import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ringsmith._api import numpy_calls
 from ringsmith._base.errors import CompileError
-from ringsmith._he.packing import Positions, Shape
+from ringsmith._he.packing import Shape
 
 UNSEEN = (
     "NumPy cannot see what a tensor holds; use its operators and methods, or NumPy's functions "
@@ -25,17 +23,29 @@ def axes_of(shape: Shape, axis: int | Sequence[int] | None) -> tuple[int, ...]:
     return tuple(i for i, extent in enumerate(kept) if extent == 1)
 
 
-def clip(apply: numpy_calls.Apply, x: Any, low: Any, high: Any) -> Any:
-    if isinstance(low, numbers.Real) and isinstance(high, numbers.Real):
-        return numpy_calls.array_function(np.clip, 0, apply, x, low, high)
-    raised = x if low is None else np.maximum(x, low)
-    return raised if high is None else np.minimum(raised, high)
+def _pad(x: Any, pad_width: Any, mode: Any = "constant", constant_values: Any = 0) -> Any:
+    if mode in {"edge", "reflect", "symmetric", "wrap"}:
+        return x.ravel()[np.pad(np.arange(x.size).reshape(x.shape), pad_width, mode)]
+    if mode != "constant":
+        raise CompileError(f"a tensor is padded with constants or with its elements, not by {mode}")
+    places = np.pad(np.arange(x.size).reshape(x.shape), pad_width, constant_values=x.size)
+    border = np.pad(
+        np.zeros(x.shape, np.asarray(constant_values).dtype),
+        pad_width,
+        constant_values=constant_values,
+    )
+    return np.concatenate([x.ravel(), [0]])[places] + border
 
 
-def _pad(indices: Positions, pad_width: Any, mode: Any = "constant") -> Any:
-    if mode not in {"constant", "edge", "reflect", "symmetric", "wrap"}:
-        raise CompileError(f"a tensor is padded with zeros or with its own elements, not by {mode}")
-    return np.pad(indices + 1, pad_width, mode) - 1
+def _split(x: Any, sections: Any, axis: int = 0) -> list[Any]:
+    return [np.take(x, part, axis) for part in np.split(np.arange(x.shape[axis]), sections)]
+
+
+def _difference(x: Any, n: int = 1, axis: int = -1) -> Any:
+    y = np.moveaxis(x, axis, -1)
+    for _ in range(n):
+        y = y[..., 1:] - y[..., :-1]
+    return np.moveaxis(y, -1, axis)
 
 
 def _count(x: Any, axis: Any) -> int:
@@ -67,19 +77,23 @@ def _dot(a: Any, b: Any) -> Any:
     return a @ b
 
 
-_MOVERS = (
-    "broadcast_to diagonal expand_dims flip moveaxis ravel repeat reshape roll squeeze swapaxes "
-    "take tile transpose"
-)
 # Each takes the numbers of the elements in place of the tensor.
-MOVES: dict[Callable[..., Any], Callable[..., Any]] = {
-    **{getattr(np, name): getattr(np, name) for name in _MOVERS.split()},
-    np.pad: _pad,
-}
+MOVES = frozenset(
+    {
+        *(np.broadcast_to, np.copy, np.diagonal, np.expand_dims, np.flip, np.moveaxis, np.ravel),
+        *(np.repeat, np.reshape, np.roll, np.squeeze, np.swapaxes, np.take, np.tile, np.transpose),
+    }
+)
 JOINS = (np.concatenate, np.stack, np.hstack, np.vstack)
 FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.shape: lambda x: x.shape,
     np.ndim: lambda x: x.ndim,
+    np.size: lambda x: x.size,
+    np.pad: _pad,
+    np.split: _split,
+    np.diff: _difference,
+    np.trace: lambda *given, **keywords: np.diagonal(*given, **keywords).sum(-1),
+    np.outer: lambda a, b: np.ravel(a)[:, np.newaxis] * np.ravel(b),
     np.sum: lambda x, *rest, **keywords: x.sum(*rest, **keywords),
     np.mean: _mean,
     np.var: _variance,

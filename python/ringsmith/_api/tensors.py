@@ -75,14 +75,20 @@ class Tensor:
     def T(self) -> Tensor:  # noqa: N802
         return self.transpose()
 
-    def reshape(self, *shape: Any) -> Tensor:
-        return self._moved(lambda indices: indices.reshape(*shape))
+    def reshape(self, *shape: Any, order: Any = "C") -> Tensor:
+        return self._moved(lambda indices: indices.reshape(*shape, order=order))
 
     def transpose(self, *axes: Any) -> Tensor:
         return self._moved(lambda indices: indices.transpose(*axes))
 
     def __getitem__(self, key: Any) -> Tensor:
         return self._moved(lambda indices: indices[key])
+
+    def __setitem__(self, _key: object, _value: object) -> NoReturn:
+        raise CompileError(
+            "a tensor's elements cannot be assigned to; make a new one by np.concatenate, or "
+            "blend two by a mask, as in m * a + (1 - m) * b"
+        )
 
     def __len__(self) -> int:
         return len(self._array.indices)
@@ -96,6 +102,7 @@ class Tensor:
         return total if keepdims else total.squeeze(axes)
 
     ravel = flatten = _as_function(np.ravel)
+    copy, dot = _as_function(np.copy), _as_function(np.dot)
     squeeze, swapaxes = _as_function(np.squeeze), _as_function(np.swapaxes)
     mean, var, std = _as_function(np.mean), _as_function(np.var), _as_function(np.std)
     max, min, clip = _as_function(np.max), _as_function(np.min), _as_function(np.clip)
@@ -198,12 +205,11 @@ class Tensor:
             parts = [self._as_tensor(x)._array for x in first]
             return self._new(arrays.joined(parts, lambda x: function(x, *rest, **keywords)))
         if function in tensor_calls.MOVES and first is self:
-            move = tensor_calls.MOVES[function]
-            return self._moved(lambda indices: move(indices, *rest, **keywords))
+            return self._moved(lambda indices: function(indices, *rest, **keywords))
         if function in tensor_calls.FORMULAS:
             return tensor_calls.FORMULAS[function](*inputs, **keywords)
         if function is np.clip and not keywords:
-            return tensor_calls.clip(applied, *inputs)
+            return numpy_calls.array_function(function, self.size, applied, *inputs)
         raise CompileError(tensor_calls.UNSEEN)
 
     def __repr__(self) -> str:

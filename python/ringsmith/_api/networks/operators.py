@@ -91,10 +91,8 @@ def _pad(node: Node, x: Any, pads: Any, value: Any = None, axes: Any = None) -> 
     widths, mode = np.zeros((x.ndim, 2), int), node.get("mode", "constant")
     widths[slice(None) if axes is None else axes] = pads.reshape(2, -1).T
     cut = x[tuple(slice(max(-low, 0), high if high < 0 else None) for low, high in widths)]
-    y = np.pad(cut, widths.clip(0), mode)
-    if mode != "constant" or value is None:
-        return y
-    return y + np.pad(np.zeros(cut.shape), widths.clip(0), constant_values=value.item())
+    fill = {"constant_values": value.item()} if mode == "constant" and value is not None else {}
+    return np.pad(cut, widths.clip(0), mode, **fill)
 
 
 def _slice(_node: Node, x: Any, starts: Any, ends: Any, *rest: Any) -> Any:
