@@ -222,6 +222,14 @@ def test_the_error_decides_between_the_relus(tmp_path: Path) -> None:
         rs.compile(graph.saved(tmp_path), samples=graph.samples(), error=0)
 
 
+def test_a_value_that_errors_push_out_of_its_interval(tmp_path: Path) -> None:
+    """The difference is nearly zero, but for the first polynomial's error."""
+    graph = Graph(4).add("Mul", 0.01).add("Concat", "x", axis=0).add("Tanh")
+    graph.add("Sub", "v1").add("Slice", [0], [4]).add("Mul", 1e7).add("Tanh")
+    with pytest.raises(rs.CompileError, match="until an output is lost"):
+        rs.compile(graph.saved(tmp_path), samples=graph.samples())
+
+
 def test_the_margin_widens_the_intervals(tmp_path: Path) -> None:
     path, samples = Graph(2).add("Neg").saved(tmp_path), [[0, 1], [2, 4]]
     assert Network(path, samples, 0.5).types(SHALLOW)[0].interval == (-1, 5)

@@ -55,6 +55,11 @@ def of_samples(samples: object, function: Callable[..., object]) -> tuple[list[I
     raise ParameterError("samples must be a list with an array of real numbers for each argument")
 
 
+def check_error(error: float | None) -> None:
+    if error is not None and not (isinstance(error, numbers.Real) and 0 < error < math.inf):
+        raise ParameterError(f"an error must be a positive number, not {error!r}")
+
+
 def fitted(
     kind: Callable[..., _Context],
     request: Request,
@@ -63,8 +68,7 @@ def fitted(
     prime_bits: int | None,
 ) -> _Context:
     """With an error, the scale is chosen too."""
-    if error is not None and not (isinstance(error, numbers.Real) and 0 < error < math.inf):
-        raise ParameterError(f"an error must be a positive number, not {error!r}")
+    check_error(error)
     found: list[_Context] = []
     reason = ""
     for n in DEGREES:

@@ -24,7 +24,6 @@ _Program = Callable[..., list[Poly]]
 class Boundary:
     inputs: list[Type]  # as the user gave them
     results: list[Packing | None]  # None for a ciphertext that is no tensor
-    further_errors: Sequence[float] = ()  # of each result, beyond those that the passes find
 
     def grouped(self, items: Sequence[_Item]) -> Iterator[tuple[Packing | None, list[_Item]]]:
         """Each result's packing with its items, from an item for each of the circuit's results."""
@@ -48,9 +47,6 @@ class Boundary:
         """The program's interface, from the circuit's."""
         groups = list(self.grouped(inner.results))
         results = [_common(own, packing) if packing else own[0] for packing, own in groups]
-        for i, further in enumerate(self.further_errors):
-            if further and (error := results[i].error):
-                results[i] = replace(results[i], error=float(f"{1.005 * (error + further):.3g}"))
         growth = [
             [max(column) + _added_noise(own) for column in zip(*rows, strict=True)]
             for (_, rows), (_, own) in zip(self.grouped(inner.noise_growth), groups, strict=True)
@@ -90,7 +86,7 @@ def part_values(kind: Type, values: object) -> Iterator[tuple[Type, Any]]:
         yield kind, values
         return
     context, fill = kind.context, float(np.clip(0, *kind.interval)) if kind.interval else 0
-    periods = kind.packing.packed(slots.given_for(kind, values), row_length(context), fill)
+    periods = kind.packing.packed(slots.numbers(context, values), row_length(context), fill)
     for part, period in zip(part_types(kind), periods, strict=True):
         yield part, np.tile(period, context.slots // len(period))
 

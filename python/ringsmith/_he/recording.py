@@ -174,6 +174,7 @@ class Recording:
     results: list[Value]
     packed: bool = False  # whether the function returned a tuple or list, even of one
     boundary: Boundary | None = None  # if it takes tensors
+    known_errors: Sequence[float] = ()  # of each result, which add to those that the passes find
 
     @property
     def context(self) -> Context:

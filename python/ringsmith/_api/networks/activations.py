@@ -130,7 +130,7 @@ class _Polynomial:
     """Stands for a function on [-1, 1]. Its errors lie all over, so samples show them."""
 
     def __init__(self, name: str, exactly: approximation.Real, terms: Chebyshev) -> None:
-        self._table = terms(_GRID)
+        self._terms, self._table = terms, terms(_GRID)
         self._function = Function(
             name, lambda t: exactly(t.real), lambda t, known: series.evaluate(t, terms, known)
         )
@@ -139,7 +139,11 @@ class _Polynomial:
         return tensors.applied(self._function, t)
 
     def looked_up(self, t: Slots) -> Slots:
-        return np.asarray(np.interp(t, _GRID, self._table))
+        values, is_outside = np.asarray(np.interp(t, _GRID, self._table)), np.abs(t) > 1
+        if is_outside.any():
+            with np.errstate(all="ignore"):
+                values[is_outside] = self._terms(t[is_outside])
+        return values
 
 
 @functools.cache

@@ -19,6 +19,7 @@ from ringsmith._he.packing import Packing, Shape
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Interval
 
+_LEAST_SHARE = 0.25  # of the largest channel's size, lest a channel magnify the others' errors
 _COMPARED = 100  # the most batches on which an approximation is tried
 
 
@@ -46,7 +47,8 @@ class Samples:
     def sizes(self, name: str) -> Slots:
         """A bound on the size of each channel, with the margin of the largest."""
         sizes = np.abs(self._ranges[name]).max(0)
-        return np.where(sizes.any(), np.maximum(sizes + self._margin * sizes.max(), 1e-30), 1)
+        largest = sizes.max() or 1
+        return np.asarray(np.maximum(sizes + self._margin * largest, _LEAST_SHARE * largest))
 
     def deviations(self, step: Step) -> list[float]:
         """The most by which each output changes if `step` computes the nodes."""

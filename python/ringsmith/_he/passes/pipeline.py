@@ -133,10 +133,11 @@ def _approximately(plan: Plan) -> tuple[Analysis, list[Finding]]:
     placed, intervals, last = plan.placed, Intervals(), lines.last_nodes(plan.placed)
     estimate = precision.probed(placed, plan.claims, set(last.values()))
     types, findings = [], [*estimate.findings, *accuracy.doubts(plan.expansion)]
-    for value, node in zip(plan.expanded.results, placed.results, strict=True):
+    further = plan.written.known_errors or [0] * len(placed.results)
+    for value, node, more in zip(plan.expanded.results, placed.results, further, strict=True):
         bounds = intervals.bounds(value)
         findings += precision.doubts(placed, node, bounds, estimate)
-        interval, error = intervals.of(value), min(estimate.errors[node], 1e299)
+        interval, error = intervals.of(value), min(estimate.errors[node] + more, 1e299)
         types.append(
             replace(
                 node.type,
