@@ -1,6 +1,7 @@
 """Programs that HEIR has compiled, against NumPy. An example has HEIR's own client."""
 
 import functools
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import other_libraries
 import ringsmith as rs
 from ringsmith._api.heir import parsing
 from ringsmith._api.heir.interpreter import Interpreter
 
-HEIR_OPT = Path(sys.executable).with_name("heir-opt")
 MATRIX = np.random.default_rng(0).integers(-3, 4, (8, 8))
 X, Y = np.arange(8) % 3 - 1, np.arange(8) % 2 + 1
 LAYER = """
@@ -26,7 +27,12 @@ func.func @f(%x: tensor<8xT> {secret.secret}, %y: tensor<8xT> {secret.secret}) -
 }
 """
 CKKS = rs.CKKS(32, bits=[60, 40, 40, 40], special_bits=[60], scale=2**40)
-BGV = rs.BGV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)
+BGV = rs.BGV(32, bits=[50, 50], special_bits=[50], plain_modulus=65537)
+
+
+def run(tool, text, *options):
+    command = [Path(sys.executable).with_name(tool), *options]
+    return subprocess.check_output(command, input=text, text=True, timeout=60)
 
 
 @functools.cache
@@ -42,10 +48,7 @@ def lowered(scheme, backend, options=""):
         f"--annotate-module=backend={backend} scheme={scheme}",
         f"--mlir-to-{scheme}=min-slot-count=8 {options}",
     ]
-    done = subprocess.run(
-        [HEIR_OPT, *passes], input=text, capture_output=True, text=True, check=True, timeout=60
-    )
-    return done.stdout
+    return run("heir-opt", text, *passes)
 
 
 def compiled(text, folder, **options):
@@ -58,7 +61,6 @@ def compiled(text, folder, **options):
     [
         (CKKS, "lattigo", "", "preprocessing.load"),
         (CKKS, "lattigo", "enable-split-preprocessing=false", "kernel.apply_linear_transform"),
-        (CKKS, "openfhe", "", "scf.for"),
         (BGV, "lattigo", "", "bgv.mul"),
     ],
 )
@@ -71,19 +73,36 @@ def test_a_program_computes_what_its_source_says(context, backend, options, oper
         *map(client.encrypt, values, program.inputs), keys=client.evaluation_keys(program)
     )
     difference = MATRIX[0] - X * Y
-    expected = difference % 193 if context is BGV else MATRIX @ difference + MATRIX[0]
+    expected = difference % 65537 if context is BGV else MATRIX @ difference + MATRIX[0]
     assert client.decrypt(answer)[:8] == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_openfhe_client_needs_only_the_depth_and_keys_that_heir_gives_it(tmp_path):
+    text = lowered("ckks", "openfhe", "")
+    assert "scf.for" in text
+    code = run("heir-translate", run("heir-opt", text, "--scheme-to-openfhe"), "--emit-openfhe-pke")
+    depth = int(re.search(r"SetMultiplicativeDepth\((\d+)", code)[1])
+    steps = tuple(map(int, re.search(r"EvalRotateKeyGen\(sk, {(.*?)}", code)[1].split(",")))
+    theirs = other_libraries.client("openfhe-ckks-extended", MultiplicativeDepth=depth, steps=steps)
+    program = compiled(text, tmp_path, context=theirs.context())
+    files = [bytes(theirs.peer.encrypt(np.resize(v, program.context.slots))) for v in (X, Y)]
+    found = theirs.peer.load(program(*files, keys=theirs.keys)).decrypt()
+    assert found[:8] == pytest.approx(MATRIX @ (MATRIX[0] - X * Y) + MATRIX[0], abs=1e-5)
 
 
 def test_what_cannot_be_imported_is_named(tmp_path):
     text = lowered("ckks", "lattigo", "enable-split-preprocessing=false")
     line = next(i for i, each in enumerate(text.splitlines(), 1) if "%c0 = " in each)
     unknown = text.replace("%c0 = ", "%u = bufferization.alloc_tensor() : tensor<1xf32> %c0 = ", 1)
+    other_modulus = rs.BGV(32, bits=[50, 50], special_bits=[50], plain_modulus=193)
     cases = [
         (unknown, {}, rf"f.mlir:{line}: .*bufferization.alloc_tensor is not supported"),
         (text[: text.index("ckks.mul ") + 9], {}, r"f.mlir:\d+:\d+: error"),
         (lowered("ckks", "openfhe", ""), {}, "give rs.compile that client's context="),
         (text, {"context": BGV}, "a context of its own scheme"),
+        (lowered("bgv", "lattigo", ""), {"context": other_modulus}, "computes modulo 65537"),
+        ("module {}", {"keys": b""}, "only a function of ciphertexts takes keys"),
+        (LAYER, {}, "not at HEIR's ckks or bgv level"),
         (text, {"context": 3}, "context must be a context"),
         ("module {}", {"context": CKKS}, "not a program from HEIR"),
     ]

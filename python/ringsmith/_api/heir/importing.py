@@ -97,6 +97,9 @@ def _own_context(module: Operation, name: str) -> Context:
 def _checked(module: Operation, name: str, context: Context) -> Context:
     if ("ckks.schemeParam" in module.attributes) != (context.scheme == "ckks") or context.manual:
         raise ParameterError(f"{name} needs a context of its own scheme in automatic mode")
+    t = re.search(r"plaintextModulus = (\d+)", module.attributes.get("bgv.schemeParam", ""))
+    if t and int(t[1]) != context.plain_modulus:
+        raise ParameterError(f"{name} computes modulo {t[1]}, but {context!r} does not")
     slots = module.attributes.get("scheme.requested_slot_count", 1)
     if slots > min(context.slots, context.n // 2):
         raise ParameterError(f"{name} rotates {slots} slots, which {context!r} does not have")
