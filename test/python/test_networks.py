@@ -21,6 +21,7 @@ from ringsmith._api.networks.importing import Network
 from ringsmith._base import progress
 from ringsmith._he.passes import pipeline
 
+EXPORTED = Path(__file__).parent / "exported"
 DEEP = rs.CKKS(256, bits=[60] + [45] * 60, special_bits=[60] * 16)
 SHALLOW = rs.CKKS(128, bits=[60] + [40] * 3, special_bits=[60])
 
@@ -132,6 +133,16 @@ def test_a_random_graph(seed: int, tmp_path: Path) -> None:
 )
 def test_an_operator(operator: str, attributes: dict[str, Any], tmp_path: Path) -> None:
     check(Graph(1, 2, 5, 5).add(operator, **attributes), tmp_path, within=0.01)
+
+
+@pytest.mark.parametrize("path", sorted(EXPORTED.glob("*.onnx")), ids=lambda path: path.stem)
+def test_what_pytorch_exports(path: Path) -> None:
+    with np.load(EXPORTED / f"{path.name.partition('.')[0]}.npz") as given:
+        inputs, expected = given["inputs"], given["output"]
+    network = Network(path, inputs, 0.25)
+    report = rs.simulate(network, network.types(DEEP), inputs[0])
+    np.testing.assert_allclose(report.results[0], expected, atol=1e-6)
+    assert report.errors[0] < 1e-3
 
 
 def test_what_older_exporters_write(tmp_path: Path) -> None:

@@ -223,7 +223,7 @@ class Client(_Encryptor):
 
     def _mapped(self, element: int) -> Words:
         """s(X^element)."""
-        return np.asarray(self._powers[0][:, encoding.permutation(self.context.n, element)])
+        return np.asarray(self._powers[0].take(encoding.permutation(self.context.n, element), 1))
 
     def _digits(self, other: Words, seed: bytes) -> Iterator[list[Words]]:
         """Digit j hides P times the other secret, on that digit's limbs alone."""
