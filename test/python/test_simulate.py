@@ -168,6 +168,16 @@ def test_float32_values_may_reach_the_ends_of_their_interval(make):
         rs.simulate(lambda x: -x, [make(interval=(0, 0.1))], np.nextafter(values, 1))
 
 
+def test_an_error_allows_for_the_rounding_of_the_reports_own_results():
+    """The ciphertexts cancel exactly, but floats do not."""
+    context = rs.CKKS(64, bits=[60, 50], special_bits=[60], scale=2**50)
+    for seed in range(20):
+        values = np.random.default_rng(seed).uniform(0, 300, (3, 32))
+        types = [context.ciphertext(), context.ciphertext(), context.plaintext()]
+        report = rs.simulate(lambda x, y, p: p - (p - x * y + x * y), types, *values)
+        assert 0 < np.abs(report.results[0]).max() < report.errors[0] < 1e-9
+
+
 def test_one_large_slot_does_not_wrap():
     """Its size is spread over all the coefficients."""
     report = rs.simulate(lambda x: x * 100, [LAST.ciphertext()], [1e5])

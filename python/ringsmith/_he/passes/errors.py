@@ -87,6 +87,11 @@ class _Noise:
             total = total * self._secret + self.normal()
         return total * math.sqrt(count * self._context.n / 12)
 
+    def as_term(self, a: Sample) -> Slots:
+        """Where large terms cancel, the floats of the exact run err more than the ciphertext."""
+        error = _FLOAT_ERROR / 2 * np.abs(a.exact).max()
+        return a.noisy + self.normal() * error if error * self._context.scale > 1 else a.noisy
+
     def bootstrap(self, call: bootstrapping.Bootstrap) -> Slots:
         """In units of the values. Most of its noise is that of rescalings."""
         rounding = self.rounding(2) / rounding_deviation(self._context)
@@ -172,9 +177,9 @@ def _computed(circuit: Circuit, node: Node, draw: _Noise, a: Sample, *rest: Samp
     kind, scale = node.type, float(node.type.scale)
     match node.operation:
         case "add":
-            return Sample(a.exact + rest[0].exact, a.noisy + rest[0].noisy)
+            return Sample(a.exact + rest[0].exact, draw.as_term(a) + rest[0].noisy)
         case "subtract":
-            return Sample(a.exact - rest[0].exact, a.noisy - rest[0].noisy)
+            return Sample(a.exact - rest[0].exact, draw.as_term(a) - rest[0].noisy)
         case "multiply":
             return Sample(a.exact * rest[0].exact, a.noisy * rest[0].noisy)
         case "negate":
