@@ -86,7 +86,7 @@ def part_values(kind: Type, values: object) -> Iterator[tuple[Type, Any]]:
         yield kind, values
         return
     context, fill = kind.context, float(np.clip(0, *kind.interval)) if kind.interval else 0
-    periods = kind.packing.packed(slots.numbers(context, values), row_length(context), fill)
+    periods = kind.packing.packed(slots.given_for(kind, values), row_length(context), fill)
     for part, period in zip(part_types(kind), periods, strict=True):
         yield part, np.tile(period, context.slots // len(period))
 
