@@ -172,16 +172,18 @@ class Trial:
         ]
 
 
-def measure(trial: Trial, twin: rs.Program | None, options: argparse.Namespace) -> runner.Row:
-    """`twin` is the same program for another target."""
+def measure(
+    trial: Trial, twins: Sequence[Future[_Compiled]], options: argparse.Namespace
+) -> runner.Row:
+    """`twins` are the same program for other targets."""
     run = trial.train if trial.row["case"] == "training" else trial.bootstrap
     words = trial.time(inputs := run(options.rounds), options)
-    if twin:
+    print(f"Measured {trial.row}", file=sys.stderr)
+    for twin, _ in (compiling.result() for compiling in twins):
         theirs = twin(*inputs, keys=trial.keys, threads=runner.CORES).residues
         trial.row["same_bits"] = np.array_equal(theirs, words)
         if not trial.row["same_bits"]:
             trial.row["error"] = f"{options.same_as} gives other bits"
-    print(f"Measured {trial.row}", file=sys.stderr)
     return trial.row
 
 
@@ -201,14 +203,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         ProcessPoolExecutor(runner.CORES, multiprocessing.get_context("fork")) as processes,
         ThreadPoolExecutor(runner.CORES) as threads,
     ):
-        programs, *others = [
-            [processes.submit(compiled, name, target, options) for name in names]
-            for target in filter(None, (options.target, options.same_as))
-        ]
-        trials = list(threads.map(Trial.prepared, names, programs, [options] * len(names)))
-    twins = [each.result()[0] for each in others[0]] if others else [None] * len(names)
-    # Popping lets a case's memory go before the next is loaded.
-    rows = [measure(trials.pop(0), twins.pop(0), options) for _ in names]
+        targets = [target for target in (options.target, options.same_as) if target]
+        programs = {x: [processes.submit(compiled, x, t, options) for t in targets] for x in names}
+        trials = {x: threads.submit(Trial.prepared, x, programs[x][0], options) for x in names}
+    rows = []
+    for name in names:
+        try:
+            # Popping lets a case's memory go before the next is loaded.
+            rows.append(measure(trials.pop(name).result(), programs.pop(name)[1:], options))
+        except rs.Error as error:  # noqa: PERF203
+            rows.append({"case": name, "error": str(error)})
     return runner.report(rows, COLUMNS, options)
 
 
