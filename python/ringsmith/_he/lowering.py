@@ -183,12 +183,17 @@ class _Lowering:
         self._extended[node] = hoisting.extended_matrix_product(rotations, diagonals[0], *steps)
         return rotations.scheme.mod_down(self._extended[node], a.ring.form)
 
-    def _mod_raise(self, node: Node, a: Poly, diagonals: Poly) -> Poly:
-        elements, _ = node.detail.elements(a.ring.n)
+    def _mod_raise(self, node: Node, a: Poly, _diagonals: Poly) -> Poly:
+        """The product is a call, since its loop takes twice as long in a transform's kernel."""
+        scheme, (elements, _) = self._scheme, node.detail.elements(a.ring.n)
         keys = {g: self._keys[sparse_keys.from_sparse(g)] for g in elements}
-        sparse = raising.to_sparse_secret(self._scheme, a, self._keys[sparse_keys.TO_SPARSE])
-        product = raising.raised_product(self._scheme, sparse, diagonals[0, 0], keys)
-        return self._scheme.divide_down(product, self._level(node))
+
+        def product(x: Poly) -> list[Poly]:
+            return [raising.raised_product(scheme, x, self._constant(node.operands[1])[0, 0], keys)]
+
+        x = raising.raised(scheme, a, self._keys[sparse_keys.TO_SPARSE], keys[1].ring)
+        (y,) = values.callee("raised_product", product, x, [x])(x)
+        return scheme.divide_down(y, self._level(node))
 
     def _rotations_of(self, node: Node, a: Poly) -> hoisting.Rotations:
         return self._hoisted.setdefault(

@@ -19,29 +19,24 @@ from ringsmith._schemes.conventions import representative
 from ringsmith._schemes.rlwe import Scheme
 
 
-def to_sparse_secret(scheme: Scheme, a: Poly, key: Poly) -> Poly:
-    """The same message, in coefficient form. The key has a's primes, and then special ones."""
+def raised(scheme: Scheme, a: Poly, key: Poly, ring: Ring) -> Poly:
+    """m + q0 I, in this ring. The key to the sparse secret has a's primes, then special ones."""
     c0, c1 = a
     special = len(key.ring.moduli) - len(a.ring.moduli)
     k0, k1 = scheme.divide_by_last(_lifted(intt(c1), key.ring) * key[0], special, "coeff")
-    return stack([intt(c0) + k0, k1])
+    return _lifted(stack([intt(c0) + k0, k1]), ring)
 
 
 def raised_product(scheme: Scheme, a: Poly, diagonals: Poly, keys: Mapping[int, Poly]) -> Poly:
     """P times the sum over g of diagonal_g a(X^g), under the dense secret.
 
     Each key leads there from the sparse secret's s(X^g). P is the product of its special primes.
-    The identity is first, and is kept apart, so that the others are read in place by one loop.
     """
-    (_, *rotations), ring = keys, keys[1].ring
-    p = math.prod(q for q in ring.moduli if q in scheme.special_moduli)
-    c0, c1 = (_lifted(part, ring) for part in a)
-    first = c1 * keys[1][0, 0] + c0 * p, c1 * keys[1][0, 1]
-    digits = stack(automorphism(c1, g) for g in rotations)
-    k0, k1 = (digits * stack(keys[g][0, part] for g in rotations) for part in (0, 1))
-    k0 += stack(automorphism(c0, g) for g in rotations) * p
-    rows = select_limbs(diagonals, ring.moduli)
-    return stack(u * rows[0] + (k * rows[1:]).sum() for u, k in zip(first, (k0, k1), strict=True))
+    p = math.prod(q for q in a.ring.moduli if q in scheme.special_moduli)
+    c0, c1 = (stack(automorphism(part, g) for g in keys) for part in a)
+    k0, k1 = (c1 * stack(key[0, part] for key in keys.values()) for part in (0, 1))
+    rows = select_limbs(diagonals, a.ring.moduli)
+    return stack((k * rows).sum() for k in (k0 + c0 * p, k1))
 
 
 def _lifted(x: Poly, ring: Ring) -> Poly:
