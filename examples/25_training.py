@@ -1,5 +1,7 @@
 """Trains a logistic regression on encrypted samples, and bootstraps the weights each iteration."""
 
+from typing import Any
+
 import numpy as np
 import numpy.typing as npt
 
@@ -22,7 +24,7 @@ def iteration(weights: rs.Encrypted, data: rs.Encrypted) -> rs.Encrypted:
     return (weights + gradient).within(-2, 2).bootstrap()
 
 
-def types(ckks: rs.CKKS) -> list:  # type: ignore[type-arg]
+def types(ckks: rs.CKKS) -> list[Any]:
     return [ckks.ciphertext(interval=(-2, 2)), ckks.ciphertext(interval=(-1, 1))]
 
 
