@@ -57,6 +57,22 @@ def test_a_stated_bootstrap_is_kept_and_counted_on():
     assert len(bootstraps(lambda x: squares(squares(x, 1).bootstrap(), 4), UNIT)) == 2
 
 
+@pytest.mark.parametrize("levels", range(LEVELS + 1))
+@pytest.mark.parametrize(("factor", "scale"), [(1j, None), (1, 1.3 * 2**40)])
+def test_a_sum_that_gives_up_a_level_to_match_scales_is_allowed_for(levels, factor, scale):
+    def function(x, y):
+        z = (x * factor * y + y * y) / 2
+        return squares((z * z + y * factor).rotate(1) * x / 2, 3)
+
+    types = [CKKS.ciphertext(levels=levels, interval=(-1, 1), scale=scale), UNIT]
+    assert rs.simulate(function, types, VALUES, VALUES[::-1] / 2).errors[0] < 1e-4
+
+
+def test_a_plaintext_with_no_level_is_refused():
+    with pytest.raises(rs.CompileError, match=r"no bootstrap gives them back.*plaintext\(\)"):
+        bootstraps(lambda x, weights: x * weights, UNIT, CKKS.plaintext(levels=0))
+
+
 def test_only_values_that_are_known_to_be_real_get_the_cheaper_form():
     def forms(function, kind):
         return [call.is_real for call in bootstraps(function, kind)]

@@ -14,10 +14,10 @@ from collections.abc import Collection, Iterator, Mapping
 from ringsmith._base import locations
 from ringsmith._base.errors import CompileError
 from ringsmith._he.bootstrapping import SLACK, Range
-from ringsmith._he.passes import cuts, levels
+from ringsmith._he.passes import cuts, folding, levels
 from ringsmith._he.passes.intervals import Bounds, Intervals
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import chain_of
+from ringsmith._he.types import chain_of, scale_at
 
 # About a bootstrap's time. Precision breaks ties: every second bit of a radius costs one more.
 _COMPLEX_COST, _REAL_COST = 20, 14
@@ -27,12 +27,35 @@ _NEVER = 10**8
 _MAX_RADIUS_BITS = 20
 
 
-def placed(recording: Recording) -> Recording:
-    """Each bootstrap's operand is centred, and its detail is its Range."""
+def variants(recording: Recording) -> Iterator[Recording]:
+    """With the fewest bootstraps, and then with enough for the sums that may give up a level."""
     if not chain_of(recording.context).can_bootstrap:
-        return recording
+        yield recording
+        return
+    yield _placed(recording, set())
+    if sums := _uneven_sums(recording):
+        yield _placed(recording, sums)
+
+
+def _uneven_sums(recording: Recording) -> set[Value]:
+    """The sums with a term whose scale may not be that of its level."""
+    uneven: set[Value] = set()
+    for value in recording.values:
+        if value.operation == "input":
+            kind = recording.inputs[value.detail]
+            is_uneven = kind.scale != scale_at(kind.context, kind.limbs)
+        else:
+            is_free = value.operation in {"bootstrap", "multiply_constant", "matrix"}
+            is_uneven = not (is_free or uneven.isdisjoint(value.operands))
+        if is_uneven or folding.is_times_i(value) or value.operation == "with_scale":
+            uneven.add(value)
+    return {value for value in uneven if value.operation in {"add", "subtract"}}
+
+
+def _placed(recording: Recording, costly: Collection[Value]) -> Recording:
+    """Each bootstrap's operand is centred, and its detail is its Range."""
     intervals = Intervals()
-    added = _Search(recording, intervals).cheapest()
+    added = _Search(recording, intervals, costly).cheapest()
     stated = [value for value in recording.values if value.operation == "bootstrap"]
     ranges = {value: _range(intervals.bounds(value)) for value in [*stated, *added]}
     for value, (_, radius, _) in ranges.items():
@@ -72,8 +95,12 @@ def _range(bounds: Bounds | None) -> tuple[float, int, bool]:
 
 
 class _Search:
-    def __init__(self, recording: Recording, intervals: Intervals) -> None:
+    def __init__(
+        self, recording: Recording, intervals: Intervals, costly: Collection[Value]
+    ) -> None:
+        """The `costly` values take a level, though they are no products."""
         self._values, self._intervals = recording.values, intervals
+        self._spent = {x: levels.spent(x) + (x in costly) for x in self._values}
         self._chain = chain_of(recording.context)
         counted = levels.Levels()
         self._given = {x: counted(x) for x in self._values if x.operation in {"input", "bootstrap"}}
@@ -81,7 +108,7 @@ class _Search:
         self._depths: dict[Value, int] = {}
         for value in self._values:
             before = max((self._depths[x] for x in value.operands), default=0)
-            self._depths[value] = before + levels.spent(value)
+            self._depths[value] = before + self._spent[value]
 
     def cheapest(self) -> frozenset[Value]:
         """The values to bootstrap. If no choice is enough, one that reaches furthest."""
@@ -102,7 +129,7 @@ class _Search:
         level = self._given | dict.fromkeys(chosen, self._chain.fresh)
         for value in self._values:
             if value not in level:
-                level[value] = min(level[x] for x in value.operands) - levels.spent(value)
+                level[value] = min(level[x] for x in value.operands) - self._spent[value]
         return level
 
     def _reach(self, level: Mapping[Value, int]) -> float:
@@ -126,7 +153,7 @@ class _Search:
         needs = dict.fromkeys(ends, floor)
         too_low: dict[Value, list[Value]] = {}  # each value's operands that lack what it needs
         for value in filter(needs.__contains__, reversed(self._values)):
-            need = needs[value] + levels.spent(value)
+            need = needs[value] + self._spent[value]
             is_start = value in self._given or value in chosen or needs[value] > fresh
             too_low[value] = [] if is_start else [x for x in value.operands if level[x] < need]
             needs |= {x: max(needs.get(x, floor), need) for x in too_low[value]}

@@ -85,7 +85,7 @@ def _placements(recording: Recording) -> Iterable[Placement]:
     if recording.context.plain_modulus:
         is_free = recording.context.conventions.scales == "any"
         return [(ModSwitching if is_free else ExpectedFactors)(recording)]
-    variants = spare_levels.variants(bootstraps.placed(recording))
+    variants = (x for each in bootstraps.variants(recording) for x in spare_levels.variants(each))
     return (each for variant in variants for each in imaginary.placements(variant))
 
 

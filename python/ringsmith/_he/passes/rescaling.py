@@ -212,6 +212,11 @@ class Rescaling(Placement):
 
     def no_level_left(self) -> DepthError:
         chain, top = self._chain, max(map(level_of, self.recording.inputs))
+        if chain.can_bootstrap:
+            return DepthError(
+                "too little depth: the levels end here, and no bootstrap gives them back; give "
+                "each plaintext argument the type plaintext(), which has them all, or raise levels"
+            )
         has, limbs = top - chain.floor, chain.limbs(top)
         needs = has + max(1, chain.floor - levels.lowest(self.recording))
         have = f"the {limbs} primes" if top == chain.fresh else f"its arguments' {limbs} limbs"
