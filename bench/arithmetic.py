@@ -9,11 +9,13 @@ _PROGRAMS = {"ntt": "poly.ntt", "multiply": "bgv.multiply --form coeff"}
 _WIDTHS = (30, 50, 62)
 # For each word, the widest prime that it holds, then the reductions that hold less in it.
 _WORDS: dict[str, tuple[int, dict[str, int]]] = {
-    "u32": (31, {"barrett": 30, "barrett-dq": 28, "barrett-1": 30, "shoup3": 0}),
-    "u64": (62, {"barrett-dq": 60, "shoup3": 61}),
+    "u32": (31, {"barrett": 30, "barrett-dq": 28, "barrett-1": 30, "shoup3": 0, "split": 0}),
+    "u64": (62, {"barrett-dq": 60, "shoup3": 61, "split": 61}),
 }
 _F64_BITS = 50
-_REDUCTIONS = ("shoup", "shoup3", "montgomery", "barrett", "barrett-dq", "barrett-1", "barrett128")
+# These need a known factor, so they leave products to the compiler.
+_FOR_CONSTANTS = ("shoup", "shoup3", "split")
+_REDUCTIONS = (*_FOR_CONSTANTS, "montgomery", "barrett", "barrett-dq", "barrett-1", "barrett128")
 
 
 def _choices(bits: int) -> Iterator[tuple[str, dict[str, str]]]:
@@ -23,8 +25,7 @@ def _choices(bits: int) -> Iterator[tuple[str, dict[str, str]]]:
     for word, (widest, limits) in _WORDS.items():
         for reduction in _REDUCTIONS:
             if bits <= limits.get(reduction, widest):
-                # Shoup's method needs a known factor, so it leaves products to the compiler.
-                uses = ["constants"] if "shoup" in reduction else ["constants", "products"]
+                uses = ["constants"] if reduction in _FOR_CONSTANTS else ["constants", "products"]
                 yield f"{word}-{reduction}", {"word": word, **dict.fromkeys(uses, reduction)}
 
 

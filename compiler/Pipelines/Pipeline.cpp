@@ -65,6 +65,7 @@ constexpr auto kPipeline = std::to_array<Entry>({
     {Stage::Threads, createMergeProducts},
     {Stage::Threads, createPlaceCorrections},
     {Stage::Threads, createLowerArithmetic},
+    {Stage::Kernels, createCompactLookups},
     {Stage::Kernels, createTrimProducts},
     {Stage::Kernels, createSerializeThreads},
     {Stage::Kernels, createShortenLifetimes},

@@ -61,7 +61,7 @@ SmallVector<int64_t> ExchangeArea::chooseVector(PutOp put) const {
   auto accessesOf = [&](ArrayRef<int64_t> vector) {
     unsigned accesses = 0;
     for (LayoutAttr side : sides) {
-      SmallVector<int64_t> varying = bankBitsOf(side, vector, 128 / wordBytes);
+      SmallVector<int64_t> varying = bankBitsOf(side, vector, kBankBytes / wordBytes);
       if (!llvm::all_of(vector, [&](int64_t bit) { return llvm::is_contained(varying, bit); }))
         return UINT_MAX;
       accesses += side.getRegisterCount() >> registerPartOf(vector, side).size();
@@ -91,7 +91,7 @@ SmallVector<int64_t> ExchangeArea::chooseVector(PutOp put) const {
 /// The 128 bytes of the banks serve 16 or 32 lanes at once. Those lanes meet no conflict if the
 /// weights of their bits are 1, 2, 4 and so on modulo the number of banks, in any order.
 Placement ExchangeArea::placeAmongMeetingThreads(PutOp put) const {
-  int64_t banks = 128 / wordBytes;
+  int64_t banks = kBankBytes / wordBytes;
   LayoutAttr to = put.getReader();
   // Words are written into the memory of the warp or block that will read them.
   SmallVector<int64_t> bits(reachOf(put) == Reach::Warp ? to.getLanes() : blockThreadsOf(body, to));
@@ -135,6 +135,12 @@ int64_t twiddleBytesOf(BodyOp body, LayoutAttr layout, unsigned low, unsigned hi
     bytes += std::max(rules.constantWords() * rules.wordBytes() << above, kVectorBytes);
   }
   return bytes;
+}
+
+/// Terms and targets come in fours, and each byte of a term's 8 has an entry of a whole word.
+int64_t entryBytesOf(MatrixType matrix, unsigned limbs, unsigned wordBytes) {
+  return int64_t(llvm::alignTo(matrix.getSources() + matrix.getCorrected(), 4) * 8 *
+                 llvm::alignTo(limbs, 4) * wordBytes);
 }
 
 /// The low index bits that lanes hold trade places with register bits, which go to the top lanes.

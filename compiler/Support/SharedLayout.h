@@ -10,6 +10,8 @@ namespace ringsmith {
 
 /// The widest access to memory.
 constexpr unsigned kVectorBytes = 16;
+/// What the banks of shared memory serve at once.
+constexpr unsigned kBankBytes = 128;
 
 /// The thread bits within a block, without those that number the blocks of a cluster.
 inline llvm::ArrayRef<int64_t> blockThreadsOf(tile::BodyOp body, tile::LayoutAttr layout) {
@@ -55,6 +57,9 @@ private:
 /// The bytes of the twiddles that a block needs for the stages of the bits `low` to `high` - 1.
 int64_t twiddleBytesOf(tile::BodyOp body, tile::LayoutAttr layout, unsigned low, unsigned high,
                        const modarith::Arithmetic &rules);
+
+/// On tensor cores, the entries of one digit for some target limbs in words of this size.
+int64_t entryBytesOf(tile::MatrixType matrix, unsigned limbs, unsigned wordBytes);
 
 /// The layout in which a fragment is fetched, 16 bytes at a time, for the same warps to receive it.
 /// Null if there is none.

@@ -25,6 +25,9 @@ struct Device {
   /// Of a multiprocessor.
   static constexpr unsigned kRegisters = 1 << 16;
 
+  /// The index bits of each block of a cluster that holds a whole limb.
+  static constexpr unsigned kBlockOfClusterBits = 13;
+
   std::string name;
   /// The compute capability, 90 for sm_90. Zero for a CPU.
   unsigned architecture = 0;

@@ -54,7 +54,7 @@ bool Settings::canStage(ArrayRef<int32_t> passes, unsigned sources, unsigned bit
   if (!device.hasByteTensorCores() || wantsWords || passes.size() < 2 ||
       passes.front() > mostBits || sum_of(passes.drop_front()) < kColumnBits)
     return false;
-  // A block has only four warps, so at least two blocks must fit a multiprocessor.
+  // A block may have only four warps, so at least two blocks must fit a multiprocessor.
   uint64_t bytes = uint64_t(sources) * (bits <= 32 ? 4 : 8) << (passes.front() + kColumnBits);
   return bytes <= device.sharedBytes * 2 / 5;
 }

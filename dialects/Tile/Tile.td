@@ -115,7 +115,9 @@ def Tile_StoreOp : Tile_Op<"store", "Writes a view"> {
 }
 
 def Tile_MixOp : Tile_Op<"mix", "Multiplies the limbs of a view by a matrix"> {
-  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view, Tile_MatrixType:$matrix);
+  let description = "With a buffer for the `entries`, a block on tensor cores first fetches them all.";
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view, Tile_MatrixType:$matrix,
+                       Optional<Tile_SharedType>:$entries);
   let results = (outs Tile_Value:$result);
   let hasVerifier = 1;
 }
@@ -202,7 +204,8 @@ def Tile_SumOp : Tile_Op<"sum", "The sum of an array along its last leading axis
 
 def Tile_LoopOp : Tile_Op<"loop", "Runs along one more axis, and sums the fragments it yields",
                           [RecursiveMemoryEffects, SingleBlock]> {
-  let arguments = (ins I32:$extent);
+  let description = "With `turns`, the extent is that number in every instance, and the loop is unrolled.";
+  let arguments = (ins I32:$extent, OptionalAttr<I32Attr>:$turns);
   let results = (outs Variadic<Tile_FragmentType>:$sums);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "$extent $region attr-dict `:` type($sums)";
@@ -276,7 +279,7 @@ def Tile_TwiddlesOp : Tile_Op<"twiddles", "The twiddles of index bits `low` to `
     read at each use by one lane that `shuffles` them to its neighbours. If `generated`, they are
     products of a table that all blocks share and a factor for the block.
 
-    An arithmetic whose twiddles do not fit the buffer reads them from the table.
+    An arithmetic whose twiddles do not fit the buffer, or two registers, reads them from the table.
   }];
   let arguments = (ins Tile_LayoutAttr:$layout, I32Attr:$low, I32Attr:$high, UnitAttr:$inverse,
                        Optional<Tile_SharedType>:$buffer, UnitAttr:$inRegisters, UnitAttr:$shuffles,
@@ -385,10 +388,17 @@ def Tile_LaunchOp : Tile_Op<"launch", "Instances that run side by side, as one k
 
 def Tile_InstanceOp : Tile_Op<"instance", "A body, over the axes and limbs of an array",
     [HasParent<"LaunchOp">, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let description = "It leaves the first `skipped` limbs to other instances.";
   let arguments = (ins FlatSymbolRefAttr:$callee, TypeAttrOf<Tile_ArrayType>:$domain,
-                       Variadic<AnyType>:$bindings);
+                       Variadic<AnyType>:$bindings,
+                       DefaultValuedOptionalAttr<I32Attr, "0">:$skipped);
   let assemblyFormat = "$callee `(` $bindings `)` `over` $domain attr-dict `:` type($bindings)";
   let extraClassDeclaration = [{
+    /// Those of the limbs that it works on.
+    auto getModulusIndices() {
+      unsigned first = getDomain().getFirstModulus();
+      return ::llvm::seq(first + getSkipped(), first + getDomain().getLimbs());
+    }
     /// The operation that supplies an argument of the body.
     template <typename Op>
     Op boundTo(::mlir::Value argument) {

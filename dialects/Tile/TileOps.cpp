@@ -187,5 +187,7 @@ LogicalResult InstanceOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!llvm::equal(getBindings().getTypes(), body.getBody()->getArgumentTypes()) ||
       body.getRank() != getDomain().getRank())
     return emitOpError() << "does not match the arguments and rank of its body";
+  if (getSkipped() > 0 && (getSkipped() >= getDomain().getLimbs() || !body.getShape().getPass()))
+    return emitOpError() << "can skip only some limbs, and only of an NTT pass";
   return success();
 }

@@ -40,7 +40,9 @@ def gpu(target: Target) -> Target:
 
 def check(gpu: Target, ringsmith: Command, arguments: str, **choices: object) -> list[str]:
     """Compares a recipe with the oracle, and gives the names of its launches."""
-    options = f"--target {gpu.name}" + " --device h100 --checked" * gpu.on_host
+    options = f"--target {gpu.name}" + " --checked" * gpu.on_host
+    if gpu.device:
+        options += f" --device {shlex.quote(gpu.device)}"
     if choices:
         schedule = gpu.folder / "schedule.json"
         schedule.write_text(json.dumps(choices))
@@ -69,8 +71,29 @@ def test_every_length_of_column(gpu: Target, ringsmith: Command, passes: list[in
 
 @pytest.mark.parametrize("arguments", STAGED.values(), ids=STAGED)
 def test_fetches_under_a_transform(gpu: Target, ringsmith: Command, arguments: str) -> None:
-    choices = {"passes": [2, 9], "loads": "async", "twiddle_path": "registers", "register_bits": 3}
-    check(gpu, ringsmith, f"{arguments} --n 2048", **choices)
+    choices = {"passes": [1, 11], "loads": "async", "twiddle_path": "registers", "register_bits": 3}
+    check(gpu, ringsmith, f"{arguments} --n 4096", **choices)
+
+
+@pytest.mark.parametrize("recipe", ["multiply_relinearize", "rotate --steps 1"])
+def test_slow_limbs_stay_behind(gpu: Target, ringsmith: Command, recipe: str) -> None:
+    """On a small device, so that five special limbs are enough to stay behind."""
+    device = gpu.folder / "device.json"
+    small = {"version": 1, "name": "small", "architecture": 90, "multiprocessors": 16}
+    device.write_text(json.dumps(small))
+    arguments = f"ckks.{recipe} --n 8192 --bits 60x2,50x9 --special-bits 60x5"
+    check(replace(gpu, device=str(device)), ringsmith, arguments, passes=[1, 12])
+    *_, special, _, last = rs.load("kernel.rsk").description["launches"]
+    assert (special["grid"][1], last["grid"][1]) == (5 + 2, 11)
+
+
+@pytest.mark.parametrize("threads", [128, 256])
+def test_fewer_teams_than_a_small_launch_takes(
+    gpu: Target, ringsmith: Command, threads: int
+) -> None:
+    names = ("intt_columns_mod_up_ntt_columns", "intt_columns_convert_ntt_columns")
+    kernels = [{"name": name, "threads": threads} for name in names]
+    check(gpu, ringsmith, f"{STAGED['two arithmetics']} --n 512", passes=[3, 6], kernels=kernels)
 
 
 @pytest.mark.parametrize("limbs", [5, 6])

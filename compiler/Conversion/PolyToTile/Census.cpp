@@ -34,9 +34,12 @@ void Census::add(func::FuncOp source) {
     largestArray =
         std::max(largestArray, llvm::product_of(operand.getShape()) * operand.getLimbCount());
   }
-  for (Operation &op : source.front().without_terminator())
+  for (Operation &op : source.front().without_terminator()) {
     if (poly::isPoly(op.getResult(0)) && !isShort(op.getResult(0).getType()))
       rings.push_back(poly::typeOf(op.getResult(0)).getRing());
+    multiplies |= isa<poly::MulOp, poly::SumOp>(op);
+    onlyTransforms &= isa<poly::NttOp, poly::InttOp>(op);
+  }
   for (auto raise : source.getOps<poly::RaiseDigitsOp>())
     digitSize = std::max<unsigned>(
         digitSize, std::min<uint64_t>(raise.getSize(), raise.getInput().getType().getLimbCount()));
@@ -53,17 +56,30 @@ SmallVector<int32_t> Census::choosePasses(const Settings &settings) const {
   // second pass could not make blocks of more than one warp.
   if (logN <= (largestArray >= 2 * int64_t(device.multiprocessors) ? 12 : 9))
     return {logN};
-  // Columns that one thread holds let a hybrid key switch stage its mixes. That saves four
-  // launches, which pays unless the rows get long. Those of 8-byte words do so sooner. A schedule's
-  // entries for each pass are meant for the usual passes.
-  int32_t columns = logN >= 16 ? 5 : 4;
-  SmallVector<int32_t> staged = {columns, logN - columns};
-  if (digitSize > settings.fusedMixTerms() && !settings.schedule.hasPerPassEntries() &&
-      staged[1] <= (settings.storageBytes == 4 ? 12 : 9) &&
-      settings.canStage(staged, digitSize, 8 * settings.storageBytes))
-    return staged;
   // Short columns make small blocks, and rows of up to 512 words need few barriers across a block.
   int32_t rows = logN >= 16 ? 9 : std::clamp(logN - 4, 6, 8);
+  // A schedule's entries for each pass are meant for those passes.
+  if (settings.schedule.hasPerPassEntries())
+    return {logN - rows, rows};
+
+  // Narrow transforms far beyond the cache wait on memory, which a cluster of up to eight blocks
+  // crosses only once.
+  int64_t mebibytes = largestArray * settings.storageBytes << logN >> 20;
+  if (onlyTransforms && settings.storageBytes == 4 &&
+      mebibytes > 2 * int64_t(device.cacheMebibytes) &&
+      device.architecture >= Device::kFirstWithClusters &&
+      logN <= int(Device::kBlockOfClusterBits) + 3)
+    return {logN};
+  // Columns that one thread holds let a hybrid key switch stage its mixes. That saves four
+  // launches, which pays unless a row needs more than 512 threads of 8 words.
+  int32_t columns = logN >= 16 && settings.storageBytes == 4 ? 5 : 4;
+  SmallVector<int32_t> staged = {columns, logN - columns};
+  if (digitSize > settings.fusedMixTerms() && staged[1] <= 12 &&
+      settings.canStage(staged, digitSize, 8 * settings.storageBytes))
+    return staged;
+  // Without products a thread has the registers for a longer row, and columns save an exchange.
+  if (!multiplies && logN >= 16 && mebibytes <= device.cacheMebibytes / 2 && largestArray >= 8)
+    ++rows;
   return {logN - rows, rows};
 }
 

@@ -22,8 +22,12 @@ std::optional<DigitProduct> DigitProduct::match(SumOp sum) {
   for (OpOperand &use : product->getOpOperands()) {
     auto digits = use.get().getDefiningOp<NttOp>();
     auto raise = digits ? digits.getInput().getDefiningOp<RaiseDigitsOp>() : RaiseDigitsOp();
-    auto inverse = raise ? raise.getInput().getDefiningOp<InttOp>() : InttOp();
-    if (!inverse || !raise->hasOneUse() || !llvm::all_of(digits->getUses(), factorsOf))
+    if (!raise || !raise->hasOneUse() || !llvm::all_of(digits->getUses(), factorsOf))
+      continue;
+    // Digits are counted from the first limb, so the first part of a join knows its own.
+    auto join = raise.getInput().getDefiningOp<JoinLimbsOp>();
+    auto inverse = (join ? join.getInputs().front() : raise.getInput()).getDefiningOp<InttOp>();
+    if (!inverse)
       continue;
     RingAttr sources = inverse.getType().getRing();
     RingAttr targets = raise.getType().getRing();

@@ -367,7 +367,8 @@ private:
         skipsOwn);
     Value sources = place.view(b);
     return tile::MixOp::create(b, op->getLoc(), arrayFor(typeOf(op->getResult(0))), sources,
-                               tile::MatrixOp::create(b, op->getLoc(), matrixType, value));
+                               tile::MatrixOp::create(b, op->getLoc(), matrixType, value),
+                               /*entries=*/Value());
   }
 
   OpBuilder &b;

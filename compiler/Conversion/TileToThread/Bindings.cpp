@@ -126,8 +126,12 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
   for (unsigned digit = 0; digit < digits; ++digit)
     entries.append(bytes ? encodeByteEntries(op, instance, digit)
                          : encodeWordEntries(op, instance, digit));
+  size_t stride = entries.size() / digits;
+  // A block fills its whole buffer, whatever this instance needs of it.
+  size_t fetched = bytes ? variants.bodyOf(instance).getSharedBytes() / kWordBytes : 0;
+  entries.resize(entries.size() - stride + std::max(stride, fetched), 0);
   point(entries, arguments);
-  arguments.add(int64_t(entries.size() / digits * kWordBytes));
+  arguments.add(int64_t(stride * kWordBytes));
   Words biases;
   for (unsigned digit = 0; digit < digits; ++digit)
     for (unsigned target = 0; target < matrix.getTargetCount(); ++target)

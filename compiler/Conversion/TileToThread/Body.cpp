@@ -50,6 +50,9 @@ public:
 private:
   void emitPolynomial(Value number, bool waits) {
     thread.moveToPolynomial(number, body.getRank());
+    for (auto mix : body.getOps<MixOp>())
+      if (mix.getEntries())
+        fetchEntries(thread, mix);
     thread.isEarly = !body.getOps<WaitOp>().empty();
     if (waits && !thread.isEarly)
       AwaitOp::create(b);
@@ -67,6 +70,10 @@ private:
   void walkLimbs() {
     for (auto mix : body.getOps<MixOp>())
       mixes.try_emplace(mix, thread, mix);
+    if (body.getSharedBytes() > 0) {
+      AwaitCopiesOp::create(b, /*pending=*/0);
+      BarrierOp::create(b, Scope::Block);
+    }
     bool inQuads = usesTensorCores(body);
     Value count = thread.recordWord(LimbsWord);
     b.loop(count, inQuads ? kQuad : 1, {}, [&](Value limb, ValueRange) {
@@ -213,21 +220,29 @@ private:
     auto parted = [&](ValueRange words) {
       return inPairs ? partPairs(words) : llvm::to_vector(words);
     };
-    SmallVector<Value> carried =
-        parted(b.loop(thread.bindingWord(loop.getExtent(), 0), 1, joined(zeros),
-                      [&](Value index, ValueRange soFar) {
-                        thread.axes.push_back(index);
-                        emitRange({loop.getBody()->begin(), loop.getBody()->end()});
-                        prefetchNextTurn(thread, loop);
-                        thread.axes.pop_back();
-                        SmallVector<Value> sums = parted(soFar);
-                        SmallVector<Value> next;
-                        for (Value term : terms)
-                          for (unsigned r = 0; r < registers; ++r)
-                            next.append(addTerm(ValueRange(sums).slice(next.size(), wordsOf(term)),
-                                                term, r, channel));
-                        return joined(next);
-                      }));
+    auto emitTurn = [&](Value index, ValueRange soFar) {
+      for (Operation &op : *loop.getBody())
+        for (Value result : op.getResults())
+          fragments.erase(result);
+      thread.axes.push_back(index);
+      emitRange({loop.getBody()->begin(), loop.getBody()->end()});
+      prefetchNextTurn(thread, loop);
+      thread.axes.pop_back();
+      SmallVector<Value> sums = parted(soFar);
+      SmallVector<Value> next;
+      for (Value term : terms)
+        for (unsigned r = 0; r < registers; ++r)
+          next.append(
+              addTerm(ValueRange(sums).slice(next.size(), wordsOf(term)), term, r, channel));
+      return joined(next);
+    };
+    SmallVector<Value> carried = joined(zeros);
+    if (std::optional<unsigned> turns = loop.getTurns())
+      for (unsigned turn = 0; turn < *turns; ++turn)
+        carried = emitTurn(b.number(turn), carried);
+    else
+      carried = b.loop(thread.bindingWord(loop.getExtent(), 0), 1, carried, emitTurn);
+    carried = parted(carried);
     ValueRange totals = carried;
     for (auto [result, term] : llvm::zip(loop.getResults(), terms)) {
       for (unsigned r = 0; r < registers; ++r, totals = totals.drop_front(wordsOf(term))) {

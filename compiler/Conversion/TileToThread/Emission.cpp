@@ -41,10 +41,8 @@ void Emission::writeRecords(const KernelGroup &group, ArrayRef<InstanceOp> insta
     size_t end = arguments.words.size() + group.recordWords;
     records.write(instance, group.numberOf(body), arguments, firstListWord, lists);
     arguments.padTo(end);
-    ArrayType domain = instance.getDomain();
     if (needsTwiddles(body))
-      for (unsigned index :
-           llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()))
+      for (unsigned index : instance.getModulusIndices())
         twiddles.needModulus(index, variants.arithmeticOf(body, index));
   }
   arguments.bases.append(lists.bases);

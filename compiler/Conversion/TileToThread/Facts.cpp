@@ -94,18 +94,18 @@ thread::FactsAttr factsOf(ArrayRef<InstanceOp> instances, const Variants &varian
     BodyOp body = variants.bodyOf(instance);
     ArrayType domain = instance.getDomain();
     Tally tally(instance, body);
-    auto coefficients = double(domain.getSize() << basis.getLogN());
+    auto perLimb = double(llvm::product_of(domain.getShape()) << basis.getLogN());
+    double coefficients = perLimb * double(instance.getModulusIndices().size());
     butterflies += coefficients * tally.butterflies;
     bytes += coefficients * tally.wordsMoved * settings.storageBytes;
     multiplies |= tally.workload.exactProducts + tally.workload.dividedProducts > 0;
     mixes |= tally.mixes;
     tensorCores |= usesTensorCores(body);
     operations.insert(b.getStringAttr(describe(body)));
-    for (unsigned modulusIndex :
-         llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs())) {
+    for (unsigned modulusIndex : instance.getModulusIndices()) {
       modarith::Arithmetic rules = variants.arithmeticOf(body, modulusIndex).getRules();
       arithmetic.insert(b.getStringAttr(describe(rules)));
-      work += coefficients / domain.getLimbs() * costOf(rules, tally.workload, costs);
+      work += perLimb * costOf(rules, tally.workload, costs);
     }
   }
 

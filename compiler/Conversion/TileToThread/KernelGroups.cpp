@@ -17,9 +17,7 @@ KernelGroups::KernelGroups(ProgramOp program, const Variants &variants) : varian
     group.bodies.insert(body);
     group.recordWords =
         std::max<size_t>(group.recordWords, firstWordOf(body, instance.getBindings().size()));
-    ArrayType domain = instance.getDomain();
-    for (unsigned modulusIndex :
-         llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()))
+    for (unsigned modulusIndex : instance.getModulusIndices())
       if (Variant variant{body, variants.arithmeticOf(body, modulusIndex)};
           !llvm::is_contained(group.variants, variant))
         group.variants.push_back(variant);

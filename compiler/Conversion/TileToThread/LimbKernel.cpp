@@ -9,7 +9,7 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 
 static unsigned jobsOf(InstanceOp instance, const Variants &variants) {
-  return variants.bodyOf(instance).walksLimbs() ? 1 : instance.getDomain().getLimbs();
+  return variants.bodyOf(instance).walksLimbs() ? 1 : instance.getModulusIndices().size();
 }
 
 static size_t firstRecordWord(int64_t jobs) {
@@ -23,7 +23,8 @@ static SmallVector<uint16_t> orderJobs(const Batch &batch, const Variants &varia
   SmallVector<std::pair<unsigned, uint16_t>> jobs;
   for (auto [number, each] : llvm::enumerate(batch.instances)) {
     InstanceOp instance = each;
-    for (unsigned limb = 0; limb < jobsOf(instance, variants); ++limb)
+    for (unsigned limb :
+         llvm::seq(instance.getSkipped(), instance.getSkipped() + jobsOf(instance, variants)))
       jobs.emplace_back(instance.getDomain().getFirstModulus() + limb,
                         number << kJobLimbBits | limb);
   }

@@ -16,7 +16,8 @@ static Registers readConstants(const Thread &thread, Value address, unsigned cou
 }
 
 /// The sum of terms below 2^bits, times the constants at an address, in as few reductions as fit.
-static Registers combine(const Thread &thread, const Residues &residues, ArrayRef<Registers> terms, unsigned bits, Value constants) {
+static Registers combine(const Thread &thread, const Residues &residues, ArrayRef<Registers> terms,
+                         unsigned bits, Value constants) {
   IntegerBuilder &b = thread.b;
   modarith::Arithmetic rules = residues.rules();
   Pieces pieces(bits, rules.maxCombineBits());
@@ -48,7 +49,8 @@ static Registers combine(const Thread &thread, const Residues &residues, ArrayRe
   return sums;
 }
 
-static Registers combineBytes(const Thread &thread, const Residues &residues, ArrayRef<Registers> terms, Value entries) {
+static Registers combineBytes(const Thread &thread, const Residues &residues,
+                              ArrayRef<Registers> terms, Value entries) {
   IntegerBuilder &b = thread.b;
   auto half = [&](Value x, unsigned which) {
     return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
@@ -68,16 +70,37 @@ Registers emitCorrection(const Thread &thread, ArrayRef<Registers> sources, unsi
   Value term = residues.fromInteger(thread.readTable(weights, 0, 1).front());
   weights = thread.b.add(weights, kVectorBytes);
   // On tensor cores the correction is a target of its own, which all lanes of a quad receive.
-  Registers sums = mixesBytes(thread.variant.body) ? combineBytes(thread, residues, sources, weights)
-                                                   : combine(thread, residues, sources, bits, weights);
+  Registers sums = mixesBytes(thread.variant.body)
+                       ? combineBytes(thread, residues, sources, weights)
+                       : combine(thread, residues, sources, bits, weights);
   for (Value &sum : sums)
     sum = residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
   return sums;
 }
 
+/// The address of the entries for the thread's digit.
+static Value entriesOf(const Thread &thread, Value matrix) {
+  Value entries = thread.bindingWord(matrix, EntriesWord, 64);
+  if (!cast<MatrixType>(matrix.getType()).getDigits())
+    return entries;
+  return thread.advance(entries, thread.axes.back(),
+                        thread.bindingWord(matrix, DigitStrideWord, 64));
+}
+
+void fetchEntries(const Thread &thread, MixOp mix) {
+  auto buffer = mix.getEntries().getDefiningOp<SharedOp>();
+  uint64_t step = uint64_t(layoutOf(mix).getThreadCount()) * CopyOp::kBytes;
+  SmallVector<int64_t> offsets;
+  for (uint64_t offset = 0; offset < buffer.getBytes(); offset += step)
+    offsets.push_back(int64_t(offset));
+  CopyOp::create(
+      thread.b, thread.advance(entriesOf(thread, mix.getMatrix()), thread.id, CopyOp::kBytes),
+      offsets, thread.b.add(thread.b.mul(thread.id, CopyOp::kBytes), buffer.getOffset()));
+}
+
 MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
     : thread(thread), b(thread.b), view(mix.getView()), matrix(mix.getMatrix()),
-      type(mix.getMatrix().getType()), layout(layoutOf(mix)) {
+      buffer(mix.getEntries()), type(mix.getMatrix().getType()), layout(layoutOf(mix)) {
   bool bytes = mixesBytes(thread.variant.body);
   Value lane = bytes ? b.bitAnd(thread.id, kQuad - 1) : b.number(0);
   Value first = type.getDigits() ? b.add(b.mul(thread.axes.back(), type.getSources()), lane) : lane;
@@ -91,7 +114,8 @@ MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
   if (!type.getCorrected())
     return;
 
-  Registers extra = emitCorrection(thread, terms, type.getBits(), word(CorrectionModulusWord), word(WeightsWord, 64));
+  Registers extra = emitCorrection(thread, terms, type.getBits(), word(CorrectionModulusWord),
+                                   word(WeightsWord, 64));
   if (!bytes || type.getSources() % kQuad == 0) {
     terms.push_back(extra);
     return;
@@ -119,9 +143,7 @@ Registers MixEmitter::readSource(Value number) const {
 
 Registers MixEmitter::emitTarget() const {
   const Residues &residues = thread.residues;
-  Value entries = word(EntriesWord, 64);
-  if (type.getDigits())
-    entries = thread.advance(entries, thread.axes.back(), word(DigitStrideWord, 64));
+  Value entries = entriesOf(thread, matrix);
 
   // A source that the word can hold is already a residue of the target, if an unreduced one.
   modarith::Bound copied =
@@ -129,14 +151,18 @@ Registers MixEmitter::emitTarget() const {
                         double(thread.variants.minModulus(thread.variant.arithmetic)));
   Registers words;
   if (mixesBytes(thread.variant.body)) {
-    words = combineBytes(thread, residues, terms, thread.advance(entries, b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
-                                 terms.size() * byteBlocksOf(residues.rules()) * kByteBlockBytes));
+    Value quad = b.mul(b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
+                       entryBytesOf(type, kQuad, residues.rules().wordBytes()));
+    words = combineBytes(thread, residues, terms,
+                         buffer ? b.add(quad, buffer.getDefiningOp<SharedOp>().getOffset())
+                                : thread.advance(entries, quad, 1));
   } else if (type.getCopy() && copied <= residues.rules().limit()) {
     for (Value integer : terms.front())
       words.push_back(residues.fromInteger(integer, copied));
   } else {
     unsigned stride = wordsPerSumOf(type, thread.variants.maxCombineBits(thread.variant.body));
-    words = combine(thread, residues, terms, type.getBits(), thread.advance(entries, thread.limb, stride * kWordBytes));
+    words = combine(thread, residues, terms, type.getBits(),
+                    thread.advance(entries, thread.limb, stride * kWordBytes));
   }
 
   if (type.getBiased()) {

@@ -10,6 +10,9 @@ namespace ringsmith {
 Registers emitCorrection(const Thread &thread, llvm::ArrayRef<Registers> sources, unsigned bits,
                          mlir::Value modulusIndex, mlir::Value weights);
 
+/// Starts to copy the entries of a mix to its buffer.
+void fetchEntries(const Thread &thread, tile::MixOp mix);
+
 class MixEmitter {
 public:
   /// Emits what all target limbs share: the sources, scaled, and the correction.
@@ -27,7 +30,7 @@ private:
 
   const Thread &thread;
   IntegerBuilder &b;
-  mlir::Value view, matrix;
+  mlir::Value view, matrix, buffer;
   tile::MatrixType type;
   tile::LayoutAttr layout;
   /// The integers of each term. On tensor cores, entry k holds term 4k + t in lane t of a quad.

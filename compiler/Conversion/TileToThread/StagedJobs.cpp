@@ -15,6 +15,8 @@ struct Limb {
   unsigned limb;
   /// That of a target.
   MatrixOp matrix = {};
+
+  unsigned modulusIndex() { return instance.getDomain().getFirstModulus() + limb; }
 };
 
 using Quad = SmallVector<Limb, kQuad>;
@@ -51,19 +53,22 @@ llvm::MapVector<StagingOp, Ends> endsOf(LaunchOp launch, const Variants &variant
 }
 
 /// A job for each digit, with all its targets. Each quad is full but a variant's last.
-void addJobs(StagingType staging, const Ends &ends, const Variants &variants,
+void addJobs(StagingType staging, const Ends &ends, const Emission &emission,
              SmallVectorImpl<Job> &jobs) {
+  const Variants &variants = emission.variants;
+  ArrayRef<uint64_t> moduli = emission.basis.getModuli();
   size_t size = staging.getLimbs();
   for (unsigned digit = 0; digit * size < ends.sources.size(); ++digit) {
+    ArrayRef<Limb> sources = ArrayRef(ends.sources).drop_front(digit * size).take_front(size);
     llvm::MapVector<std::pair<BodyOp, Attribute>, SmallVector<Limb>> byVariant;
     for (Limb target : ends.targets) {
       BodyOp body = variants.bodyOf(target.instance);
-      unsigned modulusIndex = target.instance.getDomain().getFirstModulus() + target.limb;
-      if (!target.matrix.getType().getSkipsOwn() || target.limb / size != digit)
-        byVariant[{body, variants.arithmeticOf(body, modulusIndex)}].push_back(target);
+      if (!target.matrix.getType().getSkipsOwn() || !llvm::any_of(sources, [&](Limb source) {
+            return moduli[source.modulusIndex()] == moduli[target.modulusIndex()];
+          }))
+        byVariant[{body, variants.arithmeticOf(body, target.modulusIndex())}].push_back(target);
     }
-    Job job{staging, digit,
-            SmallVector<Limb, 0>(ArrayRef(ends.sources).drop_front(digit * size).take_front(size))};
+    Job job{staging, digit, SmallVector<Limb, 0>(sources)};
     // A slot beyond the last source meets zeros, so any limb will do.
     job.slots.resize(llvm::alignTo(job.slots.size(), kWordBytes / staging.getBytes()),
                      job.slots.back());
@@ -138,9 +143,8 @@ Words encodeEntries(const Job &job, const Emission &emission) {
       rules = emission.arithmetics[index].getRules();
       moduli.push_back(emission.basis.getModuli()[index]);
       entries.push_back(entriesOf(matrix, limb, job.digit));
-      words[lane] =
-          encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules,
-                         byteStepsOf(entries.back().size(), job.staging.getBytes()));
+      words[lane] = encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules,
+                                   byteStepsOf(entries.back().size(), job.staging.getBytes()));
     }
     appendByteEntries(words, entries, moduli, rules, job.staging.getBytes());
   }
@@ -190,16 +194,18 @@ SmallVector<Batch, 1> batchStagedJobs(Emission &emission, const KernelGroups &gr
                                       LaunchOp launch) {
   SmallVector<Job> whole;
   for (auto &[staging, ends] : endsOf(launch, emission.variants))
-    addJobs(staging.getType(), ends, emission.variants, whole);
-  int64_t blocks = 0;
-  for (const Job &job : whole)
-    blocks += emission.records.blocksOf(job.slots.front().instance);
-  // Staging the sources again costs less than leaving a multiprocessor short of the four blocks
-  // that its registers hold.
-  int64_t wanted = 4 * int64_t(emission.settings.device.multiprocessors);
-  SmallVector<Job> jobs = split(whole, std::max<int64_t>(wanted / std::max<int64_t>(blocks, 1), 1));
-
+    addJobs(staging.getType(), ends, emission, whole);
   const KernelGroup &group = groups.of(*launch.getOps<InstanceOp>().begin());
+  int64_t blockThreads = BodyOp(group.bodies.front()).getAnyLayout().getThreadCount();
+  int64_t threads = 0;
+  for (const Job &job : whole)
+    threads += emission.records.blocksOf(job.slots.front().instance) * blockThreads;
+  // Staging the sources again costs less than leaving a multiprocessor short of the threads that
+  // its registers hold.
+  int64_t wanted = 512 * int64_t(emission.settings.device.multiprocessors);
+  SmallVector<Job> jobs =
+      split(whole, std::max<int64_t>(wanted / std::max<int64_t>(threads, 1), 1));
+
   SmallVector<Batch, 1> batches;
   JobList list;
   for (const Job &job : jobs) {

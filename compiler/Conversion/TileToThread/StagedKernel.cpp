@@ -13,7 +13,8 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-constexpr unsigned kWarps = 4;
+/// Four warps hold a quad of targets in all of a block's columns.
+constexpr unsigned kTeamThreads = kQuad << LayoutAttr::kStagedColumnBits;
 
 /// Shared memory has, for each word of 8 bytes of the sources, each pair of registers and each
 /// column, the 16 bytes that a lane supplies to the tensor cores. A quad reads four words at once,
@@ -22,7 +23,8 @@ struct StagingLayout {
   static constexpr int64_t kPairBytes = kVectorBytes << LayoutAttr::kStagedColumnBits;
 
   StagingLayout(StagingType type, LayoutAttr layout)
-      : perWord(kWordBytes / type.getBytes()), words(llvm::divideCeil(type.getLimbs() + type.isCorrected(), perWord)),
+      : perWord(kWordBytes / type.getBytes()),
+        words(llvm::divideCeil(type.getLimbs() + type.isCorrected(), perWord)),
         pairs(layout.getRegisterCount() / 2), wordStride(pairs * kPairBytes + 2 * kVectorBytes) {}
 
   unsigned perWord, words, pairs;
@@ -32,7 +34,9 @@ struct StagingLayout {
 class KernelEmitter {
 public:
   KernelEmitter(Emission &emission, const KernelGroup &group, KernelOp kernel)
-      : emission(emission), group(group), kernel(kernel), b(Kernels::builderIn(kernel)) {}
+      : emission(emission), group(group), kernel(kernel), b(Kernels::builderIn(kernel)),
+        warps(kernel.getThreads() >> LayoutAttr::kLaneBits),
+        teams(kernel.getThreads() / kTeamThreads) {}
 
   void run() {
     job = b.mul(BlockIdOp::create(b, 1), JobWordCount * kWordBytes);
@@ -47,8 +51,9 @@ public:
           if (deposit.getStaging().getType().isCorrected())
             b.when(b.equal(argumentAt(b, record, BodyWord), group.numberOf(body)),
                    [&] { stageCorrection(body, deposit); });
-      b.loop(jobWord(QuadsWord), 1, {}, [&](Value quad, ValueRange) {
-        convertQuad(quad);
+      b.loop(jobWord(QuadsWord), teams, {}, [&](Value first, ValueRange) {
+        convertQuad(teams > 1 ? b.add(first, b.shiftRight(id, llvm::Log2_32(kTeamThreads)))
+                              : first);
         return SmallVector<Value>();
       });
     });
@@ -70,13 +75,18 @@ private:
     return recordOf(b.bitAnd(b.shiftRight(lane, kJobLimbBits), kMaxStagedInstances - 1));
   }
 
+  Value quadAt(JobWord first, Value number) {
+    return argumentAt(b, b.add(jobWord(first), b.mul(number, kWordBytes)), 0, 64);
+  }
+
   Value laneOf(Value quad, Value number) {
     return b.resize(b.shiftRight(quad, b.resize(b.mul(number, 16), 64)), 32);
   }
 
   Thread threadOf(Variant variant, Value record) {
-    return {b, emission.settings, emission.variants, emission.channels, emission.basis, variant,
-            record, id};
+    return {
+        b, emission.settings, emission.variants, emission.channels, emission.basis, variant, record,
+        id};
   }
 
   /// Calls `emit` under a condition for each variant of this shape.
@@ -102,12 +112,10 @@ private:
   }
 
   void stageSources() {
-    Value warp = b.shiftRight(id, LayoutAttr::kLaneBits);
-    b.loop(jobWord(SlotsWord), kWarps, {}, [&](Value first, ValueRange) {
-      Value quad = argumentAt(
-          b, b.add(jobWord(FirstSlotWord), b.mul(first, kWordBytes / kQuad)), 0, 64);
-      Value lane = laneOf(quad, warp);
-      Value slot = b.add(first, warp);
+    b.loop(jobWord(SlotsWord), warps, {}, [&](Value first, ValueRange) {
+      Value slot = b.add(first, b.shiftRight(id, LayoutAttr::kLaneBits));
+      Value quad = b.shiftRight(b.min(slot, b.sub(jobWord(SlotsWord), 1)), llvm::Log2_32(kQuad));
+      Value lane = laneOf(quadAt(FirstSlotWord, quad), b.bitAnd(slot, kQuad - 1));
       Value record = recordOfLane(lane);
       Value limb = limbOf(lane);
       Value key = b.select(b.less(slot, jobWord(SlotsWord)),
@@ -167,7 +175,7 @@ private:
                       (staging.words - 1) * staging.wordStride + place * kWordBytes,
                       halvesOf(c[0], c[1], kWordBytes >> place));
     };
-    b.loop(b.number(staging.pairs), kWarps, {}, [&](Value first, ValueRange) {
+    b.loop(b.number(staging.pairs), warps, {}, [&](Value first, ValueRange) {
       Value pair = b.add(first, b.shiftRight(id, LayoutAttr::kLaneBits));
       b.when(b.less(pair, staging.pairs), [&] { correctPair(pair); });
       return SmallVector<Value>();
@@ -190,10 +198,12 @@ private:
   }
 
   void convertQuad(Value quad) {
-    Value word = argumentAt(b, b.add(jobWord(FirstQuadWord), b.mul(quad, kWordBytes)), 0, 64);
+    Value word = quadAt(FirstQuadWord, b.min(quad, b.sub(jobWord(QuadsWord), 1)));
     // The tensor cores need every lane, so the choice of variant must be the same in all of them.
     Value first = b.resize(word, 32);
-    Value key = emission.emitKey(b, group, recordOfLane(first), limbOf(first));
+    Value key =
+        b.select(b.less(quad, jobWord(QuadsWord)),
+                 emission.emitKey(b, group, recordOfLane(first), limbOf(first)), UINT32_MAX);
     Value own = laneOf(word, b.bitAnd(id, kQuad - 1));
     auto mix = [&](const Thread &thread, StagedMixOp op) { return emitMix(thread, op, quad); };
     forEachVariant(ShapeKind::Targets, key, recordOfLane(own), limbOf(own), [&](Thread &thread) {
@@ -205,7 +215,8 @@ private:
   Registers emitMix(const Thread &thread, StagedMixOp op, Value quad) {
     StagingLayout staging(op.getStaging().getType(), layoutOf(op));
     Value lane = b.bitAnd(id, kQuad - 1);
-    Value column = b.mul(b.shiftRight(id, llvm::Log2_32(kQuad)), kVectorBytes);
+    Value column =
+        b.mul(b.shiftRight(b.bitAnd(id, kTeamThreads - 1), llvm::Log2_32(kQuad)), kVectorBytes);
     Value lastWord =
         op.getStaging().getType().isCorrected()
             ? b.number(staging.words - 1)
@@ -228,6 +239,7 @@ private:
   const KernelGroup &group;
   KernelOp kernel;
   IntegerBuilder b;
+  unsigned warps, teams;
   /// The byte offset of the block's job from the first, and the thread's number.
   Value job, id;
 };

@@ -76,13 +76,19 @@ Registers ByteSums::emit(const Thread &thread, const Residues &residues) const {
   IntegerBuilder &b = thread.b;
   Arithmetic rules = residues.rules();
   unsigned matrices = llvm::divideCeil(std::bit_width(rules.maxModulus), 16);
-  Value own = thread.advance(entries, b.bitAnd(thread.id, 31), kVectorBytes);
+  Value own = b.add(entries, b.resize(b.mul(b.bitAnd(thread.id, 31), kVectorBytes),
+                                      entries.getType().getIntOrFloatBitWidth()));
+  thread::Space space =
+      entries.getType().isInteger(64) ? thread::Space::Table : thread::Space::Shared;
   SmallVector<Registers> right(steps);
   auto rightOf = [&](unsigned step, size_t matrix) {
     while (right[step].size() <= 2 * matrix)
-      right[step].append(thread.readTable(
-          own, int64_t(step * byteBlocksOf(rules) + right[step].size() / 4) * kByteBlockBytes, 4,
-          4));
+      llvm::append_range(
+          right[step],
+          thread::ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), space, own,
+                                 int64_t(step * byteBlocksOf(rules) + right[step].size() / 4) *
+                                     kByteBlockBytes)
+              .getWords());
     return ArrayRef(right[step]).slice(2 * matrix, 2);
   };
   SmallVector<Registers> start;

@@ -30,7 +30,7 @@ void appendByteEntries(Words &words, llvm::ArrayRef<Words> targets, llvm::ArrayR
 
 struct ByteSums {
   unsigned steps, registers;
-  /// The address of the quad's entries.
+  /// The address of the quad's entries: of 64 bits in the tables, or of 32 in shared memory.
   mlir::Value entries;
   /// The lane's word of a step for registers 2 pair and 2 pair + 1: both low halves, then both
   /// high.

@@ -15,7 +15,8 @@ void TwiddleReader::keep(TwiddlesOp op) {
   auto buffer = op.getBuffer() ? op.getBuffer().getDefiningOp<SharedOp>() : SharedOp();
   for (unsigned bit = op.getLow(); bit < op.getHigh(); ++bit) {
     StageTwiddles stage(*this, op.getLayout(), bit, op.getInverse(), op);
-    if (op.getInRegisters())
+    // Twiddles of two 8-byte words would take more registers than the fragment does.
+    if (op.getInRegisters() && twiddleBytes(thread.residues.rules()) <= kWordBytes)
       stage.keepInRegisters();
     else if (buffer && bytesBelow(op.getHigh()) <= int64_t(buffer.getBytes()))
       stage.keepInShared(int64_t(buffer.getOffset()) + bytesBelow(bit));

@@ -24,9 +24,7 @@ Variants::Variants(ProgramOp program, bool hasIfma)
   DenseMap<std::pair<Operation *, uint64_t>, int64_t> numbers;
   moduleOf(program).walk([&](InstanceOp instance) {
     BodyOp body = bodyOf(instance);
-    ArrayType domain = instance.getDomain();
-    usedModuli[body].insert_range(
-        llvm::seq(domain.getFirstModulus(), domain.getFirstModulus() + domain.getLimbs()));
+    usedModuli[body].insert_range(instance.getModulusIndices());
     for (auto [argument, binding] :
          llvm::zip(body.getBody()->getArguments(), instance.getBindings())) {
       auto view = binding.getDefiningOp<ViewOp>();
@@ -75,7 +73,8 @@ ArithmeticAttr Variants::forSources() const {
 
 ArithmeticAttr Variants::forCorrections(unsigned bits) const {
   Arithmetic rules{.width = bits < 32 ? 32U : 64U,
-                   .maxModulus = bits < 32 ? (uint64_t(1) << std::max(bits, 30U)) - 1 : kWidestModulus,
+                   .maxModulus =
+                       bits < 32 ? (uint64_t(1) << std::max(bits, 30U)) - 1 : kWidestModulus,
                    .constants = Reduction::Barrett128,
                    .products = Reduction::Barrett128};
   return ArithmeticAttr::get(basis.getContext(), rules);

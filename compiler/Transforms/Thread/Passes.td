@@ -1,5 +1,14 @@
 include "compiler/Support/Pass.td"
 
+def CompactLookups : ModulePass<"tile-compact-lookups"> {
+  let summary = "Keep each distinct entry of long tables once";
+  let description = [{
+    The basis of a deep program lists a modulus again for every level that has it, and a GPU has only
+    64 KiB of constant memory. So where the tables of one length repeat themselves alike, one table
+    gives each index its place in shorter ones.
+  }];
+}
+
 def TrimProducts : ModulePass<"tile-trim-products"> {
   let summary = "Leave sums and masks to 52-bit products";
   let description = [{
@@ -16,7 +25,8 @@ def SerializeThreads : ModulePass<"tile-serialize-threads"> {
     the thread's number, and is otherwise kept in scratch memory, after the shared memory.
 
     The CPU and the emulator both go through this, so the emulator runs the GPU's own addresses and
-    barriers. Control flow around a barrier is the same in all threads, as on a GPU it must be.
+    barriers. Control flow around a barrier is the same in all threads that meet there, as on a GPU it
+    must be.
 
     Where a barrier joins only short runs of threads, the loops on both sides go inside one over the
     runs. A transform then finishes each part of a limb while the cache holds it.

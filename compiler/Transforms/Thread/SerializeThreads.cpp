@@ -62,6 +62,9 @@ public:
     for (scf::ForOp segment : segments)
       importInto(segment);
     for (scf::ForOp segment : segments)
+      if (Value guard = guards[segment])
+        guardSegment(segment, guard);
+    for (scf::ForOp segment : segments)
       segment.walk([&](ThreadIdOp id) { id.replaceAllUsesWith(segment.getInductionVar()); });
     SetVector<Block *> blocks;
     for (scf::ForOp segment : segments)
@@ -176,14 +179,19 @@ private:
   }
 
   /// Moves what differs between threads into loops, and leaves the rest between them.
-  void split(Block &block) {
+  void split(Block &block, Value guard = {}) {
     scf::ForOp segment;
     for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
       if (hasBarrier(&op)) {
         segment = {};
+        if (auto branch = dyn_cast<scf::IfOp>(op);
+            branch && homes.contains(branch.getCondition())) {
+          splitBranchOfWarps(branch);
+          continue;
+        }
         for (Region &region : op.getRegions())
           for (Block &inner : region)
-            split(inner);
+            split(inner, guard);
         continue;
       }
       bool varies = isa<ThreadIdOp, SwapOp>(op) || !isArithmetic(&op) ||
@@ -199,6 +207,7 @@ private:
         Value end = b.number(threads);
         segment = segments.emplace_back(scf::ForOp::create(b, start, end, b.number(1)));
         markThreadLoop(segment);
+        guards[segment] = guard;
       }
       op.moveBefore(segment.getBody()->getTerminator());
       bool repeatable = isArithmetic(&op) && llvm::none_of(op.getOperands(), [&](Value x) {
@@ -211,6 +220,27 @@ private:
           recomputable.insert(result);
       }
     }
+  }
+
+  /// A branch that only some warps take holds no wider barrier than theirs, and no other such
+  /// branch. Its condition moves into each of its loops over threads.
+  void splitBranchOfWarps(scf::IfOp branch) {
+    Block &taken = *branch.thenBlock();
+    split(taken, branch.getCondition());
+    branch->getBlock()->getOperations().splice(branch->getIterator(), taken.getOperations(),
+                                               taken.begin(), std::prev(taken.end()));
+    branch.erase();
+  }
+
+  void guardSegment(scf::ForOp segment, Value guard) {
+    Block &body = *segment.getBody();
+    auto work = llvm::to_vector(llvm::make_pointer_range(body.without_terminator()));
+    IntegerBuilder b(segment.getLoc(), &body.front());
+    IRMapping imported;
+    b.when(import(guard, segment, b, imported), [&] {
+      for (Operation *op : work)
+        op->moveBefore(b.getBlock(), b.getInsertionPoint());
+    });
   }
 
   void importInto(scf::ForOp segment) {
@@ -299,6 +329,8 @@ private:
   SmallVector<scf::ForOp> segments;
   /// The segment of each value that differs between threads.
   DenseMap<Value, scf::ForOp> homes;
+  /// The condition under which a thread takes part in a segment, if there is one.
+  DenseMap<Operation *, Value> guards;
   DenseSet<Value> recomputable;
   /// The reads of a loop's slots, which keep their words until the end of a turn.
   DenseSet<Value> rereadable;

@@ -25,6 +25,10 @@ SmallVector<int64_t> Access::extents() {
   return shape;
 }
 
+int64_t Access::begin() {
+  return int64_t(view.getOffset()) + (instance ? instance.getSkipped() : 0);
+}
+
 int64_t Access::end() {
   if (auto call = dyn_cast<CallOp>(op))
     return int64_t(view.getOffset()) + call.getLimbs()[operandOfCall];
@@ -37,8 +41,8 @@ int64_t Access::end() {
 }
 
 bool Access::overlaps(Access &other) {
-  return view.getBuffer() == other.view.getBuffer() && int64_t(view.getOffset()) < other.end() &&
-         int64_t(other.view.getOffset()) < end();
+  return view.getBuffer() == other.view.getBuffer() && begin() < other.end() &&
+         other.begin() < end();
 }
 
 std::vector<Access> accessesOf(ProgramOp program) {

@@ -22,7 +22,8 @@ struct Access {
   }
   /// The extent along each of the view's strides.
   llvm::SmallVector<int64_t> extents();
-  /// The end of the run of limbs that holds all it touches.
+  /// The run of limbs that holds all it touches.
+  int64_t begin();
   int64_t end();
   /// Whether the runs of limbs that the two touch meet.
   bool overlaps(Access &other);

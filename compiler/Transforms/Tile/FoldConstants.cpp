@@ -33,11 +33,21 @@ OpOperand *multiplierOf(Value value) {
   return nullptr;
 }
 
-LogicalResult foldScale(ScaleOp scale, PatternRewriter &rewriter) {
-  OpOperand *multiplier = multiplierOf(scale.getInput());
-  if (!multiplier || !scale.getInput().hasOneUse())
-    return failure();
+/// Collects the multipliers that can take over a product of `value` by constants.
+bool collectMultipliers(Value value, SmallVectorImpl<OpOperand *> &multipliers) {
+  if (!value.hasOneUse())
+    return false;
+  if (OpOperand *multiplier = multiplierOf(value)) {
+    multipliers.push_back(multiplier);
+    return true;
+  }
+  Operation *op = value.getDefiningOp();
+  return isa<AddOp, SubOp, NegOp>(op) && llvm::all_of(op->getOperands(), [&](Value term) {
+           return collectMultipliers(term, multipliers);
+         });
+}
 
+void foldInto(OpOperand *multiplier, ScaleOp scale, PatternRewriter &rewriter) {
   Value old = multiplier->get();
   Value folded;
   rewriter.setInsertionPoint(multiplier->getOwner());
@@ -54,6 +64,14 @@ LogicalResult foldScale(ScaleOp scale, PatternRewriter &rewriter) {
                                  asSigned(scaleRows(residuesOf(old), scale)));
   }
   rewriter.modifyOpInPlace(multiplier->getOwner(), [&] { multiplier->set(folded); });
+}
+
+LogicalResult foldScale(ScaleOp scale, PatternRewriter &rewriter) {
+  SmallVector<OpOperand *> multipliers;
+  if (!collectMultipliers(scale.getInput(), multipliers))
+    return failure();
+  for (OpOperand *multiplier : multipliers)
+    foldInto(multiplier, scale, rewriter);
   rewriter.replaceOp(scale, scale.getInput());
   return success();
 }

@@ -4,6 +4,8 @@
 
 #include "dialects/Tile/Tile.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace ringsmith {
 
 /// Connected operations on arrays, in program order. They become one instance of a body.
@@ -14,6 +16,8 @@ struct Launch {
   llvm::SmallVector<Group> groups;
   /// In a launch of staged mixes, the groups that compute their sources.
   llvm::SmallVector<Group> sources = {};
+  /// The leading limbs that a group leaves to others, by the group's last operation.
+  llvm::MapVector<mlir::Operation *, unsigned> skipped = {};
 };
 
 } // namespace ringsmith

@@ -20,6 +20,13 @@ bool isSinglePass(Access &access) {
              [](int64_t stride, int64_t extent) { return stride != 0 || extent == 1; });
 }
 
+/// The limbs of an operation's instances. The hint is the same for all of them.
+struct Votes {
+  int64_t unneeded = 0, needed = 0;
+
+  bool streams() const { return unneeded > 2 * needed; }
+};
+
 int64_t limbsOf(ProgramOp program) {
   int64_t limbs = workspaceLimbsOf(program);
   for (Type buffer : program.getBody()->getArgumentTypes())
@@ -37,7 +44,7 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
       return success();
 
     std::vector<Access> accesses = accessesOf(program);
-    llvm::MapVector<Operation *, bool> streams;
+    llvm::MapVector<Operation *, Votes> streams;
     auto *first = accesses.data();
     for (Access &access : accesses) {
       while (first->launch < access.launch)
@@ -51,16 +58,19 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
           isNeeded |= other->overlaps(access);
         else if (other != &access)
           isNeeded |= other->view.getBuffer() == access.view.getBuffer() &&
-                      other->view.getOffset() == access.view.getOffset() && !access.writes() &&
-                      !other->writes() && other->view.getType() == access.view.getType();
+                      other->begin() == access.begin() && !access.writes() && !other->writes() &&
+                      other->view.getType() == access.view.getType();
       }
-      streams.try_emplace(access.op, true).first->second &= isSinglePass(access) && !isNeeded;
+      Votes &votes = streams[access.op];
+      if (access.instance)
+        (isSinglePass(access) && !isNeeded ? votes.unneeded : votes.needed) +=
+            access.instance.getDomain().getSize();
     }
-    for (auto [op, isStream] : streams) {
+    for (auto [op, votes] : streams) {
       if (auto load = dyn_cast<LoadOp>(op))
-        load.setStreaming(isStream);
+        load.setStreaming(votes.streams());
       else if (auto store = dyn_cast<StoreOp>(op))
-        store.setStreaming(isStream);
+        store.setStreaming(votes.streams());
     }
     return success();
   }

@@ -15,6 +15,8 @@ namespace {
 /// Transforms that run side by side share their twiddles, but each holds registers meanwhile. Four
 /// are the operands of a product of two pairs, and take 32 registers at the least radix of 4.
 constexpr unsigned kMaxSideBySide = 4;
+/// The longest inner loop that is unrolled.
+constexpr int64_t kMaxUnrolledTurns = 6;
 
 SmallVector<Operation *> sourcesOf(Operation *op) {
   SmallVector<Operation *> sources;
@@ -27,8 +29,8 @@ SmallVector<Operation *> sourcesOf(Operation *op) {
 /// Emits each operation just before its first use, which keeps few values alive.
 class BodyBuilder {
 public:
-  BodyBuilder(ArrayRef<Operation *> group, BodyOp body, LaunchOp launch, bool loadsLate)
-      : group(group), loadsLate(loadsLate), body(body), b(OpBuilder::atBlockEnd(body.getBody())),
+  BodyBuilder(ArrayRef<Operation *> group, BodyOp body, LaunchOp launch, bool isGpu)
+      : group(group), isGpu(isGpu), body(body), b(OpBuilder::atBlockEnd(body.getBody())),
         outside(launch), fragment(b.getType<FragmentType>(LayoutAttr())) {
     findScopes();
     pairStages();
@@ -108,8 +110,10 @@ private:
       for (Operation *source : sourcesOf(op))
         if (followsSum.contains(source))
           emit(source);
+      // A GPU hides the latency of a map's other operands by reading them before its transforms.
+      // A CPU would have to put them aside.
       for (Operation *source : sourcesOf(op))
-        if (loadsLate && depths[source] > 0)
+        if (!isGpu && depths[source] > 0)
           emit(source);
       auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return inside(x); });
       Operation *copy = b.clone(*op);
@@ -139,10 +143,17 @@ private:
   void emitLoop(Operation *scope) {
     ArrayRef<Operation *> sums = sumsOfScope[scope];
     Location location = sums.front()->getLoc();
-    Value extent =
-        arith::ConstantIntOp::create(outside, location, domainOf(scope).getShape().back(), 32);
+    int64_t turns = domainOf(scope).getShape().back();
+    Value extent = arith::ConstantIntOp::create(outside, location, turns, 32);
+    // The sums of an outer loop leave a GPU few threads. To keep memory busy, each must then start
+    // the loads of all turns of an inner loop at once.
+    bool unrolls = isGpu && isa<LoopOp>(b.getBlock()->getParentOp()) &&
+                   turns <= kMaxUnrolledTurns && llvm::none_of(group, [&](Operation *op) {
+                     return isa<StagesOp, MixOp, SumOp>(op) && scopes.isEquivalent(op, scope);
+                   });
     auto loop =
-        LoopOp::create(b, location, SmallVector<Type>(sums.size(), fragment), inside(extent));
+        LoopOp::create(b, location, SmallVector<Type>(sums.size(), fragment), inside(extent),
+                       unrolls ? b.getI32IntegerAttr(int32_t(turns)) : IntegerAttr());
     {
       OpBuilder::InsertionGuard guard(b);
       b.createBlock(&loop.getRegion());
@@ -168,7 +179,7 @@ private:
   }
 
   ArrayRef<Operation *> group;
-  bool loadsLate;
+  bool isGpu;
   BodyOp body;
   OpBuilder b;
   OpBuilder outside;
@@ -192,7 +203,8 @@ bool doTheSame(BodyOp a, BodyOp b) {
 
 } // namespace
 
-void Outliner::outline(ArrayRef<Operation *> group, ShapeAttr shape, LaunchOp launch) {
+void Outliner::outline(ArrayRef<Operation *> group, ShapeAttr shape, LaunchOp launch,
+                       unsigned skipped) {
   ArrayType domain = domainOf(*llvm::min_element(
       group, [](auto x, auto y) { return domainOf(x).getRank() < domainOf(y).getRank(); }));
   OpBuilder b(program);
@@ -200,7 +212,7 @@ void Outliner::outline(ArrayRef<Operation *> group, ShapeAttr shape, LaunchOp la
                              domain.getRank(), shape, /*registerCap=*/IntegerAttr(), /*cluster=*/1,
                              /*repeat=*/1, /*kernel=*/StringAttr(), /*mixNumber=*/IntegerAttr());
   body.getRegion().emplaceBlock();
-  SmallVector<Value> bindings = BodyBuilder(group, body, launch, loadsLate).build();
+  SmallVector<Value> bindings = BodyBuilder(group, body, launch, isGpu).build();
 
   auto *twin = llvm::find_if(bodies, [&](BodyOp known) { return doTheSame(known, body); });
   if (twin == bodies.end()) {
@@ -210,7 +222,7 @@ void Outliner::outline(ArrayRef<Operation *> group, ShapeAttr shape, LaunchOp la
     body = *twin;
   }
   b.setInsertionPointToEnd(launch.getBody());
-  InstanceOp::create(b, program->getLoc(), body.getSymName(), domain, bindings);
+  InstanceOp::create(b, program->getLoc(), body.getSymName(), domain, bindings, skipped);
 }
 
 } // namespace ringsmith

@@ -13,21 +13,18 @@ inline tile::ArrayType domainOf(mlir::Operation *op) {
 
 class Outliner {
 public:
-  /// Bodies go before `program`. With `loadsLate`, a map's other operands are read after its
-  /// transforms: a GPU hides their latency by reading them first, but a CPU would have to put them
-  /// aside.
-  Outliner(mlir::Operation *program, bool loadsLate)
-      : program(program), loadsLate(loadsLate),
-        bodies(program->getBlock()->getOps<tile::BodyOp>()) {}
+  /// Bodies go before `program`.
+  Outliner(mlir::Operation *program, bool isGpu)
+      : program(program), isGpu(isGpu), bodies(program->getBlock()->getOps<tile::BodyOp>()) {}
 
   /// The group must be closed: all arrays come from its own loads and mixes, and go to its own
   /// stores. Groups that do the same share one body, in all programs.
   void outline(llvm::ArrayRef<mlir::Operation *> group, tile::ShapeAttr shape,
-               tile::LaunchOp launch);
+               tile::LaunchOp launch, unsigned skipped = 0);
 
 private:
   mlir::Operation *program;
-  bool loadsLate;
+  bool isGpu;
   llvm::SmallVector<tile::BodyOp> bodies;
 };
 

@@ -4,7 +4,8 @@ def FoldConstants : ProgramPass<"tile-fold-constants", "Arrays"> {
   let summary = "Merge products by constants";
   let description = [{
     Folds a product by constants into an operation before it that multiplies anyway: another such
-    product, the end of an inverse transform, or a mix.
+    product, the end of an inverse transform, or a mix. It also passes through a sum or difference of
+    such operations.
   }];
 }
 
@@ -110,11 +111,13 @@ def PlaceTwiddles : WholeProgramPass<"tile-place-twiddles", "BuffersPlanned"> {
 }
 
 def PlaceFetches : WholeProgramPass<"tile-place-fetches", "BuffersPlanned"> {
-  let summary = "Load operands while a transform runs";
+  let summary = "Copy operands to shared memory ahead of their use";
   let description = [{
     From `sm_80` on, turns the loads of a loop with butterflies into asynchronous copies to shared
     memory, one turn ahead. The loads after the loop go through the same buffers. By default it does
-    so where a block is alone on its multiprocessor, so that no other could hide its loads.
+    so where those are more than the loop's, and the buffers cost no resident block.
+
+    On the same condition, a mix on tensor cores fetches the entries of its matrix.
   }];
 }
 
@@ -124,5 +127,8 @@ def PlaceBarriers : WholeProgramPass<"tile-place-barriers", "BuffersPlanned"> {
     Places the weakest barriers that are safe: a warp's, if the same index bits number the warps in
     both layouts of an exchange, a cluster's, if different bits number its blocks, and otherwise a
     block's. Twiddles and fetches in shared memory get theirs too.
+
+    A put must also wait for the readers of its buffer. So where a large block has shared memory to
+    spare, its exchanges take turns at up to three buffers, and need one barrier each.
   }];
 }

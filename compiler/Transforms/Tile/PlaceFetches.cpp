@@ -27,6 +27,9 @@ public:
   bool isPossible() const {
     return !inLoop.empty() && inLoop.size() <= thread::CopyOp::kMaxPending;
   }
+  /// A loop's own loads run under its transform anyway. Those after it have no registers to wait
+  /// in.
+  bool hasManyLoadsAfter() const { return after.size() > inLoop.size(); }
   int64_t getBytes() const { return int64_t(inLoop.size()) * fragmentBytes; }
 
   void run() {
@@ -133,25 +136,40 @@ LoopOp loopOf(BodyOp body) {
   return loops.size() == 1 ? cast<LoopOp>(loops.front()) : LoopOp();
 }
 
+void fetchOperands(BodyOp body, LoopOp loop, const Settings &settings) {
+  FetchPlacer placer(body, loop, settings.storageBytes);
+  bool pays =
+      placer.hasManyLoadsAfter() && placer.getBytes() <= spareSharedBytes(body, settings.device);
+  LoadPath path =
+      choiceFor(body, settings.schedule).loads.value_or(pays ? LoadPath::Async : LoadPath::Direct);
+  if (placer.isPossible() && path == LoadPath::Async)
+    placer.run();
+}
+
+/// A warp that reads its entries from the table waits for them at every quad of targets.
+void fetchEntries(BodyOp body, const BodyUse &use, const Settings &settings) {
+  std::optional<LoadPath> path = choiceFor(body, settings.schedule).loads;
+  unsigned copyBytes = body.getAnyLayout().getThreadCount() * kVectorBytes;
+  for (auto mix : body.getOps<MixOp>()) {
+    auto bytes = int64_t(llvm::alignTo(
+        entryBytesOf(mix.getMatrix().getType(), use.maxLimbs, use.maxWordBytes), copyBytes));
+    if (!mix.getEntries() &&
+        (path ? path == LoadPath::Async : bytes <= spareSharedBytes(body, settings.device)))
+      mix.getEntriesMutable().assign(reserveShared(body, bytes));
+  }
+}
+
 struct PlaceFetchesPass : impl::PlaceFetchesBase<PlaceFetchesPass> {
-  LogicalResult runOnProgram(ProgramOp /*program*/) override {
-    const Device &device = settings().device;
-    if (device.architecture < Device::kFirstWithAsyncCopies)
+  LogicalResult runOnProgram(ProgramOp program) override {
+    if (settings().device.architecture < Device::kFirstWithAsyncCopies)
       return success();
-    for (auto body : getOperation().getOps<BodyOp>()) {
-      LoopOp loop = loopOf(body);
-      if (!loop || body.getCluster() > 1 || body.getRepeat() > 1 || contains<FetchOp>(body))
-        continue;
-      FetchPlacer placer(body, loop, settings().storageBytes);
-      // While one block waits for its loads, others on its multiprocessor have work, if there are
-      // any.
-      bool isAlone = 2 * body.getAnyLayout().getThreadCount() * body.getRegisterCap().value_or(0) >
-                     Device::kRegisters;
-      bool fits = body.getSharedBytes() + placer.getBytes() <= device.sharedBytes;
-      LoadPath usual = isAlone && fits ? LoadPath::Async : LoadPath::Direct;
-      if (placer.isPossible() &&
-          choiceFor(body, settings().schedule).loads.value_or(usual) == LoadPath::Async)
-        placer.run();
+    for (auto &[each, use] : usesOfBodies(program)) {
+      BodyOp body = each;
+      if (body.walksLimbs() && body.getAnyLayout().hasLimbsInLanes())
+        fetchEntries(body, use, settings());
+      else if (LoopOp loop = loopOf(body);
+               loop && body.getCluster() == 1 && body.getRepeat() == 1 && !contains<FetchOp>(body))
+        fetchOperands(body, loop, settings());
     }
     return success();
   }

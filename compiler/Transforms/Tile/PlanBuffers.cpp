@@ -47,7 +47,17 @@ public:
       if (!isLastAndOnlyView(read))
         continue;
       for (Access *write : stores[read.instance]) {
-        if (flowsInto(read.op->getResult(0), write->op) && hosts.insert(write).second) {
+        auto flowsThere = [&](Access *other) {
+          return other->launch < read.launch ||
+                 llvm::any_of(
+                     stores[other->instance],
+                     [&](Access *own) {
+                       return own->view == write->view &&
+                              flowsInto(other->op->getResult(0), own->op);
+                     });
+        };
+        if (llvm::all_of(byBuffer[read.view.getBuffer()], flowsThere) &&
+            hosts.insert(write->view).second) {
           move(read.view, write->view);
           break;
         }
@@ -116,7 +126,7 @@ public:
 
 private:
   /// Whether this is the last access to a temporary that one view covers, and reads all of it
-  /// plainly.
+  /// plainly. Another instance may read the limbs that this one skips.
   bool isLastAndOnlyView(Access &read) {
     Value buffer = read.view.getBuffer();
     if (!buffer.getDefiningOp<AllocOp>() || !buffer.hasOneUse() || !isa<LoadOp>(read.op) ||
@@ -125,7 +135,10 @@ private:
         read.instance.getDomain().getSize() != read.view.getBuffer().getType().getLimbs())
       return false;
     return llvm::all_of(byBuffer[buffer], [&](Access *other) {
-      return other == &read || other->launch < read.launch;
+      bool readsSkipped = other->launch == read.launch && other->instance &&
+                          isa<LoadOp>(other->op) &&
+                          other->instance.getDomain().getLimbs() <= read.instance.getSkipped();
+      return other == &read || other->launch < read.launch || readsSkipped;
     });
   }
 
@@ -165,7 +178,7 @@ private:
   std::vector<Access> accesses;
   DenseMap<Value, SmallVector<Access *>> byBuffer;
   DenseMap<InstanceOp, SmallVector<Access *>> stores;
-  DenseSet<Access *> hosts;
+  DenseSet<ViewOp> hosts;
   /// For each launch that calls programs, the limbs that they take at the start of the workspace.
   std::map<unsigned, int64_t> frames;
 };

@@ -12,17 +12,31 @@ llvm::MapVector<BodyOp, BodyUse> usesOfBodies(ProgramOp program) {
   moduleOf(program).walk([&](InstanceOp instance) {
     BodyUse &use = uses[symbols.lookup<BodyOp>(instance.getCallee())];
     ArrayType domain = instance.getDomain();
-    use.arithmetics.insert_range(
-        ArrayRef(arithmetics).slice(domain.getFirstModulus(), domain.getLimbs()));
+    for (unsigned modulusIndex : instance.getModulusIndices())
+      use.arithmetics.insert(arithmetics[modulusIndex]);
     use.maxPolynomials = std::max(use.maxPolynomials, llvm::product_of(domain.getShape()));
+    use.maxLimbs = std::max(use.maxLimbs, domain.getLimbs());
+    for (modarith::ArithmeticAttr each : use.arithmetics)
+      use.maxWordBytes = std::max(use.maxWordBytes, each.getRules().wordBytes());
   });
   return uses;
+}
+
+int64_t spareSharedBytes(BodyOp body, const Device &device) {
+  // Each block takes this much besides its own, and `sharedBytes` is what that leaves to one block.
+  constexpr int64_t kDriverBytes = 1024;
+  int64_t registers =
+      int64_t(body.getAnyLayout().getThreadCount()) * body.getRegisterCap().value_or(255);
+  int64_t blocks = std::max<int64_t>(Device::kRegisters / registers, 1);
+  return (device.sharedBytes + kDriverBytes) / blocks - kDriverBytes -
+         int64_t(llvm::alignTo(body.getSharedBytes(), kBankBytes));
 }
 
 Value reserveShared(BodyOp body, int64_t bytes) {
   OpBuilder b(body.getBody(), llvm::find_if_not(*body.getBody(), llvm::IsaPred<SharedOp>));
   return SharedOp::create(b, body.getLoc(), b.getType<SharedType>(),
-                          llvm::alignTo(bytes, kVectorBytes), body.getSharedBytes());
+                          llvm::alignTo(bytes, kVectorBytes),
+                          llvm::alignTo(body.getSharedBytes(), kBankBytes));
 }
 
 } // namespace ringsmith

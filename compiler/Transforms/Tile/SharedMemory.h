@@ -4,6 +4,7 @@
 
 #include "compiler/Support/Program.h"
 #include "compiler/Support/SharedLayout.h"
+#include "compiler/Target/Device.h"
 
 namespace ringsmith {
 
@@ -11,11 +12,17 @@ namespace ringsmith {
 struct BodyUse {
   llvm::SetVector<modarith::ArithmeticAttr> arithmetics;
   int64_t maxPolynomials = 0;
+  unsigned maxLimbs = 0, maxWordBytes = 0;
 };
 
 llvm::MapVector<tile::BodyOp, BodyUse> usesOfBodies(tile::ProgramOp program);
 
-/// A new buffer, after the body's others.
+/// What the body can still take before fewer of its blocks fit a multiprocessor than its registers
+/// allow.
+int64_t spareSharedBytes(tile::BodyOp body, const Device &device);
+
+/// A new buffer, after the body's others. It starts at the first bank: a copy to any other place
+/// takes twice as long.
 mlir::Value reserveShared(tile::BodyOp body, int64_t bytes);
 
 } // namespace ringsmith

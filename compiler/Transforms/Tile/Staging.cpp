@@ -77,8 +77,7 @@ private:
       MatrixType type = mix.getMatrix().getType();
       return std::tuple(mix.getView(), matrix.getSourceModulus(), matrix.getSourceCount(),
                         matrix.getFactors(), matrix.getOffsets(), matrix.getCorrectionModulus(),
-                        matrix.getWeights(), type.getSources(),
-                        type.getDigits(), sourcesOf(mix));
+                        matrix.getWeights(), type.getSources(), type.getDigits(), sourcesOf(mix));
     };
     return key(x) == key(y);
   }
@@ -120,14 +119,21 @@ private:
   static Value unscaled(OpBuilder &b, MixOp mix) {
     MatrixAttr m = matrixOf(mix);
     MatrixType t = mix.getMatrix().getType();
+    // A mix without own limbs may as well skip them. It then shares the body, and so the quads, of
+    // one that does.
+    BasisAttr basis = programOf(mix).getBasis();
+    bool skipsOwn =
+        t.getSkipsOwn() || llvm::none_of(moduliOf(basis, arrayOf(mix)), [&](uint64_t q) {
+          return llvm::is_contained(moduliOf(basis, sourcesOf(mix)), q);
+        });
     ArrayRef<uint64_t> none;
-    return MatrixOp::create(
-        b, mix.getLoc(),
-        b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(), /*scaled=*/false,
-                              t.getCorrected(), t.getBiased(), /*copy=*/false, t.getSkipsOwn()),
-        b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none, none,
-                              m.getCorrectionModulus(), m.getWeights(), m.getEntries(),
-                              m.getBiases()));
+    return MatrixOp::create(b, mix.getLoc(),
+                            b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(),
+                                                  /*scaled=*/false, t.getCorrected(), t.getBiased(),
+                                                  /*copy=*/false, skipsOwn),
+                            b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none,
+                                                  none, m.getCorrectionModulus(), m.getWeights(),
+                                                  m.getEntries(), m.getBiases()));
   }
 
   /// A load of the sources, and the products and sums that the matrix asks for.

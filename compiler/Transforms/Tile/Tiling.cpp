@@ -25,21 +25,40 @@ struct Needs {
   unsigned loads = 0;
   /// The most sums that one of its loops carries.
   unsigned sums = 0;
+  /// Whether a loop has no butterflies to hide its loads, so that many must be under way at once.
+  bool hasPlainLoop = false;
   /// The terms of its widest mix.
   unsigned terms = 0;
   /// The coefficients of its largest launch.
   int64_t work = 0;
+  /// The digits and polynomials of that launch, if it is staged.
+  int64_t stagings = 0;
   KernelChoice choice;
 
   int span() const { return high - low; }
 };
 
-llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Schedule &schedule) {
+int64_t stagingsOf(LaunchOp launch, SymbolTable &symbols) {
+  DenseMap<StagingOp, std::pair<unsigned, int64_t>> sources;
+  for (auto instance : launch.getOps<InstanceOp>()) {
+    for (auto deposit : symbols.lookup<BodyOp>(instance.getCallee()).getOps<DepositOp>()) {
+      auto &[limbs, polynomials] = sources[instance.boundTo<StagingOp>(deposit.getStaging())];
+      limbs += instance.getDomain().getLimbs();
+      polynomials = llvm::product_of(instance.getDomain().getShape());
+    }
+  }
+  int64_t count = 0;
+  for (auto &[staging, sizes] : sources)
+    count += sizes.second * llvm::divideCeil(sizes.first, staging.getType().getLimbs());
+  return count;
+}
+
+llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Settings &settings) {
   ModuleOp module = moduleOf(program);
   llvm::MapVector<BodyOp, Needs> all;
   for (auto body : module.getOps<BodyOp>()) {
     Needs &needs = all[body];
-    needs.choice = choiceFor(body, schedule);
+    needs.choice = choiceFor(body, settings.schedule);
     body.walk([&](StagesOp stages) {
       auto loop = stages->getParentOfType<LoopOp>();
       needs.low = int(stages.getLow());
@@ -48,7 +67,12 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Schedule &schedu
           std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
     });
     body.walk([&](LoadOp) { ++needs.loads; });
-    body.walk([&](LoopOp loop) { needs.sums = std::max(needs.sums, loop.getNumResults()); });
+    body.walk([&](LoopOp loop) {
+      needs.sums = std::max(needs.sums, loop.getNumResults());
+      needs.hasPlainLoop |= !contains<StagesOp>(loop);
+    });
+    if (needs.span() > 0 && needs.hasPlainLoop && settings.device.isGpu())
+      needs.fragments = std::max(needs.fragments, needs.sums + 1);
     // A loop's sums hide its loads, and the loads after it are few beside those of all its turns.
     if (needs.fragments > 1 && !body.getOps<LoopOp>().empty())
       needs.loads = std::min(needs.loads, needs.fragments);
@@ -59,12 +83,14 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Schedule &schedu
   }
   SymbolTable symbols(module);
   module.walk([&](LaunchOp launch) {
+    int64_t stagings = stagingsOf(launch, symbols);
     int64_t work = 0;
     for (auto instance : launch.getOps<InstanceOp>())
       work += instance.getDomain().getSize() << program.getBasis().getLogN();
     for (auto instance : launch.getOps<InstanceOp>()) {
       Needs &needs = all[symbols.lookup<BodyOp>(instance.getCallee())];
       needs.work = std::max(needs.work, work);
+      needs.stagings = std::max(needs.stagings, stagings);
     }
   });
   return all;
@@ -77,8 +103,11 @@ public:
         logN(int(program.getBasis().getLogN())),
         laneBits(int(llvm::Log2_32(settings.vectorLanes()))) {}
 
-  static int clusterBits(const Needs &needs) {
-    return int(llvm::Log2_32(needs.choice.cluster.value_or(1)));
+  /// A default pass that is too long for a block is meant for a cluster.
+  int clusterBits(const Needs &needs) const {
+    if (needs.choice.cluster || !device.isGpu() || !settings.schedule.passes.empty())
+      return int(llvm::Log2_32(needs.choice.cluster.value_or(1)));
+    return std::max(needs.span() - int(Device::kBlockOfClusterBits), 0);
   }
 
   int registerBits(ShapeAttr shape, const Needs &needs) const {
@@ -107,6 +136,9 @@ public:
     int bits = kUsualThreadBits;
     if (needs.choice.threads) {
       bits = int(llvm::Log2_32(*needs.choice.threads));
+    } else if (shape.is(ShapeKind::Mix) && needs.terms > 8 && usesTensorCores(needs)) {
+      // Each block copies the matrix, so a large one should serve more threads.
+      ++bits;
     } else if (!device.isGpu()) {
       bits = kUsualCpuTileBits - registers;
     } else if (needs.span() > 0) {
@@ -135,7 +167,7 @@ public:
     tiling.cluster = 1U << clusterBits(needs);
     tiling.repeat = needs.choice.repeat.value_or(1);
     if (shape.is(ShapeKind::Mix) && usesTensorCores(needs)) {
-      tiling.memory = tensorLayout();
+      tiling.memory = tensorLayout(threads);
       return tiling;
     }
 
@@ -167,19 +199,35 @@ public:
     return tiling;
   }
 
+  /// A staged block is up to four teams of four warps, which share the sources and deal out the
+  /// targets. A launch of few blocks takes more teams, until it has the 512 threads that fill a
+  /// multiprocessor's registers.
+  int stagedThreadBits(const Needs &needs, int columnBits) const {
+    constexpr int kMostBits = kUsualThreadBits + 2;
+    if (needs.choice.threads)
+      return std::clamp<int>(llvm::Log2_32(*needs.choice.threads), kUsualThreadBits, kMostBits);
+    int64_t blocks = needs.stagings << (logN - columnBits - int(LayoutAttr::kStagedColumnBits));
+    int bits = kMostBits;
+    while (bits > kUsualThreadBits && blocks << bits > int64_t(device.multiprocessors) << kMostBits)
+      --bits;
+    return bits;
+  }
+
   /// A thread holds a whole column. A warp takes a source limb, so that it runs one arithmetic, and
   /// a quad takes four target limbs, as the tensor cores give them.
-  Tiling tileStaged(ShapeAttr shape, const Needs &needs, int columnBits) const {
+  Tiling tileStaged(ShapeAttr shape, const Needs &needs, int columnBits, int threadBits) const {
     constexpr int64_t kLimb = LayoutAttr::kLimbBit;
     auto threads = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits));
     threads.insert(shape.is(ShapeKind::Sources) ? threads.end() : threads.begin(), {kLimb, kLimb});
+    threads.resize(threadBits, kLimb);
     int low = logN - columnBits;
     Tiling tiling;
     tiling.memory =
         LayoutAttr::get(context, llvm::to_vector(llvm::seq<int64_t>(low, logN)), threads,
                         llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits, low)));
     tiling.phases = {{unsigned(low), unsigned(logN), tiling.memory}};
-    tiling.registerCap = needs.choice.name ? needs.choice.registerCap.value_or(128) : 128;
+    tiling.registerCap = std::min(needs.choice.name ? needs.choice.registerCap.value_or(128) : 128,
+                                  Device::kRegisters >> threadBits);
     return tiling;
   }
 
@@ -230,7 +278,8 @@ private:
                           needs.span() <= 9 ? std::min(room - 1, 4) : 4);
     while (bits > 2 && needs.work >> bits < 256 * int64_t(device.multiprocessors))
       --bits;
-    return bits;
+    // A block of 1,024 threads would leave each only 64 registers.
+    return std::max(bits, std::min(needs.span() - (kMaxThreadBits - 1), 3));
   }
 
   /// Use the smallest radix that needs no more phases than the largest radix does. The largest
@@ -251,12 +300,15 @@ private:
 
   /// A quad's lanes take four limbs, eight quads a whole line, and the four registers the rows of
   /// two matrices.
-  LayoutAttr tensorLayout() const {
+  LayoutAttr tensorLayout(int threadBits) const {
     constexpr int64_t kLimb = LayoutAttr::kLimbBit;
-    auto blocks = llvm::to_vector(llvm::seq<int64_t>(7, logN));
-    return settings.storageBytes == 4
-               ? LayoutAttr::get(context, {0, 1}, {kLimb, kLimb, 2, 3, 4, 5, 6}, blocks)
-               : LayoutAttr::get(context, {0, 4}, {kLimb, kLimb, 1, 2, 3, 5, 6}, blocks);
+    bool isNarrow = settings.storageBytes == 4;
+    SmallVector<int64_t> threads = {kLimb, kLimb, 2, 3, 4};
+    if (!isNarrow)
+      threads = {kLimb, kLimb, 1, 2, 3};
+    llvm::append_range(threads, llvm::seq<int64_t>(LayoutAttr::kLaneBits, threadBits));
+    return LayoutAttr::get(context, {0, isNarrow ? 1 : 4}, threads,
+                           llvm::to_vector(llvm::seq<int64_t>(threadBits, logN)));
   }
 
   /// About twice the registers that the data takes. Of a multiprocessor's 65,536 registers, a cap
@@ -265,14 +317,23 @@ private:
   unsigned usualRegisterCap(ShapeAttr shape, const Needs &needs, int registers, int threads) const {
     if (shape.is(ShapeKind::Mix)) {
       // On the tensor cores a thread holds 8 registers of sources for every four terms, 32 of
-      // sums, 8 of entries and about 16 of addresses and constants.
-      unsigned live = 8 * llvm::divideCeil(needs.terms, 4) + 32 + 8 + 16;
+      // sums, and about 16 of entries, addresses and constants.
+      unsigned live = 8 * llvm::divideCeil(needs.terms, 4) + 32 + 16;
       return live > 128 ? 255 : 128;
     }
     unsigned bytes = (needs.fragments * settings.storageBytes) << registers;
-    if (bytes > 128 || needs.span() == 0)
+    if (bytes > 128 || needs.span() == 0 || needs.hasPlainLoop)
       return 128;
-    bool isLight = bytes <= 64 && needs.fragments == 1 && needs.loads <= 1;
+    bool isLone = needs.fragments == 1 && needs.loads <= 1;
+    // The blocks of a cluster wait for each other, so a multiprocessor needs a third one.
+    if (isLone && bytes <= 64 && clusterBits(needs) > 0)
+      return 40;
+    // Rows in hundreds of waves gain more from further warps than they lose in registers.
+    if (isLone && bytes <= 64 && needs.low == 0 && needs.span() < logN &&
+        needs.work >> registers > int64_t(device.multiprocessors) << 15)
+      return 48;
+    bool isLight = (bytes <= 64 && needs.fragments == 1 && needs.loads <= 2) ||
+                   (isLone && needs.span() == logN);
     // Under a cap of 80, a block of 512 threads would be alone on its multiprocessor.
     bool isLarge = 1 << (threads - clusterBits(needs)) == 512;
     return isLight || isLarge ? 64 : 80;
@@ -318,22 +379,26 @@ unsigned runBitsOf(LayoutAttr layout, const Settings &settings) {
 
 FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Settings &settings) {
   Tiler tiler(program, settings);
-  llvm::MapVector<BodyOp, Needs> all = needsOf(program, settings.schedule);
+  llvm::MapVector<BodyOp, Needs> all = needsOf(program, settings);
+
+  int columnBits = program.getPasses().front();
 
   // Among the bodies of one kernel, those with butterflies decide the number of threads.
   DenseMap<StringAttr, std::pair<bool, int>> threads;
   for (auto &[body, needs] : all) {
     std::pair<bool, int> &shared = threads[body.getKernelAttr()];
-    shared = std::max(shared, {needs.span() > 0, tiler.threadBits(body.getShape(), needs)});
+    int bits = body.isStaged() ? tiler.stagedThreadBits(needs, columnBits)
+                               : tiler.threadBits(body.getShape(), needs);
+    shared = std::max(shared, {needs.span() > 0 || body.isStaged(), bits});
   }
   DenseMap<BodyOp, Tiling> tilings;
   for (auto &[body, needs] : all) {
+    int bits = threads[body.getKernelAttr()].second;
     if (body.isStaged()) {
-      tilings[body] = tiler.tileStaged(body.getShape(), needs, program.getPasses().front());
+      tilings[body] = tiler.tileStaged(body.getShape(), needs, columnBits, bits);
       continue;
     }
-    int bits = threads[body.getKernelAttr()].second;
-    int blockBits = bits - Tiler::clusterBits(needs);
+    int blockBits = bits - tiler.clusterBits(needs);
     if (settings.device.isGpu() && blockBits > kMaxThreadBits && needs.span() > 0)
       return scheduleError(program, {"passes"})
              << "has one of " << needs.span() << " bits, which is more than a block can hold";

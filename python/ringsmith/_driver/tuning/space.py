@@ -54,10 +54,10 @@ def kernel_keys(launch: Launch) -> tuple[str, ...]:
     if launch["pass"] is not None:
         fetches = "key_product" in launch["kernel"]
         return tuple(key for key in PER_PASS if fetches or key != "loads")
-    # A staged mix has a fixed shape.
+    # A thread of a staged mix always holds a column.
     if launch["butterflies"]:
-        return ("register_cap",)
-    return ("register_bits", "threads", "register_cap", *["mix"] * launch["mixes"])
+        return ("threads", "register_cap")
+    return ("register_bits", "threads", "register_cap", *["mix", "loads"] * launch["mixes"])
 
 
 class Space:

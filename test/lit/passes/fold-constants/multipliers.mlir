@@ -39,6 +39,17 @@ tile.program "main" on #basis passes [4] {
   %5 = tile.scale %4, %e : !array
   tile.store %view, %5 : (!view, !array) -> ()
 
+  // Into both sides of a difference.
+  // CHECK: tile.constants [73, 109] : !tile.final_factors
+  // CHECK: entries = [4, 8, 21, 28], biases = [20, 42]
+  %other = tile.view %buffer at 0 by [] : !tile.buffer<2> -> !view
+  %g = tile.constants [4, 7] : !tile.factors
+  %left = tile.stages inverse 0 to 4 of %1 times %f : !array -> !array
+  %right = tile.mix %other, %m : (!view, !matrix) -> !array
+  %difference = tile.sub %left, %right : !array
+  %scaled = tile.scale %difference, %g : !array
+  tile.store %view, %scaled : (!view, !array) -> ()
+
   // Not into a value that has another user.
   // CHECK-COUNT-2: tile.scale
   %y = tile.load %view : (!view) -> !array
