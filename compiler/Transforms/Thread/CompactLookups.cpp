@@ -16,13 +16,15 @@ namespace ringsmith {
 
 namespace {
 
-/// Shorter tables take little memory, and are not worth a second read.
-constexpr size_t kLeastLength = 512;
+/// Tables of fewer entries together take little memory, and are not worth a second read.
+constexpr size_t kLeastEntries = 4096;
 
 void compact(ArrayRef<LookupOp> lookups, size_t length) {
   llvm::MapVector<ArrayRef<int64_t>, SmallVector<int64_t>> tables;
   for (LookupOp lookup : lookups)
     tables.try_emplace(lookup.getTable());
+  if (tables.size() * length < kLeastEntries)
+    return;
   std::map<SmallVector<int64_t>, int64_t> known;
   SmallVector<int64_t> places;
   for (size_t index = 0; index < length; ++index) {
@@ -48,10 +50,7 @@ void compact(ArrayRef<LookupOp> lookups, size_t length) {
 struct CompactLookupsPass : impl::CompactLookupsBase<CompactLookupsPass> {
   LogicalResult run(ModuleOp module) override {
     std::map<size_t, SmallVector<LookupOp>> byLength;
-    module.walk([&](LookupOp lookup) {
-      if (lookup.getTable().size() >= kLeastLength)
-        byLength[lookup.getTable().size()].push_back(lookup);
-    });
+    module.walk([&](LookupOp lookup) { byLength[lookup.getTable().size()].push_back(lookup); });
     for (auto &[length, lookups] : byLength)
       compact(lookups, length);
     return success();

@@ -1,7 +1,7 @@
 include "compiler/Support/Pass.td"
 
 def CompactLookups : ModulePass<"tile-compact-lookups"> {
-  let summary = "Keep each distinct entry of long tables once";
+  let summary = "Keep each distinct entry of large tables once";
   let description = [{
     The basis of a deep program lists a modulus again for every level that has it, and a GPU has only
     64 KiB of constant memory. So where the tables of one length repeat themselves alike, one table

@@ -19,6 +19,8 @@ PER_PASS = tuple(key for key, entry in SCHEDULE_KEYS.items() if entry.get("per_p
 BLOCK_BITS: int = SCHEDULE_KEYS["threads"]["max"].bit_length() - 1 + 4
 # Registers come in units of 8, and only these caps change how many warps are resident.
 _REGISTER_CAPS = (32, 40, 48, 64, 80, 96, 128, 168, 255)
+# These reductions need a constant factor.
+_FOR_CONSTANTS = ("shoup", "shoup3", "split")
 
 
 def _range_of(key: str) -> list[Any]:
@@ -100,8 +102,7 @@ class Space:
         for word in self._words:
             groups = [group for group in self._groups if group["word"] == word]
             for name, bits in WORDS[word].items():
-                # Shoup's reductions need a constant factor.
-                uses = ["constants"] if name.startswith("shoup") else ["constants", "products"]
+                uses = ["constants"] if name in _FOR_CONSTANTS else ["constants", "products"]
                 choices += [self._force({"word": word, use: name}, bits, groups) for use in uses]
         return [choice for choice in choices if choice]
 

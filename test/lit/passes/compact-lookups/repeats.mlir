@@ -1,5 +1,5 @@
 // Long tables that repeat themselves alike share one table of places.
-// RUN: awk '/lookup/ { for (i = 0; i < 7; ++i) gsub(/<[^>]*>/, "&,&"); gsub(/[<>]/, "") } 1' "%s" \
+// RUN: awk '/lookup/ { for (i = 0; i < 9; ++i) gsub(/<[^>]*>/, "&,&"); gsub(/[<>]/, "") } 1' "%s" \
 // RUN:   | ringsmith-opt - --tile-compact-lookups | FileCheck "%s"
 
 // CHECK: %[[PLACE:.*]] = thread.lookup %arg0 in [0, 1, 0, 2, 0, 1,
