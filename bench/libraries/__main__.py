@@ -7,7 +7,6 @@ The times are CPU times, but for that of a GPU's kernels.
 # ruff: noqa: ANN401
 
 import argparse
-import statistics
 import sys
 import tempfile
 import time
@@ -84,7 +83,8 @@ def _rows(peer: Peer, target: str) -> Iterator[runner.Row]:
             ours, _ = _cpu_us(program, *objects, keys=keys)
             with_files, answer = _cpu_us(program, *files, keys=keys)
             rounds.append((theirs, ours, with_files))
-        theirs, ours, with_files = map(statistics.median, zip(*rounds, strict=True))
+        # Another process on the same core adds even to CPU time, so each takes its best round.
+        theirs, ours, with_files = map(min, zip(*rounds, strict=True))
         if target.startswith("sm_"):
             ours = replay.time_us(program, 1)
         difference = float(np.abs(peer.load(answer).decrypt() - expected.decrypt()).max())
