@@ -127,6 +127,15 @@ def test_a_program_is_as_right_as_simulated_and_runs_in_32_bit_words(client, tar
         assert np.abs(found - model.values).max() < error < 1e-8
 
 
+def test_a_long_polynomial_leaves_no_kernel_without_a_result():
+    """Fusion cuts some products off here, and all their users compute them again."""
+    context = rs.CKKS(1024, bits=[60] + [40] * 11, special_bits=[30] * 7, prime_bits=30)
+    kind, values = context.ciphertext(interval=(-1, 1)), np.linspace(-1, 1, 64)
+    program, client = rs.compile(np.sign, [kind], target="emulator"), context.client(insecure=True)
+    y = program(client.encrypt(values, kind), keys=client.evaluation_keys(program))
+    assert client.decrypt(y)[:64] == pytest.approx(np.sign(values), abs=1e-4)
+
+
 def test_both_storages_give_the_same_bits(client):
     def function(x):
         return (x * x * x).lowest_level()
