@@ -24,12 +24,12 @@ from ringsmith._he.recording import Recording
 from ringsmith._he.slots import TooFewSlotsError
 from ringsmith._he.types import Context, Type, chain_of
 
-_SCALE = 2.0**40
 # A network gets bootstraps if it needs a larger N than this, as one with this many levels does.
 _LARGEST_DEGREE, _TOO_MANY_LEVELS = 1 << 16, 44
+_SCALE, _PRECISE_LEVELS = 2.0**40, 13  # A precise ReLU and a linear step fit between bootstraps.
 # A short ReLU's error hides the noise of a scale at which a level is one 32-bit word. Two of them
 # fit between bootstraps, each with a linear step after it, and the first has one before it too.
-_SHORT_SCALE, _SHORT_LEVELS = 2.0**30, 2 * (activations.SHORT_RELU_LEVELS + 1) + 1
+_SHORT_BITS, _SHORT_LEVELS = 30, 2 * (activations.SHORT_RELU_LEVELS + 1) + 1
 _PRODUCTS = ("Gemm", "MatMul", "Mul")
 
 
@@ -50,12 +50,13 @@ class Network:
     def proposed_context(self) -> Context:
         """N holds each value in one ciphertext, if any N up to 2^16 does."""
         slots = min(1 << bits_of(self._samples.most_positions), _LARGEST_DEGREE // 2)
+        is_short = self._approximations.has_short_relus
+        scale, prime_bits = (2.0**_SHORT_BITS, _SHORT_BITS) if is_short else (_SCALE, None)
         if self._approximations.least_levels < _TOO_MANY_LEVELS:
             with contextlib.suppress(_TooLargeError):
-                return fitting.fitted(CKKS, _Request(self, slots, (), ()), _SCALE, None, None)
-        if self._approximations.has_short_relus:
-            return CKKS.bootstrappable(_LARGEST_DEGREE, _SHORT_LEVELS, _SHORT_SCALE, slots)
-        return CKKS.bootstrappable(_LARGEST_DEGREE, scale=_SCALE, slots=slots)
+                return fitting.fitted(CKKS, _Request(self, slots, (), ()), scale, None, prime_bits)
+        levels = _SHORT_LEVELS if is_short else _PRECISE_LEVELS
+        return CKKS.bootstrappable(_LARGEST_DEGREE, levels, scale, slots)
 
     def recording(self, context: Context) -> Recording:
         """With bootstraps the results keep no level, so that the last layers have few limbs."""
