@@ -60,6 +60,8 @@ struct Device {
     return std::max(work / (kMultipliers * multiprocessors * megahertz),
                     bytes / (1e3 * gigabytesPerSecond));
   }
+  /// The threads of 128 registers that a GPU holds at once.
+  int64_t residentThreads() const { return int64_t(multiprocessors) * (kRegisters / 128); }
   /// Whether a kernel can start while the one before it still runs.
   bool overlapsLaunches() const { return architecture >= 90; }
   bool hasByteTensorCores() const { return architecture >= kFirstWithByteTensorCores; }

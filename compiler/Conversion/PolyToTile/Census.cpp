@@ -40,9 +40,11 @@ void Census::add(func::FuncOp source) {
     multiplies |= isa<poly::MulOp, poly::SumOp>(op);
     onlyTransforms &= isa<poly::NttOp, poly::InttOp>(op);
   }
-  for (auto raise : source.getOps<poly::RaiseDigitsOp>())
+  for (auto raise : source.getOps<poly::RaiseDigitsOp>()) {
     digitSize = std::max<unsigned>(
         digitSize, std::min<uint64_t>(raise.getSize(), raise.getInput().getType().getLimbCount()));
+    digits = std::max(digits, raise.getType().getShape().back());
+  }
 }
 
 SmallVector<int32_t> Census::choosePasses(const Settings &settings) const {
@@ -71,10 +73,12 @@ SmallVector<int32_t> Census::choosePasses(const Settings &settings) const {
       logN <= int(Device::kBlockOfClusterBits) + 3)
     return {logN};
   // Columns that one thread holds let a hybrid key switch stage its mixes. That saves four
-  // launches, which pays unless a row needs more than 512 threads of 8 words.
+  // launches, which pays unless a row needs more than 512 threads of 8 words. Long rows of 8-byte
+  // words are so much slower that only the traffic of three digits makes up for them.
   int32_t columns = logN >= 16 && settings.storageBytes == 4 ? 5 : 4;
   SmallVector<int32_t> staged = {columns, logN - columns};
-  if (digitSize > settings.fusedMixTerms() && staged[1] <= 12 &&
+  if (digitSize > settings.fusedMixTerms() &&
+      staged[1] <= (settings.storageBytes == 4 || digits >= 3 ? 12 : 9) &&
       settings.canStage(staged, digitSize, 8 * settings.storageBytes))
     return staged;
   // Without products a thread has the registers for a longer row, and columns save an exchange.

@@ -21,6 +21,8 @@ struct Census {
   int64_t largestArray = 0;
   /// The most limbs of a digit that a key switch raises.
   unsigned digitSize = 0;
+  /// The most digits of a key switch.
+  int64_t digits = 0;
   /// Whether polynomials are multiplied or summed, and whether anything but transforms is done.
   bool multiplies = false, onlyTransforms = true;
 

@@ -17,7 +17,8 @@ static size_t firstRecordWord(int64_t jobs) {
 }
 
 /// Jobs under one modulus run side by side, since they share twiddles. Every other launch runs
-/// backwards, and so starts on the limbs that the one before left in the cache.
+/// backwards, and so starts on the limbs that the one before left in the cache. Jobs without a loop
+/// are short, and come last to fill the last wave.
 static SmallVector<uint16_t> orderJobs(const Batch &batch, const Variants &variants,
                                        bool backwards) {
   SmallVector<std::pair<unsigned, uint16_t>> jobs;
@@ -31,6 +32,10 @@ static SmallVector<uint16_t> orderJobs(const Batch &batch, const Variants &varia
   llvm::sort(jobs);
   if (backwards)
     std::ranges::reverse(jobs);
+  auto loops = llvm::map_to_vector(batch.instances, [&](InstanceOp instance) {
+    return contains<LoopOp>(variants.bodyOf(instance));
+  });
+  std::ranges::stable_partition(jobs, [&](auto job) { return loops[job.second >> kJobLimbBits]; });
   return llvm::to_vector(llvm::make_second_range(jobs));
 }
 

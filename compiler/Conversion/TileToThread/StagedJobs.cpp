@@ -202,7 +202,7 @@ SmallVector<Batch, 1> batchStagedJobs(Emission &emission, const KernelGroups &gr
     threads += emission.records.blocksOf(job.slots.front().instance) * blockThreads;
   // Staging the sources again costs less than leaving a multiprocessor short of the threads that
   // its registers hold.
-  int64_t wanted = 512 * int64_t(emission.settings.device.multiprocessors);
+  int64_t wanted = emission.settings.device.residentThreads();
   SmallVector<Job> jobs =
       split(whole, std::max<int64_t>(wanted / std::max<int64_t>(threads, 1), 1));
 

@@ -115,7 +115,8 @@ def PlaceFetches : WholeProgramPass<"tile-place-fetches", "BuffersPlanned"> {
   let description = [{
     From `sm_80` on, turns the loads of a loop with butterflies into asynchronous copies to shared
     memory, one turn ahead. The loads after the loop go through the same buffers. By default it does
-    so where those are more than the loop's, and the buffers cost no resident block.
+    so in a large launch, where those are more than the loop's
+    and the buffers cost no resident block.
 
     On the same condition, a mix on tensor cores fetches the entries of its matrix.
   }];

@@ -136,10 +136,10 @@ LoopOp loopOf(BodyOp body) {
   return loops.size() == 1 ? cast<LoopOp>(loops.front()) : LoopOp();
 }
 
-void fetchOperands(BodyOp body, LoopOp loop, const Settings &settings) {
+void fetchOperands(BodyOp body, LoopOp loop, const BodyUse &use, const Settings &settings) {
   FetchPlacer placer(body, loop, settings.storageBytes);
-  bool pays =
-      placer.hasManyLoadsAfter() && placer.getBytes() <= spareSharedBytes(body, settings.device);
+  bool pays = placer.hasManyLoadsAfter() && takesWaves(body, use, settings.device) &&
+              placer.getBytes() <= spareSharedBytes(body, settings.device);
   LoadPath path =
       choiceFor(body, settings.schedule).loads.value_or(pays ? LoadPath::Async : LoadPath::Direct);
   if (placer.isPossible() && path == LoadPath::Async)
@@ -169,7 +169,7 @@ struct PlaceFetchesPass : impl::PlaceFetchesBase<PlaceFetchesPass> {
         fetchEntries(body, use, settings());
       else if (LoopOp loop = loopOf(body);
                loop && body.getCluster() == 1 && body.getRepeat() == 1 && !contains<FetchOp>(body))
-        fetchOperands(body, loop, settings());
+        fetchOperands(body, loop, use, settings());
     }
     return success();
   }

@@ -15,9 +15,13 @@ namespace {
 /// The row pass has a twiddle for each word. Unless several polynomials share it, that table costs
 /// as much traffic as they do, so a block does better to generate its part. A copy of the part pays
 /// if the first stages would otherwise wait for it, as an inverse's do.
-TwiddlePath usualPath(BodyOp body, const BodyUse &use, StagesOp first) {
+TwiddlePath usualPath(BodyOp body, const BodyUse &use, StagesOp first, const Device &device) {
   if (body.getShape().getPass() != programOf(body).getPasses().size() - 1)
     return TwiddlePath::Direct;
+  // The short threads of a small launch have registers to spare, and gain by every access saved.
+  if (first->getParentOfType<LoopOp>() && body.getAnyLayout().getRegisterCount() <= 4 &&
+      !takesWaves(body, use, device))
+    return TwiddlePath::Registers;
   if (first->getParentOfType<LoopOp>() || use.maxPolynomials * first.getNumResults() <= 2)
     return TwiddlePath::Generated;
   return first.getInverse() ? TwiddlePath::Shared : TwiddlePath::Direct;
@@ -30,16 +34,12 @@ void placeTwiddles(BodyOp body, const BodyUse &use, const Settings &settings) {
   if (all.empty() || body.isStaged() || any.getLanes().size() < LayoutAttr::kLaneBits)
     return;
   std::optional<TwiddlePath> given = choiceFor(body, settings.schedule).twiddlePath;
-  TwiddlePath path = given.value_or(usualPath(body, use, all.front()));
-  // An exchange takes about as much shared memory as a block's twiddles do, so twiddles within a
-  // sixth of it leave room for three blocks.
-  auto kept = llvm::filter_to_vector(use.arithmetics, [&](modarith::ArithmeticAttr each) {
-    unsigned bytes = each.getRules().constantWords() * each.getRules().wordBytes();
-    return given ||
-           bytes * any.getThreadCount() * any.getRegisterCount() <= settings.device.sharedBytes / 6;
-  });
-  if (path == TwiddlePath::Direct || kept.empty())
+  TwiddlePath path = given.value_or(usualPath(body, use, all.front(), settings.device));
+  if (path == TwiddlePath::Direct)
     return;
+  // An exchange takes about as much shared memory as a block's twiddles do, and the last phase
+  // has nearly all of those. Within a seventh of that memory, they leave room for three blocks.
+  int64_t mostBytes = given ? INT64_MAX : settings.device.sharedBytes / 7;
 
   DenseMap<std::tuple<LayoutAttr, unsigned, unsigned, unsigned>, Value> known;
   ImplicitLocOpBuilder b(body.getLoc(),
@@ -54,8 +54,12 @@ void placeTwiddles(BodyOp body, const BodyUse &use, const Settings &settings) {
       bool inRegisters = path == TwiddlePath::Registers && stages.getLow() == 0;
       bool shuffles = path == TwiddlePath::Shuffle;
       int64_t bytes = 0;
-      for (modarith::ArithmeticAttr each : kept)
-        bytes = std::max(bytes, twiddleBytesOf(body, layout, low, high, each.getRules()));
+      for (modarith::ArithmeticAttr each : use.arithmetics)
+        if (int64_t own = twiddleBytesOf(body, layout, low, high, each.getRules());
+            own <= mostBytes)
+          bytes = std::max(bytes, own);
+      if (bytes == 0)
+        continue;
       twiddles = TwiddlesOp::create(
           b, b.getType<TwiddlesType>(), layout, low, high, stages.getInverse(),
           inRegisters || shuffles ? Value() : reserveShared(body, bytes), inRegisters, shuffles,

@@ -22,6 +22,11 @@ llvm::MapVector<BodyOp, BodyUse> usesOfBodies(ProgramOp program) {
   return uses;
 }
 
+bool takesWaves(BodyOp body, const BodyUse &use, const Device &device) {
+  int64_t words = use.maxPolynomials * use.maxLimbs << programOf(body).getBasis().getLogN();
+  return words / body.getAnyLayout().getRegisterCount() > device.residentThreads();
+}
+
 int64_t spareSharedBytes(BodyOp body, const Device &device) {
   // Each block takes this much besides its own, and `sharedBytes` is what that leaves to one block.
   constexpr int64_t kDriverBytes = 1024;

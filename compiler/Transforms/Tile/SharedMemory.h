@@ -17,6 +17,10 @@ struct BodyUse {
 
 llvm::MapVector<tile::BodyOp, BodyUse> usesOfBodies(tile::ProgramOp program);
 
+/// Whether an instance of the body can have more threads than the device holds at once. A smaller
+/// launch waits on the latency of its work, and not on memory.
+bool takesWaves(tile::BodyOp body, const BodyUse &use, const Device &device);
+
 /// What the body can still take before fewer of its blocks fit a multiprocessor than its registers
 /// allow.
 int64_t spareSharedBytes(tile::BodyOp body, const Device &device);

@@ -221,8 +221,16 @@ private:
 
 bool isWide(MixOp mix, const Settings &settings) {
   MatrixType matrix = mix.getMatrix().getType();
+  unsigned mostTerms = settings.fusedMixTerms();
+  // A mix that cannot be staged still saves a trip of all its targets through memory if it joins
+  // their transform. That is worth a few more terms.
+  if (!settings.schedule.fusedMixTerms && settings.device.isGpu() && !matrix.getCorrected() &&
+      llvm::all_of(mix->getUsers(), llvm::IsaPred<StagesOp>) &&
+      arrayOf(mix).getLimbs() >= matrix.getSources() &&
+      !settings.canStage(programOf(mix).getPasses(), matrix.getSources(), matrix.getBits()))
+    mostTerms += 2;
   // Walking the limbs takes one arithmetic that holds all their moduli.
-  return matrix.getSources() + matrix.getCorrected() > settings.fusedMixTerms() &&
+  return matrix.getSources() + matrix.getCorrected() > mostTerms &&
          !llvm::is_contained(moduliOf(programOf(mix).getBasis(), arrayOf(mix)), kGoldilocks);
 }
 

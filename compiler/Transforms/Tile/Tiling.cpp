@@ -208,7 +208,7 @@ public:
       return std::clamp<int>(llvm::Log2_32(*needs.choice.threads), kUsualThreadBits, kMostBits);
     int64_t blocks = needs.stagings << (logN - columnBits - int(LayoutAttr::kStagedColumnBits));
     int bits = kMostBits;
-    while (bits > kUsualThreadBits && blocks << bits > int64_t(device.multiprocessors) << kMostBits)
+    while (bits > kUsualThreadBits && blocks << bits > device.residentThreads())
       --bits;
     return bits;
   }
