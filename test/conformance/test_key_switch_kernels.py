@@ -114,6 +114,26 @@ def test_a_corrected_mix_of_joined_limbs_is_staged(
     assert all(each["butterflies"] for each in kernel.description["launches"])
 
 
+def test_more_parts_than_a_staged_job_can_name(gpu: Target) -> None:
+    primes = rs.primes(512, [30] * 68)
+
+    def pipeline(m, x):
+        parts = [m.take_limbs(x, i, i + 1) for i in range(33)]
+        joined = m.intt(m.join_limbs([part * part for part in parts]))
+        return (m.join_limbs([m.ntt(m.fast_convert_basis(joined, [q])) for q in primes[33:]]),)
+
+    gpu.check(
+        pipeline, [rs.Ring(512, primes[:33]).eval], schedule={"passes": [3, 6]}, storage="u32"
+    )
+
+
+def test_register_bits_leave_a_mix_on_tensor_cores_alone(gpu: Target) -> None:
+    primes = rs.primes(256, [50] * 12)
+    schedule = {"kernels": [{"name": "convert", "register_bits": 5}]}
+    types = [rs.Ring(256, primes[:9])]
+    gpu.check(lambda m, x: (m.fast_convert_basis(x, primes[9:]),), types, schedule=schedule)
+
+
 @pytest.mark.parametrize("chip", ["sm_80", "sm_90"])
 def test_the_benchmarks_key_switch_takes_five_launches(ringsmith: Command, chip: str) -> None:
     parameters = "--n 65536 --bits 30x40 --special-bits 30x12 --storage u32"

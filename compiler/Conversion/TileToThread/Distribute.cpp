@@ -93,9 +93,15 @@ private:
         blocks * BodyOp(batch.group->bodies.front()).getCluster() > INT32_MAX)
       return emitError(program.getLoc()) << "an array has too many axes or limbs for one launch";
 
+    if (!llvm::all_equal(llvm::map_range(batch.group->bodies, [](BodyOp body) {
+          return std::pair(body.getAnyLayout().getThreadCount(), body.getCluster());
+        })))
+      return emitError(program.getLoc()) << "the bodies of a kernel disagree on its threads";
+
     KernelOp kernel = kernelFor(*batch.group);
     if (kernel.getSharedBytes() > settings.device.sharedBytes)
-      return scheduleError(program, {"passes", "register_bits", "threads", "twiddle_path"})
+      return scheduleError(program, {"passes", "register_bits", "threads", "twiddle_path", "loads",
+                                     "kernels"})
              << "need " << kernel.getSharedBytes() << " bytes of shared memory, but the device "
              << settings.device.name << " has " << settings.device.sharedBytes;
     kernel.setArgumentCount(std::max<uint64_t>(kernel.getArgumentCount(), words));

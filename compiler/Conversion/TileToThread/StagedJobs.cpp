@@ -129,6 +129,16 @@ struct JobList {
   }
 };
 
+/// Appends a job, in as many parts as it takes for each to fit a dispatch.
+void appendFitting(const Job &job, const KernelGroup &group, SmallVectorImpl<Job> &jobs) {
+  JobList alone;
+  alone.add(job);
+  if (job.quads.size() == 1 || alone.fits(group))
+    return jobs.push_back(job);
+  for (const Job &half : split(job, 2))
+    appendFitting(half, group, jobs);
+}
+
 /// The biases and entries of a job's quads, each padded to the size of the largest.
 Words encodeEntries(const Job &job, const Emission &emission) {
   SmallVector<Words> blocks;
@@ -203,8 +213,9 @@ SmallVector<Batch, 1> batchStagedJobs(Emission &emission, const KernelGroups &gr
   // Staging the sources again costs less than leaving a multiprocessor short of the threads that
   // its registers hold.
   int64_t wanted = emission.settings.device.residentThreads();
-  SmallVector<Job> jobs =
-      split(whole, std::max<int64_t>(wanted / std::max<int64_t>(threads, 1), 1));
+  SmallVector<Job> jobs;
+  for (const Job &job : split(whole, std::max<int64_t>(wanted / std::max<int64_t>(threads, 1), 1)))
+    appendFitting(job, group, jobs);
 
   SmallVector<Batch, 1> batches;
   JobList list;

@@ -4,7 +4,7 @@
 //
 // A job is one digit of one staging, with some of the target limbs that it gives. Its blocks first
 // stage the digit's limbs, and then make the targets. Both come in quads: a word that names an
-// instance and a limb four times. Four warps take a quad of sources. Four adjacent lanes take a
+// instance and a limb four times. Each warp takes one source at a time. Four adjacent lanes take a
 // quad of targets, which are all of one variant.
 #ifndef RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_STAGEDJOBS_H
 #define RINGSMITH_COMPILER_CONVERSION_TILETOTHREAD_STAGEDJOBS_H

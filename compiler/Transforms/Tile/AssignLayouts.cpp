@@ -134,6 +134,13 @@ struct AssignLayoutsPass : impl::AssignLayoutsBase<AssignLayoutsPass> {
       return failure();
     for (auto body : getOperation().getOps<BodyOp>()) {
       const Tiling &tiling = (*tilings)[body];
+      // Release builds of MLIR make attributes without verifying them.
+      auto layouts = llvm::map_to_vector(tiling.phases, [](Phase phase) { return phase.layout; });
+      layouts.push_back(tiling.memory);
+      for (LayoutAttr layout : layouts)
+        if (failed(LayoutAttr::verify([&] { return body.emitOpError(); }, layout.getRegisters(),
+                                      layout.getThreads(), layout.getBlocks())))
+          return failure();
       LayoutAssigner(body, tiling, settings()).run();
       body.setRegisterCap(tiling.registerCap);
       if (tiling.cluster > 1)

@@ -51,9 +51,14 @@ SmallVector<SunkGroup> sinkGroups(ProgramOp program, std::vector<Launch> &launch
       // What stays must still fill the device, or the launch would wait on a few long loops.
       int64_t staying = 0;
       Operation *neighbour = nullptr;
-      for (const Group &other : launch.groups)
-        if (&other != &group && !other.empty())
-          staying += domainOf(neighbour = other.back()).getLimbs();
+      for (const Group &other : launch.groups) {
+        if (&other == &group || other.empty())
+          continue;
+        staying += domainOf(other.back()).getLimbs();
+        // Staging may erase a store.
+        if (!isa<StoreOp>(other.front()))
+          neighbour = other.front();
+      }
       if (!later || !fits || (staying > 0 && staying < leastLimbs) || !Budget::holds(joined))
         continue;
       sunk.push_back({group, neighbour});
@@ -135,11 +140,11 @@ void returnSlowLimbs(ProgramOp program, std::vector<Launch> &launches, ArrayRef<
     Group home = later->groups[number];
     ArrayType domain = domainOf(home.back());
     unsigned slow = slowLimbsOf(program, domain);
-    int64_t staying = 0;
+    int64_t busy = 0;
     for (const Group &group : earlier->groups)
-      staying += domainOf(group.back()).getSize();
+      busy += domainOf(group.back()).getSize();
     if (slow == 0 || llvm::any_of(home, llvm::IsaPred<MixOp>) ||
-        wavesOf(staying + slow * llvm::product_of(domain.getShape())) > wavesOf(staying))
+        wavesOf(busy + slow * llvm::product_of(domain.getShape())) > wavesOf(busy))
       continue;
     auto [first, rest] = copyFirstLimbs(home, each.operations, slow);
     earlier->groups.push_back(first);

@@ -11,7 +11,7 @@ namespace ringsmith {
 
 struct SunkGroup {
   Group operations;
-  /// An operation of the launch that it has left, or null if that is now empty.
+  /// An operation of the launch that it has left, if any stays there.
   mlir::Operation *staying;
 };
 

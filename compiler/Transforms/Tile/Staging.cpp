@@ -12,6 +12,8 @@ namespace ringsmith {
 
 /// Each map holds a column in registers beside that of the mix.
 constexpr size_t kMaxStagedWork = 6;
+/// Each part of the sources is an instance, and all of them must fit the arguments of one launch.
+constexpr size_t kMaxSourceParts = 4;
 
 static bool canStage(MixOp mix, const Settings &settings) {
   MatrixType matrix = mix.getMatrix().getType();
@@ -177,7 +179,7 @@ private:
         return {};
       end += part.getLimbs();
     }
-    if (end != whole.getOffset() + sources.getLimbs())
+    if (end != whole.getOffset() + sources.getLimbs() || stores.size() > kMaxSourceParts)
       return {};
     return llvm::to_vector(llvm::make_second_range(stores));
   }

@@ -59,6 +59,12 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Settings &settin
   for (auto body : module.getOps<BodyOp>()) {
     Needs &needs = all[body];
     needs.choice = choiceFor(body, settings.schedule);
+    // A default pass that is too long for a block is meant for a cluster.
+    if (std::optional<unsigned> pass = body.getShape().getPass(); pass && !needs.choice.cluster &&
+                                                                  settings.device.isGpu() &&
+                                                                  settings.schedule.passes.empty())
+      needs.choice.cluster =
+          1U << std::max(program.getPasses()[*pass] - int(Device::kBlockOfClusterBits), 0);
     body.walk([&](StagesOp stages) {
       auto loop = stages->getParentOfType<LoopOp>();
       needs.low = int(stages.getLow());
@@ -103,11 +109,8 @@ public:
         logN(int(program.getBasis().getLogN())),
         laneBits(int(llvm::Log2_32(settings.vectorLanes()))) {}
 
-  /// A default pass that is too long for a block is meant for a cluster.
-  int clusterBits(const Needs &needs) const {
-    if (needs.choice.cluster || !device.isGpu() || !settings.schedule.passes.empty())
-      return int(llvm::Log2_32(needs.choice.cluster.value_or(1)));
-    return std::max(needs.span() - int(Device::kBlockOfClusterBits), 0);
+  static int clusterBits(const Needs &needs) {
+    return int(llvm::Log2_32(needs.choice.cluster.value_or(1)));
   }
 
   int registerBits(ShapeAttr shape, const Needs &needs) const {
@@ -153,6 +156,9 @@ public:
         --bits;
       bits = std::min(std::max(bits, least - clusterBits(needs)), kMaxThreadBits);
     }
+    // On tensor cores, two of the thread bits select limbs.
+    if (shape.is(ShapeKind::Mix) && usesTensorCores(needs))
+      return std::min(bits, logN);
     // A vector's lanes need the lowest index bits beside those of the butterflies.
     int spanned = needs.span() + std::min(needs.low, laneBits);
     return std::min(std::max(bits + clusterBits(needs), spanned - registers), logN - registers);
@@ -203,12 +209,13 @@ public:
   /// targets. A launch of few blocks takes more teams, until it has the 512 threads that fill a
   /// multiprocessor's registers.
   int stagedThreadBits(const Needs &needs, int columnBits) const {
-    constexpr int kMostBits = kUsualThreadBits + 2;
+    constexpr int kTeamBits = LayoutAttr::kStagedColumnBits + 2;
+    constexpr int kMostBits = kTeamBits + 2;
     if (needs.choice.threads)
-      return std::clamp<int>(llvm::Log2_32(*needs.choice.threads), kUsualThreadBits, kMostBits);
+      return std::clamp<int>(llvm::Log2_32(*needs.choice.threads), kTeamBits, kMostBits);
     int64_t blocks = needs.stagings << (logN - columnBits - int(LayoutAttr::kStagedColumnBits));
     int bits = kMostBits;
-    while (bits > kUsualThreadBits && blocks << bits > device.residentThreads())
+    while (bits > kTeamBits && blocks << bits > device.residentThreads())
       --bits;
     return bits;
   }
@@ -398,7 +405,7 @@ FailureOr<DenseMap<BodyOp, Tiling>> chooseTilings(ProgramOp program, const Setti
       tilings[body] = tiler.tileStaged(body.getShape(), needs, columnBits, bits);
       continue;
     }
-    int blockBits = bits - tiler.clusterBits(needs);
+    int blockBits = bits - Tiler::clusterBits(needs);
     if (settings.device.isGpu() && blockBits > kMaxThreadBits && needs.span() > 0)
       return scheduleError(program, {"passes"})
              << "has one of " << needs.span() << " bits, which is more than a block can hold";
