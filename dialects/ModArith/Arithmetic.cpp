@@ -89,7 +89,8 @@ Bound Arithmetic::gapOf(uint64_t q) const {
   // The formula multiplies by 2d as a half word.
   if (bits < width / 2 || 2 * d >> width / 2 != 0)
     return HUGE_VAL;
-  return double((UInt128(kGrain) * d << width / 2) / q + 1) / kGrain;
+  UInt128 grains = (UInt128(kGrain) * d << width / 2) / q + 1;
+  return double(grains) / kGrain;
 }
 
 bool Arithmetic::isNearPowerOfTwo(uint64_t q) const {

@@ -58,7 +58,7 @@ def test_the_installed_wheel_stands_alone(tmp_path):
 
     programs = [path for path in package.glob("_native/bin/*") if path.suffix != ".json"]
     binaries = [*programs, *package.glob("_native/lib/*.so")]
-    assert len(binaries) == 4
+    assert len(binaries) == 5
     (zstd,) = package.parent.glob("ringsmith.libs/*")
     for binary in binaries:
         section = succeed("readelf", "--dynamic", binary)

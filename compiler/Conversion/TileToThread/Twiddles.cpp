@@ -55,7 +55,8 @@ int64_t Twiddles::finish(int64_t start, Kernels &kernels, ImplicitLocOpBuilder &
     // The basis repeats a modulus wherever a ring needs it, and one table serves all its places.
     DenseMap<std::pair<uint64_t, uint64_t>, int64_t> offsets;
     tables.modulusIndices.remove_if([&](unsigned index) {
-      auto [entry, isNew] = offsets.try_emplace({basis.getModuli()[index], basis.getRoots()[index]}, end);
+      auto [entry, isNew] =
+          offsets.try_emplace({basis.getModuli()[index], basis.getRoots()[index]}, end);
       tableOffsets[index] = entry->second;
       end += isNew ? int64_t(llvm::alignTo(tables.bytes, kLineBytes)) : 0;
       return !isNew;
@@ -160,7 +161,8 @@ KernelOp Twiddles::emitFillKernel(Kernels &kernels, const Arithmetic &rules, boo
                                    multiply(state[1], state[1])};
                          })[0];
 
-    Value address = b.add(argument(SegmentWord, 64), b.lookUp(modulusIndex, pick(tableOffsets), 64));
+    Value address =
+        b.add(argument(SegmentWord, 64), b.lookUp(modulusIndex, pick(tableOffsets), 64));
     address = b.add(address, b.resize(b.mul(position, twiddleBytes(rules, isHalved)), 64));
     Registers words = encodeTwiddle(b, m, power, rules);
     WriteOp::create(b, Space::Global, address, 0, ValueRange(words).drop_front(isHalved));

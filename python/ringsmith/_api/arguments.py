@@ -19,6 +19,7 @@ from ringsmith._client.objects import (
     Plaintext,
     encode_plaintext,
     has_complex_slots,
+    is_a_result,
     keys_by_element,
     owner_of,
     read_keys,
@@ -162,10 +163,12 @@ def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
 def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
     """Another program's result may have more limbs than this one's author counted on.
 
-    That of a bootstrap has the type of a fresh ciphertext.
+    A bootstrap, or a product that costs no level, even leaves the type of a fresh ciphertext.
     """
     context, found = wanted.context, x.type
-    may_be_result = found != context.ciphertext() or chain_of(context).can_bootstrap
+    may_be_result = (
+        is_a_result(x) or found != context.ciphertext() or chain_of(context).can_bootstrap
+    )
     is_lower = wanted.limbs < context.ciphertext().limbs and may_be_result
     if context.manual or not is_lower or found.packing != wanted.packing or _fits(found, wanted):
         return x

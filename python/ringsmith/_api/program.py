@@ -182,7 +182,7 @@ class Program(Kernel, BareProgram):
 
         def answer(outputs: Sequence[Any]) -> Results:
             results = [
-                Ciphertext(kind, words, owner=owner, is_complex=is_complex)
+                Ciphertext(kind, words, owner=owner, is_complex=is_complex, is_result=True)
                 for kind, words in zip(types, outputs, strict=True)
             ]
             return [write(x.type, resident_of(x).numpy()) for x in results] if write else results

@@ -34,6 +34,7 @@ class _Value(Stored):
         owner: str | None = None,
         is_complex: bool = False,
         seed: bytes | None = None,
+        is_result: bool = False,
     ) -> None:
         self.type = kind
         self.context = kind.context
@@ -41,6 +42,7 @@ class _Value(Stored):
         self._owner = owner  # a random name for the secret key
         self._is_complex = is_complex  # or not known to be real
         self._seed = seed  # that gave the second part
+        self._is_result = is_result  # of a program
 
     @property
     def residues(self) -> Words | DeviceArray:
@@ -56,6 +58,7 @@ class _Value(Stored):
             "owner": self._owner,
             "complex": self._is_complex,
             "seed": storage.seed_to_json(seed),
+            "result": self._is_result,
         }
         return fields, [words[0] if seed else words]
 
@@ -70,8 +73,8 @@ class _Value(Stored):
         words = (
             storage.read_pair(reader, _part(kind), seed) if seed else reader.residues(ring_of(kind))
         )
-        is_complex = bool(header["complex"])
-        return cls(kind, words, owner=header["owner"], is_complex=is_complex, seed=seed)
+        flags = {"is_complex": bool(header["complex"]), "is_result": bool(header.get("result"))}
+        return cls(kind, words, owner=header["owner"], seed=seed, **flags)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.context!r}.{self.type!r}>"
@@ -198,6 +201,10 @@ def parts_of(tensor: Ciphertext) -> list[Ciphertext]:
 
 def resident_of(value: _Value) -> Resident:
     return value._resident  # noqa: SLF001
+
+
+def is_a_result(value: _Value) -> bool:
+    return value._is_result  # noqa: SLF001
 
 
 def has_complex_slots(value: _Value) -> bool:

@@ -144,8 +144,8 @@ static void read_techniques(struct rs_openfhe *file) {
                     "uses composite scaling or NORESCALE; only the FIXED and FLEXIBLE techniques "
                     "are read");
   const size_t limbs = file->found.limbs;
-  if (!rs_cursor_expect(cursor, switching == HYBRID && digits >= 1 && digits <= limbs,
-                        "the key switching"))
+  const bool is_hybrid = switching == HYBRID && digits >= 1 && digits <= limbs;
+  if (!rs_cursor_expect(cursor, is_hybrid, "the key switching") || !is_hybrid)
     return;
   file->found.scales = scales[scaling];
   file->found.digit_size = (limbs + digits - 1) / digits;
