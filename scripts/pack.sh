@@ -11,7 +11,7 @@ name=ringsmith-gpu
 archive=dist/$name.tar.xz
 limit_bytes=40000000
 sources=(pyproject.toml python/ringsmith templates bench examples test/conftest.py test/conformance)
-# What those import beyond NumPy and pytest. pyproject.toml has the versions.
+# What those import beyond NumPy, SciPy and pytest. pyproject.toml has the versions.
 packages=(gmpy2 jinja2 markupsafe python-flint seal-python)
 
 mkdir -p dist

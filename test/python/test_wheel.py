@@ -45,7 +45,7 @@ def install(folder):
     target = ["--python", folder / "venv/bin/python"]
     succeed(*pip, *target, "install", *offline, wheel, env=variables)
     (packages,) = folder.glob("venv/lib/*/site-packages")
-    for name in ("numpy", "jinja2", "markupsafe"):
+    for name in ("numpy", "scipy", "jinja2", "markupsafe"):
         origin = Path(importlib.util.find_spec(name).origin).parent
         (packages / name).symlink_to(origin)
     return packages / "ringsmith"
