@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from bench import runner
+from ringsmith._driver.tuning import space
 
 _PROGRAMS = {"ntt": "poly.ntt", "multiply": "bgv.multiply --form coeff"}
 _WIDTHS = (30, 50, 62)
@@ -13,9 +14,16 @@ _WORDS: dict[str, tuple[int, dict[str, int]]] = {
     "u64": (62, {"barrett-dq": 60, "shoup3": 61, "split": 61}),
 }
 _F64_BITS = 50
-# These need a known factor, so they leave products to the compiler.
-_FOR_CONSTANTS = ("shoup", "shoup3", "split")
-_REDUCTIONS = (*_FOR_CONSTANTS, "montgomery", "barrett", "barrett-dq", "barrett-1", "barrett128")
+_REDUCTIONS = (
+    "shoup",
+    "shoup3",
+    "split",
+    "montgomery",
+    "barrett",
+    "barrett-dq",
+    "barrett-1",
+    "barrett128",
+)
 
 
 def _choices(bits: int) -> Iterator[tuple[str, dict[str, str]]]:
@@ -25,7 +33,7 @@ def _choices(bits: int) -> Iterator[tuple[str, dict[str, str]]]:
     for word, (widest, limits) in _WORDS.items():
         for reduction in _REDUCTIONS:
             if bits <= limits.get(reduction, widest):
-                uses = ["constants"] if reduction in _FOR_CONSTANTS else ["constants", "products"]
+                uses = space.uses_of(reduction)
                 yield f"{word}-{reduction}", {"word": word, **dict.fromkeys(uses, reduction)}
 
 

@@ -19,8 +19,11 @@ PER_PASS = tuple(key for key, entry in SCHEDULE_KEYS.items() if entry.get("per_p
 BLOCK_BITS: int = SCHEDULE_KEYS["threads"]["max"].bit_length() - 1 + 4
 # Registers come in units of 8, and only these caps change how many warps are resident.
 _REGISTER_CAPS = (32, 40, 48, 64, 80, 96, 128, 168, 255)
-# These reductions need a constant factor.
-_FOR_CONSTANTS = ("shoup", "shoup3", "split")
+
+
+def uses_of(reduction: str) -> list[str]:
+    """The schedule's keys that may name a reduction. Some reductions need a constant factor."""
+    return ["constants"] if reduction in {"shoup", "shoup3", "split"} else ["constants", "products"]
 
 
 def _range_of(key: str) -> list[Any]:
@@ -102,7 +105,7 @@ class Space:
         for word in self._words:
             groups = [group for group in self._groups if group["word"] == word]
             for name, bits in WORDS[word].items():
-                uses = ["constants"] if name in _FOR_CONSTANTS else ["constants", "products"]
+                uses = uses_of(name)
                 choices += [self._force({"word": word, use: name}, bits, groups) for use in uses]
         return [choice for choice in choices if choice]
 
