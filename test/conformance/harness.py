@@ -12,11 +12,13 @@ import numpy as np
 
 import operands
 import oracle
+import recipe_oracle
 import ringsmith as rs
 import scheme_oracle
 from ringsmith._cli import main
 from ringsmith._driver import compiler
 from ringsmith._poly import conversions, limbs, values
+from ringsmith._runtime.bare_kernel import bundle_of
 from seal_oracle import Words
 from setting import Setting
 
@@ -204,6 +206,15 @@ class Target:
                 where = f"result {i} on {self.name} ({self.device or 'default'}) for {pattern}"
                 assert result.dtype == word, f"{where} is {result.dtype}"
                 assert_equal(result, expected, where)
+
+
+def assert_is_right(arguments: str, kernel: rs.Kernel) -> None:
+    """Compares the kernel of `ringsmith compile ARGUMENTS` with the oracle on every pattern."""
+    given = bundle_of(kernel).inputs
+    types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
+    for pattern, inputs in operands.rounds(types):
+        result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))
+        assert_equal(result, recipe_oracle.evaluate(arguments, kernel, inputs), pattern)
 
 
 def assert_equal(result: Words, expected: Words, where: str = "the result") -> None:

@@ -2,12 +2,9 @@
 
 import pytest
 
-import operands
-import recipe_oracle
 import ringsmith as rs
 from bench import peers, runner
-from harness import Command, Target, assert_equal
-from ringsmith._runtime.bare_kernel import bundle_of
+from harness import Command, Target, assert_is_right
 
 EMULATED = {"ntt-one", "bfv-multiply-13", "ckks-relin-13"}  # The others would take minutes.
 
@@ -18,9 +15,4 @@ def test_a_case_is_right(target: Target, ringsmith: Command, case: runner.Case) 
         pytest.skip("a size for the H100")
     options = f"--target {target.name} --device h100"
     ringsmith(f"compile {case.arguments} {options} -o kernel.rsk").succeeded()
-    kernel = rs.load("kernel.rsk")
-    given = bundle_of(kernel).inputs
-    types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
-    for pattern, inputs in operands.rounds(types):
-        result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))
-        assert_equal(result, recipe_oracle.evaluate(case.arguments, kernel, inputs), pattern)
+    assert_is_right(case.arguments, rs.load("kernel.rsk"))

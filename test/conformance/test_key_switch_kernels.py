@@ -8,12 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-import operands
-import recipe_oracle
 import ringsmith as rs
 from bench import peers
-from harness import Command, Target, assert_equal
-from ringsmith._runtime.bare_kernel import bundle_of
+from harness import Command, Target, assert_is_right
 
 PLAIN = "--plain-modulus 65537"
 STAGED = {
@@ -49,11 +46,7 @@ def check(gpu: Target, ringsmith: Command, arguments: str, **choices: object) ->
         options += f" --schedule {shlex.quote(str(schedule))}"
     ringsmith(f"compile {arguments} {options} -o kernel.rsk").succeeded()
     kernel = rs.load("kernel.rsk")
-    given = bundle_of(kernel).inputs
-    types = [rs.Ring(each.shape[-1], each.moduli).array(*each.shape[:-2]) for each in given]
-    for pattern, inputs in operands.rounds(types):
-        result = kernel(*(words.astype(given[0].word, copy=False) for words in inputs))
-        assert_equal(result, recipe_oracle.evaluate(arguments, kernel, inputs), pattern)
+    assert_is_right(arguments, kernel)
     return [launch["kernel"] for launch in kernel.description["launches"]]
 
 
