@@ -93,7 +93,7 @@ def test_a_sum_with_a_product_by_i_takes_no_level(function, limbs, left, error):
 
 
 def test_a_chain_of_narrow_primes_serves_as_many_products_as_in_seal():
-    """Under these primes a scale of 2^21 would grow, by squarings, past the first one."""
+    """Under these primes a scale of 2^21 would grow, by squarings, to fill the first one."""
     *moduli, special = rs.primes(8192, [40] + [21] * 6 + [40])
     client = Client(Setting("ckks", 8192, tuple(moduli), (special,), None))
     context = rs.from_seal(client.parameters.to_bytes(), scale=2**21)
@@ -104,7 +104,8 @@ def test_a_chain_of_narrow_primes_serves_as_many_products_as_in_seal():
         return x
 
     program = rs.compile(decay, [context.ciphertext()], target="cpu")
-    assert (program.results[0].limbs, program.results[0].scale) == (1, 2**21)
+    (kind,), drifted = program.results, context.ciphertext(limbs=1).scale
+    assert (kind.limbs, kind.scale) == (1, drifted / round(drifted / 2**21))
     result = program(client.encrypt(np.full(4096, 10.0), 2.0**21).to_string())
     decryptor = seal.Decryptor(client.context, client.keys.secret_key())
     plaintext = decryptor.decrypt(client.context.from_cipher_str(result))
@@ -174,7 +175,7 @@ def test_a_result_carries_its_noise_into_the_next_program(scheme):
     context = scheme(256, bits=[31, 31], special_bits=[32], plain_modulus=65537)
     factor = 2**14 if scheme is rs.BFV else 2**10
     first = rs.compile(lambda x: x * x * factor, [context.ciphertext()], target="emulator")
-    with pytest.raises(rs.CompileError, match="gathered the noise in one coefficient"):
+    with pytest.warns(UserWarning, match="may not decrypt: .* gathered the noise in one"):
         rs.compile(lambda y: y.sum(), first.results, target="emulator")
 
     (result,) = first.results

@@ -4,6 +4,7 @@ import inspect
 import math
 import pickle
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -264,17 +265,42 @@ def test_the_lowest_level_is_the_last_that_holds_the_noise(scheme):
 def test_sums_of_rotations_gather_noise_and_products_spread_it(function, gathered):
     circuit = ModSwitching(recorded(function, BFV)).circuit()
     assert (
-        noise.Estimator(circuit.inputs).extend(circuit.nodes)[circuit.results[0]].gathered
+        noise.Estimator(circuit.inputs, "typical")
+        .extend(circuit.nodes)[circuit.results[0]]
+        .gathered
         == gathered
     )
 
 
+def test_gathered_noise_is_judged_by_a_typical_key_from_program_to_program():
+    context = rs.BGV(64, bits=[58] * 4 + [24], special_bits=[60], plain_modulus=257, manual=True)
+
+    def power(x):
+        for _ in range(4):
+            x = (x * x).relinearize()
+        return x
+
+    def analysis(function, kind):
+        return pipeline.analysed(pipeline.planned(tracing.record(function, "f", [kind])))[0]
+
+    fresh = context.ciphertext()
+    (kind,), as_if_fresh = analysis(power, fresh).results, analysis(lambda x: x.sum(), fresh)
+    for total in (
+        *analysis(lambda x: x.sum(), kind).results,
+        budget.for_arguments(*as_if_fresh.results, *as_if_fresh.noise_growth, [(kind, fresh)]),
+    ):
+        assert noise.may_overflow_unseen(total)
+        assert not noise.is_likely_to_overflow_unseen(total)
+        assert noise.is_likely_to_overflow_unseen(replace(total, noise_margin=0))
+
+
 def test_the_noise_for_noisier_arguments_is_never_underestimated():
     circuit = ModSwitching(recorded(lambda x: (x * x).rotate(1) + x, BGV)).circuit()
-    (noises,), (result,) = budget.growth(circuit), circuit.results
+    (noises,), (kind,), (result,) = budget.growth(circuit), circuit.inputs, circuit.results
     for excess in (0, 0.5, 3, 11, 50):
-        expected = noise.Estimator(circuit.inputs, excess).extend(circuit.nodes)[result].bits
-        found = budget.with_excess(result.type, noises, excess, gathered=False).noise
+        expected = noise.Estimator([kind], "safe", excess).extend(circuit.nodes)[result].bits
+        noisier = replace(kind, noise=noise.of_type(kind) + excess)
+        found = budget.for_arguments(result.type, noises, [(noisier, kind)]).noise
         assert expected <= found < expected + 6
 
 

@@ -56,6 +56,16 @@ def test_a_small_term_whose_noise_is_gathered_does_not_get_a_proposal_refused():
         rs.simulate(function, [context.ciphertext()], 1)
 
 
+def test_primes_are_trimmed_to_the_guidelines_before_any_is_added():
+    """Release 0.1.0 proposed four primes of 54 bits, which is 2 bits too many."""
+
+    def function(x):
+        return (x**8 * np.arange(8192)).sum()
+
+    context = rs.BFV.propose(function)
+    assert context == rs.BFV(8192, bits=[54, 54, 53], special_bits=[53], plain_modulus=65537)
+
+
 def test_large_results_get_more_than_one_prime_to_end_on():
     context = rs.CKKS.propose(lambda x: x**4, intervals=[(0, 1e4)])
     report = rs.simulate(lambda x: x**4, [context.ciphertext()], 1e4)

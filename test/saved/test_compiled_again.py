@@ -23,7 +23,11 @@ CONTEXTS = {
     "bgv": rs.BGV(16, bits=[50] * 4, special_bits=[50], plain_modulus=97),
     "hybrid": rs.BGV(16, bits=[50] * 5, special_bits=[51, 51], plain_modulus=97),
 }
-UNEVEN = rs.CKKS(16, bits=[50, 30, 28, 27], special_bits=[60], scale=2**30)
+DRIFTING = {
+    "uneven": rs.CKKS(16, bits=[50, 30, 28, 27], special_bits=[60], scale=2**30),
+    "boosted": rs.CKKS(16, bits=[60, 37, 43, 42, 37, 42], special_bits=[60], scale=2**40),
+    "runaway": rs.CKKS(16, bits=[50, 38, 40, 38, 39, 37], special_bits=[60], scale=2**40),
+}
 
 
 def program_of(context):
@@ -36,6 +40,12 @@ def program_of(context):
     product = np.pad(MATRIX @ (X[:7] * factor), (0, 3)) * Y
     expected = sum(np.roll(product, -k) for k in range(3)), np.roll(1 + 2 * (X * WEIGHTS) ** 2, 3)
     return rs.compile(function, types, target="emulator"), expected
+
+
+def type_of(function, context):
+    from ringsmith._api import tracing  # noqa: PLC0415 - Earlier releases run this file too.
+
+    return tracing.trace(function, "f", [context.ciphertext()]).results[0].type
 
 
 @pytest.mark.parametrize("name", CONTEXTS)
@@ -66,10 +76,11 @@ def test_old_keys_and_ciphertexts_serve_a_program_that_is_compiled_again(folder,
         ("narrow", lambda x: x * 0.5, 3),
         ("narrow", lambda x: x * 0.5 * 0.25, 2),
         ("uneven", lambda x: x * x * x, 2),
+        ("uneven", lambda x: (x / 8) ** 2 * (x / 8), 1),
     ],
 )
 def test_a_result_fits_a_program_for_the_type_that_release_0_1_gave_it(name, first, limbs):
-    context = CONTEXTS.get(name, UNEVEN)
+    context = (CONTEXTS | DRIFTING)[name]
     producer = rs.compile(first, [context.ciphertext()], target="emulator")
     consumer = rs.compile(lambda y: y + 1, [context.ciphertext(limbs=limbs)], target="emulator")
     assert producer.results != consumer.inputs
@@ -79,6 +90,56 @@ def test_a_result_fits_a_program_for_the_type_that_release_0_1_gave_it(name, fir
         assert client.decrypt(z) == pytest.approx(first(X) + 1, abs=1e-4)
     with pytest.raises(rs.InputError, match="has the type"):
         consumer(client.encrypt(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "limbs"),
+    [
+        ("boosted", lambda x: (x.polynomial([1, 0.5, 1, 0.5]) / 4).polynomial([0.5] * 4), 1),
+        ("runaway", lambda x: x.polynomial([1.5, 1.5, 0, 1.5, 0, 1.5]) * x, 2),
+        ("narrow", lambda x: (x - x * 1j).mod_switch().mod_switch(), 2),
+    ],
+)
+def test_a_result_has_that_types_limbs_and_a_scale_that_divides_its_scale(name, first, limbs):
+    context = (CONTEXTS | DRIFTING)[name]
+    found = type_of(first, context)
+    ratio = context.ciphertext(limbs=limbs).scale / found.scale
+    assert (found.limbs, ratio) == (limbs, pytest.approx(round(ratio), rel=2**-20))
+
+
+def test_a_result_that_fits_that_type_only_roughly_is_taken_with_a_warning():
+    context = rs.CKKS(16, bits=[40, 27, 27], special_bits=[60], scale=2**27)
+    producer = rs.compile(lambda x: x + x * 1j, [context.ciphertext()], target="emulator")
+    consumer = rs.compile(lambda y: y + 1, [context.ciphertext(limbs=2)], target="emulator")
+    client = context.client(insecure=True)
+    with pytest.warns(UserWarning, match="changes its values by up to 0.01%"):
+        z = consumer(producer(client.encrypt(X)))
+    assert client.decrypt(z) == pytest.approx(X + X * 1j + 1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("scheme", "function", "factor"),
+    [
+        (rs.BFV, lambda x, p: (x * p * p * 2500).sum(), 2500),  # The estimate is 2 bits short.
+        (rs.BGV, lambda x, p: (x * p * p * p * 900).sum(), 900),  # It is 15 short, but p is 1.
+    ],
+)
+def test_a_sum_that_may_overflow_but_does_not_is_still_decrypted(scheme, function, factor):
+    context = scheme(16, bits=[60], special_bits=[60], plain_modulus=7681)
+    with pytest.warns(UserWarning, match="may not decrypt: a sum of rotations has gathered"):
+        program = rs.compile(
+            function, [context.ciphertext(), context.plaintext()], target="emulator"
+        )
+    client = context.client(insecure=True)
+    y = program(client.encrypt(X), 1, keys=client.evaluation_keys(program))
+    with pytest.warns(UserWarning, match="the result may be wrong"):
+        assert client.decrypt(y)[0] == X.sum() * factor % 7681
+
+
+def test_bgv_switches_the_modulus_where_release_0_1_did():
+    """Going down before the last product would neither gain nor lose any budget."""
+    context = rs.BGV(64, bits=[30] * 5, special_bits=[31], plain_modulus=65537)
+    assert type_of(lambda x: x**3 * 41613 * x, context) == context.ciphertext()
 
 
 if __name__ == "__main__":

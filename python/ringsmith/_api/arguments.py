@@ -80,7 +80,7 @@ def argument(given: object, position: int, wanted: Type) -> Argument:
     if isinstance(given, Ciphertext | Plaintext):
         require_context(wanted.context, given.context, name, "the program")
         if isinstance(given, Ciphertext):
-            given = _brought_down(given, wanted)
+            given = _brought_down(given, wanted, name)
         _require_type(given.type, wanted, name)
         return Argument(given, answer)
     if plain:
@@ -160,7 +160,7 @@ def _are_residues(given: object, wanted: Type) -> TypeGuard[Words]:
     )
 
 
-def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
+def _brought_down(x: Ciphertext, wanted: Type, name: str) -> Ciphertext:
     """Another program's result may have more limbs than this one's author counted on.
 
     A bootstrap, or a product that costs no level, even leaves the type of a fresh ciphertext.
@@ -172,9 +172,14 @@ def _brought_down(x: Ciphertext, wanted: Type) -> Ciphertext:
     is_lower = wanted.limbs < context.ciphertext().limbs and may_be_result
     if context.manual or not is_lower or found.packing != wanted.packing or _fits(found, wanted):
         return x
-    words = conversions.with_scale(found, resident_of(x).numpy(), wanted.limbs, wanted.scale)
-    if words is None:
-        return x
+    request = found, resident_of(x).numpy(), wanted.limbs, wanted.scale
+    if (words := conversions.with_scale(*request)) is None:
+        if (words := conversions.with_scale(*request, conversions.COARSE)) is None:
+            return x
+        locations.warn(
+            f"{name} has the type {found!r}, and bringing it to {wanted!r} changes its values by "
+            f"up to {conversions.COARSE:.2%}; compile the program for the first"
+        )
     kind = replace(found, limbs=wanted.limbs, scale=wanted.scale)
     return Ciphertext(kind, words, owner=owner_of(x), is_complex=has_complex_slots(x))
 
@@ -206,14 +211,12 @@ def result_types(given: Sequence[Argument], interface: Interface) -> list[Type]:
     ]
     if not pairs or not interface.noise_growth:
         return interface.results
-    excess = max(noise.of_type(found) - noise.of_type(wanted) for found, wanted in pairs)
-    gathered = any(found.noise_is_gathered > wanted.noise_is_gathered for found, wanted in pairs)
     types = [
-        budget.with_excess(kind, noises, excess, gathered=gathered)
+        budget.for_arguments(kind, noises, pairs)
         for kind, noises in zip(interface.results, interface.noise_growth, strict=True)
     ]
     bits = min(noise.budget(kind, noise.of_type(kind)) for kind in types)
-    if bits < 0 < excess:
+    if bits < 0 < (excess := budget.excess(pairs)):
         locations.warn(
             f"an argument has {excess:.0f} bits more noise than the program was compiled for, so "
             f"the result may not decrypt: {noise.shortfall(interface.context, bits)}"

@@ -14,7 +14,7 @@ from ringsmith._api.tracing import Function
 from ringsmith._base.errors import CompileError, ParameterError
 from ringsmith._he import noise, scales, security
 from ringsmith._he.graph import Circuit
-from ringsmith._he.passes import budget, pipeline
+from ringsmith._he.passes import pipeline
 from ringsmith._he.passes.findings import DepthError
 from ringsmith._he.recording import Recording
 from ringsmith._he.slots import TooFewSlotsError
@@ -108,13 +108,20 @@ def approximate(kind: Callable[..., _Context], request: Request, scale: float) -
 def exact(kind: Callable[..., _Context], request: Request, t: int) -> _Context:
     def contexts(n: int) -> Iterator[_Context]:
         for count, width in itertools.product(range(1, MAX_LIMBS), _WIDTHS):
-            if (count + 1) * width <= security.proposed_bits(n):
+            if (count + 1) * width <= security.max_bits(n):
+                *bits, special = _trimmed([width] * (count + 1), security.proposed_bits(n))
                 with contextlib.suppress(ParameterError):  # There are too few, or t is one.
-                    yield kind(n, bits=[width] * count, special_bits=[width], plain_modulus=t)
+                    yield kind(n, bits=bits, special_bits=[special], plain_modulus=t)
 
     least = kind(DEGREES[0], bits=[WIDEST + 1], plain_modulus=t)
     require_slots(least)
     return _search(contexts, [n for n in DEGREES if least.plain_modulus % (2 * n) == 1], request)
+
+
+def _trimmed(widths: list[int], limit: int) -> list[int]:
+    """Equal widths, less a bit from each in turn from the last, until their sum is in the limit."""
+    total = min(sum(widths), limit)
+    return [total // len(widths) + (i < total % len(widths)) for i in range(len(widths))]
 
 
 def _search(
@@ -137,13 +144,8 @@ def _search(
 
 
 def _holds_its_noise(circuit: Circuit) -> bool:
-    """With bits to spare under a typical secret key, and so that `compile` does not refuse it."""
-    typical, safe = (
-        noise.Estimator(circuit.inputs, safe=each).extend(circuit.nodes) for each in (False, True)
-    )
-    return all(
-        noise.budget(x.type, typical[x].bits) >= _SPARE_BITS for x in circuit.results
-    ) and not any(map(noise.may_overflow_unseen, budget.result_types(circuit, safe)))
+    typical = noise.Estimator(circuit.inputs, "typical").extend(circuit.nodes)
+    return all(noise.budget(x.type, typical[x].bits) >= _SPARE_BITS for x in circuit.results)
 
 
 def arity(function: Function) -> int:

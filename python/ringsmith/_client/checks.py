@@ -15,12 +15,27 @@ from ringsmith._he.types import Type, headroom_bits
 _NEAR = 1 / 4
 # A value may leave its type's interval by this many times its error, and this share of its size.
 _ERRORS, _SHARE = 4, 1e-3
+# For the same reason, noise that has wrapped leaves so many bits of room once in 2^17 times.
+_CONVINCING_BITS = 16
 
 
-def refuse_gathered_noise(kind: Type) -> None:
+def required_room(kind: Type) -> int:
+    """The bits below Q/4 that BFV's or BGV's noise must leave, for the values to be believed."""
+    return _CONVINCING_BITS * noise.is_likely_to_overflow_unseen(kind)
+
+
+def judge_noise(kind: Type, *, leaves_room: bool) -> None:
+    bits = noise.budget(kind, noise.of_type(kind))
+    doubt = f"{noise.GATHERED}, and {noise.shortfall(kind.context, bits)}"
+    if not leaves_room:
+        raise InputError(
+            doubt
+            if required_room(kind)
+            else "the ciphertext's noise has filled its modulus, so the values are lost; "
+            "add primes to bits, or choose a smaller plain modulus"
+        )
     if noise.may_overflow_unseen(kind):
-        bits = noise.budget(kind, noise.of_type(kind))
-        raise InputError(f"{noise.GATHERED}, and {noise.shortfall(kind.context, bits)}")
+        locations.warn(f"the result may be wrong: {doubt}")
 
 
 def warn_of_doubtful_values(kind: Type, coefficients: Floats, values: Slots) -> None:

@@ -250,14 +250,10 @@ class Client(_Encryptor):
 
     def _decrypt_exactly(self, ciphertext: Ciphertext) -> Slots:
         require_slots(self.context)
-        checks.refuse_gathered_noise(ciphertext.type)
-        operands = self._with_powers(ciphertext, ciphertext.type.limbs)
-        values, overflow = kernels.run(formulas.decrypt_slots, ciphertext.type, operands=operands)
-        if np.bitwise_or.reduce(overflow, axis=None):
-            raise InputError(
-                "the ciphertext's noise has filled its modulus, so the values are lost; "
-                "add primes to bits, or choose a smaller plain modulus"
-            )
+        kind, room = ciphertext.type, checks.required_room(ciphertext.type)
+        operands = self._with_powers(ciphertext, kind.limbs)
+        values, overflow = kernels.run(formulas.decrypt_slots, kind, room, operands=operands)
+        checks.judge_noise(kind, leaves_room=not np.bitwise_or.reduce(overflow, axis=None))
         return encoding.slots_of_values(self.context, values)
 
     def _decrypt_approximately(self, ciphertext: Ciphertext) -> Slots:

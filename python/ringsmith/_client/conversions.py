@@ -12,10 +12,13 @@ from ringsmith._poly.ring import Form, with_form
 from ringsmith._poly.values import Poly
 from ringsmith._schemes.rlwe import in_form
 
-_ERROR = 2.0**-20  # the share of the values that rounding a multiplier to an integer may cost
+# The share of the values that rounding a multiplier to an integer may cost: unasked, and at most.
+FINE, COARSE = 2.0**-20, 2.0**-13
 
 
-def with_scale(kind: Type, words: Words, limbs: int, scale: float) -> Words | None:
+def with_scale(
+    kind: Type, words: Words, limbs: int, scale: float, error: float = FINE
+) -> Words | None:
     """The same CKKS values with these limbs and this scale, if an integer factor leads there.
 
     Given a level to spare, a rescaling from it lets the factor be much wider.
@@ -27,7 +30,7 @@ def with_scale(kind: Type, words: Words, limbs: int, scale: float) -> Words | No
     drops = chain.holds(own, level) and _is_whole(ratio, scales.ARGUMENT_TOLERANCE)
     stop = level if drops or own == level else chain.last_stop(own, level)
     ratio *= chain.divisor(stop, level)
-    if not _is_whole(ratio, _ERROR if ratio > 1.5 else scales.ARGUMENT_TOLERANCE):
+    if not _is_whole(ratio, error if ratio > 1.5 else scales.ARGUMENT_TOLERANCE):
         return None
     above, below = (Type(kind.context, chain.limbs(each), kind.parts) for each in (stop, level))
     first = span_of(above).start - span_of(kind).start

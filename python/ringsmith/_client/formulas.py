@@ -76,8 +76,8 @@ def decrypt_digits(c: Poly, powers: Poly) -> Poly:
     return join_limbs([*digits, x])
 
 
-def decrypt_slots(kind: Type, c: Poly, powers: Poly) -> tuple[Poly, Poly]:
-    """The plaintext's evaluation form, and a polynomial that is zero if the noise is below Q/4.
+def decrypt_slots(kind: Type, room: int, c: Poly, powers: Poly) -> tuple[Poly, Poly]:
+    """The plaintext's evaluation form, and a polynomial that is zero for noise below Q/2^(room+2).
 
     With x = c0 + c1 s + ..., the signed remainder of x modulo Q is f m + t e in BGV, for the
     correction factor f. In BFV, that of t x is t e - Q m.
@@ -87,8 +87,8 @@ def decrypt_slots(kind: Type, c: Poly, powers: Poly) -> tuple[Poly, Poly]:
     if kind.context.scheme == "bfv":
         x, unit = x * t, -math.prod(x.ring.moduli)
     signed = exact_convert_basis if kind.limbs > 1 else centred_convert_basis
-    once, twice = signed(x, [t]), signed(x * 2, [t])
-    return ntt(once * pow(unit, -1, t)), twice - once * 2
+    remainder, magnified = signed(x, [t]), signed(x * (2 << room), [t])
+    return ntt(remainder * pow(unit, -1, t)), magnified - remainder * (2 << room)
 
 
 def _phase(c: Poly, powers: Poly) -> Poly:

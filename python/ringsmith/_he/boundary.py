@@ -115,9 +115,14 @@ def _common(types: Sequence[Type], packing: Packing) -> Type:
             "as 0.5 before it is returned"
         )
     if first.context.plain_modulus:
-        bits = max(map(noise.of_type, types)) + _added_noise(types)
-        gathered = any(x.noise_is_gathered for x in types)
-        return replace(first, packing=packing, noise=bits, noise_is_gathered=gathered)
+        bits = max(map(noise.of_type, types))
+        return replace(
+            first,
+            packing=packing,
+            noise=bits + _added_noise(types),
+            noise_margin=bits - max(noise.of_type(x, "typical") for x in types),
+            noise_is_gathered=any(x.noise_is_gathered for x in types),
+        )
     ends = [end for x in types for end in x.interval or ()]
     errors = [x.error for x in types if x.error]
     interval = (min(ends), max(ends)) if len(ends) == 2 * len(types) else None

@@ -9,6 +9,7 @@ constant coefficient.
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -33,6 +34,15 @@ _DWARFED_BITS = 16  # more than the estimate of a program that is not refused ma
 # each product. For one key in 1,000 that value is sqrt(ln 1000) times its deviation.
 _UNLUCKY_BITS = math.log2(math.log(1000)) / 2
 GATHERED = "a sum of rotations has gathered the noise in one coefficient, which may overflow unseen"
+# To look sound again a coefficient must pass 3Q/4. With these budgets that is 9 deviations, which
+# never happens, and 2.25, which happens once in 40 times if the estimate is not too high.
+_POSSIBLE_BUDGET, _LIKELY_BUDGET = -1, -3
+
+Outlook = Literal[
+    "hopeful",  # as if arguments were fresh and well rounded, and no plaintext came twice
+    "typical",  # under a typical secret key
+    "safe",  # under nearly any
+]
 
 
 @dataclass(frozen=True)
@@ -54,13 +64,10 @@ class Noise:
 class Estimator(dict[Node, Noise]):
     """The noise of each node that it has been given."""
 
-    def __init__(self, inputs: Sequence[Type], excess: float = 0, *, safe: bool = False) -> None:
-        """`excess` is the number of bits by which the arguments are noisier than their types.
-
-        The noise is that under a typical secret key or, if `safe`, under nearly any.
-        """
+    def __init__(self, inputs: Sequence[Type], outlook: Outlook, excess: float = 0) -> None:
+        """`excess` is the number of bits by which the arguments are noisier than their types."""
         super().__init__()
-        self._inputs, self._excess, self._safe = inputs, excess, safe
+        self._inputs, self._outlook, self._excess = inputs, outlook, excess
 
     def extend(self, nodes: Iterable[Node]) -> "Estimator":
         """Each node comes after its operands."""
@@ -71,7 +78,8 @@ class Estimator(dict[Node, Noise]):
     def _estimate(self, node: Node) -> Noise:  # noqa: PLR0911
         if node.operation == "input":
             kind = self._inputs[node.detail]
-            return Noise(of_type(kind) + self._excess, _SUMS_THAT_GATHER * kind.noise_is_gathered)
+            bits = of_type(kind, self._outlook) + self._excess
+            return Noise(bits, _SUMS_THAT_GATHER * kind.noise_is_gathered)
         context, before = node.type.context, node.operands[0].type
         a, b = self[node.operands[0]], self[node.operands[-1]]
         noisier = a if a.bits >= b.bits else b
@@ -81,9 +89,10 @@ class Estimator(dict[Node, Noise]):
                 sums = max(a.sums_within(bits), b.sums_within(bits))
                 return Noise(bits, sums + any(map(_is_rotation, node.operands)), noisier.plaintexts)
             case "multiply" if node.operands[1].type.parts == 1:
-                return _times_plaintext(a, node.operands[1])
+                factor = replace(a, plaintexts=()) if self._outlook == "hopeful" else a
+                return _times_plaintext(factor, node.operands[1])
             case "multiply":
-                margin = _UNLUCKY_BITS * (context.scheme == "bgv" and self._safe)
+                margin = _UNLUCKY_BITS * (context.scheme == "bgv" and self._outlook == "safe")
                 return Noise(product(context, a.bits, b.bits) + margin, 0, noisier.plaintexts)
             case "times":
                 return replace(a, bits=times(a.bits, node.detail))
@@ -120,11 +129,13 @@ def _spreads(plaintext: Node) -> bool:
     return plaintext.operation == "constant" and bool(np.ptp(plaintext.detail.values))
 
 
-def of_type(kind: Type) -> float:
+def of_type(kind: Type, outlook: Outlook = "safe") -> float:
     """Where the conventions give each level a factor, the square of that marks a product."""
     context = kind.context
+    if outlook == "hopeful":
+        return rounding(context)
     if kind.noise is not None:
-        return kind.noise
+        return kind.noise - (outlook == "typical") * kind.noise_margin
     if kind.correction_factor != 1 and context.conventions.scales != "any":
         usual = factor_at(context, kind.limbs)
         if usual != kind.correction_factor == usual**2 % context.plain_modulus:
@@ -147,8 +158,13 @@ def budget(kind: Type, noise: float) -> float:
 
 
 def may_overflow_unseen(kind: Type) -> bool:
-    """Whether gathered noise may pass Q/2, which is a bit beyond the budget."""
-    return kind.noise_is_gathered and budget(kind, of_type(kind)) < -1
+    """Whether gathered noise may wrap round to where it looks sound, under some secret key."""
+    return kind.noise_is_gathered and budget(kind, of_type(kind)) < _POSSIBLE_BUDGET
+
+
+def is_likely_to_overflow_unseen(kind: Type) -> bool:
+    """The same, under a typical secret key and with a chance that is too high to take."""
+    return kind.noise_is_gathered and budget(kind, of_type(kind, "typical")) < _LIKELY_BUDGET
 
 
 def shortfall(context: Context, bits: float) -> str:
@@ -170,11 +186,10 @@ def fresh(context: Context) -> float:
 
     Only under a tiny N is a secret key's t e larger than that.
     """
-    errors = _plain(context) + math.log2(ERROR_DEVIATION**2 * (1 + 4 * context.n / 3)) / 2
-    if not (context.special_moduli and context.conventions.divides_fresh_noise):
-        return errors
-    public = total(errors - math.log2(context.special_moduli[0]), rounding(context))
-    return max(public, _plain(context) + math.log2(ERROR_DEVIATION))
+    error = _plain(context) + math.log2(ERROR_DEVIATION)
+    if context.special_moduli and context.conventions.divides_fresh_noise:
+        return max(rounding(context), error)
+    return error + math.log2(1 + 4 * context.n / 3) / 2
 
 
 def rounding(context: Context) -> float:

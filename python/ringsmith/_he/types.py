@@ -35,7 +35,7 @@ _CLASSES: dict[str, Callable[..., Context]] = {}
 _CONTEXT_FIELDS = ("n", "moduli", "special_moduli", "plain_modulus", "scale", "manual")
 _TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
 _USUAL = Conventions()
-_FACTS = ("interval", "error", "noise", "noise_is_gathered")
+_FACTS = ("interval", "error", "noise", "noise_margin", "noise_is_gathered")
 
 Interval = tuple[float, float]
 _Context = TypeVar("_Context", bound="Context")
@@ -164,6 +164,7 @@ class Type:
     interval: Interval | None = field(default=None, compare=False)  # of real CKKS values
     error: float | None = field(default=None, compare=False)  # the largest to expect, in CKKS
     noise: float | None = field(default=None, compare=False)  # as `noise` has it; None if fresh
+    noise_margin: float = field(default=0, compare=False)  # its bits for an unlucky secret key
     noise_is_gathered: bool = field(default=False, compare=False)  # in a few coefficients
     packing: Packing | None = None  # of a tensor, whose ciphertexts all have the other fields
 
@@ -449,7 +450,8 @@ def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
 
 def _further_fields(context: Context, stored: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that a stored type may lack."""
-    found = {name: _number(stored[name], name) for name in ("error", "noise") if name in stored}
+    names = ("error", "noise", "noise_margin")
+    found = {name: _number(stored[name], name) for name in names if name in stored}
     further: dict[str, Any] = {
         **found,
         "interval": checked_interval(context, stored.get("interval")),

@@ -79,7 +79,7 @@ class ExpectedFactors(ModSwitching):
         return a
 
     def _decrypts(self, a: Node) -> bool:
-        return noise.budget(a.type, self._noise(a, safe=True)) >= 0
+        return noise.budget(a.type, self._noise(a, "safe")) >= 0
 
     def _lowered(self, a: Node) -> Node:
         return self._to_level(a, a.type.limbs - 1)

@@ -6,14 +6,13 @@ primes. So the scale before a run of forced levels is solved backwards from the 
 after it, by s = sqrt(s' q), which halves that distance.
 """
 
-import math
 from collections.abc import Callable, Container
 from fractions import Fraction
 
 from ringsmith._he import scales
 from ringsmith._he.passes.levels import Levels
 from ringsmith._he.recording import Recording, Value
-from ringsmith._he.types import Context, aimed_scale, capacity_bits, chain_of, level_of, scale_at
+from ringsmith._he.types import Context, aimed_scale, chain_of, level_of, scale_at
 
 # These leave the choice of their scale to their operand.
 _TRANSPARENT = frozenset(
@@ -22,7 +21,6 @@ _TRANSPARENT = frozenset(
 )
 # To bring a scale back, a constant's scale may be this many times below the primes.
 _COARSER = 4
-_USEFUL_BITS = 4  # No program expects a default scale that leaves fewer for the values.
 
 
 def is_flexible(value: Value, level: Callable[[Value], int], undecided: Container[Value]) -> bool:
@@ -113,8 +111,6 @@ def _wanted(context: Context, level: int) -> Fraction:
     is_expected = context.conventions.scales != "any"
     if is_steady or is_expected:
         return scales.exact(usual)
-    if capacity_bits(context, chain_of(context).limbs(level)) - math.log2(usual) < _USEFUL_BITS:
-        return scales.exact(context.scale)
     return scales.exact(usual) / max(round(usual / context.scale), 1)
 
 
@@ -126,14 +122,29 @@ def _before_run(
     context: Context, start: int, first: Fraction, forced: set[int], given: dict[int, Fraction]
 ) -> Fraction:
     """`first`, unless the forced levels after it would then end on the wrong scale."""
-    end, reached = start, first
+    end = start
     while end > 1 and end - 1 in forced and end not in given:
         end -= 1
-        reached = _squared(context, reached, end)
-    scale = given.get(end) or _wanted(context, end)
+    scale, reached = given.get(end) or _wanted(context, end), _forwards(context, first, start, end)
     is_right = scales.close(reached, scale) if end in given else _is_wanted(context, reached, end)
     if is_right or end == start:
         return first
+    solved = _backwards(context, scale, start, end)
+    # Boosts on the way multiply the last scale, which must still divide the default.
+    boost = round(_forwards(context, solved, start, end) / scale)
+    default = scales.exact(_default(context, end))
+    if end in given or boost == 1 or not (times := round(default / scale / boost)):
+        return solved
+    return _backwards(context, default / (times * boost), start, end)
+
+
+def _forwards(context: Context, scale: Fraction, start: int, end: int) -> Fraction:
+    for level in reversed(range(end, start)):
+        scale = _squared(context, scale, level)
+    return scale
+
+
+def _backwards(context: Context, scale: Fraction, start: int, end: int) -> Fraction:
     for level in range(end, start):
         scale = scales.square_root(scale * chain_of(context).divisor(level + 1))
     return scale

@@ -1,9 +1,11 @@
 """Places the relinearizations and modulus switches of BFV and BGV.
 
-The noise under a typical key says when BGV goes down a level, and when to refuse a program.
+The noise under a typical key says when BGV goes down a level. A program is refused only if even a
+hopeful estimate is far too large, since plaintext arguments may well be small.
 """
 
 from dataclasses import replace
+from typing import get_args
 
 from ringsmith._he import noise
 from ringsmith._he.graph import Node
@@ -19,8 +21,10 @@ _SPARE_BITS = 2  # of estimated budget, on the lowest level that is said to hold
 class ModSwitching(Placement):
     def __init__(self, recording: Recording) -> None:
         super().__init__(recording)
-        self._estimator = noise.Estimator(recording.inputs)
-        self._safe_estimator = noise.Estimator(recording.inputs, safe=True)
+        self._estimators = {
+            outlook: noise.Estimator(recording.inputs, outlook)
+            for outlook in get_args(noise.Outlook)
+        }
 
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         if a.type.limbs > b.type.limbs:
@@ -50,17 +54,16 @@ class ModSwitching(Placement):
     def lowest_level(self, _value: Value, a: Node) -> Node:
         while a.type.limbs > 1:
             lower = self.mod_switch(a)
-            if noise.budget(lower.type, self._noise(lower, safe=True)) < _SPARE_BITS:
+            if noise.budget(lower.type, self._noise(lower, "safe")) < _SPARE_BITS:
                 break
             a = lower
         return a
 
     def checked(self, a: Node) -> Node:
-        budget = noise.budget(a.type, self._noise(a))
-        if budget < -_DOUBT_BITS:
+        if noise.budget(a.type, self._noise(a, "hopeful")) < -_DOUBT_BITS:
             needs = self._products_in_a_row()
             count = f"; the program needs {needs} levels of products, and this is level {a.depth}"
-            shortfall = noise.shortfall(self.context, budget)
+            shortfall = noise.shortfall(self.context, noise.budget(a.type, self._noise(a)))
             raise DepthError(f"too little depth: {shortfall}{count if needs > 1 else ''}")
         return a
 
@@ -71,8 +74,8 @@ class ModSwitching(Placement):
             depths[value] = max((depths[x] for x in value.operands), default=0) + is_product
         return max(depths.values())
 
-    def _noise(self, a: Node, *, safe: bool = False) -> float:
-        estimator = self._safe_estimator if safe else self._estimator
+    def _noise(self, a: Node, outlook: noise.Outlook = "typical") -> float:
+        estimator = self._estimators[outlook]
         return estimator.extend(self.evaluator.nodes[len(estimator) :])[a].bits
 
     def _budget_of_product(self, a: Node, b: Node) -> float:

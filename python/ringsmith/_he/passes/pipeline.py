@@ -121,7 +121,7 @@ def warn(findings: Iterable[Finding]) -> list[Finding]:
 
 def _exactly(plan: Plan) -> tuple[Analysis, list[Finding]]:
     circuit = plan.circuit
-    estimator = noise.Estimator(circuit.inputs, safe=True).extend(circuit.nodes)
+    estimator = noise.Estimator(circuit.inputs, "safe").extend(circuit.nodes)
     types = budget.result_types(circuit, estimator)
     findings = list(budget.doubts(circuit, types))
     measures = lines.Measures(dict.fromkeys(lines.last_values(plan.written)), {}, estimator)

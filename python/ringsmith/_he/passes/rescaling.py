@@ -46,6 +46,7 @@ class Rescaling(Placement):
         self._landings: dict[Value, _Landing] = {}
         self._results = set(recording.results)
         self._intervals = Intervals()
+        self._counted = levels.Levels()
 
     def visit(self, value: Value) -> None:
         level = min(map(self._level, value.operands), default=0)
@@ -64,11 +65,18 @@ class Rescaling(Placement):
             self.place(value)
 
     def place(self, value: Value) -> None:
-        if value.operation != "bootstrap":
-            super().place(value)
-            return
         self.evaluator.at = value.at
-        self.nodes[value] = self.bootstrap(value, self.nodes[value.operands[0]])
+        if value.operation == "bootstrap":
+            self.nodes[value] = self.bootstrap(value, self.nodes[value.operands[0]])
+        elif value.operation == "mod_switch" and self._is_there(value):
+            self.nodes[value] = self.nodes[value.operands[0]]
+        else:
+            super().place(value)
+
+    def _is_there(self, mod_switch: Value) -> bool:
+        """Whether a sum on the way has already given up the level."""
+        a = self.nodes[mod_switch.operands[0]]
+        return not a.due and a.level <= self._counted(mod_switch)
 
     def _place_sum(self, value: Value, level: int) -> None:
         """One term has a scale already, and the other follows it."""
@@ -134,7 +142,8 @@ class Rescaling(Placement):
         usual = self._rung(low.level).scale * self._due_divisor(low)
         own = usual if scales.close(usual, low.type.scale) else exact(low.type.scale)
         lower = map(self._rung, range(level_of(low.type) - 1, self._chain.floor - 1, -1))
-        for level, scale in itertools.chain([(level_of(low.type), own)], lower):
+        rescaled = [(low.level, self._scale(low))] * low.due
+        for level, scale in itertools.chain([(level_of(low.type), own)], rescaled, lower):
             if (x := self._reach(a, level, scale)) and (y := self._reach(b, level, scale)):
                 return x, y
         raise self.no_level_left()
