@@ -19,7 +19,7 @@ from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.passes.manual import Manual
 from ringsmith._he.passes.mod_switching import ModSwitching
 from ringsmith._he.passes.rescaling import Rescaling
-from ringsmith._he.types import type_from_json, type_to_json
+from ringsmith._he.stored_types import type_from_json, type_to_json
 from slot_model import Slots, random_program, random_values
 
 CKKS = rs.CKKS(32, bits=[60] + [40] * 7, special_bits=[60], scale=2**40)

@@ -13,7 +13,7 @@ from ringsmith._api import line_table
 from ringsmith._cli import launch_rows
 from ringsmith._he import security
 from ringsmith._he.interface import line_from_json
-from ringsmith._he.types import context_from_json, type_from_json
+from ringsmith._he.stored_types import context_from_json, type_from_json
 from ringsmith._schemes.operation import SchemeOperation
 
 Description = Mapping[str, Any]

@@ -18,7 +18,8 @@ from ringsmith._client.storage import Header, Reader, Stored, checked_residues
 from ringsmith._client.switching_keys import SwitchingKey
 from ringsmith._he import boundary, slots, sparse_keys
 from ringsmith._he.interface import key_name
-from ringsmith._he.types import Context, Type, moduli_of, ring_of, type_from_json, type_to_json
+from ringsmith._he.stored_types import type_from_json, type_to_json
+from ringsmith._he.types import Context, Type, moduli_of, ring_of
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime.device_arrays import DeviceArray
 

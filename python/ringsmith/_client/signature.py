@@ -14,14 +14,13 @@ from ringsmith._client import storage
 from ringsmith._client.switching_keys import checked_limbs
 from ringsmith._he import sparse_keys
 from ringsmith._he.interface import RELINEARIZATION, Interface, key_name
-from ringsmith._he.types import (
-    Context,
-    Type,
+from ringsmith._he.stored_types import (
     context_from_json,
     context_to_json,
     type_from_json,
     type_to_json,
 )
+from ringsmith._he.types import Context, Type
 
 _KIND = "a signature"
 # A new key may be added freely; a change of meaning needs a new version.

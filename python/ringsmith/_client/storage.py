@@ -30,7 +30,8 @@ from ringsmith._base.files import File, PathName
 from ringsmith._base.text import excerpt
 from ringsmith._base.words import Words
 from ringsmith._client import resident, sampling
-from ringsmith._he.types import Context, context_from_json, context_to_json
+from ringsmith._he.stored_types import context_from_json, context_to_json
+from ringsmith._he.types import Context
 from ringsmith._poly.ring import Ring
 from ringsmith._runtime import operand_words
 from ringsmith._runtime.binding import Operand, host_memory

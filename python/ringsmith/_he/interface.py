@@ -17,20 +17,22 @@ from ringsmith._base.errors import BundleError, Error
 from ringsmith._driver.compiler import Source
 from ringsmith._he import embedding, expanders, sparse_keys, stored_constants
 from ringsmith._he.graph import Call, Constant, Node
+from ringsmith._he.stored_types import (
+    context_from_json,
+    context_to_json,
+    type_from_json,
+    type_to_json,
+)
 from ringsmith._he.types import (
     Context,
     Interval,
     Type,
     chain_of,
-    context_from_json,
-    context_to_json,
     has_narrow_words,
     ring_of,
     scheme_at,
     scheme_of,
     span_of,
-    type_from_json,
-    type_to_json,
 )
 from ringsmith._poly.ring import Ring, with_limbs
 from ringsmith._schemes import rlwe

@@ -10,7 +10,8 @@ import math
 
 from ringsmith._base.errors import ParameterError
 from ringsmith._he import security
-from ringsmith._he.types import Context, chain_of, context_from_json, modulus_bits, with_conventions
+from ringsmith._he.stored_types import context_from_json
+from ringsmith._he.types import Context, chain_of, modulus_bits, with_conventions
 from ringsmith._schemes.conventions import Conventions
 
 WEIGHT = 32  # the sparse secret's nonzero coefficients

@@ -10,10 +10,10 @@ import functools
 import math
 import numbers
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
@@ -33,9 +33,10 @@ from ringsmith._schemes.rlwe import SchemeName
 # Each scheme's class of contexts. It makes clients, and so is defined in a higher layer.
 _CLASSES: dict[str, Callable[..., Context]] = {}
 _CONTEXT_FIELDS = ("n", "moduli", "special_moduli", "plain_modulus", "scale", "manual")
-_TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
 _USUAL = Conventions()
-_FACTS = ("interval", "error", "noise", "noise_margin", "noise_is_gathered")
+# A type's fields that say how its values are stored, and those that say what is known of them.
+TYPE_FIELDS = ("limbs", "parts", "scale", "correction_factor")
+FACTS = ("interval", "error", "noise", "noise_margin", "noise_is_gathered")
 
 Interval = tuple[float, float]
 _Context = TypeVar("_Context", bound="Context")
@@ -127,11 +128,12 @@ class Context:
 
     def __getstate__(self) -> pickling.State:
         fields = {name: getattr(self, name) for name in _CONTEXT_FIELDS}
-        return pickling.stamped(**fields, **_chain_to_json(self), **_conventions_to_json(self))
+        chain = self._chain and self._chain.to_json()
+        return pickling.stamped(**fields, chain=chain, conventions=asdict(self.conventions))
 
     def __setstate__(self, state: pickling.State) -> None:
         vars(self).update(pickling.fields(state, *_CONTEXT_FIELDS))
-        if "chain" in state:
+        if state.get("chain"):
             vars(self)["_chain"] = Chain.from_json(self.moduli, state["chain"])
         vars(self)["conventions"] = Conventions(**state.get("conventions", {}))
 
@@ -175,13 +177,21 @@ class Type:
 
     def __reduce__(self) -> tuple[object, ...]:
         """This class has no public name, so a pickle asks the context for a type to fill in."""
-        return self.context.ciphertext, (), pickling.stamped(**type_to_json(self))
+        state = pickling.stamped(
+            **{name: getattr(self, name) for name in (*TYPE_FIELDS, *FACTS)},
+            exact_scale=scales.exact(self.scale).as_integer_ratio(),
+            packing=self.packing and self.packing.to_json(),
+        )
+        return self.context.ciphertext, (), state
 
     def __setstate__(self, state: pickling.State) -> None:
-        # Release 0.1.0 had the context in the state.
-        names = [*_TYPE_FIELDS, *({"context"} & state.keys())]
+        # Release 0.1.0 had the context in the state, and none of the later fields.
+        names = [*TYPE_FIELDS, *({"context", *FACTS} & state.keys())]
         vars(self).update(pickling.fields(state, *names))
-        vars(self).update(_further_fields(self.context, state))
+        if (ratio := state.get("exact_scale")) and Fraction(*ratio) != self.scale:
+            vars(self)["scale"] = scales.Scale(Fraction(*ratio))
+        if packing := state.get("packing"):
+            vars(self)["packing"] = Packing.from_json(packing, row_length(self.context))
 
     def __repr__(self) -> str:
         """The call of the context's method that gives this type."""
@@ -405,69 +415,8 @@ def require_slots(context: Context) -> None:
         )
 
 
-def context_to_json(context: Context) -> dict[str, Any]:
-    own = "scale" if context.scheme == "ckks" else "plain_modulus"
-    names = ("scheme", "n", "moduli", "special_moduli", own, "manual")
-    stored = {name: getattr(context, name) for name in names}
-    return stored | _chain_to_json(context) | _conventions_to_json(context)
-
-
-def _conventions_to_json(context: Context) -> dict[str, Any]:
-    return {} if context.conventions == _USUAL else {"conventions": asdict(context.conventions)}
-
-
-def _chain_to_json(context: Context) -> dict[str, Any]:
-    chain = chain_of(context)
-    return {"chain": chain.to_json()} if chain.has_scales else {}
-
-
-def context_from_json(stored: Mapping[str, Any]) -> Context:
-    keywords = {**stored, "exact_scale": True} if "scale" in stored else dict(stored)
-    chain = keywords.pop("chain", None)
-    conventions = Conventions(**keywords.pop("conventions", {}))
-    context = with_conventions(_CLASSES[keywords.pop("scheme")](**keywords), conventions)
-    return context if chain is None else with_chain(context, Chain.from_json(context.moduli, chain))
-
-
-def type_to_json(kind: Type) -> dict[str, Any]:
-    stored = {name: getattr(kind, name) for name in _TYPE_FIELDS} | {"scale": float(kind.scale)}
-    if kind.packing:
-        stored["packing"] = kind.packing.to_json()
-    if (ratio := scales.exact(kind.scale)) != Fraction(kind.scale):
-        stored["exact_scale"] = f"{ratio.numerator}/{ratio.denominator}"
-    return stored | {name: fact for name in _FACTS if (fact := getattr(kind, name))}
-
-
-def type_from_json(context: Context, stored: Mapping[str, Any]) -> Type:
-    limbs, scale = stored["limbs"], stored["scale"] if context.scheme == "ckks" else None
-    if stored["parts"] == 1:
-        kind = _plaintext_type(context, _limbs(context, limbs), scale, None)
-    else:
-        factor, parts = stored["correction_factor"], stored["parts"]
-        kind = context.ciphertext(limbs=limbs, scale=scale, correction_factor=factor, parts=parts)
-    return replace(kind, **_further_fields(context, stored))
-
-
-def _further_fields(context: Context, stored: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that a stored type may lack."""
-    names = ("error", "noise", "noise_margin")
-    found = {name: _number(stored[name], name) for name in names if name in stored}
-    further: dict[str, Any] = {
-        **found,
-        "interval": checked_interval(context, stored.get("interval")),
-        "noise_is_gathered": bool(stored.get("noise_is_gathered")),
-    }
-    if "packing" in stored:
-        further["packing"] = Packing.from_json(stored["packing"], row_length(context))
-    if "exact_scale" in stored:
-        numerator, denominator = map(int, str(stored["exact_scale"]).split("/"))
-        if (
-            not denominator
-            or (scale := scales.Scale(Fraction(numerator, denominator))) != stored["scale"]
-        ):
-            raise ParameterError("the exact scale is not the scale")
-        further["scale"] = scale
-    return further
+def class_of(scheme: str) -> Callable[..., Context]:
+    return _CLASSES[scheme]
 
 
 def checked_interval(context: Context, interval: object) -> Interval | None:
@@ -478,7 +427,7 @@ def checked_interval(context: Context, interval: object) -> Interval | None:
             "only CKKS has intervals; BFV and BGV compute modulo the plain modulus"
         )
     try:
-        low, high = (_number(end, "an interval's end") for end in interval)  # type: ignore[attr-defined]
+        low, high = (checked_number(end, "an interval's end") for end in interval)  # type: ignore[attr-defined]
     except (TypeError, ValueError):
         raise ParameterError(f"an interval is a pair (low, high), not {interval!r}") from None
     if low > high:
@@ -510,7 +459,7 @@ def _plaintext_type(
     return Type(context, count, 1, scale, interval=checked_interval(context, interval))
 
 
-def _number(value: object, name: str) -> float:
+def checked_number(value: object, name: str) -> float:
     plain = value.item() if isinstance(value, np.generic) else value  # 1e300 overflows a float32.
     if not isinstance(plain, numbers.Real) or not -1e300 < plain < 1e300:  # type: ignore[operator]
         raise ParameterError(f"{name} must be a finite real number, not {value!r}")
