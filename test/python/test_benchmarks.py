@@ -9,7 +9,7 @@ import pytest
 
 import oracle
 import ringsmith as rs
-from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tune
+from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tensors, tune
 from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._api import tracing
@@ -126,6 +126,16 @@ def test_a_program_is_timed_three_ways(context, tmp_path, monkeypatch, capsys):
     (row,) = json.loads(capsys.readouterr().out)
     assert row["operations"] > 6
     assert min(row["whole_us"], row["one_by_one_us"], row["seal_us"]) > 0
+
+
+def test_tensors_are_checked_and_timed(monkeypatch, capsys):
+    small = tensors.WORK["matrix-product"]._replace(n=16, levels=1, shapes=[(2,), (2,)])
+    monkeypatch.setitem(tensors.WORK, "matrix-product", small)
+    monkeypatch.setattr(rs.CKKS, "client", functools.partialmethod(rs.CKKS.client, insecure=True))
+    assert tensors.main(["matrix-product", "--target=cpu", "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["ciphertexts"], row["keys"], row["error"]) == (2, 2, None)
+    assert row["median_ms"] > 0
 
 
 def test_the_long_program_has_as_many_operations_as_it_says():
