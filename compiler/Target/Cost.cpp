@@ -48,7 +48,10 @@ public:
   static bool hasAddMin() { return false; }
   static bool hasCarries() { return false; }
 
-  Word mul(Word x, Word y) { return count(x || y, parts == 1 ? multiply : costs.multiplyWide + 2); }
+  Word mul(Word x, Word y) {
+    double crossTerms = costs.hasDoubleProduct ? 0 : 2;
+    return count(x || y, parts == 1 ? multiply : costs.multiplyWide + crossTerms);
+  }
   Word addProduct(Word sum, Word x, Word y) { return add(sum, mul(x, y)); }
   Wide multiplyWide(Word x, Word y) {
     return count(x || y, parts == 1 ? costs.multiplyWide : 4 * (costs.multiplyWide + costs.add));

@@ -45,7 +45,8 @@ Device Device::cpu(unsigned instructionSet, unsigned storageBytes) {
                   .add = 0.5,
                   .multiplyWide = 1.5,
                   .fma64 = 5.0 / storageBytes,
-                  .inVectors = true};
+                  .inVectors = true,
+                  .hasDoubleProduct = device.vectorBytes == 64};
   return device;
 }
 

@@ -14,6 +14,8 @@ struct Costs {
   double fma64;
   /// Whether vectors do the arithmetic. A fold of u64 then costs four subtractions, not two.
   bool inVectors = false;
+  /// Whether the low product of two double words is one instruction, as in AVX-512.
+  bool hasDoubleProduct = false;
 
   int foldPrice(unsigned width) const { return inVectors && width == 64 ? 4 : 2; }
 };
