@@ -36,8 +36,11 @@ def simulated(
     assert report.errors[0] < within * max(1, np.abs(expected).max())
 
 
-def interface(function: Callable[..., Value], *shapes: Value, context: Value = LARGE) -> Interface:
-    recording = tracing.record(function, "f", [context.tensor(shape) for shape in shapes])
+def interface(
+    function: Callable[..., Value], *shapes: Value, context: Value = LARGE, interval: Value = None
+) -> Interface:
+    types = [context.tensor(shape, interval=interval) for shape in shapes]
+    recording = tracing.record(function, "f", types)
     assert recording.boundary
     return recording.boundary.around(lowering.describe(pipeline.planned(recording).circuit))
 
@@ -233,7 +236,7 @@ def test_moves_and_whole_sums_take_no_level() -> None:
 
 
 def test_several_ciphertexts_take_one_sum_of_rotations_for_each_mean() -> None:
-    found = interface(lambda x: (x.mean(), x.var()), 10**5)
+    found = interface(lambda x: (x.mean(), x.var()), 10**5, interval=(0, 1))
     assert (found.operations["galois"], len(found.keys)) == (30, 16)
     assert "matrix" not in found.operations
 
@@ -246,7 +249,10 @@ def test_several_ciphertexts_take_one_sum_of_rotations_for_each_mean() -> None:
         (lambda x: x[5], "out of bounds"),
         (lambda x: x[:0], "at least one element"),
         (lambda x: x.sum(axis=2), "axis 2 is out of bounds"),
-        (np.sort, "NumPy cannot see"),
+        (np.sort, "no sort of a tensor: NumPy cannot see"),
+        (lambda x: x.mean(dtype=float), "mean of a tensor takes axis, keepdims: .*'dtype'"),
+        (lambda x: x.T.ravel("K"), "its order is 'C' or 'F'"),
+        (lambda x: x.T.reshape(-1, order="A"), "its order is 'C' or 'F'"),
         (lambda x: x if x.sum() else -x, "cannot see what a tensor holds"),
         (lambda x: x.__setitem__(0, 1), "cannot be assigned to"),
         (lambda x: x / 0, "divide by zero"),
@@ -255,6 +261,20 @@ def test_several_ciphertexts_take_one_sum_of_rotations_for_each_mean() -> None:
 def test_a_mistake_in_a_function(function: Callable[..., Value], message: str) -> None:
     with pytest.raises(rs.Error, match=message):
         interface(function, (2, 3), context=CKKS)
+
+
+def test_a_variance_conjugates_unless_the_values_are_known_to_be_real() -> None:
+    x = uniform(3, 5)
+    simulated(lambda x: (x + 1j * x[::-1]).var(0), x)
+    report = rs.simulate(np.var, [DEEP.tensor(x.shape)], x * 1j)
+    assert report.results[0] == pytest.approx(x.var())
+    for interval in (None, (-1, 1)):
+        keys = interface(np.var, x.shape, context=DEEP, interval=interval).keys
+        assert (2 * DEEP.n - 1 in {key.element for key in keys}) == (interval is None)
+
+
+def test_clip_takes_one_end_by_name() -> None:
+    simulated(lambda x: x.clip(min=0.25), uniform(4), within=1e-2)
 
 
 def test_wrong_shapes_and_values() -> None:

@@ -17,7 +17,7 @@ Apply = Callable[..., Traced]
 
 UNSEEN = (
     "NumPy cannot see what a ciphertext holds; use its operators and methods, or NumPy's functions "
-    "that work slot by slot, sum, mean and clip"
+    "that work slot by slot, sum, mean and clip; a tensor(shape) has axes and more functions"
 )
 # The method for a ciphertext on the left, and that for one on the right.
 _OPERATORS = {

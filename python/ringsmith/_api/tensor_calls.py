@@ -2,6 +2,7 @@
 
 # ruff: noqa: ANN401 - These take a tensor, whose class is defined in terms of this module.
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,9 +13,26 @@ from ringsmith._base.errors import CompileError
 from ringsmith._he.packing import Shape
 
 UNSEEN = (
-    "NumPy cannot see what a tensor holds; use its operators and methods, or NumPy's functions "
-    "that work element by element, move elements, join arrays, or reduce along axes"
+    "NumPy cannot see what a tensor holds; use its operators and methods, or those of NumPy's "
+    "functions that docs/reference/tensors.md lists, and make one of several tensors by np.stack"
 )
+
+
+def by_formula(function: Callable[..., Any], *inputs: Any, **keywords: Any) -> Any:
+    if (formula := FORMULAS.get(function)) is None:
+        raise CompileError(f"there is no {function.__name__} of a tensor: {UNSEEN}")
+    signature = inspect.signature(formula)
+    try:
+        signature.bind(*inputs, **keywords)
+    except TypeError as error:
+        options = ", ".join(list(signature.parameters)[1:]) or "nothing more"
+        raise CompileError(f"{function.__name__} of a tensor takes {options}: {error}") from None
+    return formula(*inputs, **keywords)
+
+
+def refuse_order_of_memory(*given: Any) -> None:
+    if any(isinstance(each, str) and each.upper() in {"A", "K"} for each in given):
+        raise CompileError("a tensor does not lie in memory, so its order is 'C' or 'F'")
 
 
 def axes_of(shape: Shape, axis: int | Sequence[int] | None) -> tuple[int, ...]:
@@ -57,8 +75,12 @@ def _mean(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 
 
 def _variance(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    centred = x - _mean(x, axis, keepdims=True)
-    return (centred * centred).sum(axis, keepdims=keepdims) / (_count(x, axis) - ddof)
+    squares = (x - _mean(x, axis, keepdims=True))._squared_size()  # noqa: SLF001
+    return squares.sum(axis, keepdims=keepdims) / (_count(x, axis) - ddof)
+
+
+def _deviation(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return np.sqrt(_variance(x, axis, ddof=ddof, keepdims=keepdims))
 
 
 def _maximum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
@@ -69,6 +91,10 @@ def _maximum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     while (count := y.shape[-1]) > 1:
         y = np.maximum(y[..., : (count + 1) // 2], y[..., count // 2 :])
     return np.expand_dims(y[..., 0], axes) if keepdims else y[..., 0]
+
+
+def _minimum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return -_maximum(-x, axis, keepdims=keepdims)
 
 
 def _dot(a: Any, b: Any) -> Any:
@@ -94,11 +120,11 @@ FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.diff: _difference,
     np.trace: lambda *given, **keywords: np.diagonal(*given, **keywords).sum(-1),
     np.outer: lambda a, b: np.ravel(a)[:, np.newaxis] * np.ravel(b),
-    np.sum: lambda x, *rest, **keywords: x.sum(*rest, **keywords),
+    np.sum: lambda x, axis=None, *, keepdims=False: x.sum(axis, keepdims=keepdims),
     np.mean: _mean,
     np.var: _variance,
-    np.std: lambda *given, **keywords: np.sqrt(_variance(*given, **keywords)),
+    np.std: _deviation,
     np.max: _maximum,
-    np.min: lambda x, *rest, **keywords: -_maximum(-x, *rest, **keywords),
+    np.min: _minimum,
     np.dot: _dot,
 }

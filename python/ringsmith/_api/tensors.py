@@ -76,6 +76,7 @@ class Tensor:
         return self.transpose()
 
     def reshape(self, *shape: Any, order: Any = "C") -> Tensor:
+        tensor_calls.refuse_order_of_memory(order)
         return self._moved(lambda indices: indices.reshape(*shape, order=order))
 
     def transpose(self, *axes: Any) -> Tensor:
@@ -205,12 +206,12 @@ class Tensor:
             parts = [self._as_tensor(x)._array for x in first]
             return self._new(arrays.joined(parts, lambda x: function(x, *rest, **keywords)))
         if function in tensor_calls.MOVES and first is self:
+            if function is not np.copy:
+                tensor_calls.refuse_order_of_memory(*rest, *keywords.values())
             return self._moved(lambda indices: function(indices, *rest, **keywords))
-        if function in tensor_calls.FORMULAS:
-            return tensor_calls.FORMULAS[function](*inputs, **keywords)
-        if function is np.clip and not keywords:
-            return numpy_calls.array_function(function, self.size, applied, *inputs)
-        raise CompileError(tensor_calls.UNSEEN)
+        if function is np.clip:
+            return _clipped(*inputs, **keywords)
+        return tensor_calls.by_formula(function, *inputs, **keywords)
 
     def __repr__(self) -> str:
         return f"<Tensor of shape {self.shape}>"
@@ -225,6 +226,9 @@ class Tensor:
 
     def _new(self, array: Array) -> Tensor:
         return Tensor(self._trace, array)
+
+    def _squared_size(self) -> Tensor:
+        return self._new(arrays.squared_size(self._array))
 
     def _moved(self, move: Callable[[Any], Any]) -> Tensor:
         return self._new(self._array.taken(move(self._array.indices)))
@@ -313,6 +317,10 @@ def _slot_by_slot(function: Callable[[Encrypted], Encrypted], x: Tensor) -> Tens
 def _on_slots(record: Callable[..., Value], x: Tensor, *others: Tensor) -> Tensor:
     operands = [cast("Array", x._operand(each)) for each in (x, *others)]
     return x._new(arrays.slot_by_slot(functools.partial(x._array.packer.apply, record), *operands))
+
+
+def _clipped(x: Any, min: Any = None, max: Any = None) -> Any:  # noqa: A002 - NumPy's names
+    return numpy_calls.array_function(np.clip, 0, applied, x, min, max)
 
 
 def _swapped(x: Any) -> Any:

@@ -18,6 +18,7 @@ from ringsmith._he.recording import Function, Value
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Interval
 from ringsmith._poly.values import integer
+from ringsmith._schemes.rlwe import conjugation_element
 
 # The square root has a corner at 0. On an interval that comes within the first share of it, its
 # error holds only from the second share on. An approximate operand may lie that far below 0.
@@ -50,6 +51,11 @@ def approximated(
     return Function(
         name, _of_reals(exactly), lambda x, known: series.evaluate(x, polynomial, known), domain
     )
+
+
+def _conjugate(x: Value, known: Interval | None) -> Value:
+    """A value that has an interval is real, and needs no key switch."""
+    return x if known else x.then("galois", conjugation_element(x.recorder.context.n))
 
 
 def _of_arrays(function: Real) -> Real:
@@ -213,6 +219,7 @@ def _sign(x: Value, interval: Interval | None) -> Value:
 ROOT = replace(_on_interval("sqrt", _root, _fit_root), approximator=smooth)
 RECIPROCAL = Function("1/x", lambda x: 1 / x, _reciprocal, approximator=smooth, has_pole=True)
 SIGN = Function("sign", _of_reals(np.sign), _sign, is_loose=True)
+CONJUGATE = Function("conjugate", np.conj, _conjugate)
 ABSOLUTE = Function("abs", np.abs, _absolute)
 POSITIVE_PART = Function("maximum", lambda x: np.maximum(x.real, 0), _positive_part)
 MAXIMUM = Function("maximum", lambda x, y: np.maximum(x.real, y.real), _maximum)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from ringsmith._base import limits
 from ringsmith._base.errors import CompileError
+from ringsmith._circuits import functions
 from ringsmith._circuits.tensors.affine import Affine, Matrix, matrix_of, selection
 from ringsmith._circuits.tensors.layouts import Layout
 from ringsmith._circuits.tensors.packed import Packed, Packer
@@ -102,6 +104,16 @@ def slot_by_slot(function: Callable[..., Packed], *arrays: Array) -> Array:
 
 def product(a: Array, b: Array) -> Array:
     return slot_by_slot(a.packer.product, a, b)
+
+
+def squared_size(a: Array) -> Array:
+    """|a|^2 in CKKS."""
+
+    def times_conjugate(x: Packed) -> Packed:
+        values = [a.packer.encrypted(v).then("function", functions.CONJUGATE) for v in x.values]
+        return a.packer.product(x, replace(x, values=values))
+
+    return slot_by_slot(times_conjugate, a)
 
 
 def joined(arrays: Sequence[Array], join: Callable[[list[Positions]], Positions]) -> Array:
