@@ -28,6 +28,11 @@ def client_of(scheme, n, bits, t=None):
 
 
 @functools.cache
+def negation(context):
+    return rs.compile(lambda x: -x, [context.ciphertext()], target="emulator")
+
+
+@functools.cache
 def with_default_keys(scheme, n, bits, t=None):
     client = client_of(scheme, n, bits, t)
     keys = client.keys.create_relin_keys(), client.keys.create_galois_keys()
@@ -178,6 +183,18 @@ def test_node_seals_text_is_answered_with_text():
         program(x.decode(), keys=keys)
     with pytest.raises(rs.FileError, match="base64 text is cut short or damaged"):
         program(x[:-5], keys=keys)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be"])
+def test_node_seals_text_is_read_however_it_was_saved(encoding, tmp_path):
+    def saved(name):
+        mark = "\ufeff" * encoding.startswith("utf-16")
+        text = (SAVED / f"node-seal.{name}").read_text()
+        (tmp_path / name).write_bytes(f"{mark}\n {text}\t\r\n".encode(encoding))
+        return tmp_path / name
+
+    program = negation(rs.from_seal(saved("parameters")))
+    assert program(saved("x"), keys=saved("relin")) == program(SAVED / "node-seal.x")
 
 
 def test_pyfhels_context_gives_the_parameters_and_the_scale():

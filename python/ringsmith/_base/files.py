@@ -23,9 +23,10 @@ PathName = str | os.PathLike[str]
 File = PathName | bytes | bytearray | memoryview  # a path, or the contents
 Contents = bytes | Iterable[bytes | memoryview]  # whole, or in pieces
 
-SEAL_IN_BASE64 = b"XqEQ"
+# SEAL's signature in base64, however the text was saved.
+SEAL_IN_BASE64 = re.compile(rb"(?:\xef\xbb\xbf)?\s*XqEQ|(?:\xff\xfe|\xfe\xff\0)(?:\s\0)*X\0q\0E\0Q")
 # The first bytes of bundles, saved objects, .npy files, SEAL's files and TenSEAL's.
-_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1", SEAL_IN_BASE64, b"\x0a", b"\x12")
+_SIGNATURES = (b"\x89RS", b"\x93NUMPY", b"\x5e\xa1", b"\x0a", b"\x12")
 # The files of OpenFHE and Lattigo have none. They start with flags, JSON or two small words.
 _UNSIGNED = re.compile(rb'\0?\x01|{"LogN"|(?!\0{16})(?:...\0{5}){2}', re.DOTALL)
 _START_BYTES = 1 << 12
@@ -43,7 +44,9 @@ def read_binary(path: PathName, limit: int = limits.FILE_BYTES) -> bytes:
     """Read a binary file. If it has no known signature, read only enough to refuse it."""
     with _reporting("read", path), Path(path).open("rb") as file:
         start = file.read(_START_BYTES)
-        is_known = start.startswith(_SIGNATURES) or _UNSIGNED.match(start)
+        is_known = (
+            start.startswith(_SIGNATURES) or _UNSIGNED.match(start) or SEAL_IN_BASE64.match(start)
+        )
         return _read_rest(file, start, path, limit) if is_known else start
 
 
@@ -79,12 +82,16 @@ def whole(stream: BinaryIO, name: str) -> bytes:
         raise FileError(f"cannot read {name}: it does not fit in memory") from None
 
 
-def read_text(path: PathName, limit: int = limits.SETTINGS_BYTES) -> str:
-    """Decode UTF-8, or UTF-16 if it is marked. Drop the byte-order mark and carriage returns."""
-    data = read_bytes(path, limit)
+def text_of(data: bytes) -> str:
+    """Decode UTF-8, or UTF-16 if it is marked, and drop the byte-order mark."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig")
+
+
+def read_text(path: PathName, limit: int = limits.SETTINGS_BYTES) -> str:
+    """As `text_of` decodes it, and without carriage returns."""
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = text_of(read_bytes(path, limit))
     except UnicodeDecodeError:
         raise FileError(f"cannot read {path}: it is not UTF-8 text") from None
     if limits.nests_too_deep(text):
@@ -193,7 +200,7 @@ def _reporting(verb: str, path: PathName) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if isinstance(path, str) and path.startswith(SEAL_IN_BASE64.decode()):
+        if isinstance(path, str) and SEAL_IN_BASE64.match(os.fsencode(path)):
             raise FileError("a str is a path, so pass base64 text as text.encode()") from None
         raise FileError(f"cannot {verb} {excerpt(path)}: {error.strerror or error}") from None
     except ValueError as error:

@@ -1,12 +1,11 @@
 """SEAL's files as base64 text, which is how node-seal saves them."""
 
 import base64
-import binascii
 from collections.abc import Collection
 from dataclasses import replace
 
 from ringsmith._base.errors import FileError
-from ringsmith._base.files import SEAL_IN_BASE64
+from ringsmith._base.files import SEAL_IN_BASE64, text_of
 from ringsmith._base.words import Words
 from ringsmith._formats.format import Format, Received
 from ringsmith._formats.seal import Seal
@@ -17,7 +16,7 @@ class SealBase64(Format):
     name = "SEAL in base64"
 
     def recognises(self, start: bytes) -> bool:
-        return start.startswith(SEAL_IN_BASE64)
+        return bool(SEAL_IN_BASE64.match(start))
 
     def ciphertext(self, data: bytes, wanted: Type) -> Received:
         request = Seal().ciphertext(decoded(data), wanted)
@@ -34,8 +33,8 @@ class SealBase64(Format):
 
 
 def decoded(text: bytes) -> bytes:
-    """Line breaks are skipped."""
+    """White space is skipped."""
     try:
-        return base64.b64decode(text.translate(None, b" \r\n"), validate=True)
-    except binascii.Error:
+        return base64.b64decode("".join(text_of(text).split()), validate=True)
+    except ValueError:
         raise FileError("its base64 text is cut short or damaged") from None

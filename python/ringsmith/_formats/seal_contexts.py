@@ -57,10 +57,10 @@ def read(file: PathName | bytes) -> SealContext:
 
 
 def _unwrapped(data: bytes) -> tuple[bytes, float | None]:
+    if files.SEAL_IN_BASE64.match(data):
+        return seal_base64.decoded(data), None
     if tenseal.is_context(data):
         return tenseal.parameters(data)
-    if data.startswith(files.SEAL_IN_BASE64):
-        return seal_base64.decoded(data), None
     if header := _PYFHEL.match(data):
         start = header.end() + 4 * ord(header[1]) + 8
         if seal_files.is_seal(data[start:]):
