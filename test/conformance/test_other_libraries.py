@@ -173,7 +173,7 @@ def test_a_client_with_few_slots(name):
     with pytest.raises(rs.InputError, match=r"it has 16 slots, but the program has 4; .* slots=16"):
         program(bytes(theirs.peer.encrypt(np.ones(N // 2))), keys=theirs.keys)
 
-    whole = theirs.context(slots=N // 2)
+    whole = theirs.context(slots=np.int64(N // 2))
     program = rs.compile(lambda x: x + np.ones(2), [whole.ciphertext()], target="emulator")
     answer = theirs.peer.load(program(bytes(theirs.peer.encrypt(values))))
     assert_decrypts(answer, np.tile(values, N // 8) + (np.arange(N // 2) < 2), whole)

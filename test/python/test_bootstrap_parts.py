@@ -94,6 +94,11 @@ def test_parameters_that_cannot_bootstrap_are_refused(keywords, message):
         rs.CKKS.bootstrappable(**keywords)
 
 
+def test_parameters_may_be_numpys_integers():
+    numbers = 1024, 3, 2**40, 8
+    assert rs.CKKS.bootstrappable(*np.array(numbers)) == rs.CKKS.bootstrappable(*numbers)
+
+
 @pytest.mark.parametrize(
     "context",
     [

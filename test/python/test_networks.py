@@ -285,6 +285,8 @@ def test_a_model_that_cannot_be_compiled(graph: Graph, message: str, tmp_path: P
         (np.zeros((0, 3)), "shape"),
         ([[np.nan] * 3], "must be finite"),
         ([["a"] * 3], "real numbers"),
+        (__file__, "is not a .npy file, such as numpy.save writes"),
+        (["a.npy", "b.npy"], "for each of the model's inputs, of which it has 1"),
     ],
 )
 def test_wrong_samples(samples: Any, message: str, tmp_path: Path) -> None:

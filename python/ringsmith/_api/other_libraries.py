@@ -87,9 +87,9 @@ def _context(
 ) -> ClientContext:
     n, t = parameters.n, parameters.plain_modulus
     if slots is not None:
-        if t or type(slots) is not int or slots.bit_count() != 1 or not 0 < slots <= n // 2:
+        if t or slots not in [1 << bit for bit in range(n.bit_length() - 1)]:
             raise ParameterError(f"slots is for CKKS, and a power of two up to N/2, not {slots!r}")
-        parameters = replace(parameters, slots=slots)
+        parameters = replace(parameters, slots=int(slots))
     data, special = parameters.moduli, parameters.special_moduli
     context = (
         BGV(n, moduli=data, special_moduli=special, plain_modulus=t, manual=manual)

@@ -12,7 +12,7 @@ from ringsmith._base import locations
 from ringsmith._base.errors import InputError, ParameterError
 from ringsmith._client import encoding
 from ringsmith._he import boundary, clear, noise, slots
-from ringsmith._he.interface import Line
+from ringsmith._he.interface import BareProgram, Line
 from ringsmith._he.interval import exceeds, interval_text
 from ringsmith._he.passes import accuracy, expansion, lines, pipeline, precision
 from ringsmith._he.passes.findings import Finding
@@ -60,7 +60,7 @@ _Outcome = tuple[list[Slots], list[float], list[Line], list[Finding]]
 
 
 def _arguments(function: object, types: Sequence[Type], values: Sequence[object]) -> list[Slots]:
-    if not callable(function):
+    if not callable(function) or isinstance(function, BareProgram):
         raise ParameterError(f"simulate takes a function, not {function!r}")
     if not isinstance(types, Sequence) or not all(isinstance(kind, Type) for kind in types):
         raise ParameterError(

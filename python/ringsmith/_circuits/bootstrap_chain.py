@@ -44,7 +44,7 @@ def coeff_to_slot_stages(period: int) -> list[int]:
 def designed(n: int, levels: int, scale: float, slots: int | None) -> tuple[Chain, list[int]]:
     """The chain, and the special primes. From N = 2^16 on, they have 128-bit security."""
     _check(n, levels, scale, slots)
-    slots = int(slots or n // 2)
+    n, levels, scale, slots = int(n), int(levels), float(scale), int(slots or n // 2)
     bits, below = math.log2(scale), len(slot_to_coeff_stages(period(slots)))
     segments = [
         Segment(1, _LOWEST_BITS),

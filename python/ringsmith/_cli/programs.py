@@ -38,8 +38,6 @@ def source(arguments: argparse.Namespace) -> Source:
     own = {name: x for name in model_files.FLAGS if (x := vars(arguments)[name]) is not None}
     if model_files.is_model(what):
         _refuse_types(what, given, NAMES)
-        if len(own.get("samples", ())) == 1:
-            (own["samples"],) = own["samples"]
         return model_files.source(what, own, options, arguments.keys)
     if own:
         raise ParameterError(f"only a .onnx file takes --{min(own)}")

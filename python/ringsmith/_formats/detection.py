@@ -75,6 +75,8 @@ def is_npy(data: bytes) -> bool:
 
 
 def read_npy(data: bytes, name: str) -> Array:
+    if not is_npy(data):
+        raise InputError(f"{name} is not a .npy file, such as numpy.save writes of one array")
     try:
         return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
     except Exception as error:  # noqa: BLE001 - a damaged header raises one of many kinds

@@ -44,11 +44,14 @@ def filled(context: Context, values: object) -> Slots:
     if context.plain_modulus and array.shape == (2, context.n // 2):
         array = array.ravel()
     if array.ndim > 1:
-        raise InputError(f"the values must be a flat list, not of shape {list(array.shape)}")
+        raise InputError(
+            f"the values must be a flat list, not of shape {list(array.shape)}; "
+            "only the type tensor(shape) has axes"
+        )
     if len(array) > context.slots:
         raise TooFewSlotsError(
             f"{len(array)} values do not fit the {context.slots} slots of N = {context.n}; "
-            "raise n, or use several ciphertexts"
+            f"raise {'slots' if context.conventions.slots else 'n'}, or use several ciphertexts"
         )
     return np.pad(array, (0, context.slots - len(array)))
 

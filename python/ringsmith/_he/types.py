@@ -416,6 +416,8 @@ def require_slots(context: Context) -> None:
 
 
 def class_of(scheme: str) -> Callable[..., Context]:
+    if scheme not in _CLASSES:
+        raise ParameterError(f"a scheme is one of {', '.join(sorted(_CLASSES))}, not {scheme!r}")
     return _CLASSES[scheme]
 
 

@@ -19,6 +19,7 @@ from ringsmith._he.packing import Packing, Shape
 from ringsmith._he.slots import Slots
 from ringsmith._he.types import Interval
 
+_PATHS = (str, os.PathLike)
 _LEAST_SHARE = 0.25  # of the largest channel's size, lest a channel magnify the others' errors
 _COMPARED = 100  # the most batches on which an approximation is tried
 
@@ -85,10 +86,12 @@ def _batches(model: Model, samples: object) -> list[Sequence[Slots]]:
             f"{model.path} needs samples, from which the intervals of its values are taken; give "
             "an array or a .npy file of typical inputs, stacked along the first axis"
         )
-    each: Any = [samples] if len(model.inputs) == 1 else samples
+    are_files = isinstance(samples, list | tuple) and any(isinstance(x, _PATHS) for x in samples)
+    each: Any = [samples] if len(model.inputs) == 1 and not are_files else samples
     if not isinstance(each, list | tuple) or len(each) != len(model.inputs):
         raise InputError(
-            f"samples must be a list with an array for each of the {len(model.inputs)} inputs"
+            "samples must be a list with one array or file for each of the model's inputs, of "
+            f"which it has {len(model.inputs)}"
         )
     stacks = list(map(_stacked, each, model.inputs.values()))
     if len(set(map(len, stacks))) > 1:
@@ -98,7 +101,7 @@ def _batches(model: Model, samples: object) -> list[Sequence[Slots]]:
 
 def _stacked(given: Any, shape: Shape) -> Slots:
     """If the input's own first axis is the one that is stacked, the last batch is filled up."""
-    if isinstance(given, str | os.PathLike):
+    if isinstance(given, _PATHS):
         given = detection.read_npy(files.read_binary(given), os.fspath(given))
     try:
         array = np.asarray(given).astype(np.float64, casting="same_kind")
