@@ -8,6 +8,7 @@ import pickletools
 import platform
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,16 @@ def test_types_and_contexts_keep_every_field(load):
         assert loaded.ciphertext(limbs=2) == context.ciphertext(limbs=2)
     client = load("types")[2].context.client(insecure=True)
     assert client.decrypt(client.encrypt([5, 100]))[:3].tolist() == [5, 3, 0]
+
+
+def test_types_of_release_0_2_keep_what_is_known_of_their_values():
+    """They are of (x * x).T for a tensor in [-2, 1], of a sum of squares, and of an argument."""
+    tensor, total, deep = pickle.loads((Path(__file__).parent / "0.2/types.pickle").read_bytes())
+    assert (tensor.shape, tensor.interval) == ((3, 2), (0, 4))
+    assert tensor.scale.ratio == Fraction(2**80, tensor.context.moduli[1])
+    assert 0 < tensor.error < 1e-8
+    assert (total.noise_margin, total.noise_is_gathered) == (pytest.approx(1.4, abs=0.02), True)
+    assert deep == rs.CKKS.bootstrappable(1024, 1, slots=4).ciphertext(levels=0)
 
 
 @on_x86
