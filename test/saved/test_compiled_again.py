@@ -3,6 +3,7 @@
 Running this file under a release writes its folder, once. The secret keys there protect nothing.
 """
 
+import dataclasses
 import shlex
 import sys
 from pathlib import Path
@@ -42,10 +43,10 @@ def program_of(context):
     return rs.compile(function, types, target="emulator"), expected
 
 
-def type_of(function, context):
+def type_of(function, kind):
     from ringsmith._api import tracing  # noqa: PLC0415 - Earlier releases run this file too.
 
-    return tracing.trace(function, "f", [context.ciphertext()]).results[0].type
+    return tracing.trace(function, "f", [kind]).results[0].type
 
 
 @pytest.mark.parametrize("name", CONTEXTS)
@@ -102,7 +103,7 @@ def test_a_result_fits_a_program_for_the_type_that_release_0_1_gave_it(name, fir
 )
 def test_a_result_has_that_types_limbs_and_a_scale_that_divides_its_scale(name, first, limbs):
     context = (CONTEXTS | DRIFTING)[name]
-    found = type_of(first, context)
+    found = type_of(first, context.ciphertext())
     ratio = context.ciphertext(limbs=limbs).scale / found.scale
     assert (found.limbs, ratio) == (limbs, pytest.approx(round(ratio), rel=2**-20))
 
@@ -136,10 +137,26 @@ def test_a_sum_that_may_overflow_but_does_not_is_still_decrypted(scheme, functio
         assert client.decrypt(y)[0] == X.sum() * factor % 7681
 
 
-def test_bgv_switches_the_modulus_where_release_0_1_did():
+@pytest.mark.parametrize("n", [32, 64])
+def test_bgv_switches_the_modulus_where_release_0_1_did(n):
     """Going down before the last product would neither gain nor lose any budget."""
-    context = rs.BGV(64, bits=[30] * 5, special_bits=[31], plain_modulus=65537)
-    assert type_of(lambda x: x**3 * 41613 * x, context) == context.ciphertext()
+    context = rs.BGV(n, bits=[30] * 5, special_bits=[31], plain_modulus=65537)
+    assert type_of(lambda x: x**3 * 41613 * x, context.ciphertext()) == context.ciphertext()
+
+
+@pytest.mark.parametrize(("bits", "limbs"), [(60, 4), (110, 2)])
+def test_a_noisy_argument_is_switched_down_only_if_the_result_needs_that(bits, limbs):
+    context = rs.BGV(64, bits=[50] * 4, special_bits=[50], plain_modulus=65537)
+    noisy = dataclasses.replace(context.ciphertext(), noise=bits)
+    assert type_of(lambda x: x * x, noisy).limbs == limbs
+
+
+def test_the_noise_that_an_argument_carries_gets_no_program_refused():
+    """The first program's plaintext may be small, and the second is then right."""
+    context = rs.BGV(64, bits=[33] * 4, special_bits=[37], plain_modulus=65537)
+    noisy = dataclasses.replace(context.ciphertext(), noise=110)
+    with pytest.warns(UserWarning, match="may not decrypt"):
+        rs.simulate(lambda x: x**8, [noisy], 1)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Places the relinearizations and modulus switches of BFV and BGV.
 
-The noise under a typical key says when BGV goes down a level. A program is refused only if even a
-hopeful estimate is far too large, since plaintext arguments may well be small.
+The estimated noise says when BGV goes down a level. A program is refused only if even a hopeful
+estimate is far too large, since plaintext arguments may well be small.
 """
 
 from dataclasses import replace
@@ -18,13 +18,30 @@ _DOUBT_BITS = 13
 _SPARE_BITS = 2  # of estimated budget, on the lowest level that is said to hold a value
 
 
+def placements(recording: Recording) -> list[Placement]:
+    """As for fresh arguments while that fits, since other programs count on the results' types."""
+    usual = ModSwitching(recording, "hopeful")
+    carries_noise = any(kind.noise is not None for kind in recording.inputs)
+    if carries_noise and not ModSwitching(recording, "hopeful").fits():
+        return [ModSwitching(recording, "typical"), usual]
+    return [usual]
+
+
 class ModSwitching(Placement):
-    def __init__(self, recording: Recording) -> None:
+    def __init__(self, recording: Recording, outlook: noise.Outlook = "typical") -> None:
+        """`outlook` is that of the estimate which places the switches."""
         super().__init__(recording)
+        self._outlook = outlook
         self._estimators = {
-            outlook: noise.Estimator(recording.inputs, outlook)
-            for outlook in get_args(noise.Outlook)
+            each: noise.Estimator(recording.inputs, each) for each in get_args(noise.Outlook)
         }
+
+    def fits(self) -> bool:
+        """Place the program, and tell whether a typical key decrypts its results."""
+        try:
+            return all(noise.budget(x.type, self._noise(x)) >= 0 for x in self.unfinished())
+        except DepthError:
+            return False
 
     def terms(self, a: Node, b: Node) -> tuple[Node, Node]:
         if a.type.limbs > b.type.limbs:
@@ -79,7 +96,8 @@ class ModSwitching(Placement):
         return estimator.extend(self.evaluator.nodes[len(estimator) :])[a].bits
 
     def _budget_of_product(self, a: Node, b: Node) -> float:
-        return noise.budget(a.type, noise.product(self.context, self._noise(a), self._noise(b)))
+        noises = (self._noise(x, self._outlook) for x in (a, b))
+        return noise.budget(a.type, noise.product(self.context, *noises))
 
     def _to_level(self, a: Node, limbs: int, factor: int | None = None) -> Node:
         """Switch down to `limbs`. `factor` is set before the last switch, which cuts its noise."""

@@ -18,6 +18,7 @@ from ringsmith._he.passes import (
     folding,
     imaginary,
     lines,
+    mod_switching,
     precision,
     relinearization,
     routing,
@@ -27,7 +28,6 @@ from ringsmith._he.passes.expected_factors import ExpectedFactors
 from ringsmith._he.passes.findings import DepthError, Finding
 from ringsmith._he.passes.intervals import Intervals
 from ringsmith._he.passes.manual import Manual
-from ringsmith._he.passes.mod_switching import ModSwitching
 from ringsmith._he.passes.placement import Placement
 from ringsmith._he.recording import Recording, Value
 from ringsmith._he.types import Interval, Type
@@ -84,7 +84,7 @@ def _placements(recording: Recording) -> Iterable[Placement]:
         return [Manual(recording)]
     if recording.context.plain_modulus:
         is_free = recording.context.conventions.scales == "any"
-        return [(ModSwitching if is_free else ExpectedFactors)(recording)]
+        return mod_switching.placements(recording) if is_free else [ExpectedFactors(recording)]
     variants = (x for each in bootstraps.variants(recording) for x in spare_levels.variants(each))
     return (each for variant in variants for each in imaginary.placements(variant))
 
