@@ -18,15 +18,14 @@ UNSEEN = (
 )
 
 
-def by_formula(function: Callable[..., Any], *inputs: Any, **keywords: Any) -> Any:
-    if (formula := FORMULAS.get(function)) is None:
-        raise CompileError(f"there is no {function.__name__} of a tensor: {UNSEEN}")
+def by_formula(name: str, formula: Callable[..., Any], *inputs: Any, **keywords: Any) -> Any:
+    """Say in NumPy's terms which of its options the formula lacks."""
     signature = inspect.signature(formula)
     try:
         signature.bind(*inputs, **keywords)
     except TypeError as error:
         options = ", ".join(list(signature.parameters)[1:]) or "nothing more"
-        raise CompileError(f"{function.__name__} of a tensor takes {options}: {error}") from None
+        raise CompileError(f"{name} of a tensor takes {options}: {error}") from None
     return formula(*inputs, **keywords)
 
 
@@ -74,15 +73,6 @@ def _mean(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return x.sum(axis, keepdims=keepdims) / _count(x, axis)
 
 
-def _variance(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    squares = (x - _mean(x, axis, keepdims=True))._squared_size()  # noqa: SLF001
-    return squares.sum(axis, keepdims=keepdims) / (_count(x, axis) - ddof)
-
-
-def _deviation(x: Any, axis: Any = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
-    return np.sqrt(_variance(x, axis, ddof=ddof, keepdims=keepdims))
-
-
 def _maximum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     """By halves, which overlap if the count is odd."""
     axes = axes_of(x.shape, axis)
@@ -122,8 +112,6 @@ FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.outer: lambda a, b: np.ravel(a)[:, np.newaxis] * np.ravel(b),
     np.sum: lambda x, axis=None, *, keepdims=False: x.sum(axis, keepdims=keepdims),
     np.mean: _mean,
-    np.var: _variance,
-    np.std: _deviation,
     np.max: _maximum,
     np.min: _minimum,
     np.dot: _dot,

@@ -209,9 +209,10 @@ class Tensor:
             if function is not np.copy:
                 tensor_calls.refuse_order_of_memory(*rest, *keywords.values())
             return self._moved(lambda indices: function(indices, *rest, **keywords))
-        if function is np.clip:
-            return _clipped(*inputs, **keywords)
-        return tensor_calls.by_formula(function, *inputs, **keywords)
+        name = function.__name__
+        if function not in _FORMULAS:
+            raise CompileError(f"there is no {name} of a tensor: {tensor_calls.UNSEEN}")
+        return tensor_calls.by_formula(name, _FORMULAS[function], *inputs, **keywords)
 
     def __repr__(self) -> str:
         return f"<Tensor of shape {self.shape}>"
@@ -226,9 +227,6 @@ class Tensor:
 
     def _new(self, array: Array) -> Tensor:
         return Tensor(self._trace, array)
-
-    def _squared_size(self) -> Tensor:
-        return self._new(arrays.squared_size(self._array))
 
     def _moved(self, move: Callable[[Any], Any]) -> Tensor:
         return self._new(self._array.taken(move(self._array.indices)))
@@ -321,6 +319,24 @@ def _on_slots(record: Callable[..., Value], x: Tensor, *others: Tensor) -> Tenso
 
 def _clipped(x: Any, min: Any = None, max: Any = None) -> Any:  # noqa: A002 - NumPy's names
     return numpy_calls.array_function(np.clip, 0, applied, x, min, max)
+
+
+def _variance(x: Tensor, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Tensor:
+    centred = x - x.mean(axis, keepdims=True)
+    total = x._new(arrays.squared_size(centred._array)).sum(axis, keepdims=keepdims)
+    return total / (x.size // total.size - ddof)
+
+
+def _deviation(x: Tensor, axis: Axes = None, *, ddof: int = 0, keepdims: bool = False) -> Any:
+    return np.sqrt(_variance(x, axis, ddof=ddof, keepdims=keepdims))
+
+
+_FORMULAS: dict[Callable[..., Any], Callable[..., Any]] = {
+    **tensor_calls.FORMULAS,
+    np.clip: _clipped,
+    np.var: _variance,
+    np.std: _deviation,
+}
 
 
 def _swapped(x: Any) -> Any:
