@@ -223,7 +223,18 @@ private:
                m.sub(m.shiftLeft(middle, half()), middle));
   }
 
+  /// x - k q = x - k 2^m + k d, for k = floor(x / 2^m). Bit m is in the high half.
+  Word foldByGap(Word x) {
+    Word one = m.constant(1);
+    Word bits = m.parameter(Parameter::Bits);
+    Word mask = m.bitOr(m.sub(m.shiftLeft(one, bits), one), m.sub(halfRadix(), one));
+    return m.addHalves(m.bitAnd(x, mask), m.lowHalf(m.shiftRight(x, bits)),
+                       m.lowHalf(m.shiftRight(m.parameter(Parameter::TwiceGap), one)));
+  }
+
   Word fold(Word x) {
+    if (rules.isSplit() && rules.near)
+      return foldByGap(x);
     Word estimate;
     if (rules.near) {
       // The mask changes nothing, but tells the back end that half a product will do.

@@ -92,6 +92,8 @@ void runWords(Runner &runner, Effort effort) {
   }
   runner.run("conditional subtraction", words::subtractIfPossible, ordinary, single);
   runner.run("fold", words::fold, anyModulus, single);
+  if (canSplit)
+    runner.run("fold", words::fold, by(Reduction::Split), single);
   runner.run("shift", words::shift, goldilocks, single);
   for (const Arithmetic &rules : {montgomery, anyModulus, goldilocks})
     runner.run("combine", words::combine, rules, wide);

@@ -44,7 +44,10 @@ public:
   GpuDoubleWordEmitter(IntegerBuilder &builder, ModulusConstants &modulus)
       : GpuEmitter(builder, modulus, 64) {}
 
+  /// From a plain product, ptxas would multiply again for every sum with k q.
+  Word multiple(uint64_t k) { return mul(parameter(Parameter::Modulus), constant(k)); }
   Word mul(Word x, Word y) { return multiplyAdd(constant(0), x, y, 64); }
+  Word multiplyHalves(Half x, Half y) { return addHalves(constant(0), x, y); }
   Word addProduct(Word sum, Word x, Word y) { return multiplyAdd(sum, x, y, 64); }
   Word addHalves(Word sum, Half x, Half y) { return multiplyAdd(sum, x, y, 32); }
   Word crossHigh(Word x, Word y) { return thread::CrossHighOp::create(b, x, y); }
