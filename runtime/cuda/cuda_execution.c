@@ -2,6 +2,7 @@
 // clusters (.reqnctapercluster), so its launches and nodes need no attribute for that.
 #include "array.h"
 #include "cuda_backend.h"
+#include "plan.h"
 
 #include <string.h>
 
@@ -9,6 +10,9 @@
 // host's time for each kernel, and runs independent kernels side by side. At a few microseconds a
 // launch, this many take the host about as long as a small multiplication takes the GPU.
 enum { MAX_DIRECT_LAUNCHES = 16 };
+// A kernel of fewer threads ends sooner than the host can launch the next. From this many such
+// launches on, the wait for the host exceeds the gap between two graphs.
+enum { SMALL_LAUNCH_THREADS = 45000, LEAST_SMALL_LAUNCHES = 4 };
 
 static bool depends_on(const rs_bundle *bundle, const struct rs_format_launch *launch, size_t count,
                        size_t other) {
@@ -25,9 +29,14 @@ static bool is_chain(const rs_bundle *bundle) {
   return true;
 }
 
-static bool is_short_chain(const rs_bundle *bundle) {
-  return bundle->launch_count - bundle->target->setup_count <= MAX_DIRECT_LAUNCHES &&
-         is_chain(bundle);
+static bool is_faster_directly(const rs_bundle *bundle) {
+  const size_t count = bundle->launch_count - bundle->target->setup_count;
+  double threads = 0;
+  for (size_t i = bundle->target->setup_count; i < bundle->launch_count; ++i)
+    threads += (double)rs_plan_block_count(&bundle->launches[i]) *
+               bundle->kernels[bundle->launches[i].kernel].threads;
+  return count <= MAX_DIRECT_LAUNCHES && is_chain(bundle) &&
+         (count < LEAST_SMALL_LAUNCHES || threads >= (double)count * SMALL_LAUNCH_THREADS);
 }
 
 rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,
@@ -172,8 +181,9 @@ rs_status rs_cuda_prepare(rs_execution *base, const rs_execution_options *option
     RS_TRY(rs_private_event_create(context, &execution->latest_call));
   RS_CUDA_TRY(rs_cuda.event_create(&execution->start, RS_CU_EVENT_DEFAULT), "make an event");
   RS_CUDA_TRY(rs_cuda.event_create(&execution->end, RS_CU_EVENT_DEFAULT), "make an event");
-  const bool is_direct = options->replay == RS_REPLAY_AUTO ? is_short_chain(base->module->bundle)
-                                                           : options->replay == RS_REPLAY_DIRECT;
+  const bool is_direct = options->replay == RS_REPLAY_AUTO
+                             ? is_faster_directly(base->module->bundle)
+                             : options->replay == RS_REPLAY_DIRECT;
   return is_direct ? RS_OK : build_graph(execution);
 }
 

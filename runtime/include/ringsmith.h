@@ -116,7 +116,7 @@ void rs_module_free_pinned(const rs_module *module, void *memory);
 
 // How launches reach a GPU.
 typedef enum rs_replay {
-  RS_REPLAY_AUTO = 0, // directly for a short chain of kernels, otherwise as a graph
+  RS_REPLAY_AUTO = 0, // as suits the number and the sizes of the kernels
   RS_REPLAY_GRAPH = 1,
   RS_REPLAY_DIRECT = 2,
 } rs_replay;

@@ -138,6 +138,9 @@ class Operand:
     first_modulus: int = 0
 
 
+WAITS = 1  # a kernel's flag
+
+
 @dataclass
 class Kernel:
     name: str

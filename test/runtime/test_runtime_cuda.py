@@ -26,7 +26,6 @@ from runtime_support import (
 )
 
 AUTO, GRAPH, DIRECT = range(3)
-WAITS = 1
 
 
 def gpu_plan(*parents: list[int]) -> Plan:
@@ -40,7 +39,7 @@ def gpu_plan(*parents: list[int]) -> Plan:
     return Plan(
         code=b"ptx\0",
         operands=[Operand((2, 4)), Operand((2, 4), is_output=1)],
-        kernels=[Kernel("waits", 128, 100_000, flags=WAITS), Kernel("simple", 64)],
+        kernels=[Kernel("waits", 128, 100_000, flags=support.WAITS), Kernel("simple", 64)],
         launches=launches,
         backend=support.CUDA,
         architecture=90,
@@ -172,13 +171,18 @@ def test_a_short_chain_goes_directly_to_the_callers_stream(driver: Driver) -> No
 
 @with_driver(CUDA_13)
 def test_the_choice_of_replay(driver: Driver) -> None:
-    def chain(length: int) -> Plan:
-        return gpu_plan([], *([i] for i in range(1, length)))
+    def chain(length: int, blocks: int = 1000) -> Plan:
+        plan = gpu_plan([], *([i] for i in range(1, length)))
+        for launch in plan.launches:
+            launch.grid = (blocks, 1, 1)
+        return plan
 
     fork = gpu_plan([], [1], [1])
     for plan, replay, is_graph in [
         (chain(16), AUTO, False),
         (chain(17), AUTO, True),
+        (chain(3, blocks=100), AUTO, False),
+        (chain(4, blocks=100), AUTO, True),
         (fork, AUTO, True),
         (fork, DIRECT, False),
         (chain(2), GRAPH, True),
