@@ -71,6 +71,10 @@ SmallVector<OpOperand *> divideProducts(ModuleOp module) {
       return;
     for (MulOp product : products)
       product.setDivided(true);
+    if (auto scale = total.hasOneUse() ? dyn_cast<ScaleOp>(*total.user_begin()) : ScaleOp()) {
+      fixups.push_back(&scale.getConstantsMutable());
+      return;
+    }
     OpBuilder b(sum.getContext());
     b.setInsertionPointAfterValue(total);
     Value ones = ConstantsOp::create(b, sum.getLoc(), b.getType<FactorsType>(),

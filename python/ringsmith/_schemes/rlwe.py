@@ -270,8 +270,12 @@ class Scheme:
         """(x - d) / P, where P is the product of the last `count` moduli and d = x modulo P."""
         x = in_form(x, form)
         kept, last = take_limbs(x, 0, -count), take_limbs(x, -count)
-        d = in_form(self._excess(in_form(last, "coeff"), kept.ring, rounding), form)
-        return divide_exactly(kept - d, math.prod(last.ring.moduli))
+        d = self._excess(in_form(last, "coeff"), kept.ring, rounding)
+        p = math.prod(last.ring.moduli)
+        if count == 1:
+            return divide_exactly(kept - in_form(d, form), p)
+        # The conversion of several limbs divides for free, and so does the end of a key product.
+        return divide_exactly(kept, p) - in_form(divide_exactly(d, p), form)
 
     def _excess(self, x: Poly, basis: Ring, rounding: Rounding = "balanced") -> Poly:
         """The representative of x that a division subtracts."""
