@@ -153,7 +153,7 @@ public:
   /// An integer below 2^52, times 2^shift. It becomes the significand of a number next to `base`.
   Real fromInteger(mlir::Value x, int shift = 0) {
     double base = std::ldexp(0x1p52, shift);
-    return sub(b.asReal(b.bitOr(b.resize(x, 64), llvm::bit_cast<uint64_t>(base))), real(base));
+    return sub(b.asReal(withExponent(b.resize(x, 64), llvm::bit_cast<uint64_t>(base))), real(base));
   }
 
   /// The signed integer in a number between -2^51 and 2^51.
@@ -163,6 +163,13 @@ public:
   }
 
 private:
+  /// The exponent joins the first term of a sum, whose high bits must be set in any case.
+  mlir::Value withExponent(mlir::Value x, uint64_t exponent, bool isTerm = false) {
+    if (auto sum = x.getDefiningOp<mlir::arith::AddIOp>())
+      return b.add(withExponent(sum.getLhs(), exponent, /*isTerm=*/true), sum.getRhs());
+    return isTerm ? b.add(x, exponent) : b.bitOr(x, exponent);
+  }
+
   IntegerBuilder &b;
   ModulusConstants &constants;
 };

@@ -138,12 +138,6 @@ int64_t twiddleBytesOf(BodyOp body, LayoutAttr layout, unsigned low, unsigned hi
 }
 
 /// Terms and targets come in fours, and each byte of a term's 8 has an entry of a whole word.
-int64_t entryBytesOf(MatrixType matrix, unsigned limbs, unsigned wordBytes) {
-  int64_t terms = llvm::alignTo(matrix.getSources() + matrix.getCorrected(), 4);
-  int64_t targets = llvm::alignTo(limbs, 4);
-  return terms * 8 * targets * wordBytes;
-}
-
 /// The low index bits that lanes hold trade places with register bits, which go to the top lanes.
 LayoutAttr fetchLayoutOf(LayoutAttr receiver, unsigned storageBytes) {
   int64_t vectorBits = llvm::Log2_32(kVectorBytes / storageBytes);

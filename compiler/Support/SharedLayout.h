@@ -58,9 +58,6 @@ private:
 int64_t twiddleBytesOf(tile::BodyOp body, tile::LayoutAttr layout, unsigned low, unsigned high,
                        const modarith::Arithmetic &rules);
 
-/// On tensor cores, the entries of one digit for some target limbs in words of this size.
-int64_t entryBytesOf(tile::MatrixType matrix, unsigned limbs, unsigned wordBytes);
-
 /// The layout in which a fragment is fetched, 16 bytes at a time, for the same warps to receive it.
 /// Null if there is none.
 tile::LayoutAttr fetchLayoutOf(tile::LayoutAttr receiver, unsigned storageBytes);

@@ -220,7 +220,7 @@ def ModArith_CombineOp : ModArith_WordOp<"combine", "A sum of integers times con
 def ModArith_ReduceOp : ModArith_WordOp<"reduce", "The end of a `combine` made elsewhere"> {
   let description = [{
     The sum is below 2^bits q. It is in two unsigned words, or for floating point it is
-    low + 2^32 high, where both parts are below 2^50. With Montgomery's reduction and fewer than W/2
+    low + 2^32 high, where both parts are below 2^51. With Montgomery's reduction and fewer than W/2
     bits it is low + 2^(W/2) high, and is divided by only 2^(W/2).
   }];
   let arguments = (ins Modulus:$modulus, ModArith_Bits:$low, ModArith_Bits:$high, I32Attr:$bits);

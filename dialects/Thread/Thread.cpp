@@ -39,7 +39,7 @@ LogicalResult DispatchOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 LogicalResult MmaOp::verify() {
-  if (getWords().size() != 10 || getSums().size() != 4)
-    return emitOpError() << "takes ten words and gives four";
+  if ((getWords().size() != 7 && getWords().size() != 10) || getSums().size() != 4)
+    return emitOpError() << "takes seven or ten words and gives four";
   return success();
 }

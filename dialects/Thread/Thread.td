@@ -177,7 +177,7 @@ def Thread_Space : I32EnumAttr<"Space", "a kind of memory", [
 def Thread_ReadOp : Thread_Op<"read", "Reads adjacent words in one access", [MemoryEffects<[MemRead]>]> {
   let description = [{
     A GPU's cache evicts the lines of a `streaming` access first. An `early` read comes before the
-    kernel's `await`, and so must not trust the first-level cache.
+    kernel's `await` and must stay there. One of global memory must not trust the first-level cache.
   }];
   let arguments = (ins Thread_Space:$space, Thread_Bits:$address, I64Attr:$offset,
                        UnitAttr:$streaming, UnitAttr:$early);
@@ -280,14 +280,15 @@ def Thread_CrossHighOp : Thread_Op<"cross_high", "The top 33 bits of the middle 
   let assemblyFormat = "operands attr-dict";
 }
 
-def Thread_MmaOp : Thread_Op<"mma", "A warp's product of byte matrices, 16x32 by 32x8, plus sums"> {
+def Thread_MmaOp : Thread_Op<"mma", "A warp's product of byte matrices, 16xK by Kx8, plus sums"> {
   let description = [{
-    The operands are spread over the lanes as in PTX's mma.m16n8k32 on u8: four words of the left
-    matrix, two of the right, and four sums.
+    K is 16 or 32, and the operands are spread over the lanes as in PTX's mma.m16n8kK on u8: K/8
+    words of the left matrix, K/16 of the right, and four sums.
   }];
   let arguments = (ins Variadic<I32>:$words);
   let results = (outs Variadic<I32>:$sums);
   let hasVerifier = 1;
+  let extraClassDeclaration = "unsigned getRightCount() { return (getWords().size() - 4) / 3; }";
 }
 
 def Thread_CheckOp : Thread_Op<"check", "Reports a fault unless the condition holds"> {

@@ -221,7 +221,7 @@ def Tile_YieldOp : Tile_Op<"yield", "The terms of one turn of a loop",
 def Tile_WaitOp : Tile_Op<"wait", "Waits for the launch before this one"> {
   let description = [{
     What comes before it in a body writes nothing, and reads only what earlier launches than that
-    one have finished. A body without it waits at its start.
+    one have finished. A body without it waits at its start. In a loop it waits in the last turn only.
   }];
   let assemblyFormat = "attr-dict";
 }

@@ -76,6 +76,8 @@ def Tile_LayoutAttr : Tile_Attr<"Layout", "layout"> {
 
     /// The columns that a block of a staged mix takes are 2^kStagedColumnBits adjacent ones.
     static constexpr unsigned kStagedColumnBits = kLaneBits;
+    /// A team of its threads holds four target limbs in all those columns.
+    static constexpr unsigned kTeamBits = kStagedColumnBits + 2;
 
     bool hasLimbsInLanes() const { return ::llvm::is_contained(getLanes(), kLimbBit); }
     unsigned getRegisterCount() const { return 1U << getRegisters().size(); }
@@ -170,7 +172,11 @@ def Tile_StagingType : Tile_Type<"Staging", "staging"> {
   let parameters = (ins "unsigned":$limbs, "unsigned":$bytes,
                         DefaultValuedParameter<"unsigned", "0">:$correctionBits);
   let assemblyFormat = "`<` struct(params) `>`";
-  let extraClassDeclaration = "bool isCorrected() const { return getCorrectionBits() != 0; }";
+  let extraClassDeclaration = [{
+    bool isCorrected() const { return getCorrectionBits() != 0; }
+    /// The words of 8 bytes that one coefficient takes in all limbs.
+    unsigned getWordCount() const { return ((getLimbs() + isCorrected()) * getBytes() + 7) / 8; }
+  }];
 }
 
 def Tile_SharedType : Tile_Type<"Shared", "shared"> {
@@ -197,11 +203,12 @@ def Tile_MatrixType : Tile_Type<"Matrix", "matrix"> {
   let summary = "what code needs to know of a matrix";
   let description = [{
     Each sum has `sources` terms of up to `bits` bits. With `digits`, the last axis of the result
-    numbers groups of that many sources. A `copy` has one source, with the entry 1. With
+    numbers groups of that many sources. `scaled` sources have factors, and `shifted` ones
+    offsets too. A `copy` has one source, with the entry 1. With
     `skipsOwn`, nothing reads what a digit gives for its own limbs, so code may leave that out.
   }];
   let parameters = (ins "unsigned":$sources, "unsigned":$bits, Flag<>:$digits, Flag<>:$scaled,
-                        Flag<>:$corrected, Flag<>:$biased, Flag<>:$copy, Flag<>:$skipsOwn);
+                        Flag<>:$shifted, Flag<>:$corrected, Flag<>:$biased, Flag<>:$copy, Flag<>:$skipsOwn);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

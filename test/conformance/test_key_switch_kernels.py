@@ -107,6 +107,25 @@ def test_a_corrected_mix_of_joined_limbs_is_staged(
     assert all(each["butterflies"] for each in kernel.description["launches"])
 
 
+@pytest.mark.parametrize("passes", [[3, 5], [8]], ids=["staged", "walked"])
+@pytest.mark.parametrize(
+    ("bits", "limbs"), [(31, 9), (31, 12), (31, 27), (50, 8), (60, 9), (62, 10), (62, 11)]
+)
+def test_every_length_of_a_last_step_on_tensor_cores(
+    gpu: Target, bits: int, limbs: int, passes: list[int]
+) -> None:
+    """With and without a correction, which is one more term, and with a bias."""
+    primes = rs.primes(256, [bits] * (limbs + 5))
+
+    def pipeline(m, x):
+        exact = m.exact_convert_basis(x, primes[limbs:])
+        return m.ntt(exact), m.ntt(m.fast_convert_basis(x, primes[limbs:], balanced=True))
+
+    storage = "u32" if bits < 32 else "u64"
+    types = [rs.Ring(256, primes[:limbs])]
+    gpu.check(pipeline, types, schedule={"passes": passes}, storage=storage, checked=True)
+
+
 def test_more_parts_than_a_staged_job_can_name(gpu: Target) -> None:
     primes = rs.primes(512, [30] * 68)
 

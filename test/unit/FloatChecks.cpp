@@ -113,11 +113,11 @@ void reals::combine(const Subject &subject, Operands &operands, Sweep &sweep) {
   }
 }
 
-/// The parts are scaled to the word: in 53 bits, low + 2^32 high with both below 2^50.
+/// The parts are scaled to the word: in 53 bits, low + 2^32 high with both below 2^51.
 void reals::reduceSum(const Subject &subject, Operands &operands, Sweep &sweep) {
   Trial t(subject, sweep);
   unsigned shift = 32 * t.rules.width / 53;
-  UInt128 end = UInt128(1) << (t.rules.width - 3);
+  UInt128 end = UInt128(1) << (t.rules.width - 2);
   for (unsigned bits = 1; MaybeBound bound = t.rules.reduceSum(bits); ++bits) {
     UInt128 most = UInt128(t.q) << bits;
     operands.below(std::min(most, end << shift), t.q, [&](UInt128 sum) {

@@ -362,7 +362,8 @@ private:
     auto matrixType = b.getType<tile::MatrixType>(
         matrix.sourcesPerSum,
         std::bit_width(std::max(*llvm::max_element(moduli), matrix.correctionModulus)),
-        /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(), corrected,
+        /*digits=*/isa<poly::RaiseDigitsOp>(op), /*scaled=*/!matrix.factors.empty(),
+        /*shifted=*/!isAll(matrix.offsets, 0), corrected,
         /*biased=*/!isAll(matrix.biases, 0), /*copy=*/matrix.sourcesPerSum == 1 && !corrected,
         skipsOwn);
     Value sources = place.view(b);

@@ -88,11 +88,14 @@ public:
     TypeRange words = read.getResultTypes();
     std::string access = llvm::formatv("{0} {1}, [${2}+{3}]", suffixOf(words), listOf(words),
                                        words.size(), read.getOffset());
-    std::string text = !read.getEarly() ? "ld.global.cs" + access + ";"
-                       : !read.getStreaming()
-                           ? "ld.global.cg" + access + ";"
-                           : "{ " + std::string(kEvictFirst) + "ld.global.cg.L2::cache_hint" +
-                                 access + ", policy; }";
+    std::string text = "ld.global.cg" + access + ";";
+    if (read.getSpace() == Space::Table)
+      text = "ld.global.ca" + access + ";";
+    else if (!read.getEarly())
+      text = "ld.global.cs" + access + ";";
+    else if (read.getStreaming())
+      text =
+          "{ " + std::string(kEvictFirst) + "ld.global.cg.L2::cache_hint" + access + ", policy; }";
     return assembly(b, text, words, read.getAddress());
   }
 
@@ -126,6 +129,8 @@ public:
     } else if (auto await = dyn_cast<AwaitCopiesOp>(op)) {
       assembly(b, llvm::formatv("cp.async.wait_group {0};", await.getPending()), {}, {});
     } else if (isa<AwaitOp>(op) && settings.device.overlapsLaunches()) {
+      // Without a barrier, ptxas moves the wait before the work that was meant to precede it.
+      lowerBarrier(b, Scope::Warp);
       // The next kernel may start once every block of this one has, and waits in its turn.
       call(b, "griddepcontrol.wait", {});
       call(b, "griddepcontrol.launch.dependents", {});
@@ -250,8 +255,8 @@ private:
   static SmallVector<Value> lowerMma(IntegerBuilder &b, MmaOp mma) {
     auto type =
         LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(mma.getResultTypes()));
-    return fieldsOf(b, call(b, "mma.m16n8k32.row.col.u8", mma.getWords(), type),
-                    mma.getNumResults());
+    std::string name = llvm::formatv("mma.m16n8k{0}.row.col.u8", 16 * mma.getRightCount());
+    return fieldsOf(b, call(b, name, mma.getWords(), type), mma.getNumResults());
   }
 
   const Settings &settings;

@@ -118,7 +118,8 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
   }
   point(scales, arguments);
 
-  bool bytes = mixesBytes(variants.bodyOf(instance));
+  BodyOp body = variants.bodyOf(instance);
+  bool bytes = mixesBytes(body);
   point(encodeWeights(op, bytes), arguments);
 
   unsigned digits = llvm::divideCeil(matrix.getSourceCount(), op.getType().getSources());
@@ -128,14 +129,19 @@ void RecordWriter::writeMatrix(MatrixOp op, InstanceOp instance, Arguments &argu
                          : encodeWordEntries(op, instance, digit));
   size_t stride = entries.size() / digits;
   // A block fills its whole buffer, whatever this instance needs of it.
-  size_t fetched = bytes ? variants.bodyOf(instance).getSharedBytes() / kWordBytes : 0;
+  size_t fetched = bytes ? body.getSharedBytes() / kWordBytes : 0;
   entries.resize(entries.size() - stride + std::max(stride, fetched), 0);
   point(entries, arguments);
   arguments.add(int64_t(stride * kWordBytes));
   Words biases;
-  for (unsigned digit = 0; digit < digits; ++digit)
-    for (unsigned target = 0; target < matrix.getTargetCount(); ++target)
-      biases.push_back(matrix.getBias(target, digit));
+  for (unsigned digit = 0; digit < digits; ++digit) {
+    for (auto [target, q] : llvm::enumerate(moduliOf(basis, instance.getDomain()))) {
+      uint64_t bias = matrix.getBias(target, digit);
+      biases.push_back(bytes ? encodeForBytes(bias, q, variants.arithmeticOf(body, 0).getRules(),
+                                              stepsOf(op.getType()))
+                             : bias);
+    }
+  }
   point(biases, arguments);
 }
 
@@ -148,10 +154,12 @@ Words RecordWriter::encodeWeights(MatrixOp op, bool forBytes) const {
   Words entries(matrix.getWeights().drop_back());
   uint64_t m = basis.getModuli()[matrix.getCorrectionModulus()];
   Arithmetic rules = variants.forCorrections(op.getType().getBits()).getRules();
-  if (forBytes)
+  if (forBytes) {
+    entries.resize(weightCountOf(op.getType()), 0);
     appendByteEntries(words, SmallVector<Words>(kQuad, entries), Words(kQuad, m), rules);
-  else
+  } else {
     appendEntries(words, entries, op.getType().getBits(), m, rules);
+  }
   return words;
 }
 

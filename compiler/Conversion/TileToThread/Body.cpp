@@ -128,7 +128,9 @@ private:
 
   void emit(StagedMixOp mix) { fragments[mix] = staging.mix(thread, mix); }
 
-  void emit(WaitOp) {
+  void emit(WaitOp wait) {
+    if (auto loop = dyn_cast<LoopOp>(wait->getParentOp()))
+      return b.when(isLastTurn(thread, loop), [&] { AwaitOp::create(b); });
     AwaitOp::create(b);
     thread.isEarly = false;
   }

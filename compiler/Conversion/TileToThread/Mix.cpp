@@ -49,33 +49,52 @@ static Registers combine(const Thread &thread, const Residues &residues, ArrayRe
   return sums;
 }
 
-static Registers combineBytes(const Thread &thread, const Residues &residues,
-                              ArrayRef<Registers> terms, Value entries) {
+/// The lane's words for the tensor cores. `terms` has those of each step.
+static SmallVector<Registers> bytesOf(const Thread &thread, ArrayRef<Registers> terms,
+                                      ByteSteps steps) {
   IntegerBuilder &b = thread.b;
   auto half = [&](Value x, unsigned which) {
     return b.resize(b.shiftRight(b.resize(x, 64), 32 * which), 32);
   };
-  auto sources = [&](unsigned step, unsigned pair) -> Registers {
-    Value x = terms[step][2 * pair];
-    Value y = terms[step][2 * pair + 1];
-    return {half(x, 0), half(y, 0), half(x, 1), half(y, 1)};
-  };
-  return ByteSums{unsigned(terms.size()), unsigned(terms.front().size()), entries, sources}.emit(
-      thread, residues);
+  Value isEven = b.equal(b.bitAnd(thread.id, 1), 0);
+  SmallVector<Registers> all;
+  for (auto [step, term] : llvm::enumerate(terms)) {
+    for (size_t r = 0; r < term.size(); r += 2) {
+      Registers &words = all.emplace_back(Registers{half(term[r], 0), half(term[r + 1], 0),
+                                                    half(term[r], 1), half(term[r + 1], 1)});
+      if (steps.isShort(step))
+        words = {b.select(isEven, words[0], words[2]), b.select(isEven, words[1], words[3])};
+    }
+  }
+  return all;
+}
+
+/// Gives `ByteSums` the words that `bytesOf` made.
+static auto supplierOf(ArrayRef<Registers> bytes, ByteSteps steps) {
+  return
+      [=](unsigned step, unsigned pair) { return bytes[step * bytes.size() / steps.count + pair]; };
 }
 
 Registers emitCorrection(const Thread &thread, ArrayRef<Registers> sources, unsigned bits,
-                         Value modulusIndex, Value weights) {
+                         Value modulusIndex, Value weights, std::optional<ByteSteps> steps) {
   Residues residues(thread.b, thread.variants.forCorrections(bits), modulusIndex);
   Value term = residues.fromInteger(thread.readTable(weights, 0, 1).front());
   weights = thread.b.add(weights, kVectorBytes);
-  // On tensor cores the correction is a target of its own, which all lanes of a quad receive.
-  Registers sums = mixesBytes(thread.variant.body)
-                       ? combineBytes(thread, residues, sources, weights)
-                       : combine(thread, residues, sources, bits, weights);
-  for (Value &sum : sums)
-    sum = residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
-  return sums;
+  auto finish = [&](Value sum) {
+    return residues.toInteger(residues.make<modarith::AddOp>(sum, term), kWordBytes);
+  };
+  if (!steps)
+    return llvm::map_to_vector<16>(combine(thread, residues, sources, bits, weights), finish);
+
+  // On tensor cores the correction is a target of its own, which all lanes of a quad receive. Each
+  // lane reduces one register's sum, and hands it to the others.
+  SmallVector<Registers> bytes = bytesOf(thread, sources, *steps);
+  Value own =
+      finish(ByteSums{*steps, kQuad, weights, supplierOf(bytes, *steps)}.emitOwn(thread, residues));
+  Value first = thread.b.bitAnd(thread.id, 32 - kQuad);
+  return llvm::map_to_vector<16>(llvm::seq(kQuad), [&](unsigned r) {
+    return thread.shuffle({own}, thread.b.add(first, r)).front();
+  });
 }
 
 /// The address of the entries for the thread's digit.
@@ -101,41 +120,58 @@ void fetchEntries(const Thread &thread, MixOp mix) {
 MixEmitter::MixEmitter(const Thread &thread, MixOp mix)
     : thread(thread), b(thread.b), view(mix.getView()), matrix(mix.getMatrix()),
       buffer(mix.getEntries()), type(mix.getMatrix().getType()), layout(layoutOf(mix)) {
-  bool bytes = mixesBytes(thread.variant.body);
-  Value lane = bytes ? b.bitAnd(thread.id, kQuad - 1) : b.number(0);
-  Value first = type.getDigits() ? b.add(b.mul(thread.axes.back(), type.getSources()), lane) : lane;
-  for (unsigned source = 0; source < type.getSources(); source += bytes ? kQuad : 1) {
-    Value number = b.add(first, source);
-    // Beyond the last source the entries are zero, so any that exists will do.
-    if (type.getDigits() || (bytes && source + kQuad > type.getSources()))
-      number = b.min(number, b.sub(word(SourceCountWord), 1));
-    terms.push_back(readSource(number));
-  }
-  if (!type.getCorrected())
-    return;
-
-  Registers extra = emitCorrection(thread, terms, type.getBits(), word(CorrectionModulusWord),
-                                   word(WeightsWord, 64));
-  if (!bytes || type.getSources() % kQuad == 0) {
-    terms.push_back(extra);
+  if (mixesBytes(thread.variant.body)) {
+    readBytes();
     return;
   }
-  Value isCorrection = b.equal(lane, type.getSources() % kQuad);
-  for (auto [term, value] : llvm::zip(terms.back(), extra))
-    term = b.select(isCorrection, value, b.resize(term, 64));
+  for (unsigned source = 0; source < type.getSources(); ++source)
+    terms.push_back(readSource(b.number(source), /*mayBeMissing=*/false));
+  if (type.getCorrected())
+    terms.push_back(correction(std::nullopt));
 }
 
-Registers MixEmitter::readSource(Value number) const {
+void MixEmitter::readBytes() {
+  Value lane = b.bitAnd(thread.id, kQuad - 1);
+  unsigned count = type.getSources();
+  ByteSteps steps = stepsOf(type);
+  for (unsigned step = 0; step * kQuad < count; ++step)
+    terms.push_back(readSource(steps.wordOf(b, step, lane), (step + 1) * kQuad > count));
+  if (type.getCorrected()) {
+    Registers extra = correction(ByteSteps(weightCountOf(type)));
+    if (count % kQuad == 0) {
+      terms.push_back(extra);
+    } else {
+      Value isCorrection = b.equal(steps.wordOf(b, steps.count - 1, lane), count);
+      for (auto [term, value] : llvm::zip(terms.back(), extra))
+        term = b.select(isCorrection, value, b.resize(term, 64));
+    }
+  }
+  terms = bytesOf(thread, terms, steps);
+}
+
+Registers MixEmitter::correction(std::optional<ByteSteps> steps) const {
+  return emitCorrection(thread, terms, type.getBits(), word(CorrectionModulusWord),
+                        word(WeightsWord, 64), steps);
+}
+
+Registers MixEmitter::readSource(Value number, bool mayBeMissing) const {
+  if (type.getDigits())
+    number = b.add(b.mul(thread.axes.back(), type.getSources()), number);
+  // Beyond the last source the entries are zero, so any that exists will do.
+  if (type.getDigits() || mayBeMissing)
+    number = b.min(number, b.sub(word(SourceCountWord), 1));
   Registers integers = readIntegers(thread, view, number, layout);
   if (!type.getScaled())
     return integers;
   Residues source(b, thread.variants.forSources(), b.add(word(SourceModulusWord), number));
   Value scale = thread.advance(word(ScalesWord, 64), number, kWordsPerScale * kWordBytes);
   Registers factor = thread.readTable(scale, 0, 2);
-  Value offset = source.fromInteger(thread.readTable(scale, kVectorBytes, 1).front());
+  Value offset = type.getShifted()
+                     ? source.fromInteger(thread.readTable(scale, kVectorBytes, 1).front())
+                     : Value();
   for (Value &x : integers) {
-    Value product = source.times(source.fromInteger(x), factor);
-    x = source.toInteger(source.make<modarith::AddOp>(product, offset),
+    x = source.times(source.fromInteger(x), factor);
+    x = source.toInteger(offset ? source.make<modarith::AddOp>(x, offset) : x,
                          thread.settings.storageBytes);
   }
   return integers;
@@ -149,14 +185,25 @@ Registers MixEmitter::emitTarget() const {
   modarith::Bound copied =
       modarith::roundUp(std::ldexp(1.001, int(type.getBits())) /
                         double(thread.variants.minModulus(thread.variant.arithmetic)));
-  Registers words;
+  Value bias;
+  if (type.getBiased()) {
+    Value index = thread.limb;
+    if (type.getDigits())
+      index = b.add(b.mul(thread.axes.back(), thread.recordWord(LimbsWord)), index);
+    bias = thread.readTable(thread.advance(word(BiasesWord, 64), index, kWordBytes), 0, 1).front();
+  }
   if (mixesBytes(thread.variant.body)) {
+    ByteSteps steps = stepsOf(type);
     Value quad = b.mul(b.shiftRight(thread.limb, llvm::Log2_32(kQuad)),
-                       entryBytesOf(type, kQuad, residues.rules().wordBytes()));
-    words = combineBytes(thread, residues, terms,
-                         buffer ? b.add(quad, buffer.getDefiningOp<SharedOp>().getOffset())
-                                : thread.advance(entries, quad, 1));
-  } else if (type.getCopy() && copied <= residues.rules().limit()) {
+                       steps.matrixBytes(residues.rules().wordBytes()));
+    entries = buffer ? b.add(quad, buffer.getDefiningOp<SharedOp>().getOffset())
+                     : thread.advance(entries, quad, 1);
+    return ByteSums{steps, layout.getRegisterCount(), entries, supplierOf(terms, steps), bias}.emit(
+        thread, residues);
+  }
+
+  Registers words;
+  if (type.getCopy() && copied <= residues.rules().limit()) {
     for (Value integer : terms.front())
       words.push_back(residues.fromInteger(integer, copied));
   } else {
@@ -165,12 +212,8 @@ Registers MixEmitter::emitTarget() const {
                     thread.advance(entries, thread.limb, stride * kWordBytes));
   }
 
-  if (type.getBiased()) {
-    Value index = thread.limb;
-    if (type.getDigits())
-      index = b.add(b.mul(thread.axes.back(), thread.recordWord(LimbsWord)), index);
-    Value address = thread.advance(word(BiasesWord, 64), index, kWordBytes);
-    Value bias = residues.fromInteger(thread.readTable(address, 0, 1).front());
+  if (bias) {
+    bias = residues.fromInteger(bias);
     for (Value &x : words)
       x = residues.make<modarith::AddOp>(x, bias);
   }

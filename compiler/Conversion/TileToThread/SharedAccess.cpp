@@ -81,6 +81,11 @@ static void emitCopies(const Thread &thread, FetchOp fetch, unsigned index) {
                  target, fetch.getStreaming()[index]);
 }
 
+Value isLastTurn(const Thread &thread, LoopOp loop) {
+  return thread.b.equal(thread.b.add(thread.axes.back(), 1),
+                        thread.bindingWord(loop.getExtent(), 0));
+}
+
 void emitFetch(const Thread &thread, FetchOp fetch) {
   IntegerBuilder &b = thread.b;
   Thread ahead = thread;
@@ -88,10 +93,11 @@ void emitFetch(const Thread &thread, FetchOp fetch) {
     ahead.axes.push_back(b.number(0));
     return emitCopies(ahead, fetch, 0);
   }
+  auto loop = cast<LoopOp>(fetch->getParentOp());
   Value turn = ahead.axes.back() = b.add(thread.axes.back(), 1);
-  Value extent = thread.bindingWord(cast<LoopOp>(fetch->getParentOp()).getExtent(), 0);
-  b.when(b.less(turn, extent), [&] { emitCopies(ahead, fetch, 0); });
-  b.when(b.equal(turn, extent), [&] { emitCopies(thread, fetch, 1); });
+  b.when(b.less(turn, thread.bindingWord(loop.getExtent(), 0)),
+         [&] { emitCopies(ahead, fetch, 0); });
+  b.when(isLastTurn(thread, loop), [&] { emitCopies(thread, fetch, 1); });
 }
 
 /// The words lie in the order of the fetch: 16 bytes of each thread, then the next 16 of each.

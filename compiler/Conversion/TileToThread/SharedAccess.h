@@ -11,6 +11,7 @@ void emitPut(const Thread &thread, const ExchangeArea &area, tile::PutOp put,
              const Registers &words);
 Registers emitGet(const Thread &thread, const ExchangeArea &area, tile::GetOp get);
 
+mlir::Value isLastTurn(const Thread &thread, tile::LoopOp loop);
 void emitFetch(const Thread &thread, tile::FetchOp fetch);
 Registers emitReceive(const Thread &thread, tile::ReceiveOp receive);
 

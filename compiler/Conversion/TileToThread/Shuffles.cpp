@@ -6,19 +6,19 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-/// Swaps a register bit with a lane bit: two lanes trade the halves in which those bits differ.
-static void transpose(const Thread &thread, Registers &bits, unsigned registerBit,
-                      unsigned laneBit) {
-  IntegerBuilder &b = thread.b;
+void swapWithLaneBit(IntegerBuilder &b, MutableArrayRef<Value> bits, unsigned registerBit,
+                     unsigned laneBit) {
+  Value lane = b.bitAnd(ThreadIdOp::create(b), 31);
   unsigned distance = 1U << registerBit;
-  Value isLow = b.equal(b.bitAnd(thread.id, 1U << laneBit), 0);
+  Value isLow = b.equal(b.bitAnd(lane, 1U << laneBit), 0);
   auto lows = llvm::filter_to_vector(llvm::seq<unsigned>(bits.size()),
                                      [&](unsigned r) { return (r & distance) == 0; });
   Registers sent;
   for (unsigned r : lows)
     sent.push_back(b.select(isLow, bits[r + distance], bits[r]));
-  Value partner = arith::XOrIOp::create(b, b.bitAnd(thread.id, 31), b.number(1U << laneBit));
-  for (auto [r, received] : llvm::zip(lows, thread.shuffle(sent, partner))) {
+  Value partner = arith::XOrIOp::create(b, lane, b.number(1U << laneBit));
+  auto shuffle = ShuffleOp::create(b, ValueRange(sent).getTypes(), partner, sent);
+  for (auto [r, received] : llvm::zip(lows, shuffle.getReceived())) {
     bits[r] = b.select(isLow, bits[r], received);
     bits[r + distance] = b.select(isLow, received, bits[r + distance]);
   }
@@ -39,7 +39,7 @@ Registers exchangeByShuffles(const Thread &thread, Registers bits, LayoutAttr fr
     if (staysInRegisters(bit))
       continue;
     int64_t *lane = llvm::find_if(lanes, staysInRegisters);
-    transpose(thread, bits, position, lane - lanes.begin());
+    swapWithLaneBit(thread.b, bits, position, lane - lanes.begin());
     std::swap(bit, *lane);
   }
 

@@ -6,6 +6,10 @@
 
 namespace ringsmith {
 
+/// Swaps a register bit with a lane bit: two lanes trade the halves in which those bits differ.
+void swapWithLaneBit(IntegerBuilder &b, llvm::MutableArrayRef<mlir::Value> bits,
+                     unsigned registerBit, unsigned laneBit);
+
 /// The same bits in the layout `to`, which has the same warps as `from`.
 Registers exchangeByShuffles(const Thread &thread, Registers bits, tile::LayoutAttr from,
                              tile::LayoutAttr to);

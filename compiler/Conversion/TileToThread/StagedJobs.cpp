@@ -154,7 +154,7 @@ Words encodeEntries(const Job &job, const Emission &emission) {
       moduli.push_back(emission.basis.getModuli()[index]);
       entries.push_back(entriesOf(matrix, limb, job.digit));
       words[lane] = encodeForBytes(matrix.getValue().getBias(limb, job.digit), moduli.back(), rules,
-                                   byteStepsOf(entries.back().size(), job.staging.getBytes()));
+                                   ByteSteps(job.staging.getWordCount()));
     }
     appendByteEntries(words, entries, moduli, rules, job.staging.getBytes());
   }

@@ -13,8 +13,7 @@ using namespace ringsmith::tile;
 namespace ringsmith {
 namespace {
 
-/// Four warps hold a quad of targets in all of a block's columns.
-constexpr unsigned kTeamThreads = kQuad << LayoutAttr::kStagedColumnBits;
+constexpr unsigned kTeamThreads = 1U << LayoutAttr::kTeamBits;
 
 /// Shared memory has, for each word of 8 bytes of the sources, each pair of registers and each
 /// column, the 16 bytes that a lane supplies to the tensor cores. A quad reads four words at once,
@@ -23,8 +22,7 @@ struct StagingLayout {
   static constexpr int64_t kPairBytes = kVectorBytes << LayoutAttr::kStagedColumnBits;
 
   StagingLayout(StagingType type, LayoutAttr layout)
-      : perWord(kWordBytes / type.getBytes()),
-        words(llvm::divideCeil(type.getLimbs() + type.isCorrected(), perWord)),
+      : perWord(kWordBytes / type.getBytes()), words(type.getWordCount()),
         pairs(layout.getRegisterCount() / 2), wordStride(pairs * kPairBytes + 2 * kVectorBytes) {}
 
   unsigned perWord, words, pairs;
@@ -43,8 +41,8 @@ public:
     id = ThreadIdOp::create(b);
     Value record = recordOf(jobWord(InstanceWord));
     b.when(b.less(BlockIdOp::create(b, 0), argumentAt(b, record, BlocksWord)), [&] {
-      AwaitOp::create(b);
       stageSources();
+      AwaitOp::create(b);
       BarrierOp::create(b, Scope::Block);
       for (BodyOp body : group.bodies)
         for (auto deposit : body.getOps<DepositOp>())
@@ -52,8 +50,7 @@ public:
             b.when(b.equal(argumentAt(b, record, BodyWord), group.numberOf(body)),
                    [&] { stageCorrection(body, deposit); });
       b.loop(jobWord(QuadsWord), teams, {}, [&](Value first, ValueRange) {
-        convertQuad(teams > 1 ? b.add(first, b.shiftRight(id, llvm::Log2_32(kTeamThreads)))
-                              : first);
+        convertQuad(teams > 1 ? b.add(first, b.shiftRight(id, LayoutAttr::kTeamBits)) : first);
         return SmallVector<Value>();
       });
     });
@@ -124,6 +121,7 @@ private:
         emitDeposit(thread, op, words, slot);
       };
       forEachVariant(ShapeKind::Sources, key, record, limb, [&](Thread &thread) {
+        AwaitOp::create(b);
         emitStagedBody(thread, emission.twiddles, {deposit, {}});
       });
       return SmallVector<Value>();
@@ -192,8 +190,9 @@ private:
     return halves;
   }
 
-  ValueRange readStaged(Value address, int64_t offset) {
-    return ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), Space::Shared, address, offset)
+  ValueRange readStaged(Value address, int64_t offset, unsigned halves = 4) {
+    return ReadOp::create(b, SmallVector<Type>(halves, b.getI32Type()), Space::Shared, address,
+                          offset)
         .getWords();
   }
 
@@ -221,15 +220,18 @@ private:
         op.getStaging().getType().isCorrected()
             ? b.number(staging.words - 1)
             : b.sub(b.shiftRight(jobWord(SlotsWord), llvm::Log2_32(staging.perWord)), 1);
+    ByteSteps steps(staging.words);
     auto sources = [&](unsigned step, unsigned pair) {
       // Beyond the last word the entries are zero, so any that has been written will do.
       Value address =
-          b.add(b.mul(b.min(b.add(lane, step * kQuad), lastWord), staging.wordStride), column);
-      return Registers(readStaged(address, pair * StagingLayout::kPairBytes));
+          b.add(b.mul(b.min(steps.wordOf(b, step, lane), lastWord), staging.wordStride), column);
+      if (steps.isShort(step))
+        address = b.add(address, b.mul(b.bitAnd(lane, 1), kWordBytes));
+      return Registers(
+          readStaged(address, pair * StagingLayout::kPairBytes, steps.isShort(step) ? 2 : 4));
     };
     Value block = thread.advance(jobWord(QuadEntriesWord, 64), quad, jobWord(QuadBytesWord, 64));
-    ByteSums sums{unsigned(llvm::divideCeil(staging.words, kQuad)), 2 * staging.pairs,
-                  b.add(block, kBiasBytes), sources};
+    ByteSums sums{steps, 2 * staging.pairs, b.add(block, kBiasBytes), sources};
     if (op.getMatrix().getType().getBiased())
       sums.bias = thread.readTable(thread.advance(block, lane, kWordBytes), 0, 1).front();
     return sums.emit(thread, thread.residues);

@@ -1,42 +1,39 @@
 // The sum in an inverse CRT, as an exact product of byte matrices.
 //
-// A row of the left matrix is the bytes of one coefficient's limbs, and column c of the right one
-// has the bytes of the factors that meet them at byte c of the sum. A quad of lanes shares the work
-// on its four coefficients: lane t supplies limbs 4s + t, and receives bytes 16t to 16t + 15 of
-// each 64. Shuffles then hand each lane its own coefficient.
-#include "compiler/Conversion/TileToThread/TensorCores.h"
+// A quad of lanes shares the work on its four coefficients. Its four targets are the runs of 16
+// bytes in a stretch of the sum. Shuffles then hand each lane its own coefficient.
+#include "compiler/Conversion/TileToThread/Shuffles.h"
 #include "compiler/Conversion/WideToThread/Lift.h"
+#include "compiler/Support/ByteProducts.h"
 
 using namespace mlir;
 
 namespace ringsmith::wide {
 namespace {
 
-constexpr unsigned kLanes = 32;
-/// The sum is computed in stretches of 64 bytes, 16 for each lane of a quad. A right matrix gives a
-/// lane two bytes, so a stretch takes this many matrices.
-constexpr size_t kMatrices = 8;
-constexpr size_t kPiecesOfLane = kMatrices / 2;
+constexpr unsigned kTargetBytes = 16;
+constexpr size_t kPiecesOfLane = kTargetBytes / 4;
 constexpr size_t kStretchPieces = kQuad * kPiecesOfLane;
-/// The words of the table for one step of four limbs: one for each lane and matrix. A lane reads
-/// its words of two matrices at once.
-constexpr size_t kStepWords = kMatrices * kLanes;
 
-/// The table of the right-hand matrices, ordered by stretch and then by step of four limbs.
+/// The steps are a loop, so none is short.
+ByteSteps stepsFor(size_t limbs) { return ByteSteps(llvm::alignTo(limbs, kQuad)); }
+
+/// The right matrices of each stretch. Byte i of a limb meets its factor times 256^i.
 Words tableOf(ArrayRef<APInt> factors, size_t stretches) {
-  size_t steps = llvm::divideCeil(factors.size(), kQuad);
-  Words table(stretches * steps * kStepWords, 0);
-  for (auto [limb, factor] : llvm::enumerate(factors)) {
-    // Byte i of a limb meets byte c - i of its factor, so a word has the 8 bytes up to c, reversed.
-    APInt padded = factor.zext(32 * kStretchPieces * stretches + 56).shl(56);
-    for (size_t c = 0; c < 4 * kStretchPieces * stretches; ++c) {
-      size_t matrix = c % (2 * kMatrices) / 2;
-      size_t column = c / (2 * kMatrices) % kQuad * 2 + c % 2;
-      size_t step = c / (4 * kStretchPieces) * steps + limb / kQuad;
-      size_t lane = column * kQuad + limb % kQuad;
-      table[step * kStepWords + (matrix / 2 * kLanes + lane) * 2 + matrix % 2] =
-          llvm::byteswap(padded.extractBitsAsZExtValue(64, 8 * c));
+  Words table;
+  for (size_t stretch = 0; stretch < stretches; ++stretch) {
+    SmallVector<SmallVector<UInt128>> weights(kQuad);
+    for (const APInt &factor : factors) {
+      APInt weight = factor.zext(32 * kStretchPieces * stretches);
+      for (unsigned byte = 0; byte < kWordBytes; ++byte, weight <<= 8) {
+        for (auto [target, ofTarget] : llvm::enumerate(weights)) {
+          size_t low = (stretch * kQuad + target) * kTargetBytes * 8;
+          ofTarget.push_back(UInt128(weight.extractBitsAsZExtValue(64, low + 64)) << 64 |
+                             weight.extractBitsAsZExtValue(64, low));
+        }
+      }
     }
+    appendRightMatrices(table, stepsFor(factors.size()), kTargetBytes, weights);
   }
   return table;
 }
@@ -44,60 +41,60 @@ Words tableOf(ArrayRef<APInt> factors, size_t stretches) {
 class ByteMultiplier {
 public:
   ByteMultiplier(IntegerBuilder &builder, const Lift &lift)
-      : b(builder), lift(lift), lane(b.bitAnd(thread::ThreadIdOp::create(b), kLanes - 1)),
-        steps(llvm::divideCeil(lift.moduli.size(), kQuad)) {}
+      : b(builder), lift(lift), steps(stepsFor(lift.moduli.size())) {}
 
   /// For each lane of the quad, its pieces of the thread's coefficient and then their overflow.
   SmallVector<Values> emitStretch(Value table, size_t stretch) {
-    Value entries = b.add(table, b.resize(b.mul(lane, 2 * kWordBytes), 64));
-    entries = b.add(entries, stretch * steps * kStepWords * kWordBytes);
-    Values zeros(kMatrices * kQuad * 2, b.number(0));
-    ValueRange sums = b.loop(b.number(steps), 1, zeros, [&](Value step, ValueRange carried) {
-      return emitStep(b.add(entries, b.resize(b.mul(step, kStepWords * kWordBytes), 64)), step,
-                      carried);
+    Value entries = b.add(table, stretch * steps.matrixBytes(kTargetBytes));
+    Values zeros = PairSums(b, kTargetBytes / 2).words;
+    size_t pairWords = zeros.size();
+    zeros.resize(2 * pairWords, zeros.front());
+    ValueRange sums = b.loop(b.number(steps.count), 1, zeros, [&](Value step, ValueRange carried) {
+      return emitStep(
+          entries, step,
+          {PairSums(carried.take_front(pairWords)), PairSums(carried.take_back(pairWords))});
     });
-    SmallVector<Values> pieces;
-    for (unsigned coefficient = 0; coefficient < kQuad; ++coefficient)
-      pieces.push_back(piecesOf(sums, coefficient));
-    transpose(pieces);
+
+    // The two lowest register bits number the coefficients, and trade places with the quad's.
+    Values words((kPiecesOfLane + 1) * kQuad);
+    for (unsigned r = 0; r < kQuad; ++r)
+      for (auto [i, piece] :
+           llvm::enumerate(piecesOf(PairSums(sums.slice(r / 2 * pairWords, pairWords)), r % 2)))
+        words[i * kQuad + r] = piece;
+    for (unsigned bit : {0, 1})
+      swapWithLaneBit(b, words, bit, bit);
+    SmallVector<Values> pieces(kQuad);
+    for (auto [index, word] : llvm::enumerate(words))
+      pieces[index % kQuad].push_back(word);
     return pieces;
   }
 
 private:
-  /// Sum 8m + 2r + i is the lane's byte 2m + i of the quad's coefficient r.
-  Values emitStep(Value entries, Value step, ValueRange sums) {
+  Values emitStep(Value entries, Value step, std::array<PairSums, 2> pairs) {
+    ByteSteps one(kQuad);
+    RightMatrices right(b, b.add(entries, b.resize(b.mul(step, one.matrixBytes(kTargetBytes)), 64)),
+                        one, kTargetBytes);
     // Beyond the last limb the factors are zero, so reading the last limb again does no harm.
-    Value limb =
-        b.min(b.add(b.mul(step, kQuad), b.bitAnd(lane, kQuad - 1)), lift.moduli.size() - 1);
-    Value address = lift.limbs.step(lift.quad, limb);
-    std::array<Values, 2> left = {read(thread::Space::Global, address, 0),
-                                  read(thread::Space::Global, address, 2 * kWordBytes)};
+    Value lane = b.bitAnd(thread::ThreadIdOp::create(b), kQuad - 1);
+    Value address =
+        lift.limbs.step(lift.quad, b.min(b.add(b.mul(step, kQuad), lane), lift.moduli.size() - 1));
     Values next;
-    for (size_t pair = 0; pair < kMatrices / 2; ++pair) {
-      Values right = read(thread::Space::Table, entries, pair * kLanes * 2 * kWordBytes);
-      for (size_t m : {0, 1}) {
-        for (const Values &rows : left) {
-          Values words = {rows[0], rows[2], rows[1], rows[3], right[2 * m], right[2 * m + 1]};
-          llvm::append_range(words, sums.slice(next.size(), 4));
-          llvm::append_range(
-              next, thread::MmaOp::create(b, sums.take_front(4).getTypes(), words).getSums());
-        }
-      }
+    for (auto [pair, sums] : llvm::enumerate(pairs)) {
+      ValueRange halves =
+          thread::ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), thread::Space::Global,
+                                 address, int64_t(pair) * 2 * kWordBytes)
+              .getWords();
+      sums.addStep(b, {halves[0], halves[2], halves[1], halves[3]}, right, 0);
+      next.append(sums.words);
     }
     return next;
   }
 
-  Values read(thread::Space space, Value address, size_t offset) {
-    return thread::ReadOp::create(b, SmallVector<Type>(4, b.getI32Type()), space, address, offset)
-        .getWords();
-  }
-
-  Values piecesOf(ValueRange sums, size_t coefficient) {
+  Values piecesOf(const PairSums &sums, unsigned coefficient) {
     Values pieces;
     Value rest = b.number(0, 64);
-    for (size_t byte = 0; byte < 2 * kMatrices; ++byte) {
-      Value sum = sums[byte / 2 * 2 * kQuad + 2 * coefficient + byte % 2];
-      rest = b.add(b.mul(b.resize(sum, 64), 1U << 8 * (byte % 4)), rest);
+    for (size_t byte = 0; byte < kTargetBytes; ++byte) {
+      rest = b.add(b.mul(b.resize(sums.at(coefficient, byte), 64), 1U << 8 * (byte % 4)), rest);
       if (byte % 4 == 3) {
         pieces.push_back(b.resize(rest, 32));
         rest = b.shiftRight(rest, 32);
@@ -107,30 +104,9 @@ private:
     return pieces;
   }
 
-  /// Transposes within a quad: entry r of lane t becomes entry t of lane r, one bit of r and t at a
-  /// time.
-  void transpose(MutableArrayRef<Values> entries) {
-    for (unsigned bit : {1, 2}) {
-      Value isLow = b.equal(b.bitAnd(lane, bit), 0);
-      Value partner = arith::XOrIOp::create(b, lane, b.number(bit));
-      for (unsigned r : {0U, 3 - bit}) {
-        Values sent;
-        for (auto [low, high] : llvm::zip(entries[r], entries[r + bit]))
-          sent.push_back(b.select(isLow, high, low));
-        auto shuffle = thread::ShuffleOp::create(b, ValueRange(sent).getTypes(), partner, sent);
-        for (auto [low, high, received] :
-             llvm::zip(entries[r], entries[r + bit], shuffle.getReceived())) {
-          low = b.select(isLow, low, received);
-          high = b.select(isLow, received, high);
-        }
-      }
-    }
-  }
-
   IntegerBuilder &b;
   const Lift &lift;
-  Value lane;
-  size_t steps;
+  ByteSteps steps;
 };
 
 } // namespace

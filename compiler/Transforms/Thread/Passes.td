@@ -1,5 +1,14 @@
 include "compiler/Support/Pass.td"
 
+def ReadTablesEarly : ModulePass<"tile-read-tables-early"> {
+  let summary = "Read twiddles and constants before a kernel waits";
+  let description = [{
+    The blocks of a small launch start while the launch before it still runs, and nothing hides their
+    reads of tables afterwards. So the first of those reads move before the wait, as far as the
+    kernel's registers allow.
+  }];
+}
+
 def CompactLookups : ModulePass<"tile-compact-lookups"> {
   let summary = "Keep each distinct entry of large tables once";
   let description = [{

@@ -117,12 +117,13 @@ private:
     shuffle.erase();
   }
 
-  /// The portable twin of mma.m16n8k32. Lane 4g + t has bytes 4t to 4t + 3 and 16 on from those of
-  /// left rows g and g + 8 and of right column g. It gets columns 2t and 2t + 1 of those rows.
+  /// The portable twin of mma. Lane 4g + t has bytes 4t to 4t + 3 of each 16 in left rows g and
+  /// g + 8 and in right column g. It gets columns 2t and 2t + 1 of those rows.
   void expand(MmaOp mma) {
     IntegerBuilder b(mma.getLoc(), mma);
     Value id = ThreadIdOp::create(b);
-    SmallVector<Slot> slots = publish(b, id, mma.getWords().take_front(6));
+    SmallVector<Slot> slots = publish(b, id, mma.getWords().drop_back(4));
+    size_t halves = mma.getRightCount();
     Value rowLanes = b.bitAnd(id, ~3U);
     Value columnLanes = b.add(b.bitAnd(id, ~31U), b.mul(b.bitAnd(id, 3), 8));
     auto byte = [&](Value word, unsigned index) {
@@ -132,9 +133,10 @@ private:
         b.loop(b.number(4), 1, mma.getWords().take_back(4), [&](Value t, ValueRange carried) {
           SmallVector<Value> sums(carried);
           for (auto [index, sum] : llvm::enumerate(sums)) {
-            for (size_t half : {0, 1}) {
+            for (size_t half = 0; half < halves; ++half) {
               Value left = slots[2 * half + index / 2].read(b, b.add(rowLanes, t));
-              Value right = slots[4 + half].read(b, b.add(b.add(columnLanes, t), index % 2 * 4));
+              Value right =
+                  slots[2 * halves + half].read(b, b.add(b.add(columnLanes, t), index % 2 * 4));
               for (unsigned k = 0; k < 4; ++k)
                 sum = b.add(sum, b.mul(byte(left, k), byte(right, k)));
             }
@@ -353,7 +355,8 @@ struct SerializeThreadsPass : impl::SerializeThreadsBase<SerializeThreadsPass> {
     for (auto kernel : module.getOps<KernelOp>()) {
       if (kernel.getScratchBytes())
         return mustPrecede(getArgument());
-      kernel.walk([](AwaitOp await) { await.erase(); });
+      if (!settings().device.overlapsLaunches())
+        kernel.walk([](AwaitOp await) { await.erase(); });
       Serializer(kernel).run();
     }
     simplify(module);

@@ -38,9 +38,10 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
   LogicalResult runOnProgram(ProgramOp program) override {
     const Device &device = settings().device;
     uint64_t bytes = limbsOf(program) * program.getBasis().getN() * settings().storageBytes;
-    // Far beyond the cache's size, nothing lasts from one launch to the next either way.
-    uint64_t caches = (bytes >> 20) / std::max(device.cacheMebibytes, 1U);
-    if (!device.isGpu() || caches == 0 || caches >= 8)
+    // A large cache is two halves, each of which keeps its own copy of what its side reads. Far
+    // beyond the cache's size, nothing lasts from one launch to the next either way.
+    uint64_t halves = 2 * (bytes >> 20) / std::max(device.cacheMebibytes, 1U);
+    if (!device.isGpu() || halves == 0 || halves >= 16)
       return success();
 
     std::vector<Access> accesses = accessesOf(program);

@@ -166,6 +166,12 @@ private:
     }
     for (auto [sum, result] : llvm::zip(sums, loop.getResults()))
       finish(sum, result);
+    // A transform that needs no sum comes next, and hides the loads of the maps that follow it.
+    if (isGpu && loop->getParentOp() == body && !loop.getOps<StagesOp>().empty())
+      for (Operation *op : group)
+        if (isa<StagesOp>(op) && !followsSum.contains(op) &&
+            domainOf(op).getRank() == body.getRank())
+          emit(op);
   }
 
   /// Records what an operation became, and emits its stores at once.

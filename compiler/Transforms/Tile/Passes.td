@@ -86,7 +86,7 @@ def PlaceWaits : WholeProgramPass<"tile-place-waits", "BuffersPlanned"> {
 def MarkStreams : ProgramPass<"tile-mark-streams", "BuffersPlanned"> {
   let summary = "Tell the cache which words are not needed again";
   let description = [{
-    If a program's buffers overflow a GPU's second-level cache, by less than eight times, marks as
+    If a program's buffers take from half to eight times a GPU's second-level cache, marks as
     `streaming` the loads and stores of words that the next launch does not touch. The cache evicts
     those first, and so keeps the values that pass from one launch to the next.
   }];
@@ -114,11 +114,21 @@ def PlaceFetches : WholeProgramPass<"tile-place-fetches", "BuffersPlanned"> {
   let summary = "Copy operands to shared memory ahead of their use";
   let description = [{
     From `sm_80` on, turns the loads of a loop with butterflies into asynchronous copies to shared
-    memory, one turn ahead. The loads after the loop go through the same buffers. By default it does
-    so in a large launch, where those are more than the loop's
-    and the buffers cost no resident block.
+    memory, one turn ahead. The loads after the loop go through the same buffers, and if the first of
+    them must wait for the launch before, the last turn does. By default the pass acts in a large launch,
+    where those loads are more than the loop's and the buffers cost no resident block.
 
     On the same condition, a mix on tensor cores fetches the entries of its matrix.
+  }];
+}
+
+def HoistLoads : WholeProgramPass<"tile-hoist-loads", "BuffersPlanned"> {
+  let summary = "Start a thread's loads together";
+  let description = [{
+    Where a thread holds few words, a load that comes late stalls it for longer than its arithmetic
+    takes. So the loads of a loop with butterflies move to the start of the turn. In a launch of less
+    than a wave, all other loads move together too. The body's cap on registers rises to hold them,
+    unless the schedule gives one. Nothing moves if the higher cap would cost the launch another wave.
   }];
 }
 

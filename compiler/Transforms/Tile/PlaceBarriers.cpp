@@ -19,13 +19,15 @@ SyncOp syncBefore(Operation *op, Reach reach) {
 
 /// Deals a body's exchanges out to more buffers, as far as that costs no resident block. The
 /// barrier of one exchange then also frees the buffer of the one before.
-void alternateBuffers(BodyOp body, const Device &device) {
+void alternateBuffers(BodyOp body, const BodyUse &use, const Device &device) {
   constexpr size_t kMaxBuffers = 3;
-  // A barrier of fewer warps is cheap, since many other blocks run beside theirs.
+  // A barrier of fewer warps is cheap if many other blocks run beside theirs.
   constexpr unsigned kLeastThreads = 256;
   SmallVector<GetOp> gets;
   body.walk([&](GetOp get) { gets.push_back(get); });
-  if (gets.empty() || body.getAnyLayout().getThreadCount() < kLeastThreads || body.getCluster() > 1)
+  if (gets.empty() ||
+      (body.getAnyLayout().getThreadCount() < kLeastThreads && takesWaves(body, use, device)) ||
+      body.getCluster() > 1)
     return;
   auto bytes = int64_t(gets.front().getBuffer().getDefiningOp<SharedOp>().getBytes());
   SmallVector<Value> buffers = {gets.front().getBuffer()};
@@ -109,11 +111,12 @@ void syncFetches(BodyOp body, unsigned storageBytes) {
 }
 
 struct PlaceBarriersPass : impl::PlaceBarriersBase<PlaceBarriersPass> {
-  LogicalResult runOnProgram(ProgramOp /*program*/) override {
+  LogicalResult runOnProgram(ProgramOp program) override {
     if (contains<SyncOp>(getOperation()))
       return mustPrecede(getArgument());
+    auto uses = usesOfBodies(program);
     for (auto body : getOperation().getOps<BodyOp>()) {
-      alternateBuffers(body, settings().device);
+      alternateBuffers(body, uses.lookup(body), settings().device);
       syncExchanges(body);
       syncTwiddles(body);
       syncFetches(body, settings().storageBytes);

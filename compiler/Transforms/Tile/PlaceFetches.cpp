@@ -1,4 +1,5 @@
 // tile-place-fetches, which Passes.td describes.
+#include "compiler/Support/ByteProducts.h"
 #include "compiler/Transforms/Tile/Passes.h"
 #include "compiler/Transforms/Tile/SharedMemory.h"
 
@@ -41,32 +42,23 @@ public:
       fetch(b, i, inLoop[i]);
 
     // The last turn fetches what follows the loop, or makes an empty group in its place.
-    size_t fetched = 0;
-    while (fetched < std::min(depth, after.size()) && !isHeldBack(after[fetched], loop))
-      ++fetched;
-    size_t groups = depth;
-    auto groupOf = llvm::to_vector(llvm::seq(fetched));
     for (size_t i = 0; i < depth; ++i) {
       receive(b, i, inLoop[i], depth - 1);
-      if (i < fetched)
-        fetch(b, i, {inLoop[i], after[i]}, /*nextTurn=*/true);
-      else
-        fetch(b, i, inLoop[i], /*nextTurn=*/true);
+      SmallVector<LoadOp> loads = {inLoop[i]};
+      if (i < after.size()) {
+        waitFor(b, after[i]);
+        loads.push_back(after[i]);
+      }
+      fetch(b, i, loads, /*nextTurn=*/true);
     }
 
-    auto fetchWhatFits = [&](size_t received, Operation *place) {
-      for (;
-           fetched < std::min(received + depth, after.size()) && !isHeldBack(after[fetched], place);
-           ++fetched) {
-        fetch(b, fetched % depth, after[fetched]);
-        groupOf.push_back(groups++);
-      }
-    };
     for (auto [i, load] : llvm::enumerate(after)) {
-      b.setInsertionPoint(load);
-      fetchWhatFits(i, load);
-      receive(b, i % depth, load, groups - 1 - groupOf[i]);
-      fetchWhatFits(i + 1, load);
+      size_t groups = std::clamp(after.size(), depth, i + depth);
+      receive(b, i % depth, load, groups - 1 - i);
+      if (i + depth < after.size()) {
+        waitFor(b, after[i + depth]);
+        fetch(b, i % depth, after[i + depth]);
+      }
     }
     for (LoadOp load : llvm::concat<LoadOp>(inLoop, after))
       load.erase();
@@ -83,10 +75,15 @@ private:
     return loads;
   }
 
-  /// Whether the body's wait lies between a place and a load.
-  static bool isHeldBack(LoadOp load, Operation *place) {
-    return std::any_of(place->getIterator(), std::prev(load->getBlock()->end()),
-                       [&](Operation &op) { return isa<WaitOp>(op) && op.isBeforeInBlock(load); });
+  /// Waits here too, if the body's wait lies between here and a load.
+  void waitFor(OpBuilder &b, LoadOp load) {
+    Operation *here = body.getBody()->findAncestorOpInBlock(*b.getInsertionPoint());
+    if (!hasWaited && llvm::any_of(body.getOps<WaitOp>(), [&](WaitOp wait) {
+          return here->isBeforeInBlock(wait) && wait->isBeforeInBlock(load);
+        })) {
+      WaitOp::create(b, load.getLoc());
+      hasWaited = true;
+    }
   }
 
   /// The first turn's fetches run while the block makes its twiddles.
@@ -124,6 +121,7 @@ private:
   SmallVector<LoadOp> inLoop, after;
   int64_t fragmentBytes = 0;
   SmallVector<Value> buffers;
+  bool hasWaited = false;
 };
 
 /// The body's loop with butterflies, if it has just one.
@@ -151,8 +149,9 @@ void fetchEntries(BodyOp body, const BodyUse &use, const Settings &settings) {
   std::optional<LoadPath> path = choiceFor(body, settings.schedule).loads;
   unsigned copyBytes = body.getAnyLayout().getThreadCount() * kVectorBytes;
   for (auto mix : body.getOps<MixOp>()) {
-    auto bytes = int64_t(llvm::alignTo(
-        entryBytesOf(mix.getMatrix().getType(), use.maxLimbs, use.maxWordBytes), copyBytes));
+    int64_t quadBytes = stepsOf(mix.getMatrix().getType()).matrixBytes(use.maxWordBytes);
+    auto bytes =
+        int64_t(llvm::alignTo(quadBytes * llvm::divideCeil(use.maxLimbs, kQuad), copyBytes));
     if (!mix.getEntries() &&
         (path ? path == LoadPath::Async : bytes <= spareSharedBytes(body, settings.device)))
       mix.getEntriesMutable().assign(reserveShared(body, bytes));

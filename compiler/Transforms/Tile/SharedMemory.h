@@ -12,12 +12,17 @@ namespace ringsmith {
 struct BodyUse {
   llvm::SetVector<modarith::ArithmeticAttr> arithmetics;
   int64_t maxPolynomials = 0;
+  /// The limbs of all polynomials in its largest launch.
+  int64_t maxLaunchLimbs = 0;
   unsigned maxLimbs = 0, maxWordBytes = 0;
 };
 
 llvm::MapVector<tile::BodyOp, BodyUse> usesOfBodies(tile::ProgramOp program);
 
-/// Whether an instance of the body can have more threads than the device holds at once. A smaller
+/// How often the body's largest launch fills the device, if each thread has this many registers.
+int64_t wavesOf(tile::BodyOp body, const BodyUse &use, const Device &device, unsigned registers);
+
+/// Whether a launch of the body can have more threads than the device holds at once. A smaller
 /// launch waits on the latency of its work, and not on memory.
 bool takesWaves(tile::BodyOp body, const BodyUse &use, const Device &device);
 

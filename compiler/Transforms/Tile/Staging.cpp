@@ -131,7 +131,8 @@ private:
     ArrayRef<uint64_t> none;
     return MatrixOp::create(b, mix.getLoc(),
                             b.getType<MatrixType>(t.getSources(), t.getBits(), t.getDigits(),
-                                                  /*scaled=*/false, t.getCorrected(), t.getBiased(),
+                                                  /*scaled=*/false, /*shifted=*/false,
+                                                  t.getCorrected(), t.getBiased(),
                                                   /*copy=*/false, skipsOwn),
                             b.getAttr<MatrixAttr>(m.getSourceModulus(), m.getSourceCount(), none,
                                                   none, m.getCorrectionModulus(), m.getWeights(),

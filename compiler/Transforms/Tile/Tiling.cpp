@@ -1,4 +1,5 @@
 #include "compiler/Transforms/Tile/Tiling.h"
+#include "compiler/Support/ByteProducts.h"
 #include "compiler/Support/Program.h"
 
 #include <numeric>
@@ -27,6 +28,8 @@ struct Needs {
   unsigned sums = 0;
   /// Whether a loop has no butterflies to hide its loads, so that many must be under way at once.
   bool hasPlainLoop = false;
+  /// Whether it has a loop, and more loads after that than in it. Such a body fetches its operands.
+  bool loadsAfterLoop = false;
   /// The terms of its widest mix.
   unsigned terms = 0;
   /// The coefficients of its largest launch.
@@ -73,6 +76,8 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Settings &settin
           std::max(needs.fragments, stages.getNumResults() + (loop ? loop.getNumResults() : 0));
     });
     body.walk([&](LoadOp) { ++needs.loads; });
+    auto outside = unsigned(llvm::range_size(body.getOps<LoadOp>()));
+    needs.loadsAfterLoop = contains<LoopOp>(body) && 2 * outside > needs.loads;
     body.walk([&](LoopOp loop) {
       needs.sums = std::max(needs.sums, loop.getNumResults());
       needs.hasPlainLoop |= !contains<StagesOp>(loop);
@@ -139,7 +144,7 @@ public:
     int bits = kUsualThreadBits;
     if (needs.choice.threads) {
       bits = int(llvm::Log2_32(*needs.choice.threads));
-    } else if (shape.is(ShapeKind::Mix) && needs.terms > 8 && usesTensorCores(needs)) {
+    } else if (needs.terms > 8 && usesTensorCores(shape, needs)) {
       // Each block copies the matrix, so a large one should serve more threads.
       ++bits;
     } else if (!device.isGpu()) {
@@ -157,7 +162,7 @@ public:
       bits = std::min(std::max(bits, least - clusterBits(needs)), kMaxThreadBits);
     }
     // On tensor cores, two of the thread bits select limbs.
-    if (shape.is(ShapeKind::Mix) && usesTensorCores(needs))
+    if (usesTensorCores(shape, needs))
       return std::min(bits, logN);
     // A vector's lanes need the lowest index bits beside those of the butterflies.
     int spanned = needs.span() + std::min(needs.low, laneBits);
@@ -172,7 +177,7 @@ public:
         Device::kRegisters >> std::min(threads - clusterBits(needs), kMaxThreadBits));
     tiling.cluster = 1U << clusterBits(needs);
     tiling.repeat = needs.choice.repeat.value_or(1);
-    if (shape.is(ShapeKind::Mix) && usesTensorCores(needs)) {
+    if (usesTensorCores(shape, needs)) {
       tiling.memory = tensorLayout(threads);
       return tiling;
     }
@@ -196,6 +201,11 @@ public:
         tiling.phases.push_back({unsigned(low), unsigned(needs.high), tiling.memory});
     } else {
       splitIntoPhases(tiling, low, needs.high, registers, bits);
+      // A thread that ends a row with four 8-byte words has a whole sector, and so needs no further
+      // exchange. A fetch would read that sector twice, since it bypasses the first-level cache.
+      if (device.isGpu() && low == 0 && registers == 2 && settings.storageBytes == 8 &&
+          !needs.loadsAfterLoop)
+        tiling.memory = tiling.phases.back().layout;
     }
     if (tradesLanes) {
       SmallVector<int64_t> window(tiling.memory.getRegisters());
@@ -209,7 +219,7 @@ public:
   /// targets. A launch of few blocks takes more teams, until it has the 512 threads that fill a
   /// multiprocessor's registers.
   int stagedThreadBits(const Needs &needs, int columnBits) const {
-    constexpr int kTeamBits = LayoutAttr::kStagedColumnBits + 2;
+    constexpr int kTeamBits = LayoutAttr::kTeamBits;
     constexpr int kMostBits = kTeamBits + 2;
     if (needs.choice.threads)
       return std::clamp<int>(llvm::Log2_32(*needs.choice.threads), kTeamBits, kMostBits);
@@ -223,15 +233,15 @@ public:
   /// A thread holds a whole column. A warp takes a source limb, so that it runs one arithmetic, and
   /// a quad takes four target limbs, as the tensor cores give them.
   Tiling tileStaged(ShapeAttr shape, const Needs &needs, int columnBits, int threadBits) const {
-    constexpr int64_t kLimb = LayoutAttr::kLimbBit;
-    auto threads = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits));
-    threads.insert(shape.is(ShapeKind::Sources) ? threads.end() : threads.begin(), {kLimb, kLimb});
-    threads.resize(threadBits, kLimb);
     int low = logN - columnBits;
+    auto registers = llvm::to_vector(llvm::seq<int64_t>(low, logN));
+    auto blocks = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits, low));
+    auto threads = llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits));
+    threads.resize(threadBits, LayoutAttr::kLimbBit);
     Tiling tiling;
-    tiling.memory =
-        LayoutAttr::get(context, llvm::to_vector(llvm::seq<int64_t>(low, logN)), threads,
-                        llvm::to_vector(llvm::seq<int64_t>(LayoutAttr::kStagedColumnBits, low)));
+    tiling.memory = shape.is(ShapeKind::Sources)
+                        ? LayoutAttr::get(context, registers, threads, blocks)
+                        : quadLayoutOf(context, registers, ArrayRef(threads).drop_back(2), blocks);
     tiling.phases = {{unsigned(low), unsigned(logN), tiling.memory}};
     tiling.registerCap = std::min(needs.choice.name ? needs.choice.registerCap.value_or(128) : 128,
                                   Device::kRegisters >> threadBits);
@@ -299,23 +309,20 @@ private:
   }
 
   /// One step on the tensor cores takes four terms, so a mix of fewer would leave part of it idle.
-  bool usesTensorCores(const Needs &needs) const {
+  bool usesTensorCores(ShapeAttr shape, const Needs &needs) const {
     MixLowering usual = needs.terms >= 4 ? MixLowering::Bytes : MixLowering::Words;
-    return device.hasByteTensorCores() && logN > kUsualThreadBits &&
+    return shape.is(ShapeKind::Mix) && device.hasByteTensorCores() && logN > kUsualThreadBits &&
            needs.choice.mix.value_or(usual) == MixLowering::Bytes;
   }
 
   /// A quad's lanes take four limbs, eight quads a whole line, and the four registers the rows of
   /// two matrices.
   LayoutAttr tensorLayout(int threadBits) const {
-    constexpr int64_t kLimb = LayoutAttr::kLimbBit;
     bool isNarrow = settings.storageBytes == 4;
-    SmallVector<int64_t> threads = {kLimb, kLimb, 2, 3, 4};
-    if (!isNarrow)
-      threads = {kLimb, kLimb, 1, 2, 3};
-    llvm::append_range(threads, llvm::seq<int64_t>(LayoutAttr::kLaneBits, threadBits));
-    return LayoutAttr::get(context, {0, isNarrow ? 1 : 4}, threads,
-                           llvm::to_vector(llvm::seq<int64_t>(threadBits, logN)));
+    SmallVector<int64_t> quads = {1 + isNarrow, 2 + isNarrow, 3 + isNarrow};
+    llvm::append_range(quads, llvm::seq<int64_t>(LayoutAttr::kLaneBits, threadBits));
+    return quadLayoutOf(context, {0, isNarrow ? 1 : 4}, quads,
+                        llvm::to_vector(llvm::seq<int64_t>(threadBits, logN)));
   }
 
   /// About twice the registers that the data takes. Of a multiprocessor's 65,536 registers, a cap

@@ -178,7 +178,7 @@ func.func @exchange_without_a_layout(%x: !low) {
 // -----
 
 func.func @short_mma(%x: i32) {
-  // expected-error @+1 {{takes ten words and gives four}}
+  // expected-error @+1 {{takes seven or ten words and gives four}}
   %0 = thread.mma %x, %x : (i32, i32) -> i32
   return
 }

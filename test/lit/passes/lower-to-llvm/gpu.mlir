@@ -10,7 +10,8 @@ thread.kernel @kernel threads 64 attributes {argumentCount = 1, registerCap = 80
   %row = thread.block_id 1
   %q = thread.lookup %row in [97, 193] : i64
   %address = thread.argument %row + 0 : i64
-  // OVERLAP: llvm.nvvm.griddepcontrol.wait
+  // OVERLAP: llvm.nvvm.bar.warp.sync
+  // OVERLAP-NEXT: llvm.nvvm.griddepcontrol.wait
   thread.await
   // CHECK: llvm.load {{.*}} {alignment = 16 : i64} : !llvm.ptr<1> -> vector<2xi64>
   %words:2 = thread.read global %address + 0 : i64 -> i64, i64

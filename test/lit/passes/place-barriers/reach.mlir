@@ -1,6 +1,8 @@
 // An exchange needs only its warp if the same index bits number the warps before and after it.
-// RUN: ringsmith-opt "%s" --tile-lower-exchanges --tile-place-barriers \
-// RUN:   | FileCheck "%s" --implicit-check-not=tile.sync
+// DEFINE: %{place} = ringsmith-opt - --tile-lower-exchanges --tile-place-barriers
+// RUN: sed 's/array<\[\]/array<[4096]/; s/rank\( =\)\? 0/rank\1 1/; s/by \[\]/by [0]/' "%s" | %{place} \
+// RUN:   | FileCheck "%s" --check-prefixes=CHECK,LARGE --implicit-check-not=tile.sync
+// RUN: %{place} < "%s" | FileCheck "%s" --implicit-check-not=tile.sync
 
 #basis = #tile.basis<logN = 8, cyclic = false, moduli = [7681], roots = [62]>
 #arithmetic = #modarith.arithmetic<u32 max 7681, "shoup", "montgomery">
@@ -18,8 +20,9 @@ tile.body @shuffle rank 0 shape <pass 0> attributes {registerCap = 80 : i32, ker
   // CHECK: tile.sync warp
   // CHECK: tile.get
   %1 = tile.exchange %0 : (!start) -> !lanes
-  // Other warps may still be reading the words that this one overwrites.
-  // CHECK: tile.sync block
+  // Other warps may still be reading the words that this one overwrites. A small launch takes a
+  // second buffer instead.
+  // LARGE: tile.sync block
   // CHECK: tile.put
   // CHECK: tile.sync block
   // CHECK: tile.get
