@@ -76,8 +76,7 @@ void BundleWriter::addOperands(thread::PlanOp plan, const Settings &settings) {
 llvm::StringMap<uint32_t> BundleWriter::addKernels(ModuleOp module, const Settings &settings) {
   llvm::StringMap<uint32_t> indices;
   for (auto kernel : module.getOps<thread::KernelOp>()) {
-    bool waits =
-        kernel.getAwaits() && settings.target.isCuda() && settings.device.overlapsLaunches();
+    bool waits = kernel.getAwaits() && settings.device.overlapsLaunches();
     indices[kernel.getName()] = append(
         RS_SECTION_KERNELS, rs_format_kernel{.name = uint32_t(sections[RS_SECTION_STRINGS].size()),
                                              .flags = (waits ? RS_KERNEL_WAITS : 0U) |

@@ -50,6 +50,7 @@ struct emulator {
   uint32_t blocks, threads; // of a cluster
   struct rs_block block;    // the cluster's first
   bool is_past_cluster_barrier;
+  bool has_waited[1 << RS_THREAD_ID_BITS];
   // The first access to another block's shared memory since the last cluster barrier. If there
   // was none, its `bytes` is 0.
   struct access remote;
@@ -211,9 +212,25 @@ static void check_owner(struct emulator *emulator, const struct access *access) 
     emulator->remote = *access;
 }
 
+// Until a thread has waited, the launch before this one may still run. Before a launch without
+// dependencies, that is any work of the caller's.
+static void check_early(struct emulator *emulator, const struct access *access,
+                        const struct buffer *buffer) {
+  bool is_in_flight = access->is_write || emulator->launch->dependency_count == 0;
+  const size_t first = (access->address - buffer->start) / RS_CELL_BYTES;
+  for (size_t i = 0; buffer->cells && i < access->bytes / RS_CELL_BYTES; ++i)
+    is_in_flight |= rs_shadow_is_in_flight(&emulator->shadow, &buffer->cells[first + i]);
+  if (is_in_flight)
+    report_access(emulator, "access before the wait", access, buffer, "");
+}
+
 static void *on_access(struct rs_kernel_hooks *hooks, void *address, uint32_t bytes, uint32_t kind,
                        uint32_t thread) {
   struct emulator *emulator = (struct emulator *)hooks;
+  if (kind == RS_ACCESS_WAIT) {
+    emulator->has_waited[thread % sizeof emulator->has_waited] = true;
+    return address;
+  }
   const struct access access = {(uintptr_t)address, bytes, kind & RS_ACCESS_WRITE, thread};
   const struct buffer *buffer =
       kind & RS_ACCESS_SHARED ? &emulator->shared : find_buffer(emulator, access.address);
@@ -226,6 +243,8 @@ static void *on_access(struct rs_kernel_hooks *hooks, void *address, uint32_t by
     return emulator->sink;
   if (emulator->blocks > 1 && buffer == &emulator->shared)
     check_owner(emulator, &access);
+  if (!emulator->has_waited[thread] && buffer != &emulator->shared && buffer != &emulator->tables)
+    check_early(emulator, &access, buffer);
   check_history(emulator, &access, buffer);
   return address;
 }
@@ -330,6 +349,7 @@ static rs_status run_launch(struct emulator *emulator, const uint64_t *words, ui
     forget_history(&emulator->shared);
     emulator->is_past_cluster_barrier = false;
     emulator->remote.bytes = 0;
+    memset(emulator->has_waited, !(emulator->kernel->flags & RS_KERNEL_WAITS), emulator->threads);
     rs_shadow_begin_cluster(&emulator->shadow);
     kernel(words + launch->first_argument, block.x, block.y, block.z, emulator->scratch,
            &emulator->hooks);

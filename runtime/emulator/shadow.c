@@ -118,6 +118,17 @@ static uint32_t launch_of(const struct rs_shadow *shadow, uint32_t tick) {
   return locate(shadow->launch_ticks, shadow->launch + 1, tick);
 }
 
+bool rs_shadow_is_in_flight(const struct rs_shadow *shadow, const struct rs_cell *cell) {
+  const struct rs_format_launch *launch = &shadow->bundle->launches[shadow->launch];
+  if (cell->write == 0)
+    return false;
+  const uint32_t writer = launch_of(shadow, cell->write);
+  for (size_t i = 0; i < launch->dependency_count; ++i)
+    if (shadow->bundle->dependencies[launch->first_dependency + i] == writer)
+      return true;
+  return writer + 1 == shadow->launch;
+}
+
 static uint32_t thread_id_of(const struct rs_shadow *shadow, uint32_t thread) {
   const uint32_t threads = shadow->block_threads;
   return thread < threads ? thread : thread / threads * (shadow->block_mask + 1) + thread % threads;

@@ -90,6 +90,10 @@ void rs_shadow_begin_launch(struct rs_shadow *shadow, uint32_t launch);
 void rs_shadow_begin_cluster(struct rs_shadow *shadow);
 void rs_shadow_barrier(struct rs_shadow *shadow, uint32_t scope);
 
+// Whether a cell was written by a launch that may run until this one's threads have waited: the one
+// before it on a stream, or a dependency in a graph.
+bool rs_shadow_is_in_flight(const struct rs_shadow *shadow, const struct rs_cell *cell);
+
 // These check and record an access to `count` cells. Threads are numbered through the cluster.
 enum rs_finding rs_shadow_read(struct rs_shadow *shadow, struct rs_cell *cells, size_t count,
                                uint32_t thread, struct rs_earlier_access *out_earlier);

@@ -81,8 +81,9 @@ struct rs_format_operand {
 };
 
 enum {
-  // The kernel executes griddepcontrol.wait before it touches an operand or the workspace, so it
-  // may be launched while the kernel before it still runs.
+  // The kernel executes griddepcontrol.wait before it writes global memory, or reads what the
+  // kernel
+  // before it writes. So it may be launched while that one still runs.
   RS_KERNEL_WAITS = 1,
   // The kernel asserts the bounds of its values, so it branches on operand data.
   RS_KERNEL_CHECKED = 2,
@@ -124,8 +125,9 @@ struct rs_format_argument {
   uint64_t value;
 };
 
-// Bits of an access's kind. A read of global memory has neither.
-enum { RS_ACCESS_WRITE = 1, RS_ACCESS_SHARED = 2 };
+// Bits of an access's kind. A read of global memory has none. RS_ACCESS_WAIT stands alone, with no
+// address, where a thread of a kernel with RS_KERNEL_WAITS waits.
+enum { RS_ACCESS_WRITE = 1, RS_ACCESS_SHARED = 2, RS_ACCESS_WAIT = 4 };
 
 enum { RS_BARRIER_WARP = 0, RS_BARRIER_BLOCK = 1, RS_BARRIER_CLUSTER = 2 };
 

@@ -51,7 +51,7 @@ struct step {
   int32_t offset;
 };
 
-enum { READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL };
+enum { READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL, WAIT };
 enum { SHARED = 4 };
 
 // (input, output, workspace, tables, count, steps...): makes the steps that belong to this call.
@@ -63,6 +63,8 @@ KERNEL(script) {
       continue;
     if (step.action == FAIL) {
       hooks->fail(hooks);
+    } else if (step.action == WAIT) {
+      hooks->access(hooks, NULL, 0, RS_ACCESS_WAIT, step.thread);
     } else if (step.action >= WARP_BARRIER) {
       hooks->barrier(hooks, RS_BARRIER_WARP + step.action - WARP_BARRIER);
     } else {

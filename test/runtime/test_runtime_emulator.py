@@ -10,7 +10,7 @@ import pytest
 import runtime_support as support
 from runtime_support import Kernel, Launch, Operand, Plan, Status, fails, open_execution, zeros
 
-READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL = range(6)
+READ, WRITE, WARP_BARRIER, BLOCK_BARRIER, CLUSTER_BARRIER, FAIL, WAIT = range(7)
 INPUT, OUTPUT, WORKSPACE, TABLES, SHARED = range(5)
 THREADS = 96
 # A block of a cluster ends in part of a warp, so the warps of later blocks start at odd places.
@@ -66,6 +66,7 @@ def emulate(*launches: Launch, fills_output: bool = True, constants: bytes = b""
             Kernel("script", THREADS, shared_bytes=BYTES, scratch_bytes=2 * BYTES),
             Kernel("script", CLUSTER_BLOCK_THREADS, BYTES, 8 * BYTES, cluster=CLUSTER_BLOCKS),
             Kernel("script", 1024, cluster=8),
+            Kernel("script", THREADS, flags=support.WAITS),
         ],
         launches=[*launches, *filler],
         backend=support.EMULATOR,
@@ -174,6 +175,25 @@ def test_barriers_order_threads(buffer: int, first: int, second: int, name: str)
     passes(pair(33))
     passes(pair(63, WARP))
     passes(pair(64, BLOCK))
+
+
+def test_what_a_thread_may_touch_before_it_waits() -> None:
+    def third(*steps: Step, after: Sequence[int] = (1,)) -> list[Launch]:
+        writers = [script(write(WORKSPACE, 0)), script(write(WORKSPACE, 8), after=[0])]
+        return [*writers, replace(script(*steps, after=after), kernel=3)]
+
+    passes(
+        *third(read(INPUT), read(WORKSPACE, 0), Step(WAIT), read(WORKSPACE, 8), write(WORKSPACE))
+    )
+    for plan in (
+        third(read(WORKSPACE, 8)),
+        third(write(WORKSPACE, 16)),
+        third(Step(WAIT, thread=1), read(WORKSPACE, 8)),
+        third(Step(WAIT), read(WORKSPACE, 8, block=1)),
+        third(read(WORKSPACE, 0), after=[0, 1]),
+        third(read(INPUT), after=[]),
+    ):
+        faults("access before the wait", *plan)
 
 
 def test_a_read_that_comes_before_its_write_is_called_a_race() -> None:

@@ -62,6 +62,9 @@ public:
         barrier && emulates && barrier.getScope() != Scope::Lanes)
       callHook(b, parameters, offsetof(rs_kernel_hooks, barrier), nothing,
                b.number(RS_BARRIER_WARP + unsigned(barrier.getScope()) - unsigned(Scope::Warp)));
+    if (isa<AwaitOp>(op))
+      callHook(b, parameters, offsetof(rs_kernel_hooks, access), parameters[Hooks].getType(),
+               {parameters[Hooks], b.number(0), b.number(RS_ACCESS_WAIT), currentThread(b)});
     if (auto product = dyn_cast<MultiplyAddOp>(op))
       return {lowerProduct(b, product)};
     if (auto cross = dyn_cast<CrossHighOp>(op))
