@@ -41,7 +41,9 @@ struct MarkStreamsPass : impl::MarkStreamsBase<MarkStreamsPass> {
     // A large cache is two halves, each of which keeps its own copy of what its side reads. Far
     // beyond the cache's size, nothing lasts from one launch to the next either way.
     uint64_t halves = 2 * (bytes >> 20) / std::max(device.cacheMebibytes, 1U);
-    if (!device.isGpu() || halves == 0 || halves >= 16)
+    // A lone launch hands nothing on, and its caller may still find all operands in the cache.
+    uint64_t least = llvm::hasNItemsOrMore(program.getOps<LaunchOp>(), 2) ? 1 : 2;
+    if (!device.isGpu() || halves < least || halves >= 16)
       return success();
 
     std::vector<Access> accesses = accessesOf(program);

@@ -88,7 +88,8 @@ def MarkStreams : ProgramPass<"tile-mark-streams", "BuffersPlanned"> {
   let description = [{
     If a program's buffers take from half to eight times a GPU's second-level cache, marks as
     `streaming` the loads and stores of words that the next launch does not touch. The cache evicts
-    those first, and so keeps the values that pass from one launch to the next.
+    those first, and so keeps the values that pass from one launch to the next. A program of one launch
+    must overflow the whole cache.
   }];
 }
 

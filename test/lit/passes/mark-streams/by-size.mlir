@@ -1,9 +1,9 @@
-// Hints pay only if the buffers overflow the cache, and not by far. The H100's has 50 MiB.
+// Hints pay only if the buffers overflow half the cache, and not by far. The H100's has 50 MiB.
 // DEFINE: %{count} =
 // DEFINE: %{mark} = sed s/COUNT/%{count}/g "%s" \
 // DEFINE:   | ringsmith-opt - --passes-before=tile-mark-streams --tile-mark-streams
 
-// REDEFINE: %{count} = 64
+// REDEFINE: %{count} = 32
 // RUN: %{mark} | FileCheck "%s"
 // REDEFINE: %{count} = 8
 // RUN: %{mark} | FileCheck "%s" --check-prefix=PLAIN
