@@ -62,6 +62,8 @@ struct Device {
     return std::max(work / (kMultipliers * multiprocessors * megahertz),
                     bytes / (1e3 * gigabytesPerSecond));
   }
+  /// The most threads that a GPU holds at once, which leaves each 32 registers.
+  int64_t mostThreads() const { return int64_t(multiprocessors) * (kRegisters / 32); }
   /// The threads of 128 registers that a GPU holds at once.
   int64_t residentThreads() const { return int64_t(multiprocessors) * (kRegisters / 128); }
   /// Whether a kernel can start while the one before it still runs.

@@ -46,16 +46,14 @@ SmallVector<StringRef> Settings::wordNames() const {
 }
 
 bool Settings::canStage(ArrayRef<int32_t> passes, unsigned sources, unsigned bits) const {
-  // A block takes 32 adjacent columns.
-  constexpr int kColumnBits = 5;
   bool wantsWords = schedule.mix.at(std::nullopt) == MixLowering::Words;
   // A thread holds a whole column. Beyond 128 bytes, the column and its sums spill from registers.
   int mostBits = bits <= 32 ? 5 : 4;
   if (!device.hasByteTensorCores() || wantsWords || passes.size() < 2 ||
-      passes.front() > mostBits || sum_of(passes.drop_front()) < kColumnBits)
+      passes.front() > mostBits || sum_of(passes.drop_front()) < kStagedColumnBits)
     return false;
   // A block may have only four warps, so at least two blocks must fit a multiprocessor.
-  uint64_t bytes = uint64_t(sources) * (bits <= 32 ? 4 : 8) << (passes.front() + kColumnBits);
+  uint64_t bytes = uint64_t(sources) * (bits <= 32 ? 4 : 8) << (passes.front() + kStagedColumnBits);
   return bytes <= device.sharedBytes * 2 / 5;
 }
 

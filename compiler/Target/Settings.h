@@ -9,6 +9,9 @@
 namespace ringsmith {
 
 struct Settings {
+  /// A block of a staged mix takes 32 adjacent columns.
+  static constexpr int kStagedColumnBits = 5;
+
   Target target;
   Device device;
   Schedule schedule;

@@ -82,8 +82,7 @@ struct rs_format_operand {
 
 enum {
   // The kernel executes griddepcontrol.wait before it writes global memory, or reads what the
-  // kernel
-  // before it writes. So it may be launched while that one still runs.
+  // kernel before it writes. So it may be launched while that one still runs.
   RS_KERNEL_WAITS = 1,
   // The kernel asserts the bounds of its values, so it branches on operand data.
   RS_KERNEL_CHECKED = 2,

@@ -13,9 +13,8 @@ namespace ringsmith {
 
 SmallVector<SunkGroup> sinkGroups(ProgramOp program, std::vector<Launch> &launches,
                                   const Device &device) {
-  // The most threads that a multiprocessor holds, with one coefficient each.
-  constexpr int64_t kResidentThreads = 2048;
-  int64_t leastLimbs = (kResidentThreads * device.multiprocessors) >> program.getBasis().getLogN();
+  // These fill the device even if each thread has only one coefficient.
+  int64_t leastLimbs = device.mostThreads() >> program.getBasis().getLogN();
   SmallVector<SunkGroup> sunk;
   struct Place {
     size_t launch;

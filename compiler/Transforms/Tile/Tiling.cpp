@@ -17,6 +17,8 @@ constexpr int kUsualThreadBits = 7;
 /// 8 KiB of words, so that a few operands' tiles fit the first-level cache.
 constexpr int kUsualCpuTileBits = 10;
 
+static_assert(Settings::kStagedColumnBits == LayoutAttr::kStagedColumnBits);
+
 /// What a body asks of its tile.
 struct Needs {
   /// The index bits of its butterflies.
