@@ -62,6 +62,7 @@ constexpr auto kPipeline = std::to_array<Entry>({
     {Stage::Tile, createPlaceFetches},
     {Stage::Tile, createHoistLoads},
     {Stage::Tile, createPlaceBarriers},
+    {Stage::Tile, createInterchangeLoops},
     {Stage::Threads, createDistribute},
     {Stage::Threads, createMergeProducts},
     {Stage::Threads, createPlaceCorrections},

@@ -144,3 +144,13 @@ def PlaceBarriers : WholeProgramPass<"tile-place-barriers", "BuffersPlanned"> {
     spare, its exchanges take turns at up to three buffers, and need one barrier each.
   }];
 }
+
+def InterchangeLoops : WholeProgramPass<"tile-interchange-loops", "BuffersPlanned"> {
+  let summary = "Let a CPU add one term of a sum to a whole tile before the next";
+  let description = [{
+    A CPU runs a block's threads one after another. If each ran a whole loop, it would read a few
+    words of every term: more streams than the processor prefetches, and a power of two apart, so in
+    one set of the cache. A barrier in each turn makes the loop over threads the inner one, and keeps
+    the sums in scratch memory.
+  }];
+}
