@@ -190,8 +190,8 @@ public:
       if (!llvm::is_contained(bits, bit))
         bits.push_back(bit);
     // A vector holds adjacent words. To run the stages of those bits, it trades them for the
-    // register bits above them.
-    int inLanes = std::min({laneBits, threads, registers});
+    // register bits above them, and so needs as many of those.
+    int inLanes = std::min({laneBits, threads, needs.span() > 0 ? registers : laneBits});
     bool tradesLanes = needs.low == 0 && needs.high >= inLanes && inLanes > 0;
     int low = tradesLanes ? inLanes : needs.low;
     if (needs.high - low <= registers) {
