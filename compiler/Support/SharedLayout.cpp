@@ -137,7 +137,6 @@ int64_t twiddleBytesOf(BodyOp body, LayoutAttr layout, unsigned low, unsigned hi
   return bytes;
 }
 
-/// Terms and targets come in fours, and each byte of a term's 8 has an entry of a whole word.
 /// The low index bits that lanes hold trade places with register bits, which go to the top lanes.
 LayoutAttr fetchLayoutOf(LayoutAttr receiver, unsigned storageBytes) {
   int64_t vectorBits = llvm::Log2_32(kVectorBytes / storageBytes);

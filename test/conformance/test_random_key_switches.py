@@ -66,6 +66,7 @@ def check_seed(target: Target, seed: int) -> None:
         "storage": generator.choice(["u32", "u64"]) if is_narrow else "u64",
         "checked": generator.random() < 0.5,
     }
+    # Random residues and, unless the ring is large, all q - 1.
     rounds = list(setting.rounds(operation, options["batch"]))[:3:2]
     expected = [scheme_oracle.evaluate(operation, setting, inputs) for _, inputs in rounds]
 

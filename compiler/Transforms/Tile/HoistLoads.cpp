@@ -48,7 +48,7 @@ void hoistLoads(BodyOp body, const BodyUse &use, const Settings &settings) {
   bool moved = false;
   body.walk([&](Block *block) {
     Operation *owner = block->getParentOp();
-    // The loads may take half of 128 registers.
+    // The gathered loads may take 256 bytes, which is half of a thread's 128 registers.
     if (!isLarge || (isa<LoopOp>(owner) && contains<StagesOp>(owner)))
       moved |= gatherLoads(*block, 256 / bytes);
   });

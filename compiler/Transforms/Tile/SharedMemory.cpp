@@ -5,7 +5,7 @@ using namespace ringsmith::tile;
 
 namespace ringsmith {
 
-static int64_t limbsOf(LaunchOp launch) {
+int64_t limbsOf(LaunchOp launch) {
   int64_t limbs = 0;
   for (auto instance : launch.getOps<InstanceOp>())
     limbs += instance.getDomain().getSize();

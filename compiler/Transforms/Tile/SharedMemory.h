@@ -17,6 +17,9 @@ struct BodyUse {
   unsigned maxLimbs = 0, maxWordBytes = 0;
 };
 
+/// The limbs of all polynomials that a launch works on.
+int64_t limbsOf(tile::LaunchOp launch);
+
 llvm::MapVector<tile::BodyOp, BodyUse> usesOfBodies(tile::ProgramOp program);
 
 /// How often the body's largest launch fills the device, if each thread has this many registers.

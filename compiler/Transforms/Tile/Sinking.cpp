@@ -13,7 +13,7 @@ namespace ringsmith {
 
 SmallVector<SunkGroup> sinkGroups(ProgramOp program, std::vector<Launch> &launches,
                                   const Device &device) {
-  // These fill the device even if each thread has only one coefficient.
+  // This many limbs fill the device, if each thread has only one coefficient.
   int64_t leastLimbs = device.mostThreads() >> program.getBasis().getLogN();
   SmallVector<SunkGroup> sunk;
   struct Place {

@@ -1,6 +1,7 @@
 #include "compiler/Transforms/Tile/Tiling.h"
 #include "compiler/Support/ByteProducts.h"
 #include "compiler/Support/Program.h"
+#include "compiler/Transforms/Tile/SharedMemory.h"
 
 #include <numeric>
 
@@ -97,9 +98,7 @@ llvm::MapVector<BodyOp, Needs> needsOf(ProgramOp program, const Settings &settin
   SymbolTable symbols(module);
   module.walk([&](LaunchOp launch) {
     int64_t stagings = stagingsOf(launch, symbols);
-    int64_t work = 0;
-    for (auto instance : launch.getOps<InstanceOp>())
-      work += instance.getDomain().getSize() << program.getBasis().getLogN();
+    int64_t work = limbsOf(launch) << program.getBasis().getLogN();
     for (auto instance : launch.getOps<InstanceOp>()) {
       Needs &needs = all[symbols.lookup<BodyOp>(instance.getCallee())];
       needs.work = std::max(needs.work, work);

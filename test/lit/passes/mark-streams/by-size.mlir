@@ -3,6 +3,8 @@
 // DEFINE: %{mark} = sed s/COUNT/%{count}/g "%s" \
 // DEFINE:   | ringsmith-opt - --passes-before=tile-mark-streams --tile-mark-streams
 
+// REDEFINE: %{count} = 64
+// RUN: %{mark} | FileCheck "%s"
 // REDEFINE: %{count} = 32
 // RUN: %{mark} | FileCheck "%s"
 // REDEFINE: %{count} = 8
