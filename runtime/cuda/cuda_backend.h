@@ -31,7 +31,6 @@ struct rs_cuda_execution {
   rs_cu_graph_instance instance;
   rs_cu_node *nodes;     // by launch
   uint64_t *bound_words; // as of the last update of the nodes
-  bool nodes_overlap;    // kernels flagged RS_KERNEL_WAITS may start early in the graph
   bool is_current;       // that update was completed
 };
 

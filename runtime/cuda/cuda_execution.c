@@ -81,8 +81,8 @@ static rs_status end_work(const struct rs_cuda_execution *execution) {
 }
 
 // The node points at `out_parameter`. The driver copies the words when it is given the node.
-static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t index,
-                                       bool may_overlap, void **out_parameter) {
+static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t index, bool is_spread,
+                                       void **out_parameter) {
   const rs_module *module = execution->module;
   const struct rs_cuda_module *loaded = (const struct rs_cuda_module *)module;
   const struct rs_format_launch *launch = &module->bundle->launches[index];
@@ -92,13 +92,14 @@ static rs_cu_kernel_node describe_node(const rs_execution *execution, size_t ind
       .function = loaded->functions[launch->kernel],
       .grid = {launch->grid[0], launch->grid[1], launch->grid[2]},
       .block = {kernel->threads, 1, 1},
-      .shared_bytes = may_overlap ? loaded->early_shared_bytes[index] : kernel->shared_bytes,
+      .shared_bytes = is_spread ? loaded->early_shared_bytes[index] : kernel->shared_bytes,
       .parameters = out_parameter,
   };
 }
 
 // `parents` is room for a node for each launch.
-static rs_status add_node(struct rs_cuda_execution *execution, size_t index, rs_cu_node *parents) {
+static rs_status add_node(struct rs_cuda_execution *execution, size_t index, bool may_overlap,
+                          rs_cu_node *parents) {
   const rs_bundle *bundle = execution->base.module->bundle;
   const struct rs_format_launch *launch = &bundle->launches[index];
   size_t parent_count = 0;
@@ -107,13 +108,12 @@ static rs_status add_node(struct rs_cuda_execution *execution, size_t index, rs_
     if (!rs_plan_depends_on(bundle, launch, i, parent)) // the driver refuses an edge twice
       parents[parent_count++] = execution->nodes[parent];
   }
-  const bool overlaps = execution->nodes_overlap && parent_count == 1 &&
-                        (bundle->kernels[launch->kernel].flags & RS_KERNEL_WAITS);
+  const bool overlaps =
+      may_overlap && parent_count == 1 && (bundle->kernels[launch->kernel].flags & RS_KERNEL_WAITS);
   const size_t plain_count = overlaps ? 0 : parent_count;
 
   void *parameter;
-  const rs_cu_kernel_node description =
-      describe_node(&execution->base, index, execution->nodes_overlap, &parameter);
+  const rs_cu_kernel_node description = describe_node(&execution->base, index, true, &parameter);
   rs_cu_node *node = &execution->nodes[index];
   RS_CUDA_TRY(rs_cuda.graph_add_kernel(node, execution->graph, plain_count ? parents : NULL,
                                        plain_count, &description),
@@ -138,9 +138,9 @@ static rs_status build_graph(struct rs_cuda_execution *execution) {
       execution->bound_words && execution->nodes && parents ? RS_OK : RS_FAIL_HOST_MEMORY();
   // A graph with both early edges and branches takes up to a third longer once the process has
   // loaded other kernels.
-  execution->nodes_overlap = rs_cuda.graph_add_edges && rs_plan_is_chain(bundle);
+  const bool may_overlap = rs_cuda.graph_add_edges && rs_plan_is_chain(bundle);
   for (size_t i = bundle->target->setup_count; status == RS_OK && i < bundle->launch_count; ++i)
-    status = add_node(execution, i, parents);
+    status = add_node(execution, i, may_overlap, parents);
   free(parents);
   RS_TRY(status);
   RS_CUDA_TRY(rs_cuda.graph_instantiate(&execution->instance, execution->graph, 0),
@@ -219,8 +219,7 @@ static rs_status update_nodes(struct rs_cuda_execution *execution) {
     if (was_current && memcmp(execution->bound_words + first, words + first, bytes) == 0)
       continue;
     void *parameter;
-    const rs_cu_kernel_node description =
-        describe_node(&execution->base, i, execution->nodes_overlap, &parameter);
+    const rs_cu_kernel_node description = describe_node(&execution->base, i, true, &parameter);
     RS_CUDA_TRY(rs_cuda.instance_set_kernel(execution->instance, execution->nodes[i], &description),
                 "give the graph its operands");
   }

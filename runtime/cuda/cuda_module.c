@@ -4,9 +4,6 @@
 
 #include <stdio.h>
 
-// A kernel has to ask for more dynamic shared memory than this.
-enum { DEFAULT_SHARED_BYTES = 48 * 1024 };
-
 // The latest PTX ISA that a driver reads. CUDA x.y brought PTX (x - 4).y, except that CUDA 12.6
 // brought none, which left the rest of that series one behind.
 static unsigned latest_ptx_version(int driver_version) {
@@ -15,21 +12,20 @@ static unsigned latest_ptx_version(int driver_version) {
   return (unsigned)((major - 4) * 10 + minor - (major == 12 && minor >= 6));
 }
 
-static rs_status check_device(const rs_bundle *bundle, int device, int *out_architecture) {
+static rs_status check_device(const rs_bundle *bundle, int device, int shared_limit,
+                              int *out_architecture) {
   RS_TRY(rs_cuda_architecture(device, out_architecture));
   if (bundle->target->architecture > (unsigned)*out_architecture)
     return RS_FAIL(RS_INCOMPATIBLE,
                    "the bundle was compiled for sm_%u, a later chip than this GPU, which is sm_%d",
                    bundle->target->architecture, *out_architecture);
-  int limit;
-  RS_TRY(rs_cuda_query(device, RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limit));
   for (size_t i = 0; i < bundle->kernel_count; ++i)
-    if (bundle->kernels[i].shared_bytes > (unsigned)limit)
+    if (bundle->kernels[i].shared_bytes > (unsigned)shared_limit)
       return RS_FAIL(RS_INCOMPATIBLE,
                      "kernel %s, compiled for sm_%u, needs %u bytes of shared memory, but this "
                      "GPU (sm_%d) gives a block %d",
                      rs_bundle_kernel_name(bundle, i), bundle->target->architecture,
-                     bundle->kernels[i].shared_bytes, *out_architecture, limit);
+                     bundle->kernels[i].shared_bytes, *out_architecture, shared_limit);
   return RS_OK;
 }
 
@@ -41,12 +37,17 @@ static rs_status find_kernels(struct rs_cuda_module *module) {
     if (result == RS_CUDA_ERROR_NOT_FOUND)
       return RS_FAIL_MALFORMED("its code has no kernel %s", name);
     RS_CUDA_TRY(result, "load a kernel");
-    if (bundle->kernels[i].shared_bytes > DEFAULT_SHARED_BYTES)
-      RS_CUDA_TRY(rs_cuda.function_set_attribute(module->functions[i],
-                                                 RS_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                 (int)bundle->kernels[i].shared_bytes),
-                  "raise a kernel's limit on shared memory");
   }
+  return RS_OK;
+}
+
+// Unless this is done, a block can have only 48 KiB.
+static rs_status allow_shared_memory(const struct rs_cuda_module *module, int bytes) {
+  for (size_t i = 0; i < module->base.bundle->kernel_count; ++i)
+    RS_CUDA_TRY(rs_cuda.function_set_attribute(module->functions[i],
+                                               RS_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                               bytes),
+                "raise a kernel's limit on shared memory");
   return RS_OK;
 }
 
@@ -132,11 +133,14 @@ static rs_status load(rs_module *base, const rs_module_options *options) {
   if (!module->context)
     RS_TRY(rs_private_context(options->device, &module->context));
   RS_CUDA_ENTER(module->context);
-  int device, architecture;
+  int device, shared_limit, architecture;
   RS_CUDA_TRY(rs_cuda.context_device(&device), "find the context's GPU");
-  RS_TRY(check_device(base->bundle, device, &architecture));
+  RS_TRY(rs_cuda_query(device, RS_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                       &shared_limit));
+  RS_TRY(check_device(base->bundle, device, shared_limit, &architecture));
   RS_TRY(rs_private_stream_create(module->context, &module->stream));
   RS_TRY(load_code(module, options, architecture));
+  RS_TRY(allow_shared_memory(module, shared_limit));
   return rs_cuda_spread_blocks(module, device);
 }
 

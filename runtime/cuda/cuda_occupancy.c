@@ -44,29 +44,18 @@ static rs_status find_capacity(const struct rs_cuda_module *module,
   return RS_OK;
 }
 
-// Makes the blocks of a launch so large that a multiprocessor holds no more than `share`.
-static rs_status limit_blocks(struct rs_cuda_module *module, size_t index, int share,
-                              const struct multiprocessors *gpu) {
+// The least shared memory for a block, such that a multiprocessor holds no more than `share`.
+static int bytes_that_limit(int share, const struct multiprocessors *gpu) {
   const int granules = gpu->shared_bytes / (share + 1) / SHARED_GRANULE_BYTES + 1;
-  const int bytes = granules * SHARED_GRANULE_BYTES - gpu->reserved_bytes;
-  if (bytes <= (int)module->early_shared_bytes[index])
-    return RS_OK;
-  module->early_shared_bytes[index] = (unsigned)bytes;
-  const rs_cu_function function = module->functions[module->base.bundle->launches[index].kernel];
-  // Launches of several sizes may share the kernel, so its limit becomes the GPU's.
-  return rs_cuda_check(
-      rs_cuda.function_set_attribute(function, RS_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                     gpu->shared_bytes - gpu->reserved_bytes),
-      "raise a kernel's limit on shared memory");
+  return granules * SHARED_GRANULE_BYTES - gpu->reserved_bytes;
 }
 
 // A multiprocessor must be idle to divide its memory anew between shared memory and the L1 cache,
 // so launches overlap best if all divide it alike. Long launches gain more from their cache.
 static rs_status give_up_cache(const struct rs_cuda_module *module) {
-  const rs_bundle *bundle = module->base.bundle;
-  for (size_t i = bundle->target->setup_count; i < bundle->launch_count; ++i)
+  for (size_t i = 0; i < module->base.bundle->kernel_count; ++i)
     RS_CUDA_TRY(
-        rs_cuda.function_set_attribute(module->functions[bundle->launches[i].kernel],
+        rs_cuda.function_set_attribute(module->functions[i],
                                        RS_CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 100),
         "set a kernel's share of shared memory");
   return RS_OK;
@@ -90,8 +79,9 @@ rs_status rs_cuda_spread_blocks(struct rs_cuda_module *module, int device) {
     RS_TRY(find_capacity(module, &bundle->launches[i], &capacity));
     const uint64_t share = share_of(&bundle->launches[i], &gpu);
     are_single_waves &= share <= capacity;
-    if (share < capacity)
-      RS_TRY(limit_blocks(module, i, (int)share, &gpu));
+    const int bytes = share < capacity ? bytes_that_limit((int)share, &gpu) : 0;
+    if (bytes > (int)module->early_shared_bytes[i])
+      module->early_shared_bytes[i] = (unsigned)bytes;
   }
   return are_single_waves ? give_up_cache(module) : RS_OK;
 }
