@@ -6,13 +6,12 @@
 
 #include <string.h>
 
-// Launched directly, one call can overlap the next and new operands cost nothing. A graph saves the
-// host's time for each kernel, and runs independent kernels side by side. At a few microseconds a
-// launch, this many take the host about as long as a small multiplication takes the GPU.
+// Launched directly, one call can overlap the next. A graph runs independent kernels side by side,
+// and takes the host no longer than a single launch does. At a few microseconds a launch, this many
+// take the host about as long as a small multiplication takes the GPU.
 enum { MAX_DIRECT_LAUNCHES = 16 };
-// A kernel of fewer threads ends sooner than the host can launch the next. From this many such
-// launches on, the wait for the host exceeds the gap between two graphs.
-enum { SMALL_LAUNCH_THREADS = 45000, LEAST_SMALL_LAUNCHES = 4 };
+// The GPU runs about this many threads while the host makes one launch.
+enum { THREADS_PER_HOST_LAUNCH = 50000 };
 
 static bool is_faster_directly(const rs_bundle *bundle) {
   const size_t count = bundle->launch_count - bundle->target->setup_count;
@@ -21,7 +20,7 @@ static bool is_faster_directly(const rs_bundle *bundle) {
     threads += (double)rs_plan_block_count(&bundle->launches[i]) *
                bundle->kernels[bundle->launches[i].kernel].threads;
   return count <= MAX_DIRECT_LAUNCHES && rs_plan_is_chain(bundle) &&
-         (count < LEAST_SMALL_LAUNCHES || threads >= (double)count * SMALL_LAUNCH_THREADS);
+         threads >= ((double)count - 1) * THREADS_PER_HOST_LAUNCH;
 }
 
 rs_status rs_cuda_start_kernel(const rs_module *module, size_t index, const uint64_t *words,

@@ -153,10 +153,10 @@ def test_tables_and_copies_are_complete_on_return(driver: Driver) -> None:
 
 
 @with_driver(CUDA_13)
-def test_a_short_chain_goes_directly_to_the_callers_stream(driver: Driver) -> None:
+def test_direct_launches_go_to_the_callers_stream(driver: Driver) -> None:
     stream = zeros(8)
     address = stream.buffer_info()[0]
-    with open_execution(gpu_plan(), stream=address, workspace=4096) as execution:
+    with open_execution(gpu_plan(), stream=address, workspace=4096, replay=DIRECT) as execution:
         driver.take()
         execution.launch(1024, 2048)
         assert driver.take("run", "wait") == [
@@ -181,8 +181,10 @@ def test_the_choice_of_replay(driver: Driver) -> None:
     for plan, replay, is_graph in [
         (chain(16), AUTO, False),
         (chain(17), AUTO, True),
-        (chain(3, blocks=100), AUTO, False),
-        (chain(4, blocks=100), AUTO, True),
+        (chain(1, blocks=1), AUTO, False),
+        (chain(2, blocks=250), AUTO, True),
+        (chain(2, blocks=270), AUTO, False),
+        (chain(4, blocks=270), AUTO, True),
         (fork, AUTO, True),
         (fork, DIRECT, False),
         (chain(2), GRAPH, True),
@@ -298,7 +300,7 @@ def test_the_callers_context_is_kept(driver: Driver) -> None:
     with open_module(gpu_plan(), context=other) as module, open_execution(module) as execution:
         execution.launch(1024, 2048)
     assert driver.take("push") == []
-    with open_execution(gpu_plan()) as execution:
+    with open_execution(gpu_plan(), replay=DIRECT) as execution:
         driver.take()
         execution.launch(1024, 2048)
         assert driver.take("push") == ["push primary"]
