@@ -79,6 +79,19 @@ def test_a_block_that_takes_several_tiles(target: Target, repeat: object, cyclic
     check(target, 10, cyclic, passes=[5, 5], register_bits=2, threads=32, repeat=repeat)
 
 
+@pytest.mark.parametrize("column_bits", [7, 8])
+def test_wide_columns_and_words_in_turns(target: Target, column_bits: int) -> None:
+    """On a device of one multiprocessor, a small ring takes many waves."""
+    gpu, device = gpu_like(target), target.folder / "device.json"
+    architecture = 90 if gpu.on_host else int(gpu.name.removeprefix("sm_"))
+    tiny = {"version": 1, "name": "tiny", "architecture": architecture, "multiprocessors": 1}
+    device.write_text(json.dumps(tiny))
+    passes = [column_bits, 13 - column_bits]
+    first, *_ = check(replace(gpu, device=str(device)), 13, False, passes=passes)["launches"]
+    assert (first["threads"], first["register_cap"]) == (256, 64)
+    assert first["grid"][0] * 256 * 16 == 1 << 13
+
+
 @either_ring
 def test_a_shape_for_each_pass(target: Target, cyclic: bool) -> None:
     shapes = {"register_bits": [1, 5, 3], "threads": [256, 32, 64], "register_cap": [32, 255, 64]}

@@ -16,27 +16,57 @@ static size_t firstRecordWord(int64_t jobs) {
   return FirstJobWord + llvm::divideCeil(jobs, kJobsPerWord);
 }
 
+namespace {
+
+struct Job {
+  unsigned modulusIndex, instance, limb;
+  /// Where it stands among the jobs of its machine word, from 0 to 1.
+  double place = 0;
+};
+
+} // namespace
+
+/// Deals the jobs of each machine word evenly over a launch. Blocks in a slow word, which wait for
+/// the multipliers, then share a multiprocessor with blocks that wait for memory.
+static void interleaveWords(MutableArrayRef<Job> jobs, const Variants &variants) {
+  auto wordOf = [&](const Job &job) {
+    return variants.arithmeticOfModulus(job.modulusIndex).getRules().width;
+  };
+  DenseMap<unsigned, unsigned> counts;
+  for (Job &job : jobs)
+    job.place = counts[wordOf(job)]++ + 0.5;
+  for (Job &job : jobs)
+    job.place /= counts[wordOf(job)];
+  std::ranges::stable_sort(jobs, {}, &Job::place);
+}
+
 /// Jobs under one modulus run side by side, since they share twiddles. Every other launch runs
 /// backwards, and so starts on the limbs that the one before left in the cache. Jobs without a loop
 /// are short, and come last to fill the last wave.
-static SmallVector<uint16_t> orderJobs(const Batch &batch, const Variants &variants,
-                                       bool backwards) {
-  SmallVector<std::pair<unsigned, uint16_t>> jobs;
+static SmallVector<Job> orderJobs(const Batch &batch, const Emission &emission, bool backwards) {
+  const Variants &variants = emission.variants;
+  SmallVector<Job> jobs;
+  int64_t threads = 0;
   for (auto [number, each] : llvm::enumerate(batch.instances)) {
     InstanceOp instance = each;
-    for (unsigned limb :
-         llvm::seq(instance.getSkipped(), instance.getSkipped() + jobsOf(instance, variants)))
-      jobs.emplace_back(instance.getDomain().getFirstModulus() + limb,
-                        number << kJobLimbBits | limb);
+    unsigned count = jobsOf(instance, variants);
+    for (unsigned limb : llvm::seq(instance.getSkipped(), instance.getSkipped() + count))
+      jobs.push_back({instance.getDomain().getFirstModulus() + limb, unsigned(number), limb});
+    threads += count * emission.records.blocksOf(instance) *
+               variants.bodyOf(instance).getAnyLayout().getThreadCount();
   }
-  llvm::sort(jobs);
+  std::ranges::stable_sort(jobs, {}, &Job::modulusIndex);
+  // In a launch that the GPU holds all at once, the order decides only which blocks start last.
+  const Device &device = emission.settings.device;
+  if (device.isGpu() && threads >= device.mostThreads())
+    interleaveWords(jobs, variants);
   if (backwards)
     std::ranges::reverse(jobs);
   auto loops = llvm::map_to_vector(batch.instances, [&](InstanceOp instance) {
     return contains<LoopOp>(variants.bodyOf(instance));
   });
-  std::ranges::stable_partition(jobs, [&](auto job) { return loops[job.second >> kJobLimbBits]; });
-  return llvm::to_vector(llvm::make_second_range(jobs));
+  std::ranges::stable_partition(jobs, [&](const Job &job) { return loops[job.instance]; });
+  return jobs;
 }
 
 SmallVector<Batch, 1> batchLimbJobs(Emission &emission, const KernelGroups &groups, LaunchOp launch,
@@ -63,9 +93,9 @@ SmallVector<Batch, 1> batchLimbJobs(Emission &emission, const KernelGroups &grou
     arguments.add(int64_t(firstRecordWord(batch.jobs) * kWordBytes));
     arguments.padTo(firstRecordWord(batch.jobs));
     for (auto [index, job] :
-         llvm::enumerate(orderJobs(batch, emission.variants, (dispatchesBefore + number) % 2 == 1)))
+         llvm::enumerate(orderJobs(batch, emission, (dispatchesBefore + number) % 2 == 1)))
       arguments.words[FirstJobWord + index / kJobsPerWord] |=
-          int64_t(uint64_t(job) << index % kJobsPerWord * 16);
+          int64_t(uint64_t(job.instance << kJobLimbBits | job.limb) << index % kJobsPerWord * 16);
     emission.writeRecords(*batch.group, batch.instances, arguments);
   }
   return batches;

@@ -15,6 +15,8 @@ constexpr int kMaxRegisterBits = Schedule::kMaxRegisterBits;
 constexpr int kMaxThreadBits = Schedule::kMaxThreadBits;
 /// Four warps: one for each of a multiprocessor's schedulers.
 constexpr int kUsualThreadBits = 7;
+/// Radix 16, which takes a column of up to 256 words with a single exchange.
+constexpr int kWideColumnRegisterBits = 4;
 /// 8 KiB of words, so that a few operands' tiles fit the first-level cache.
 constexpr int kUsualCpuTileBits = 10;
 
@@ -42,6 +44,7 @@ struct Needs {
   KernelChoice choice;
 
   int span() const { return high - low; }
+  bool isLone() const { return fragments == 1 && loads <= 1; }
 };
 
 int64_t stagingsOf(LaunchOp launch, SymbolTable &symbols) {
@@ -157,7 +160,8 @@ public:
           std::max<int>(LayoutAttr::kLaneBits, needs.span() + (columns ? 2 : 0) - registers);
       int lineBits = int(llvm::Log2_32(128 / settings.storageBytes));
       if (columns)
-        bits = std::clamp(needs.span() + lineBits - registers, bits, 4 + lineBits);
+        bits = std::clamp(needs.span() + lineBits + takesWideColumns(needs) - registers, bits,
+                          4 + lineBits);
       while (bits > least && needs.work >> (registers + bits) < 2 * int64_t(device.multiprocessors))
         --bits;
       bits = std::min(std::max(bits, least - clusterBits(needs)), kMaxThreadBits);
@@ -286,11 +290,25 @@ private:
   /// The bits that number the words of a GPU's widest access, which is 16 bytes.
   int vectorBits() const { return 4 - int(llvm::Log2_32(settings.storageBytes)); }
 
+  /// Whether a body only transforms long columns of 8-byte words, in several waves, and the
+  /// schedule leaves its blocks alone. Such a launch waits on memory, so its tiles are twice as
+  /// wide.
+  bool takesWideColumns(const Needs &needs) const {
+    const KernelChoice &choice = needs.choice;
+    if (!device.isGpu() || choice.registerBits || choice.threads || choice.registerCap)
+      return false;
+    return needs.isLone() && needs.terms == 0 && settings.storageBytes == 8 && needs.low > 0 &&
+           (needs.span() == 7 || needs.span() == 8) &&
+           needs.work >> kWideColumnRegisterBits >= device.mostThreads();
+  }
+
   /// A thread keeps up to 128 bytes under way, counting the operands that it loads later. An NTT
   /// pass of up to 9 bits takes three phases of radix 8, so there a thread holds 64 bytes and twice
   /// as many warps are resident. A small launch takes less, until each multiprocessor has the 8
   /// warps that keep its four schedulers busy.
   int usualGpuRegisterBits(const Needs &needs) const {
+    if (takesWideColumns(needs))
+      return kWideColumnRegisterBits;
     int room = 7 - int(llvm::Log2_32(settings.storageBytes));
     int bits = std::clamp(room - int(llvm::Log2_32_Ceil(std::max(needs.fragments, needs.loads))), 2,
                           needs.span() <= 9 ? std::min(room - 1, 4) : 4);
@@ -303,8 +321,7 @@ private:
   /// Use the smallest radix that needs no more phases than the largest radix does. The largest
   /// takes half of the vector registers: 16 for a lone fragment on a CPU with 32, and otherwise 8.
   int usualCpuRegisterBits(const Needs &needs) const {
-    bool isLone = needs.fragments == 1 && needs.loads <= 1;
-    int most = isLone && (device.vectorBytes == 64 || device.vectorBytes == 16) ? 4 : 3;
+    int most = needs.isLone() && (device.vectorBytes == 64 || device.vectorBytes == 16) ? 4 : 3;
     int stages = std::max(needs.high - std::max(needs.low, laneBits), 1);
     return std::max<int>(llvm::divideCeil(stages, llvm::divideCeil(stages, most)), laneBits);
   }
@@ -339,16 +356,15 @@ private:
     unsigned bytes = (needs.fragments * settings.storageBytes) << registers;
     if (bytes > 128 || needs.span() == 0 || needs.hasPlainLoop)
       return 128;
-    bool isLone = needs.fragments == 1 && needs.loads <= 1;
     // The blocks of a cluster wait for each other, so a multiprocessor needs a third one.
-    if (isLone && bytes <= 64 && clusterBits(needs) > 0)
+    if (needs.isLone() && bytes <= 64 && clusterBits(needs) > 0)
       return 40;
     // Rows in hundreds of waves gain more from further warps than they lose in registers.
-    if (isLone && bytes <= 64 && needs.low == 0 && needs.span() < logN &&
+    if (needs.isLone() && bytes <= 64 && needs.low == 0 && needs.span() < logN &&
         needs.work >> registers > int64_t(device.multiprocessors) << 15)
       return 48;
     bool isLight = (bytes <= 64 && needs.fragments == 1 && needs.loads <= 2) ||
-                   (isLone && needs.span() == logN);
+                   (needs.isLone() && needs.span() == logN) || takesWideColumns(needs);
     // Under a cap of 80, a block of 512 threads would be alone on its multiprocessor.
     bool isLarge = 1 << (threads - clusterBits(needs)) == 512;
     return isLight || isLarge ? 64 : 80;
