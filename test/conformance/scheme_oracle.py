@@ -1,7 +1,14 @@
 """What a scheme's recipe must give: SEAL's answer where it has one, otherwise the model's."""
 
+import fcntl
+import itertools
 import multiprocessing
-from collections.abc import Sequence
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +19,7 @@ from setting import KEYED, Setting
 
 # SEAL never gives memory back, and takes up to 20 GB for polynomials of so many residues or more.
 _LARGE = 1 << 21
+_MOST_CHILDREN = max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // (24 << 30), 1)
 
 
 def evaluate(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words:
@@ -28,6 +36,21 @@ def evaluate(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words
     return scheme_model.evaluate(operation, setting, inputs)
 
 
+@contextmanager
+def _room_for_a_child() -> Iterator[None]:
+    """Waits until fewer children run, in all of this user's test processes, than memory holds."""
+    for slot in itertools.cycle(range(_MOST_CHILDREN)):
+        with Path(tempfile.gettempdir(), f"ringsmith-seal-{os.getuid()}-{slot}").open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.05)
+            else:
+                yield
+                return
+
+
+@_room_for_a_child()
 def _in_a_child(operation: str, setting: Setting, inputs: Sequence[Words]) -> Words | None:
     fork = multiprocessing.get_context("fork")
     reader, writer = fork.Pipe(duplex=False)
