@@ -9,7 +9,18 @@ import pytest
 
 import oracle
 import ringsmith as rs
-from bench import arithmetic, chart, cpu, long_programs, peers, streams, techniques, tensors, tune
+from bench import (
+    arithmetic,
+    chart,
+    cpu,
+    long_programs,
+    matrix,
+    peers,
+    streams,
+    techniques,
+    tensors,
+    tune,
+)
 from bench import programs as whole_programs
 from bench.runner import Case
 from ringsmith._api import tracing
@@ -135,6 +146,15 @@ def test_tensors_are_checked_and_timed(monkeypatch, capsys):
     assert tensors.main(["matrix-product", "--target=cpu", "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)
     assert (row["ciphertexts"], row["keys"], row["error"]) == (2, 2, None)
+    assert row["median_ms"] > 0
+
+
+def test_the_matrix_is_checked_and_timed(monkeypatch, capsys):
+    monkeypatch.setattr(matrix, "N", 256)
+    monkeypatch.setattr(rs.CKKS, "client", functools.partialmethod(rs.CKKS.client, insecure=True))
+    assert matrix.main(["--target=cpu", "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["keys"], row["error"]) == (15, None)
     assert row["median_ms"] > 0
 
 
