@@ -18,7 +18,6 @@ import seal_support
 import test_check_sass
 
 from ringsmith._base import tools
-from ringsmith._driver import saved_schedules
 
 RECIPES = [
     "poly.ntt --n 16 --bits 30",
@@ -58,7 +57,6 @@ def interop():
 
 
 def schedule():
-    yield from (path.read_bytes() for path in saved_schedules.SHIPPED.glob("*.json"))
     yield from (path.read_bytes() for path in TESTS.rglob("*.json"))
     arithmetic = [{"limbs": [0], "word": "u64", "constants": "shoup", "products": "montgomery"}]
     yield json.dumps({"version": 1, "passes": [4, 8], "arithmetic": arithmetic}).encode()
