@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -82,6 +82,14 @@ class Target:
     @property
     def on_host(self) -> bool:
         return not self.name.startswith("sm_")
+
+    def with_multiprocessors(self, count: int, emulated_architecture: int = 90) -> "Target":
+        """Describes a GPU of this size to the compiler. A real GPU keeps its own architecture."""
+        architecture = emulated_architecture if self.on_host else int(self.name.removeprefix("sm_"))
+        description = {"version": 1, "name": "resized", "architecture": architecture}
+        file = self.folder / "device.json"
+        file.write_text(json.dumps(description | {"multiprocessors": count}))
+        return replace(self, device=str(file))
 
     def check_recipe(
         self,

@@ -71,11 +71,8 @@ def test_fetches_under_a_transform(gpu: Target, ringsmith: Command, arguments: s
 @pytest.mark.parametrize("recipe", ["multiply_relinearize", "rotate --steps 1"])
 def test_slow_limbs_stay_behind(gpu: Target, ringsmith: Command, recipe: str) -> None:
     """On a small device, so that five special limbs are enough to stay behind."""
-    device = gpu.folder / "device.json"
-    small = {"version": 1, "name": "small", "architecture": 90, "multiprocessors": 16}
-    device.write_text(json.dumps(small))
     arguments = f"ckks.{recipe} --n 8192 --bits 60x2,50x9 --special-bits 60x5"
-    check(replace(gpu, device=str(device)), ringsmith, arguments, passes=[1, 12])
+    check(gpu.with_multiprocessors(16), ringsmith, arguments, passes=[1, 12])
     *_, special, _, last = rs.load("kernel.rsk").description["launches"]
     assert (special["grid"][1], last["grid"][1]) == (5 + 2, 11)
 

@@ -4,11 +4,9 @@ A device of few multiprocessors makes the heuristics treat a small ring as they 
 As a script, this checks the seeds below its argument on the emulator.
 """
 
-import json
 import random
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -44,15 +42,7 @@ def random_setting(generator: random.Random, operation: str) -> Setting:
 
 def on_a_random_device(generator: random.Random, target: Target) -> Target:
     architecture = generator.choice([70, 80, 86, 90, 90, 90])
-    description = {
-        "version": 1,
-        "name": "drawn",
-        "architecture": architecture if target.on_host else int(target.name.removeprefix("sm_")),
-        "multiprocessors": generator.choice([1, 2, 4, 8, 16, 132]),
-    }
-    file = target.folder / "device.json"
-    file.write_text(json.dumps(description))
-    return replace(target, device=str(file))
+    return target.with_multiprocessors(generator.choice([1, 2, 4, 8, 16, 132]), architecture)
 
 
 def check_seed(target: Target, seed: int) -> None:

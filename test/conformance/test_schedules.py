@@ -82,12 +82,9 @@ def test_a_block_that_takes_several_tiles(target: Target, repeat: object, cyclic
 @pytest.mark.parametrize("column_bits", [7, 8])
 def test_wide_columns_and_words_in_turns(target: Target, column_bits: int) -> None:
     """On a device of one multiprocessor, a small ring takes many waves."""
-    gpu, device = gpu_like(target), target.folder / "device.json"
-    architecture = 90 if gpu.on_host else int(gpu.name.removeprefix("sm_"))
-    tiny = {"version": 1, "name": "tiny", "architecture": architecture, "multiprocessors": 1}
-    device.write_text(json.dumps(tiny))
+    tiny = gpu_like(target).with_multiprocessors(1)
     passes = [column_bits, 13 - column_bits]
-    first, *_ = check(replace(gpu, device=str(device)), 13, False, passes=passes)["launches"]
+    first, *_ = check(tiny, 13, False, passes=passes)["launches"]
     assert (first["threads"], first["register_cap"]) == (256, 64)
     assert first["grid"][0] * 256 * 16 == 1 << 13
 
