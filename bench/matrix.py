@@ -16,6 +16,7 @@ BLOCK = 32
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = runner.parser(__doc__).parse_args(argv)
+    (case,) = runner.select([runner.Case("matrix", "")], options.names)
     settings = {key: getattr(options, key) for key in ("target", "device", "schedule")}
     random = np.random.default_rng(0)
     matrix, values = random.uniform(-1, 1, (BLOCK, BLOCK)), random.uniform(-1, 1, N // 2)
@@ -29,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     inputs = measurement.random_inputs(program)
     timing = measurement.measure(program, inputs, threads=options.threads, replay=options.replay)
     row = {
-        "case": "matrix",
+        "case": case.name,
         "median_ms": timing.median_us / 1000,
         "max_error": f"{error:.1e}",
         "keys": len(program.signature.keys),
