@@ -19,6 +19,7 @@ from setting import KEYED, Setting
 
 # SEAL never gives memory back, and takes up to 20 GB for polynomials of so many residues or more.
 _LARGE = 1 << 21
+# So each such case runs in a child process, and one child may run for every 24 GiB of memory.
 _MOST_CHILDREN = max(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // (24 << 30), 1)
 
 

@@ -44,6 +44,7 @@ struct Needs {
   KernelChoice choice;
 
   int span() const { return high - low; }
+  /// Whether it works on one polynomial at a time, and loads no other.
   bool isLone() const { return fragments == 1 && loads <= 1; }
 };
 
@@ -154,7 +155,8 @@ public:
     } else if (!device.isGpu()) {
       bits = kUsualCpuTileBits - registers;
     } else if (needs.span() > 0) {
-      // Columns are 128 bytes wide if the block stays small enough, and never under 32.
+      // A tile of columns is 128 bytes wide (256 for wide columns) if the block stays small enough,
+      // and never under 32.
       bool columns = needs.low > 0;
       int least =
           std::max<int>(LayoutAttr::kLaneBits, needs.span() + (columns ? 2 : 0) - registers);
